@@ -1,0 +1,29 @@
+# The h100 that ptxas spaces instructions for. To change the hardware, edit ../h100.yaml instead.
+version: 1
+
+pipes:
+  alu: {interval: 2, latency: 4, port: 0}
+  fp32: {interval: 1, latency: 4, port: 1}
+  imad: {interval: 2, latency: 4, port: 2}
+  fp16: {interval: 2, latency: 5, port: 2}
+  fp16_mma: {interval: 2, latency: 8, port: 3}
+  fp64: {interval: 2, latency: 8, port: 4}
+  sfu: {interval: 8, latency: 17, port: 5}
+  uniform: {interval: 2, latency: 6, port: 6}
+  branch: {interval: 1, latency: 5, port: 7}
+  special: {interval: 2, latency: 24, port: 8}
+  constant: {interval: 2, latency: 28, port: 9}
+  cross_pipe_latency: 1
+  predicate_latency: 9
+
+tensor:
+  units: 1
+  m: 8
+  n: 4
+  k: 16
+  operand_bytes_per_cycle: 128
+  pipeline_depth: 18
+  port: 3
+
+lsu.interval: 4
+shared.latency: 17

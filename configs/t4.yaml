@@ -1,0 +1,156 @@
+# Each value names its source; docs/configuration.md explains the labels and the keys.
+# Nothing here was measured on this GPU by this project; most assumed values are the H100's.
+version: 1
+description: NVIDIA T4 at its boost clock
+
+isa:
+  target: sm_75  # datasheet
+  features: [mma_m8n8k4, mma_m16n8k8, ldmatrix]  # datasheet
+  scheduled_for: t4  # datasheet
+
+clocks:
+  sm: 1590 MHz  # datasheet
+  pinned: true  # assumed
+  tensor_drop: 0  # assumed
+  tensor_hold: 0  # assumed
+  switch_drop: 0  # assumed
+  switch_time: 0  # assumed
+  load_drop: 0  # assumed
+  load_time: 0  # assumed
+  l2: 1250 MHz  # fitted: to the published L2 bandwidth
+  dram: 5001 MHz  # datasheet
+
+launch:
+  overhead: 3000  # assumed
+  back_to_back_overhead: 2000  # assumed
+  block_latency: 330  # assumed
+  block_interval: 1  # assumed
+  warp_interval: 3  # assumed
+
+sm:
+  count: 40  # datasheet
+  gpcs: 5  # datasheet
+  spare_count: 0  # assumed
+  sub_cores: 4  # datasheet
+  max_warps: 32  # datasheet
+  max_blocks: 16  # datasheet
+  max_block_threads: 1024  # datasheet
+  registers: 65536  # datasheet
+  register_allocation: 256  # datasheet
+  register_banks: 2  # published
+  register_read_window: 3  # published
+  reuse_cache: true  # published
+  scheduler: greedy_youngest  # published
+  two_level_active_warps: 4  # assumed
+  divergence: independent  # datasheet
+  branch_latency: 5  # assumed
+  barrier_latency: 12  # assumed
+  barrier_interval: 2  # assumed
+
+pipes:
+  alu: {interval: 2, latency: 4, port: 0}  # published
+  fp32: {interval: 2, latency: 4, port: 2}  # published
+  imad: {interval: 2, latency: 4, port: 2}  # published
+  fp16: {interval: 2, latency: 6, port: 3}  # published
+  fp16_mma: {interval: 2, latency: 6, port: 3}  # assumed
+  fp64: {interval: 64, latency: 48, port: 4}  # datasheet: the interval
+  sfu: {interval: 8, latency: 18, port: 5}  # published
+  uniform: {interval: 2, latency: 6, port: 6}  # assumed
+  branch: {interval: 1, latency: 5, port: 7}  # assumed
+  special: {interval: 2, latency: 24, port: 8}  # assumed
+  constant: {interval: 2, latency: 28, port: 9}  # published
+  cross_pipe_latency: 1  # assumed
+  predicate_latency: 9  # assumed
+
+tensor:
+  units: 2  # datasheet
+  m: 4  # datasheet
+  n: 4  # datasheet
+  k: 4  # datasheet
+  operand_bytes_per_cycle: 256  # published
+  pipeline_depth: 6  # published
+  port: 3  # assumed
+  products_per_sum: 8  # published
+  fraction_bits: 24  # published
+  f16_exponent_floor: -20  # assumed
+
+lsu:
+  interval: 4  # assumed
+  sub_core_queue: 5  # published
+  sm_queue: 20  # assumed
+  operand_bytes_per_cycle: 128  # assumed
+  release_latency: 6  # published
+  wavefront_interval: 2  # assumed
+
+fetch:
+  cache_size: 32 KiB  # assumed
+  miss_latency: 100  # assumed
+  miss_interval: 17  # assumed
+  gpc_miss_interval: 1.55  # assumed
+  prefetch_lines: 8  # published
+  constant_size: 2 KiB  # published
+  constant_miss_latency: 120  # assumed
+
+shared:
+  banks: 32  # datasheet
+  latency: 17  # published
+  carve_outs: [32 KiB, 64 KiB]  # datasheet
+  max_block_size: 64 KiB  # datasheet
+  reserved_block_size: 0  # datasheet
+  allocation: 256  # datasheet
+
+l1:
+  size: 96 KiB  # datasheet
+  ways: 16  # assumed
+  latency: 26  # published
+  tags_per_cycle: 4  # assumed
+  max_miss_sectors: 2048  # assumed
+  max_store_sectors: 1024  # assumed
+
+crossbar:
+  latency: 50  # published: with l2.latency, the round trip
+  latency_spread: 6  # assumed
+  merged_reads: 1  # assumed
+  sm_queue: 64  # assumed
+  sm_read_bytes_per_cycle: 64  # assumed
+  sm_write_bytes_per_cycle: 32  # assumed
+  gpc_read_bytes_per_cycle: 640  # assumed
+  gpc_write_bytes_per_cycle: 400  # assumed
+
+l2:
+  size: 4 MiB  # datasheet
+  partitions: 1  # datasheet
+  slices: 32  # assumed
+  ways: 16  # assumed
+  latency: 44  # published
+  slice_bytes_per_cycle: 32  # published
+  link_latency: 0  # assumed: there is no link
+  link_bytes_per_cycle: 1280  # assumed
+
+dram:
+  size: 16 GiB  # datasheet
+  channels: 16  # datasheet
+  bus_width: 256  # datasheet
+  banks: 16  # published
+  row_size: 2 KiB  # assumed
+  interleave: 512  # assumed
+  burst_size: 64  # assumed
+  queue: 64  # assumed
+  latency: 650  # assumed
+  activate: 80  # assumed
+  precharge: 80  # assumed
+  turnaround: 80  # assumed
+  refresh_interval: 19500  # assumed: 3.9 µs
+  refresh_time: 1300  # assumed: 260 ns
+  refresh_group: 8  # assumed
+  refresh_quiet: 300  # assumed
+
+host:
+  to_device_rate: 12 GB/s  # assumed
+  from_device_rate: 12 GB/s  # assumed
+  duplex_rate: 22 GB/s  # assumed
+  pageable_rate: 7 GB/s  # assumed
+  copy_latency: 2500 ns  # assumed
+  event_time: 1250 ns  # assumed
+  call_time: 4500 ns  # assumed
+  wake_latency: 4000 ns  # assumed

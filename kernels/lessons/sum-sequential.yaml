@@ -1,0 +1,10 @@
+version: 1
+description: A tree sum in which a few whole warps work
+source: sum.cu
+params: {BLOCKS: 1024}
+grid: [BLOCKS]
+block: [256]
+buffers:
+  input: {type: f32, shape: [BLOCKS, 256], init: random, seed: 1}
+  output: {type: f32, shape: [BLOCKS]}
+args: [input, output]

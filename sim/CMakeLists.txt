@@ -1,0 +1,28 @@
+# A folder may include only the folders that it links, so the order here is the layering.
+hgemmsim_library(base base yaml-cpp OpenSSL::Crypto)
+hgemmsim_library(page page hgemmsim_base)
+hgemmsim_library(isa isa hgemmsim_base)
+hgemmsim_library(config config hgemmsim_isa)
+hgemmsim_library(ptx ptx hgemmsim_config)
+hgemmsim_library(sass sass hgemmsim_config)
+hgemmsim_library(workload workload hgemmsim_config spdlog::spdlog Threads::Threads)
+hgemmsim_library(trace trace hgemmsim_config PkgConfig::zstd)
+hgemmsim_library(exec exec hgemmsim_trace hwy::hwy)
+# Loops over lanes vectorise only if floating-point operations have no side effects.
+target_compile_options(hgemmsim_exec PRIVATE -fno-math-errno -fno-trapping-math)
+set_source_files_properties(exec/lane_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+hgemmsim_library(timing timing hgemmsim_trace Threads::Threads)
+hgemmsim_library(report report hgemmsim_timing hgemmsim_workload nlohmann_json::nlohmann_json)
+hgemmsim_library(estimate estimate hgemmsim_report hgemmsim_exec)
+hgemmsim_library(run run hgemmsim_estimate hgemmsim_ptx hgemmsim_sass)
+hgemmsim_library(views views hgemmsim_run hgemmsim_page)
+hgemmsim_library(runtime runtime hgemmsim_run)
+# It only dispatches, and has much to compile.
+target_compile_options(hgemmsim_runtime PRIVATE -O1)
+
+set_source_files_properties(base/data_folder.cpp PROPERTIES
+  COMPILE_DEFINITIONS HGEMMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(hgemmsim_report PRIVATE HGEMMSIM_VERSION="${PROJECT_VERSION}")
+
+# The cycle loop runs through many small functions, which must inline into each other.
+set_target_properties(hgemmsim_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace hgemmsim {
+
+/// A place in a user's file, or a flag such as "--set" with line 0.
+struct Location {
+  std::string file;
+  int line = 0;
+
+  std::string text() const { return line > 0 ? file + ":" + std::to_string(line) : file; }
+};
+
+/// The user's input cannot be used. Exit status 2.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+  InputError(const Location& where, const std::string& cause)
+      : std::runtime_error(where.text() + ": " + cause) {}
+};
+
+/// The simulated kernel faulted or hung. Exit status 1.
+class KernelFault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace hgemmsim

@@ -1,0 +1,128 @@
+#include "sim/base/files.hpp"
+
+#include <fmt/format.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "sim/base/error.hpp"
+
+namespace hgemmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string utf16_to_utf8(std::string bytes, const fs::path& path) {
+  std::string text(2 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t from_left = bytes.size();
+  std::size_t to_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &from, &from_left, &to, &to_left);
+  iconv_close(converter);
+  if (from_left != 0) throw InputError({path}, "the file starts as UTF-16 but is not valid UTF-16");
+  text.resize(text.size() - to_left);
+  return text;
+}
+
+std::string with_plain_white_space(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
+    if (text[i] == '\r') {
+      if (next != '\n') plain += '\n';
+    } else if (text[i] == '\xC2' && next == '\xA0') {
+      plain += ' ';
+      ++i;
+    } else {
+      plain += text[i];
+    }
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (file != nullptr && std::ferror(file.get()) == 0) {
+    if (std::feof(file.get()) != 0) return bytes;
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (bytes.size() > limit)
+      throw InputError({path}, fmt::format("the file is over the limit of {} KiB", limit >> 10));
+  }
+  throw InputError({path}, fmt::format("cannot read it: {}", std::strerror(errno)));
+}
+
+std::string read_text_file(const fs::path& path, std::size_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    text = utf16_to_utf8(std::move(text), path);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  while (text.ends_with('\0') || text.ends_with('\x1A')) text.pop_back();
+  if (text.find('\0') != std::string::npos) throw InputError({path}, "this is not a text file");
+  return with_plain_white_space(text);
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  static std::atomic<int> drafts{0};
+  std::error_code ignored;
+  if (!fs::exists(path_, ignored) || fs::is_regular_file(path_, ignored)) {
+    if (fs::is_symlink(path_, ignored) && fs::exists(path_, ignored)) path_ = fs::canonical(path_);
+    draft_ = path_.parent_path() / fmt::format(".hgemmsim-{}-{}.part", getpid(), drafts++);
+  }
+  file_ = std::fopen((draft_.empty() ? path_ : draft_).c_str(), "wb");
+  if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  std::error_code ignored;
+  if (!draft_.empty()) fs::remove(draft_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
+  draft_.clear();
+}
+
+void OutputFile::fail() const {
+  throw InputError({path_}, fmt::format("cannot write it: {}", std::strerror(errno)));
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+ScratchFolder::ScratchFolder() {
+  std::error_code ignored;
+  std::string name = fs::temp_directory_path(ignored) / "hgemmsim-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr)
+    throw InputError({name}, fmt::format("cannot make a folder: {}", std::strerror(errno)));
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace hgemmsim

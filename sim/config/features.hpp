@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "sim/isa/instruction.hpp"
+
+namespace hgemmsim {
+
+/// An optional family of instructions.
+enum class Feature : std::uint8_t {
+  mma_m8n8k4,
+  mma_m16n8k8,
+  mma_m16n8k16,
+  ldmatrix,
+  cp_async,
+  stmatrix,
+  mbarrier,
+  tma,
+  wgmma,
+  clusters
+};
+
+constexpr auto kFeatureNames = std::to_array<std::string_view>(
+    {"mma_m8n8k4", "mma_m16n8k8", "mma_m16n8k16", "ldmatrix", "cp_async", "stmatrix", "mbarrier",
+     "tma", "wgmma", "clusters"});
+static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::clusters) + 1);
+
+constexpr std::string_view feature_name(Feature feature) {
+  return kFeatureNames[static_cast<int>(feature)];
+}
+
+/// What a GPU must have to run the instruction.
+std::optional<Feature> feature_of(const Instruction& instruction);
+
+}  // namespace hgemmsim

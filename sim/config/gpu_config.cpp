@@ -1,0 +1,40 @@
+#include "sim/config/gpu_config.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/base/lanes.hpp"
+
+namespace hgemmsim {
+namespace {
+
+double tflops(const GpuConfig& gpu, double multiply_adds_per_sub_core) {
+  return 2 * multiply_adds_per_sub_core * gpu.sm.sub_cores * gpu.sm.count * gpu.clocks.sm_mhz / 1e6;
+}
+
+}  // namespace
+
+bool IsaConfig::has(Feature feature) const {
+  return std::find(features.begin(), features.end(), feature) != features.end();
+}
+
+int IsaConfig::version() const { return std::atoi(target.c_str() + (target.find('_') + 1)); }
+
+double peak_tensor_tflops(const GpuConfig& gpu) {
+  const TensorConfig& tensor = gpu.datapath.tensor;
+  return tflops(gpu, tensor.units * tensor.m * tensor.n * tensor.k);
+}
+
+double peak_half_tflops(const GpuConfig& gpu) {
+  const PipeConfig& plain = gpu.datapath.pipe(Pipe::fp16);
+  const PipeConfig& second = gpu.datapath.pipe(Pipe::fp16_mma);
+  const double rate =
+      1.0 / plain.interval + (second.port == plain.port ? 0 : 1.0 / second.interval);
+  return tflops(gpu, 2 * kWarpSize * std::min(rate, 1.0));
+}
+
+double peak_dram_gb_per_s(const GpuConfig& gpu) {
+  return 2 * gpu.clocks.dram_mhz * gpu.dram.bus_bits / 8 / 1e3;
+}
+
+}  // namespace hgemmsim

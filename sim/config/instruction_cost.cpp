@@ -1,0 +1,180 @@
+#include "sim/config/instruction_cost.hpp"
+
+#include <algorithm>
+
+#include "sim/base/lanes.hpp"
+#include "sim/base/numbers.hpp"
+#include "sim/isa/operand_access.hpp"
+#include "sim/isa/types.hpp"
+
+namespace hgemmsim {
+namespace {
+
+/// The depth of a dense product of halves that takes as long. f64 runs at a sixteenth of the rate.
+int depth_in_halves(const Instruction& mma) {
+  const int bits = mma.source_type == Type::f64 ? 256 : type_bits(mma.source_type);
+  return bits == 0 ? mma.shape.k : mma.shape.k * bits / (mma.modifiers.sparse ? 32 : 16);
+}
+
+int tensor_occupancy(const Instruction& instruction, const TensorConfig& tensor) {
+  const MatrixShape& shape = instruction.shape;
+  const int steps_per_product = divide_up<int>(shape.m, tensor.m) *
+                                divide_up<int>(shape.n, tensor.n) *
+                                divide_up(depth_in_halves(instruction), tensor.k);
+  const int arithmetic = divide_up(steps_per_product * tensor_results(instruction),
+                                   std::max(1, shape.m * shape.n * tensor.units));
+  const int operand_bytes = (shape.a_registers + shape.b_registers) * kWarpSize * 4;
+  return std::max(arithmetic, divide_up(operand_bytes, tensor.operand_bytes_per_cycle));
+}
+
+/// When each fixed-latency result and each port is ready, as one warp issues in program order.
+class Readiness {
+ public:
+  Readiness(const Program& program, const Datapath& datapath, bool every_pipe)
+      : datapath_(datapath),
+        every_pipe_(every_pipe),
+        registers_(program.register_slots),
+        results_(program.register_slots + program.predicate_slots) {}
+
+  Cycle earliest_issue(const Instruction& instruction) const {
+    Cycle earliest = port_free_[port_of(instruction)];
+    for_each_read(instruction, [&](const Operand& operand) {
+      for_each_slot(operand, [&](std::size_t slot) {
+        const Result& result = results_[slot];
+        if (!result.pending) return;
+        const int forwarding = result.pipe == instruction.pipe ? 0 : datapath_.cross_pipe_latency;
+        const bool guards = &operand == &instruction.guard;
+        earliest =
+            std::max(earliest, result.ready + (guards ? datapath_.predicate_latency : forwarding));
+      });
+    });
+    return earliest;
+  }
+
+  void issue(const Instruction& instruction, Cycle now) {
+    const bool fixed = !has_variable_latency(instruction);
+    if (fixed || every_pipe_ || instruction.pipe == Pipe::memory)
+      port_free_[port_of(instruction)] = now + pipe_occupancy(instruction, datapath_);
+    const Result result{now + result_latency(instruction, datapath_), instruction.pipe, fixed};
+    for (const Operand& operand : instruction.destinations)
+      for_each_slot(operand, [&](std::size_t slot) { results_[slot] = result; });
+    all_ready_ = std::max({all_ready_, port_free_[port_of(instruction)], fixed ? result.ready : 0});
+  }
+
+  /// No instruction need wait beyond this.
+  Cycle horizon() const {
+    return all_ready_ + std::max(datapath_.predicate_latency, datapath_.cross_pipe_latency);
+  }
+
+ private:
+  struct Result {
+    Cycle ready = 0;
+    Pipe pipe = Pipe::alu;
+    bool pending = false;
+  };
+
+  int port_of(const Instruction& instruction) const {
+    return instruction.pipe == Pipe::memory ? kPortCount : datapath_.pipe(instruction.pipe).port;
+  }
+
+  template <class Visit>
+  void for_each_slot(const Operand& operand, Visit visit) const {
+    if (operand.kind == Operand::Kind::predicate && registers_ + operand.index < results_.size())
+      visit(registers_ + operand.index);
+    if (operand.kind != Operand::Kind::reg) return;
+    const std::size_t end = std::min<std::size_t>(operand.index + operand.words, registers_);
+    for (std::size_t slot = operand.index; slot < end; ++slot) visit(slot);
+  }
+
+  const Datapath& datapath_;
+  bool every_pipe_;
+  std::size_t registers_;
+  std::vector<Result> results_;
+  std::array<Cycle, kPortCount + 1> port_free_{};
+  Cycle all_ready_ = 0;
+};
+
+bool jumps(const Instruction& instruction) {
+  return instruction.opcode == Opcode::bra || instruction.opcode == Opcode::call;
+}
+
+}  // namespace
+
+int tensor_results(const Instruction& instruction) {
+  const int per_register = instruction.type == Type::f16 ? 2 : 1;
+  return static_cast<int>(instruction.destinations.size()) * per_register * kWarpSize /
+         type_words(instruction.type);
+}
+
+int wgmma_occupancy(const Instruction& wgmma, const GpuConfig& gpu) {
+  constexpr int kWarps = 4;
+  constexpr int kDepthBytes = 32;
+  const TensorConfig& tensor = gpu.datapath.tensor;
+  const MatrixShape& shape = wgmma.shape;
+  if (tensor_results(wgmma) == 0) return 0;
+  // The depth is 32 bytes of any type, and takes as long as that many bytes of halves.
+  const int steps = divide_up(shape.m / kWarps, tensor.m) * divide_up<int>(shape.n, tensor.n) *
+                    divide_up(kDepthBytes / 2, tensor.k);
+  const int shared_rows = shape.n + (shape.a_registers == 1 ? shape.m : 0);
+  return std::max(divide_up(steps, tensor.units),
+                  divide_up(shared_rows * kDepthBytes, gpu.shared.banks * 4));
+}
+
+int pipe_occupancy(const Instruction& instruction, const Datapath& datapath) {
+  if (instruction.opcode == Opcode::wgmma) return 1;
+  if (instruction.pipe == Pipe::tensor) return tensor_occupancy(instruction, datapath.tensor);
+  return datapath.pipe(instruction.pipe).interval * instruction.passes;
+}
+
+int result_latency(const Instruction& instruction, const Datapath& datapath) {
+  if (instruction.opcode == Opcode::wgmma) return 1;
+  if (instruction.pipe == Pipe::tensor)
+    return datapath.tensor.pipeline_depth + pipe_occupancy(instruction, datapath);
+  const PipeConfig& pipe = datapath.pipe(instruction.pipe);
+  return pipe.latency + pipe.interval * (instruction.passes - 1);
+}
+
+bool has_variable_latency(const Instruction& instruction) {
+  switch (instruction.pipe) {
+    case Pipe::memory:
+    case Pipe::sfu:
+    case Pipe::special:
+    case Pipe::constant:
+    case Pipe::fp64:
+      return true;
+    default:
+      return instruction.control.write_counter != kNoCounter;
+  }
+}
+
+std::vector<int> derive_stalls(const Program& program, const Datapath& datapath, bool every_pipe) {
+  const std::vector<Instruction>& code = program.instructions;
+  std::vector<int> stalls(code.size(), 1);
+  std::vector<Cycle> issued(code.size());
+
+  Readiness straight(program, datapath, every_pipe);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    if (i > 0) {
+      issued[i] = std::max(issued[i - 1] + stalls[i - 1], straight.earliest_issue(code[i]));
+      stalls[i - 1] = issued[i] - issued[i - 1];
+    }
+    straight.issue(code[i], issued[i]);
+    if (jumps(code[i])) stalls[i] = datapath.pipe(Pipe::branch).latency;
+  }
+
+  // A branch also waits for what the code at its target needs.
+  Readiness at_branch(program, datapath, every_pipe);
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    at_branch.issue(code[i], issued[i]);
+    if (!jumps(code[i])) continue;
+    for (std::size_t j = code[i].target; j < code.size(); ++j) {
+      const Cycle without_stall = issued[i] + issued[j] - issued[code[i].target];
+      if (without_stall >= at_branch.horizon()) break;
+      stalls[i] = std::max<Cycle>(stalls[i], at_branch.earliest_issue(code[j]) - without_stall);
+      if (j == i) break;
+    }
+  }
+  return stalls;
+}
+
+}  // namespace hgemmsim

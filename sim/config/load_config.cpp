@@ -1,0 +1,200 @@
+#include "sim/config/load_config.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "sim/base/data_folder.hpp"
+#include "sim/base/text.hpp"
+#include "sim/config/key_value.hpp"
+#include "sim/config/rules.hpp"
+
+namespace hgemmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kConfigVersion = 1;
+constexpr std::size_t kLongestExtendsChain = 32;
+
+fs::path built_in_path(std::string_view name) {
+  return data_folder() / "configs" / (to_lower(name) + ".yaml");
+}
+
+std::vector<std::string> descriptions_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+/// A bare name is a built-in GPU if there is one; anything else is a path from `folder`, or
+/// failing that one of the examples, as what-if/NAME.
+fs::path locate_gpu(const std::string& name, const fs::path& folder, const Location& asker) {
+  std::error_code ignored;
+  if (name.find_first_of("./") == std::string::npos && fs::exists(built_in_path(name), ignored))
+    return built_in_path(name);
+  for (const fs::path& path : {folder / name, folder / (name + ".yaml")}) {
+    if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path;
+  }
+  if (name.starts_with("what-if/") && fs::exists(built_in_path(name), ignored))
+    return built_in_path(name);
+  throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}", name,
+                                      suggest(name, built_in_gpus())));
+}
+
+/// Fills a GpuConfig from files and settings, remembering where each key was last set.
+class ConfigBuilder {
+ public:
+  explicit ConfigBuilder(GpuConfig& gpu) : gpu_(gpu), keys_(keys_of(gpu)) {}
+
+  void read(const fs::path& path) {
+    const YamlValue root = read_yaml_file(path);
+    if (const YamlValue* version = root.find("version");
+        version != nullptr && parse_integer(version->scalar()) != kConfigVersion) {
+      throw InputError(version->where, fmt::format("version is '{}', but this program reads {}",
+                                                   version->text, kConfigVersion));
+    }
+    if (const YamlValue* parent = root.find("extends")) read_parent(*parent, path);
+
+    const YamlValue* name = root.find("name");
+    const YamlValue* description = root.find("description");
+    gpu_.name = name != nullptr ? name->scalar() : path.stem().string();
+    gpu_.description = description != nullptr ? description->scalar() : "";
+    set_in_this_file_.clear();
+    for (const YamlValue& entry : root.entries()) {
+      const std::string key = to_lower(entry.key);
+      if (key != "version" && key != "extends" && key != "name" && key != "description")
+        set(key, entry);
+    }
+  }
+
+  void apply(const std::string& setting) {
+    const Location where{"--set " + setting};
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos || trim(setting.substr(equals + 1)).empty())
+      throw InputError(where, "expected KEY=VALUE");
+    YamlValue value = parse_yaml(setting.substr(equals + 1), where.file);
+    value.key = to_lower(trim(setting.substr(0, equals)));
+    value.where = where;
+    set_in_this_file_.clear();
+    set(value.key, value);
+  }
+
+  void check(const fs::path& path) const {
+    std::vector<std::string> missing;
+    for (const Key& key : keys_) {
+      const bool needed = !key.optional && (!key.feature || gpu_.isa.has(*key.feature));
+      if (needed && !origins_.contains(key.name)) missing.push_back(key.name);
+    }
+    if (!missing.empty()) {
+      throw InputError({path}, fmt::format("{} is not set ({} missing in all); start from a whole "
+                                           "GPU with 'extends: NAME'",
+                                           missing.front(), missing.size()));
+    }
+    if (const auto rule = find_broken_rule(gpu_)) {
+      const auto earlier = [&](const std::string& a, const std::string& b) {
+        return origins_.at(a).order < origins_.at(b).order;
+      };
+      throw InputError(origin(*std::max_element(rule->keys.begin(), rule->keys.end(), earlier)),
+                       rule->message);
+    }
+  }
+
+  const Location& origin(const std::string& key) const { return origins_.at(key).where; }
+
+ private:
+  struct Origin {
+    Location where;
+    int order = 0;
+  };
+
+  void read_parent(const YamlValue& parent, const fs::path& child) {
+    const fs::path path = locate_gpu(parent.scalar(), child.parent_path(), parent.where);
+    chain_.push_back(fs::weakly_canonical(child));
+    if (std::count(chain_.begin(), chain_.end(), fs::weakly_canonical(path).string()) > 0) {
+      throw InputError(parent.where, fmt::format("'extends' forms a cycle: {} -> {}",
+                                                 fmt::join(chain_, " -> "), path.string()));
+    }
+    if (chain_.size() > kLongestExtendsChain) {
+      throw InputError(parent.where,
+                       fmt::format("'extends' goes through over {} files", kLongestExtendsChain));
+    }
+    read(path);
+  }
+
+  void set(const std::string& name, const YamlValue& value) {
+    const auto key = std::find_if(keys_.begin(), keys_.end(),
+                                  [&](const Key& candidate) { return candidate.name == name; });
+    if (key != keys_.end()) {
+      if (!set_in_this_file_.insert(name).second) {
+        throw InputError(value.where, fmt::format("{} is repeated; it was first set on line {}",
+                                                  name, origin(name).line));
+      }
+      assign(*key, value);
+      origins_[name] = {value.where, ++assignments_};
+      return;
+    }
+    const bool is_section = std::any_of(keys_.begin(), keys_.end(), [&](const Key& candidate) {
+      return candidate.name.starts_with(name + ".");
+    });
+    const bool has_entries = value.kind == YamlValue::Kind::map && !value.children.empty();
+    if (!is_section && !has_entries) refuse_unknown(name, value.where);
+    if (value.kind == YamlValue::Kind::nothing) return;
+    for (const YamlValue& entry : value.entries()) set(name + "." + to_lower(entry.key), entry);
+  }
+
+  [[noreturn]] void refuse_unknown(const std::string& name, const Location& where) const {
+    std::vector<std::string> names;
+    if (where.line > 0) names = {"version", "name", "description", "extends"};
+    for (const Key& key : keys_) names.push_back(key.name);
+    throw InputError(where, fmt::format("unknown key '{}'{}", name, suggest(name, names)));
+  }
+
+  GpuConfig& gpu_;
+  std::vector<Key> keys_;
+  std::map<std::string, Origin> origins_;
+  std::set<std::string> set_in_this_file_;
+  std::vector<std::string> chain_;
+  int assignments_ = 0;
+};
+
+Datapath datapath_of(const GpuConfig& gpu) {
+  Datapath datapath = gpu.datapath;
+  datapath.pipes[static_cast<int>(Pipe::memory)].latency = gpu.shared.latency;
+  return datapath;
+}
+
+}  // namespace
+
+GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::string>& settings) {
+  const fs::path path = locate_gpu(name_or_file, {}, {"--gpu"});
+  GpuConfig gpu;
+  ConfigBuilder builder(gpu);
+  builder.read(path);
+  for (const std::string& setting : settings) builder.apply(setting);
+  builder.check(path);
+
+  const fs::path assumed = built_in_path("compilers/" + gpu.isa.scheduled_for);
+  if (std::error_code ignored; !fs::exists(assumed, ignored)) {
+    throw InputError(
+        builder.origin("isa.scheduled_for"),
+        fmt::format("isa.scheduled_for must name a file of configs/compilers{}",
+                    suggest(gpu.isa.scheduled_for, descriptions_in(assumed.parent_path()))));
+  }
+  GpuConfig reference = gpu;
+  ConfigBuilder(reference).read(assumed);
+  gpu.datapath = datapath_of(gpu);
+  gpu.compiler_datapath = datapath_of(reference);
+  return gpu;
+}
+
+std::vector<std::string> built_in_gpus() { return descriptions_in(data_folder() / "configs"); }
+
+}  // namespace hgemmsim

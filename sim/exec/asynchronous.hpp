@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sim/exec/step_builder.hpp"
+#include "sim/trace/signals.hpp"
+
+// Mbarriers, bulk copies and wgmma all take effect as they are executed. Whoever drives the trace
+// holds a warp that waits for them, so a kernel that waits as it should cannot tell.
+namespace hgemmsim::exec {
+
+void decode_mbarrier(StepBuilder& b);
+/// Without `move_data`, a copy is only checked, recorded and counted by its mbarrier.
+void decode_bulk_copy(StepBuilder& b, bool move_data);
+void decode_wgmma(StepBuilder& b);
+
+/// Rows that hold the value of an address: 32 bits in the shared space, else 64.
+Slot address_value(StepBuilder& b, const Address& form);
+
+/// Checks that an mbarrier can lie at a shared address, which may name another block, and returns
+/// the address as a trace has it.
+U32 locate_mbarrier(const Frame& frame, int lane, U32 address);
+/// Updates the state in shared memory, and returns what it was.
+U64 apply_signal(const Frame& frame, const Signal& signal);
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/exec/constant_memory.hpp"
+#include "sim/exec/global_memory.hpp"
+#include "sim/exec/lane_kernels.hpp"
+#include "sim/exec/launch_effects.hpp"
+
+namespace hgemmsim::exec {
+
+/// What all the blocks of a launch share.
+struct LaunchState {
+  const Program& program;
+  Launch launch;
+  const GpuConfig& gpu;
+  const LaneKernels& kernels;
+  ConstantMemory constants;
+  GlobalMemory global;
+  LaunchEffects* effects = nullptr;
+  std::vector<std::string> printed;  ///< By each SM, since the last publish().
+};
+
+/// What the warps of one block share.
+struct BlockState {
+  LaunchState* launch = nullptr;
+  Dim3 index;
+  int sm = 0;
+  int rank = 0;  ///< In its cluster.
+  /// For each block of the cluster, the part that it may use, from Program::shared_base.
+  std::shared_ptr<std::vector<std::byte>> shared;
+  std::size_t shared_bytes = 0;  ///< Of one block.
+  std::vector<std::byte> local;  ///< Program::local_bytes for each lane of each warp.
+
+  std::span<std::byte> shared_of(int block_rank) const {
+    return {shared->data() + block_rank * shared_bytes, shared_bytes};
+  }
+};
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,254 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "sim/exec/asynchronous.hpp"
+#include "sim/exec/atomics.hpp"
+#include "sim/exec/decoders.hpp"
+#include "sim/exec/lane_math.hpp"
+#include "sim/exec/memory_areas.hpp"
+#include "sim/exec/tile.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+/// The inputs of a bulk copy's step. The last is the size, or the first coordinate.
+enum CopyInput : std::uint8_t { kCopyTo, kCopyFrom, kCopyBarrier, kCopyMask, kCopyExtent };
+
+constexpr int kTileAlignment = 128;
+
+/// The store or atomic as which the write log takes one element of this type.
+const Instruction& element_write(Type type, const Modifiers& modifiers) {
+  constexpr int kTypes = static_cast<int>(Type::f64) + 1;
+  constexpr int kReductions = static_cast<int>(Reduction::exchange);
+  static const auto writes = [] {
+    std::vector<Instruction> all;
+    for (int kind = 0; kind <= kReductions; ++kind) {
+      for (int index = 0; index < kTypes; ++index) {
+        all.push_back({.opcode = kind == kReductions ? Opcode::st : Opcode::atom,
+                       .type = static_cast<Type>(index),
+                       .modifiers = {.reduction = static_cast<Reduction>(kind)}});
+        all.back().access_bytes = type_bytes(all.back().type);
+      }
+    }
+    return all;
+  }();
+  const int kind = modifiers.accumulate ? static_cast<int>(modifiers.reduction) : kReductions;
+  return writes[kind * kTypes + static_cast<int>(type)];
+}
+
+/// What lies in place of elements that are out of bounds.
+Granule fill_of(const TensorMap& map) {
+  constexpr U64 kNans = 0x7ff7'7ff7'7ff7'7ff7;
+  return map.fill_nan ? std::bit_cast<Granule>(std::array{kNans, kNans}) : Granule{};
+}
+
+/// One lane's copy.
+class BulkCopier {
+ public:
+  BulkCopier(const Step& step, Frame& frame, int lane, bool move_data)
+      : step_(step), copy_(*step.instruction), frame_(frame), lane_(lane), move_data_(move_data) {}
+
+  void run() {
+    const bool stores = copy_.copy_to.space == Space::global;
+    if (!stores && copy_.address.space == Space::shared) return between_blocks();
+    const U64 global = wide_input(stores ? kCopyTo : kCopyFrom);
+    const bool is_tensor = copy_.opcode == Opcode::cp_tensor;
+    map_ = is_tensor ? read_map(global) : map_of_run(global);
+    // A store is cut off at the end of a row only in whole granules, as measured on an H100.
+    if (stores) map_.dims[0] = round_up<U64>(map_.dims[0], kGranuleBytes / type_bytes(map_.type));
+    if (stores) pad_rows();
+    std::array<S32, kMostTensorRank> corner{};
+    for (int dim = 0; is_tensor && dim < map_.rank; ++dim) corner[dim] = input(kCopyExtent + dim);
+    const Tile tile(map_, corner);
+    if (tile.footprint().row_bytes != 0) {
+      global_ = find_bytes(frame_, Space::global,
+                           {lane_, tile.footprint().address, tile.span_bytes(),
+                            is_tensor ? 1 : kGranuleBytes, stores ? "writes" : "reads"});
+    }
+    alignment_ = is_tensor ? kTileAlignment : kGranuleBytes;
+    stores ? store(tile) : load(tile);
+  }
+
+ private:
+  U32 input(int which) const { return frame_.row(step_.in[which])[lane_]; }
+  U64 wide_input(int which) const {
+    return join_words(input(which), frame_.row(next_row(step_.in[which]))[lane_]);
+  }
+  U32 run_bytes() const { return input(kCopyExtent) * kGranuleBytes; }
+  [[noreturn]] void fail(std::string what) const { throw LaneFault{lane_, std::move(what)}; }
+
+  TensorMap read_map(U64 address) const {
+    const Area area =
+        find_bytes(frame_, Space::generic,
+                   {lane_, address, kTensorMapBytes, kTensorMapAlignment, "reads a tensor map of"});
+    if (area.data == nullptr) fail("reads a tensor map from a buffer, so its values are needed");
+    TensorMapBytes bytes;
+    read_run(area, area.place(lane_, address), bytes.data(), kTensorMapBytes, kGranuleBytes);
+    const std::optional<TensorMap> map = decode_tensor_map(bytes);
+    if (!map) fail(fmt::format("finds no tensor map at {:#x}", address));
+    const std::size_t coordinates = copy_.sources.size() - 2;
+    if (std::cmp_not_equal(map->rank, coordinates))
+      fail(fmt::format("gives {} coordinates for a tensor of {} dimensions", coordinates,
+                       map->rank));
+    return *map;
+  }
+
+  /// A plain copy is the whole of a tensor of one dimension.
+  TensorMap map_of_run(U64 address) const {
+    TensorMap map{.address = address, .type = copy_.modifiers.accumulate ? copy_.type : Type::u64};
+    map.dims[0] = map.box[0] = run_bytes() / type_bytes(map.type);
+    return map;
+  }
+
+  /// A store writes whole granules, even past the end of a row. The buffer must have room for that.
+  void pad_rows() {
+    const U64 padded = round_up<U64>(map_.dims[0], kGranuleBytes / type_bytes(map_.type));
+    U64 end = map_.address + padded * type_bytes(map_.type);
+    for (int dim = 1; dim < map_.rank; ++dim) end += (map_.dims[dim] - 1) * map_.strides[dim];
+    const Area area = find_area(frame_, {.space = Space::global}, map_.address);
+    if (end <= area.start + area.bytes) map_.dims[0] = padded;
+  }
+
+  /// `piece` divides the address and the size.
+  void read_run(const Area& area, const std::byte* from, std::byte* to, U32 bytes,
+                int piece) const {
+    WriteLog* overlay = overlay_of(frame_, area);
+    if (overlay == nullptr) return static_cast<void>(std::memcpy(to, from, bytes));
+    for (U32 at = 0; at < bytes; at += piece) overlay->read(to + at, from + at, piece);
+  }
+
+  SharedBytes shared_tile(const Tile& tile, U32 address, const char* verb) const {
+    const U64 bytes = U64{tile.rows()} * tile.row_pitch();
+    return find_shared_bytes(frame_, {lane_, address, bytes, alignment_, verb});
+  }
+
+  /// Calls `visit(place in shared memory, first, end, place of byte first in global memory)` for
+  /// each 16 bytes of the tile, of which those from `first` until `end` are in bounds.
+  template <class Visit>
+  void for_each_granule(const Tile& tile, U32 address, std::byte* shared, Visit visit) const {
+    tile.for_each_row([&](U32 row, U64 offset) {
+      const U32 end_inside = offset == Tile::kOutside ? 0 : tile.end_inside();
+      for (U32 at = 0; at < tile.row_bytes(); at += kGranuleBytes) {
+        const U32 moved = swizzled(address + row * tile.row_pitch() + at, map_.swizzle);
+        const U32 first = std::max(at, tile.first_inside());
+        const U32 end = std::min(at + kGranuleBytes, end_inside);
+        if (first >= end) {
+          visit(shared + (moved - address), 0, 0, nullptr);
+          continue;
+        }
+        const U64 global = tile.footprint().address + offset + (first - tile.first_inside());
+        visit(shared + (moved - address), first - at, end - at, global_.place(lane_, global));
+      }
+    });
+  }
+
+  void load(const Tile& tile) {
+    const U32 address = input(kCopyTo);
+    const SharedBytes target = shared_tile(tile, address, "writes");
+    const BulkCopy& copy = record(tile.footprint(), target.rank);
+    const Granule fill = fill_of(map_);
+    const auto load_granule = [&](std::byte* to, U32 first, U32 end, const std::byte* from) {
+      if (end - first < kGranuleBytes) std::memcpy(to, fill.data(), kGranuleBytes);
+      if (from != nullptr) read_run(global_, from, to + first, end - first, type_bytes(map_.type));
+    };
+    const auto offset = target.data - frame_.block->shared_of(target.rank).data();
+    for_each_landing(copy, [&](const Signal& signal) {
+      std::byte* shared = frame_.block->shared_of(signal.rank()).data() + offset;
+      if (move_data_) for_each_granule(tile, address, shared, load_granule);
+      land(signal, address, tile.rows() * tile.row_pitch());
+    });
+  }
+
+  void store(const Tile& tile) {
+    static const Instruction kWholeGranule{.opcode = Opcode::st, .access_bytes = kGranuleBytes};
+    const U32 address = input(kCopyFrom);
+    std::byte* shared = shared_tile(tile, address, "reads").data;
+    const bool accumulates = copy_.modifiers.accumulate;
+    if (accumulates && !can_reduce(copy_.modifiers.reduction, map_.type))
+      fail("cannot reduce elements of this type in this way");
+    frame_.chunk->copies.push_back(tile.footprint());
+    frame_.chunk->note({.address = address_in_block(frame_.block->rank, address),
+                        .bytes = tile.rows() * tile.row_pitch()});
+    if (!move_data_) return;
+    const Instruction& element = element_write(map_.type, copy_.modifiers);
+    const bool aligned = (tile.footprint().address - tile.first_inside()) % kGranuleBytes == 0;
+    for_each_granule(
+        tile, address, shared, [&](std::byte* from, U32 first, U32 end, std::byte* to) {
+          const bool whole = aligned && !accumulates && end - first == kGranuleBytes;
+          const Instruction& write = whole ? kWholeGranule : element;
+          for (U32 at = first; at < end; at += write.access_bytes) {
+            Granule& data = log_for_writing(frame_, global_).add(to + (at - first), write);
+            copy_access(data.data(), from + at, write.access_bytes);
+          }
+        });
+  }
+
+  void between_blocks() {
+    const auto find = [&](int which, const char* verb) {
+      return find_shared_bytes(frame_, {lane_, input(which), run_bytes(), kGranuleBytes, verb});
+    };
+    const SharedBytes target = find(kCopyTo, "writes");
+    const SharedBytes source = find(kCopyFrom, "reads");
+    if (move_data_) std::memmove(target.data, source.data, run_bytes());
+    for_each_landing(record({.bytes = run_bytes()}, target.rank),
+                     [&](const Signal& signal) { land(signal, input(kCopyTo), run_bytes()); });
+  }
+
+  void land(const Signal& signal, U32 address, U32 bytes) const {
+    frame_.chunk->note({0, address_in_block(signal.rank(), address), bytes, true, signal.barrier});
+    apply_signal(frame_, signal);
+  }
+
+  /// The mbarrier that counts a copy lies in the block that gets the data.
+  const BulkCopy& record(BulkCopy copy, int rank) const {
+    copy.barrier = address_in_block(rank, locate_mbarrier(frame_, lane_, input(kCopyBarrier)));
+    if (copy_.sources[1].present()) {
+      copy.multicast = input(kCopyMask) & 0xffff;
+      const U64 blocks = frame_.block->launch->launch.cluster.count();
+      if (copy.multicast == 0 || copy.multicast >> blocks != 0)
+        fail(fmt::format("multicasts to {:#x} in a cluster of {} blocks", copy.multicast, blocks));
+    }
+    return frame_.chunk->copies.emplace_back(copy);
+  }
+
+  const Step& step_;
+  const Instruction& copy_;
+  Frame& frame_;
+  int lane_;
+  bool move_data_;
+  TensorMap map_;
+  Area global_;
+  int alignment_ = 0;
+};
+
+template <bool kMoveData>
+void run_bulk_copy(const Step& step, Frame& frame) {
+  for_each_bit(acting_lanes(*step.instruction, frame.enabled),
+               [&](int lane) { BulkCopier(step, frame, lane, kMoveData).run(); });
+}
+
+}  // namespace
+
+void decode_bulk_copy(StepBuilder& b, bool move_data) {
+  const Instruction& copy = b.instruction;
+  const bool is_tensor = copy.opcode == Opcode::cp_tensor;
+  const char* fault = bulk_copy_fault(copy);
+  require(fault == nullptr, fault);
+  require(copy.sources.size() > 2 && copy.sources.size() <= (is_tensor ? 2 + kMostTensorRank : 3),
+          "it has the wrong number of operands");
+  require(!b.modifiers.accumulate || (b.modifiers.reduction < Reduction::exchange &&
+                                      (is_tensor || can_reduce(b.modifiers.reduction, copy.type))),
+          kWrongType);
+  const bool stores = copy.copy_to.space == Space::global;
+  std::vector<Slot> in = {address_value(b, copy.copy_to), address_value(b, copy.address),
+                          stores ? b.constant(0) : b.source(0, Type::u32),
+                          b.has_source(1) ? b.source(1, Type::u32) : b.constant(0)};
+  for (std::size_t i = 2; i < copy.sources.size(); ++i) in.push_back(b.source(i, Type::u32));
+  if (!is_tensor) in.back() = b.compute(LaneOp::and32, {in.back(), b.constant(0xffff)});
+  b.emit(move_data ? run_bulk_copy<true> : run_bulk_copy<false>, {}, in);
+}
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/base/lanes.hpp"
+#include "sim/base/numbers.hpp"
+#include "sim/isa/instruction.hpp"
+#include "sim/trace/trace_source.hpp"
+
+// An instruction is decoded once into steps: calls of a function on whole rows of lanes.
+namespace hgemmsim::exec {
+
+using U32 = std::uint32_t;
+using S32 = std::int32_t;
+using U64 = std::uint64_t;
+using S64 = std::int64_t;
+
+/// One 32-bit register of every lane. A 64-bit value takes two rows, the low words first.
+struct alignas(64) Row : std::array<U32, kWarpSize> {};
+
+/// Names a row or a predicate: twice its index, plus 1 for a constant row or an inverted predicate.
+using Slot = std::uint32_t;
+
+constexpr Slot next_row(Slot row) { return row + 2; }
+constexpr Slot inverted(Slot predicate) { return predicate ^ 1; }
+
+constexpr Slot kTrue = 0;
+constexpr Slot kFalse = inverted(kTrue);
+constexpr Slot kDiscardedPredicate = 2;
+constexpr U32 kReservedPredicates = 2;
+
+struct BlockState;
+
+/// A warp as a step sees it.
+struct Frame {
+  Row* registers = nullptr;
+  const Row* constants = nullptr;
+  LaneMask* predicates = nullptr;
+  LaneMask enabled = 0;  ///< Never empty.
+  int warp = 0;
+  BlockState* block = nullptr;
+  std::vector<LaneAddresses>* addresses = nullptr;  ///< Where accesses are recorded.
+  TraceChunk* chunk = nullptr;
+  Cycle clock = 0;  ///< Known only to deferred steps.
+  U32 barrier_result = 0;
+
+  const Row& row(Slot slot) const { return ((slot & 1) != 0 ? constants : registers)[slot >> 1]; }
+  Row& target(Slot slot) const { return registers[slot >> 1]; }
+  LaneMask predicate(Slot slot) const { return predicates[slot >> 1] ^ (0 - (slot & 1)); }
+  int first_lane() const { return std::countr_zero(enabled); }
+
+  void write(Slot slot, const Row& value) const {
+    Row& old = target(slot);
+    if (enabled == kAllLanes) {
+      old = value;
+      return;
+    }
+    const LaneMask mask = enabled;
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      const U32 chosen = 0 - (mask >> lane & 1);
+      old[lane] = (value[lane] & chosen) | (old[lane] & ~chosen);
+    }
+  }
+
+  void write_predicate(Slot slot, LaneMask value) const {
+    LaneMask& old = predicates[slot >> 1];
+    old = (value & enabled) | (old & ~enabled);
+  }
+};
+
+struct Step;
+/// Reads all its inputs before it writes an output, and writes only the enabled lanes.
+using StepFunction = void (*)(const Step&, Frame&);
+
+struct Step {
+  StepFunction run = nullptr;
+  const Instruction* instruction = nullptr;
+  std::array<Slot, 4> out{};
+  std::array<Slot, 10> in{};
+};
+
+/// Thrown while a warp runs; its block adds where it happened and makes it a KernelFault.
+struct LaneFault {
+  int lane = 0;
+  std::string what;
+};
+
+}  // namespace hgemmsim::exec

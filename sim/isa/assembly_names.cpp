@@ -1,0 +1,72 @@
+#include "sim/isa/assembly_names.hpp"
+
+#include "sim/isa/types.hpp"
+
+namespace hgemmsim::spelling {
+
+bool starts_with_result(Opcode opcode) {
+  using enum Opcode;
+  constexpr std::array kWithout = {nop,
+                                   st,
+                                   cp_async,
+                                   cp_async_commit,
+                                   stmatrix,
+                                   mbarrier_init,
+                                   mbarrier_arrive,
+                                   cp_bulk,
+                                   cp_tensor,
+                                   cp_bulk_commit,
+                                   cp_bulk_wait,
+                                   wgmma_commit,
+                                   wgmma_wait,
+                                   cluster_arrive,
+                                   cluster_wait,
+                                   setmaxnreg,
+                                   wait_counter,
+                                   fence,
+                                   invalidate_l1,
+                                   bra,
+                                   brx,
+                                   call,
+                                   ret,
+                                   exit,
+                                   trap,
+                                   bar_sync,
+                                   bar_arrive,
+                                   bar_red,
+                                   warp_sync,
+                                   converge_begin,
+                                   converge_wait,
+                                   converge_leave,
+                                   converge_save,
+                                   converge_restore,
+                                   yield,
+                                   nanosleep};
+  return std::ranges::find(kWithout, opcode) == kWithout.end();
+}
+
+int default_access_bytes(const Instruction& instruction) {
+  const int element = type_bytes(instruction.type);
+  const auto of_words = [&](const std::vector<Operand>& data) {
+    const bool narrow = data.size() == 1 && (element == 1 || element == 2);
+    int bytes = 0;
+    for (const Operand& operand : data) bytes += 4 * operand.words;
+    return narrow ? element : std::min(bytes, 255);
+  };
+  switch (instruction.opcode) {
+    case Opcode::ld:
+      return of_words(instruction.destinations);
+    case Opcode::st:
+      return of_words(instruction.sources);
+    case Opcode::atom:
+      return element;
+    case Opcode::ldmatrix:
+    case Opcode::stmatrix:
+    case Opcode::cp_async:
+      return 16;
+    default:
+      return 0;
+  }
+}
+
+}  // namespace hgemmsim::spelling

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "sim/isa/program.hpp"
+
+// Cooperative groups that are wider than a warp meet in a piece of the system's shared memory.
+// Code finds its address in a word of constant bank 0.
+namespace hgemmsim {
+
+constexpr std::uint32_t kGroupScratchBytes = 288;
+constexpr std::uint16_t kGroupScratchWord = 0x6c;
+constexpr std::uint16_t kGroupScratchWordBeforeSm90 = 0x124;
+
+inline bool has_older_driver_words(const Program& program) {
+  return program.isa == Isa::sass && program.parameter_base < 0x200;
+}
+
+inline std::uint16_t group_scratch_word(const Program& program) {
+  return has_older_driver_words(program) ? kGroupScratchWordBeforeSm90 : kGroupScratchWord;
+}
+
+inline bool reads_driver_word(const Program& program, std::uint16_t word) {
+  if (word >= program.parameter_base) return false;
+  return std::ranges::any_of(program.instructions, [&](const Instruction& instruction) {
+    const Address& address = instruction.address;
+    return (address.space == Space::constant && address.bank == 0 && address.offset == word) ||
+           std::ranges::count(instruction.sources, Operand::constant(0, word)) != 0;
+  });
+}
+
+/// From Program::shared_base. It follows the kernel's own memory, so that a null address faults.
+inline std::uint64_t group_scratch_offset(const Program& program, const Launch& launch) {
+  return (std::uint64_t{program.static_shared_bytes} + launch.dynamic_shared_bytes + 15) / 16 * 16;
+}
+
+/// The shared memory that a block can reach.
+inline std::uint64_t reachable_shared_bytes(const Program& program, const Launch& launch) {
+  if (reads_driver_word(program, group_scratch_word(program)))
+    return group_scratch_offset(program, launch) + kGroupScratchBytes;
+  return std::uint64_t{program.static_shared_bytes} + launch.dynamic_shared_bytes;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/isa/operand.hpp"
+
+namespace hgemmsim {
+
+constexpr int kInstructionBytes = 16;
+
+enum class Opcode : std::uint8_t {
+#define HGEMMSIM_OPCODE(name, spelling) name,
+#include "sim/isa/opcodes.def"
+#undef HGEMMSIM_OPCODE
+};
+
+/// The unit that an instruction is issued to.
+enum class Pipe : std::uint8_t {
+  alu,       ///< Integer add, logic, shifts, compares, selects, moves, packing conversions.
+  fp32,      ///< FADD, FMUL, FFMA.
+  imad,      ///< Integer multiply-add, and the moves and adds that are compiled to it.
+  fp16,      ///< HADD2, HMUL2, HFMA2, HSETP2.
+  fp16_mma,  ///< HFMA2.MMA.
+  fp64,
+  sfu,       ///< MUFU, I2F, F2I, F2F, POPC, FLO, BREV.
+  uniform,   ///< The datapath of the uniform registers.
+  branch,    ///< Branches, barriers, waits and no-ops.
+  special,   ///< S2R and S2UR.
+  constant,  ///< LDC.
+  tensor,
+  memory,  ///< Loads, stores, atomics, copies, fences, shuffles and movmatrix.
+};
+constexpr int kPipeCount = static_cast<int>(Pipe::memory) + 1;
+
+enum class Rounding : std::uint8_t { nearest, zero, down, up, nearest_away };
+enum class Product : std::uint8_t { low, high, wide };
+enum class Compare : std::uint8_t {
+  never,
+  lt,
+  eq,
+  le,
+  gt,
+  ne,
+  ge,
+  num,
+  nan,
+  ltu,
+  equ,
+  leu,
+  gtu,
+  neu,
+  geu,
+  always
+};
+enum class Combine : std::uint8_t { with_and, with_or, with_xor };
+enum class Shuffle : std::uint8_t { index, up, down, butterfly };
+enum class Reduction : std::uint8_t {
+  add,
+  min,
+  max,
+  inc,
+  dec,
+  bit_and,
+  bit_or,
+  bit_xor,
+  exchange,
+  compare_and_swap,
+  all,
+  any,
+  uniform,
+  count
+};
+
+/// The routines of the driver that a kernel may call. The values stand for their addresses.
+enum class SystemRoutine : std::uint32_t { print = 0xffff'ff00, fail_assertion = 0xffff'ff10 };
+
+struct Modifiers {
+  Rounding rounding = Rounding::nearest;
+  Product product = Product::low;
+  Compare compare = Compare::never;
+  Combine combine = Combine::with_and;
+  Shuffle shuffle = Shuffle::index;
+  Reduction reduction = Reduction::add;
+  bool to_integral = false;  ///< cvt between floats rounds to a whole number.
+  bool flush_to_zero = false;
+  bool saturate = false;
+  bool relu = false;
+  bool finite = false;    ///< .satfinite: cvt gives the largest finite value for an infinity.
+  bool keep_nan = false;  ///< .NaN: min and max give NaN if either operand is one.
+  bool xor_sign = false;  ///< .xorsign.abs of min and max.
+  bool mixed = false;     ///< The second factor has the other signedness, or the other 8-bit float.
+  bool sparse = false;    ///< mma.sp
+  bool approximate = false;
+  bool wrap = false;
+  bool transpose = false;
+  bool strong = false;        ///< A volatile, relaxed, acquiring or releasing global access.
+  bool bypass_l1 = false;     ///< .cg
+  bool once = false;          ///< An asynchronous operation acts once for the warp.
+  bool drop = false;          ///< The arrivals are not expected in later phases.
+  bool after_copies = false;  ///< The arrival waits for the warp's earlier cp.async to land.
+  bool accumulate = false;    ///< A bulk copy applies `reduction` to its destination.
+  bool commits = false;       ///< A wgmma ends its group, as wgmma_commit would.
+
+  bool operator==(const Modifiers&) const = default;
+};
+
+/// D = A * B + C on PTX's mma.sync fragments. `type` is that of C and D, `source_type` that of A
+/// and B. Operands are one word each: D in the destinations; A, B and C in the sources.
+///
+/// Factors are f16, bf16, tf32, f64, s8, u8, s4, u4, e4m3 or e5m2; an f64 takes two operands, the
+/// low word first. Modifiers::saturate is .satfinite of s32 sums. With Modifiers::sparse, `k` is
+/// PTX's (the depth of B), and two more sources follow C: the metadata and the immediate selector.
+///
+/// Volta's m8n8k4 runs in steps, each of which is an instruction with two registers of C and D:
+/// four steps for f32, two for f16.
+///
+/// A wgmma has PTX's shape (m is 64) and fragments. A is four registers or one 64-bit descriptor,
+/// and B one descriptor; Operand::negate on them negates the matrix. C is registers or zeros, and
+/// a last source, a predicate, says whether it is added. The two layout flags are PTX's trans-a and
+/// trans-b. With no destinations it does nothing but commit.
+struct MatrixShape {
+  std::uint8_t m = 0;
+  std::uint16_t n = 0;
+  std::uint8_t k = 0;
+  std::uint8_t a_registers = 0, b_registers = 0;
+  std::uint8_t step = 0;
+  bool a_column_major = false;
+  bool b_row_major = false;
+
+  bool operator==(const MatrixShape&) const = default;
+};
+
+constexpr int kDependenceCounters = 6;
+constexpr std::uint8_t kNoCounter = 7;
+
+/// What the compiler tells the warp scheduler.
+struct Control {
+  std::uint16_t stall = 1;                  ///< Cycles until the warp may issue again.
+  bool yield = false;                       ///< Prefer another warp next.
+  std::uint8_t write_counter = kNoCounter;  ///< Held until the result is written.
+  std::uint8_t read_counter = kNoCounter;   ///< Held until the sources have been read.
+  std::uint8_t wait_mask = 0;               ///< Counters that must be zero before issue.
+
+  bool operator==(const Control&) const = default;
+};
+
+/// A line of Program::files[file]; line 0 if unknown.
+struct SourceLine {
+  std::uint32_t file = 0;
+  std::uint32_t line = 0;
+
+  bool operator==(const SourceLine&) const = default;
+};
+
+/// The one instruction form that both readers produce.
+struct Instruction {
+  Opcode opcode = Opcode::nop;
+  Type type = Type::none;
+  Type source_type = Type::none;  ///< Only of cvt, setp, set and mma.
+  Modifiers modifiers;
+  MatrixShape shape;
+  Operand guard;  ///< Absent: always executes.
+  std::vector<Operand> destinations;
+  std::vector<Operand> sources;
+  Address address;
+  Address copy_to;
+  std::uint8_t access_bytes = 0;
+  std::uint32_t target = 0;
+
+  Pipe pipe = Pipe::alu;
+  std::uint8_t passes = 1;  ///< Trips through the pipe: 2 for IMAD.WIDE or a 64-bit add.
+  Control control;
+
+  SourceLine source;  ///< In the CUDA source, outside inlined library code if possible.
+  std::uint32_t listing_line = 0;  ///< In the PTX or SASS text.
+  std::string original;            ///< As the PTX or SASS text spells it.
+
+  bool operator==(const Instruction&) const = default;
+};
+
+}  // namespace hgemmsim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/base/lanes.hpp"
+#include "sim/base/numbers.hpp"
+
+namespace hgemmsim {
+
+struct Dim3 {
+  std::uint32_t x = 1, y = 1, z = 1;
+
+  std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+  /// The coordinates of element `linear`, with x varying fastest.
+  Dim3 at(std::uint64_t linear) const {
+    return {static_cast<std::uint32_t>(linear % x), static_cast<std::uint32_t>(linear / x % y),
+            static_cast<std::uint32_t>(linear / x / y)};
+  }
+  bool operator==(const Dim3&) const = default;
+};
+
+struct Launch {
+  Dim3 grid;
+  Dim3 block;
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> arguments;  ///< Laid out by Program::parameters.
+  Dim3 cluster;                      ///< In blocks; each extent divides the grid's.
+
+  int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
+};
+
+/// A buffer in global memory. `data` is the caller's, and is null if no value is needed.
+struct MemoryRegion {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  std::byte* data = nullptr;
+};
+
+}  // namespace hgemmsim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sim/isa/operand.hpp"
+
+namespace hgemmsim {
+
+constexpr int kTensorMapBytes = 128;
+constexpr int kTensorMapAlignment = 64;
+constexpr int kMostTensorRank = 5;
+
+/// What cuTensorMapEncodeTiled is told, without interleaving. Dimension 0 is the innermost.
+struct TensorMap {
+  template <class T>
+  using Extents = std::array<T, kMostTensorRank>;
+
+  std::uint64_t address = 0;
+  Type type = Type::f16;  ///< u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16 or tf32.
+  int rank = 1;
+  Extents<std::uint64_t> dims{1, 1, 1, 1, 1};
+  Extents<std::uint64_t> strides{};  ///< In bytes. The first is unused, and 0.
+  Extents<std::uint32_t> box{1, 1, 1, 1, 1};
+  Extents<std::uint32_t> element_strides{1, 1, 1, 1, 1};
+  int swizzle = 0;        ///< Its span in bytes: 0, 32, 64 or 128.
+  bool fill_nan = false;  ///< Elements out of bounds are read as NaN, not zero.
+
+  bool operator==(const TensorMap&) const = default;
+};
+
+using TensorMapBytes = std::array<std::byte, kTensorMapBytes>;
+
+/// The driver's rule that the map breaks; empty if there is none.
+std::string tensor_map_fault(const TensorMap& map);
+
+/// The map must have no fault.
+TensorMapBytes encode_tensor_map(const TensorMap& map);
+/// None if the bytes are not those of a sound map.
+std::optional<TensorMap> decode_tensor_map(const TensorMapBytes& bytes);
+
+/// Where a swizzle of this span puts a byte of shared memory. It follows the absolute address.
+constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span) {
+  return span == 0 ? address : address ^ (address >> 3 & (span - 16));
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,60 @@
+#include "sim/report/energy.hpp"
+
+#include "sim/isa/operand_access.hpp"
+#include "sim/report/figures.hpp"
+
+namespace hgemmsim {
+namespace {
+
+double register_accesses(const Report& report) {
+  double accesses = 0;
+  for (std::size_t pc = 0; pc < report.statistics.instructions.size(); ++pc) {
+    int words = 0;
+    const auto count = [&](const Operand& operand) {
+      if (operand.kind == Operand::Kind::reg && !operand.uniform) words += operand.words;
+    };
+    const Instruction& instruction = report.program.instructions[pc];
+    for_each_read(instruction, count);
+    for (const Operand& operand : instruction.destinations) count(operand);
+    accesses += share(words * report.statistics.instructions[pc].enabled_lanes, kWarpSize);
+  }
+  return accesses;
+}
+
+}  // namespace
+
+std::vector<EnergyTerm> energy_terms(const Report& report, double time_us) {
+  constexpr double kMicrojoules = 1e-6;  // In a picojoule.
+  const Statistics& statistics = report.statistics;
+  const Counters& counters = statistics.counters;
+  const double wavefronts =
+      statistics.utilisation.l1_and_shared * statistics.active_cycles * report.gpu.sm.count;
+  using Config = EnergyConfig;
+  return {
+      {"idle_power", &Config::idle_watts, time_us},
+      {"busy_cycle", &Config::busy_cycle,
+       kMicrojoules * (counters.issued_slots + counters.stalled_slots)},
+      {"instruction", &Config::instruction, kMicrojoules * counters.warp_instructions},
+      {"register_access", &Config::register_access, kMicrojoules * register_accesses(report)},
+      {"tensor_multiply_add", &Config::tensor_multiply_add,
+       kMicrojoules * counters.tensor_multiply_adds},
+      {"wavefront", &Config::wavefront, kMicrojoules * wavefronts},
+      {"l2_sector", &Config::l2_sector, kMicrojoules * counters.l2_sectors},
+      {"dram_byte", &Config::dram_byte,
+       kMicrojoules * (counters.dram_read_bytes + counters.dram_write_bytes)},
+  };
+}
+
+std::optional<Energy> estimate_energy(const Report& report) {
+  const double time_us = report.statistics.back_to_back_us;
+  Energy energy;
+  for (const EnergyTerm& term : energy_terms(report, time_us)) {
+    energy.parts_uj.push_back({term.name, term.weight * (report.gpu.energy.*term.coefficient)});
+    energy.total_uj += energy.parts_uj.back().value;
+  }
+  if (energy.total_uj == 0) return std::nullopt;
+  energy.average_watts = share(energy.total_uj, time_us);
+  return energy;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/isa/launch.hpp"
+#include "sim/isa/program.hpp"
+#include "sim/timing/occupancy.hpp"
+#include "sim/timing/statistics.hpp"
+#include "sim/workload/gemm_check.hpp"
+#include "sim/workload/workload.hpp"
+
+namespace hgemmsim {
+
+enum class RunMode : std::uint8_t { values, timing_only, replay };
+
+/// The only figures that differ between two runs of the same input.
+struct HostFigures {
+  double wall_seconds = 0;        ///< Reading, inputs, simulation and check.
+  double simulation_seconds = 0;  ///< Of the launch that is reported.
+  int threads = 1;
+  std::uint64_t peak_memory_bytes = 0;
+};
+
+/// One of the smaller launches from which an estimate was made.
+struct EstimateSample {
+  std::vector<WorkloadParam> params;
+  std::uint64_t blocks = 0, warp_instructions = 0;
+  Cycle cycles = 0;
+};
+
+/// All that is known about one simulated launch.
+struct Report {
+  std::string name;  ///< The workload's or the trace's.
+  std::vector<WorkloadParam> params;
+  std::optional<double> operations;  ///< Of the GEMM, counting a multiply-add as two.
+  RunMode mode = RunMode::values;
+  bool warm = false;
+
+  GpuConfig gpu;
+  std::vector<std::string> settings;  ///< The KEY=VALUE changes that `gpu` includes.
+  Program program;
+  Launch launch;
+
+  Occupancy occupancy;
+  Statistics statistics;
+  std::optional<CheckResult> check;
+  HostFigures host;
+
+  std::vector<EstimateSample> samples;  ///< If there are any, `statistics` is an estimate.
+  std::string in_full_because;          ///< Why an estimate that was asked for was not made.
+};
+
+/// The first lines of the text report: what ran, and on what.
+std::string report_title(const Report& report, bool colour);
+
+/// One screen, at most 100 columns wide.
+std::string text_report(const Report& report, bool colour);
+
+/// The document that docs/command-line.md describes.
+std::string json_report(const Report& report);
+
+}  // namespace hgemmsim

@@ -1,0 +1,69 @@
+#include "sim/report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "sim/isa/assembly_names.hpp"
+#include "sim/report/figures.hpp"
+
+namespace hgemmsim {
+
+std::optional<Throughput> throughput(const Report& report) {
+  if (!report.operations) return std::nullopt;
+  const bool tensor = report.statistics.counters.tensor_multiply_adds > 0;
+  return Throughput{share(*report.operations, report.statistics.time_us * 1e6),
+                    tensor ? peak_tensor_tflops(report.gpu) : peak_half_tflops(report.gpu), tensor};
+}
+
+std::vector<NamedFigure> unit_utilisation(const Statistics& statistics) {
+  const Utilisation& busy = statistics.utilisation;
+  std::vector<NamedFigure> units = {{"issue", busy.issue},
+                                    {"l1_and_shared", busy.l1_and_shared},
+                                    {"crossbar", busy.crossbar},
+                                    {"l2", busy.l2},
+                                    {"dram", busy.dram}};
+  for (int pipe = 0; pipe < kPipeCount; ++pipe) {
+    // "memory" would be taken for DRAM.
+    const bool is_lsu = static_cast<Pipe>(pipe) == Pipe::memory;
+    units.push_back({is_lsu ? "lsu" : spelling::kPipes[pipe], busy.pipes[pipe]});
+  }
+  return units;
+}
+
+std::vector<NamedFigure> warp_stalls(const Statistics& statistics) {
+  std::vector<NamedFigure> stalls(kStallCount);
+  for (int reason = 0; reason < kStallCount; ++reason) {
+    stalls[reason] = {kStallNames[reason],
+                      share(statistics.warp_cycles[reason], statistics.counters.warp_instructions)};
+  }
+  return stalls;
+}
+
+double waves(const Report& report) {
+  return share(report.launch.grid.count(), report.occupancy.blocks_per_sm * report.gpu.sm.count);
+}
+
+std::uint64_t simulated_instructions(const Report& report) {
+  std::uint64_t total = report.samples.empty() ? report.statistics.counters.warp_instructions : 0;
+  for (const EstimateSample& sample : report.samples) total += sample.warp_instructions;
+  return total;
+}
+
+double dram_gb_per_s(const Statistics& statistics) {
+  const Counters& counters = statistics.counters;
+  return share(counters.dram_read_bytes + counters.dram_write_bytes, statistics.time_us * 1e3);
+}
+
+std::optional<std::uint32_t> worst_bank_conflict(const Statistics& statistics) {
+  const auto excess = [](const InstructionStatistics& instruction) {
+    return static_cast<std::int64_t>(instruction.shared_wavefronts -
+                                     instruction.shared_wavefronts_ideal);
+  };
+  const auto worst = std::ranges::max_element(statistics.instructions, {}, excess);
+  if (worst == statistics.instructions.end() || excess(*worst) <= 0) return std::nullopt;
+  return worst - statistics.instructions.begin();
+}
+
+}  // namespace hgemmsim

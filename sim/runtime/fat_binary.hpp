@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/isa/program.hpp"
+
+namespace hgemmsim::runtime {
+
+/// A cubin or a PTX text.
+struct CodeImage {
+  Isa isa = Isa::sass;
+  int version = 0;        ///< 90 for sm_90a.
+  bool specific = false;  ///< Its target ends in a letter, so no other GPU runs it.
+  std::string bytes;
+
+  /// "sm_90a" or "compute_75".
+  std::string target() const;
+  bool runs_on(const IsaConfig& gpu) const;
+};
+
+/// So many bytes of a fat binary or a cubin tell its size.
+constexpr std::size_t kImageHeaderBytes = 64;
+bool is_binary_image(std::string_view first_four_bytes);
+std::size_t image_bytes(std::string_view header);
+
+/// What a fat binary holds, uncompressed; or a cubin or a PTX text as the only image. Throws
+/// InputError if it is damaged.
+std::vector<CodeImage> unpack_images(std::string_view bytes);
+
+/// The image of this kind that suits the GPU best; null if none runs on it.
+const CodeImage* choose_image(const std::vector<CodeImage>& images, Isa isa, const IsaConfig& gpu);
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,251 @@
+#include "sim/runtime/launcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/exec/executor.hpp"
+#include "sim/exec/special_registers.hpp"
+#include "sim/runtime/capture.hpp"
+#include "sim/runtime/path_digest.hpp"
+#include "sim/timing/gpc_layout.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+Task task_of(const Statistics& statistics, std::uint64_t blocks, std::uint64_t slots) {
+  const double running = statistics.active_cycles / statistics.sm_clock_mhz;
+  Task task{.kind = Task::Kind::kernel,
+            .latency = statistics.time_us - running,
+            .duration = running,
+            .saved_in_graph = statistics.time_us - statistics.back_to_back_us,
+            .blocks = blocks,
+            .slots = slots};
+  const Utilisation& busy = statistics.utilisation;
+  task.load_of(Resource::issue) = busy.issue;
+  task.load_of(Resource::l1) = busy.l1_and_shared;
+  task.load_of(Resource::crossbar) = busy.crossbar;
+  task.load_of(Resource::l2) = busy.l2;
+  task.load_of(Resource::dram) = busy.dram;
+  std::ranges::copy(busy.pipes, &task.load_of(Resource::pipes));
+  return task;
+}
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The executor searches them in order, so those that the arguments point into come first.
+std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& memory) {
+  std::vector<Allocation*> allocations = pointed_to(launch.arguments, memory);
+  const std::ptrdiff_t named = std::ssize(allocations);
+  for (auto& [address, allocation] : memory.allocations()) {
+    if (std::count(allocations.begin(), allocations.begin() + named, &allocation) == 0)
+      allocations.push_back(&allocation);
+  }
+  return allocations;
+}
+
+}  // namespace
+
+std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
+  std::uint64_t on_sm = 0;
+  try {
+    on_sm = compute_occupancy(gpu, program, launch).blocks_per_sm;
+  } catch (const InputError&) {
+    return 0;
+  }
+  const std::uint64_t size = launch.cluster.count();
+  std::uint64_t blocks = 0;
+  for (const std::vector<int>& gpc : timing::sms_for_clusters(gpu.sm, size)) {
+    if (gpc.size() >= size) blocks += gpc.size() * on_sm / size * size;
+  }
+  return blocks;
+}
+
+Task Launcher::run(Function& function, const Launch& launch, std::string& printed) {
+  Program& program = function.program();
+  function.module->update_constants(program);
+  memory_.import_registered();
+  const std::uint64_t number = journal_.launches.size() + 1;
+  LaunchRecord& record = journal_.launches.emplace_back(
+      LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
+  History& history = history_of(function, program, launch);
+  const bool passes = options_.filter.passes(number, function.name);
+  Request request{program, launch, history, record, passes, digest(history)};
+
+  // A launch that is asked for by its number gets a report of its own.
+  const bool must_time = options_.time_every_launch || (passes && !options_.filter.numbers.empty());
+  auto timing = history.timings.find(previous_);
+  effects_.printed.clear();
+  try {
+    if (must_time || timing == history.timings.end() || !reuse(request, timing->second)) {
+      if (passes && !options_.capture_folder.empty()) {
+        capture_launch(options_.capture_folder / launch_name(number, function.name), function,
+                       launch, memory_);
+      }
+      timing = history.timings.insert_or_assign(previous_, simulate(request)).first;
+    }
+  } catch (const KernelFault&) {
+    printed += effects_.printed;
+    flush_caches();
+    throw;
+  }
+  printed += history.printed;
+  previous_ = &history;
+  memory_.export_registered();
+
+  const LaunchRecord& timed = timing->second.record;
+  record.timed_as = timed.number;
+  record.cycles = timed.cycles;
+  record.time_us = timed.time_us;
+  Task task = timing->second.task;
+  task.launch = number;
+  return task;
+}
+
+void Launcher::flush_caches() {
+  device_.reset();
+  previous_ = nullptr;
+}
+
+Launcher::History& Launcher::history_of(const Function& function, const Program& program,
+                                        const Launch& launch) {
+  const std::array shape = {launch.grid, launch.block, launch.cluster};
+  const auto constants = program.constant_banks.find(kConstantVariableBank);
+  const std::string key = fmt::format(
+      "{} {} {} {}{}{}", function.module->base(), function.name, launch.dynamic_shared_bytes,
+      as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments),
+      constants == program.constant_banks.end()
+          ? 0
+          : std::hash<std::string_view>()(as_text(constants->second)));
+  return histories_[key];
+}
+
+std::optional<std::size_t> Launcher::digest(const History& history) {
+  if (history.timings.empty()) return std::nullopt;
+  std::uint64_t bytes = 0;
+  std::size_t hash = 0;
+  for (const Address address : history.touched) {
+    Allocation* allocation = memory_.find(address);
+    if (allocation == nullptr || (bytes += allocation->bytes) > history.worth_bytes)
+      return std::nullopt;
+    hash = mix_bits(hash + address) + allocation->digest();
+  }
+  return hash;
+}
+
+bool Launcher::reuse(Request& request, const Timing& earlier) {
+  History& history = request.history;
+  const bool same_contents = request.contents && request.contents == earlier.contents;
+  const bool may_differ = history.needs_timing || history.follows_data;
+  if (request.contents && request.contents == history.fixed_point &&
+      (same_contents || !may_differ)) {
+    request.record.effort = Effort::repeated;
+    return true;
+  }
+  if (history.needs_timing) return false;
+  if (may_differ && !same_contents) {
+    if (!takes_same_paths(request, earlier)) return false;
+  } else {
+    execute(request, allocations_for(request.launch, memory_),
+            [&](TraceSource& source) { run_untimed(source, earlier.task.slots); });
+  }
+  request.record.effort = Effort::executed;
+  return true;
+}
+
+/// Executes the launch, and undoes that unless it took the paths that `earlier` did.
+bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
+  History& history = request.history;
+  if (history.paths_differ || !request.contents) return false;
+  std::vector<Allocation*> allocations;
+  std::vector<std::vector<std::byte>> saved;
+  for (const Address address : history.touched) {
+    const std::span<std::byte> data = allocations.emplace_back(memory_.find(address))->data();
+    saved.emplace_back(data.begin(), data.end());
+  }
+  try {
+    execute(request, allocations, [&](TraceSource& source) {
+      request.paths = run_and_digest_paths(source, earlier.task.slots);
+    });
+    if (request.paths == earlier.paths) return true;
+    history.paths_differ = earlier.paths.has_value();
+  } catch (const KernelFault&) {
+    // It may only have reached for memory that was not saved.
+    history.paths_differ = true;
+  }
+  for (std::size_t i = 0; i < saved.size(); ++i) memory_.write(allocations[i]->address, saved[i]);
+  return false;
+}
+
+Launcher::Timing Launcher::simulate(Request& request) {
+  constexpr std::uint64_t kAlwaysWorthBytes = 1 << 20;
+  constexpr std::uint64_t kBytesPerInstruction = 256;
+  const auto& [program, launch, history, record, is_chosen, contents, paths] = request;
+  const GpuConfig& gpu = options_.gpu;
+  Report report{.name = launch_name(record.number, record.kernel), .warm = device_ != nullptr};
+  if (device_ == nullptr) device_ = std::make_unique<Device>(gpu);
+  if (is_chosen) {
+    report.gpu = gpu;
+    report.program = program;
+    report.launch = launch;
+    report.occupancy = compute_occupancy(gpu, program, launch);
+    ++journal_.chosen_launches;
+  }
+  execute(request, allocations_for(launch, memory_), [&](TraceSource& source) {
+    if (request.is_chosen && options_.time_and_report)
+      return options_.time_and_report(report, *device_, source);
+    report.statistics = device_->run(source, options_.timing);
+  });
+
+  const Statistics& statistics = report.statistics;
+  if (history.timings.empty()) {
+    const std::uint64_t longest =
+        std::min(options_.timing.max_warp_instructions, statistics.counters.warp_instructions);
+    history.needs_timing = longest > TimingOptions().max_warp_instructions ||
+                           std::ranges::any_of(program.instructions, exec::reads_time_or_place);
+    history.follows_data = needs_global_data(program, Values::for_timing);
+  }
+  history.worth_bytes = kAlwaysWorthBytes +
+                        kBytesPerInstruction * statistics.counters.warp_instructions +
+                        4 * kSectorBytes * statistics.counters.l2_sectors;
+  record.effort = Effort::timed;
+  record.cycles = statistics.cycles;
+  record.time_us = statistics.time_us;
+  Task task = task_of(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
+  task.name = short_kernel_name(record.kernel);
+  return {record, std::move(task), contents, paths};
+}
+
+void Launcher::execute(Request& request, const std::vector<Allocation*>& allocations,
+                       const std::function<void(TraceSource&)>& drive) {
+  std::vector<MemoryRegion> regions;
+  regions.reserve(allocations.size());
+  for (const Allocation* one : allocations)
+    regions.push_back({one->name, one->address, one->data().size(), one->storage.get()});
+  std::unique_ptr<TraceSource> executor;
+  try {
+    executor = make_executor(request.program, request.launch, std::move(regions), options_.gpu,
+                             Values::all, &effects_);
+  } catch (const InputError& error) {
+    throw failure_from(error, Error::not_supported);
+  }
+  drive(*executor);
+  executor.reset();
+
+  History& history = request.history;
+  std::vector<Address> touched;
+  for (std::size_t i = 0; i < allocations.size(); ++i) {
+    if (!effects_.touched[i]) continue;
+    touched.push_back(allocations[i]->address);
+    allocations[i]->known_digest.reset();
+  }
+  // A digest of other allocations than those that were read proves nothing.
+  if (touched != std::exchange(history.touched, touched)) request.contents.reset();
+  history.printed = effects_.printed;
+  history.fixed_point =
+      request.contents && request.contents == digest(history) ? request.contents : std::nullopt;
+}
+
+}  // namespace hgemmsim::runtime

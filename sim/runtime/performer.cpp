@@ -1,0 +1,139 @@
+#include "sim/runtime/performer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace hgemmsim::runtime {
+namespace {
+
+/// Bytes a microsecond in a gigabyte a second, and nanoseconds in a microsecond.
+constexpr double kThousand = 1000;
+
+/// A KernelFault is worded for people; these are the words that tell its kinds apart.
+Error error_of_fault(std::string_view message) {
+  constexpr auto kCauses = std::to_array<std::pair<std::string_view, Error>>({
+      {"fails an assertion", Error::assertion},
+      {"which is out of bounds", Error::illegal_address},
+      {"which is misaligned", Error::misaligned_address},
+      {"hangs", Error::launch_timeout},
+      {"to loop for", Error::launch_timeout},
+  });
+  for (const auto& [words, error] : kCauses) {
+    if (message.find(words) != std::string_view::npos) return error;
+  }
+  return Error::launch_failure;
+}
+
+}  // namespace
+
+Place place_of(Address address, AddressSpace& memory) {
+  const Allocation* allocation = memory.find(address);
+  if (allocation == nullptr) {
+    if (AddressSpace::is_device_range(address)) return Place::device;
+    return memory.find_registered(address) != nullptr ? Place::pinned : Place::pageable;
+  }
+  const bool on_device =
+      allocation->kind == Allocation::Kind::device || allocation->kind == Allocation::Kind::managed;
+  return on_device ? Place::device : Place::pinned;
+}
+
+Task Performer::perform(const Work& work) {
+  if (fault_ != Error::none) return {};
+  return std::visit([this](const auto& kind) { return this->task_for(kind); }, work);
+}
+
+void Performer::reset() {
+  fault_ = Error::none;
+  launcher_.flush_caches();
+}
+
+Task Performer::task_for(const KernelWork& work) {
+  try {
+    return launcher_.run(*work.function, work.launch, printed_);
+  } catch (const KernelFault& fault) {
+    spdlog::error("launch {}: {}", journal_.launches.size(), with_plain_names(fault.what()));
+    fault_ = error_of_fault(fault.what());
+    journal_.faulted = true;
+    return {};
+  }
+}
+
+Task Performer::task_for(const CopyWork& work) {
+  const auto& [to, from, width, height, depth] = work;
+  const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
+  for (std::uint64_t slice = 0; slice < depth; ++slice) {
+    for (std::uint64_t row = 0; row < (is_dense ? 1 : height); ++row) {
+      memory_.copy(to.address + slice * to.slice_pitch + row * to.pitch,
+                   from.address + slice * from.slice_pitch + row * from.pitch,
+                   is_dense ? width * height : width);
+    }
+  }
+  const Place target = place_of(to.address, memory_);
+  const Place source = place_of(from.address, memory_);
+  if (target == Place::device && source == Place::device)
+    return within_device("Copy within the device", work.bytes(), 2 * work.bytes());
+  if (target == Place::device)
+    return over_link("Copy to the device", true, source == Place::pinned, work.bytes());
+  if (source == Place::device)
+    return over_link("Copy from the device", false, target == Place::pinned, work.bytes());
+  return {};
+}
+
+Task Performer::task_for(const FillWork& work) {
+  constexpr std::uint64_t kPieceBytes = 1 << 16;
+  const std::uint64_t row_bytes = work.width * work.element_bytes;
+  std::vector<std::byte> piece(std::min(row_bytes, kPieceBytes));
+  for (std::size_t i = 0; i < piece.size(); ++i)
+    piece[i] = static_cast<std::byte>(work.value >> 8 * (i & (work.element_bytes - 1)));
+  for (std::uint64_t row = 0; row < work.height; ++row) {
+    for (std::uint64_t at = 0; at < row_bytes; at += piece.size()) {
+      memory_.write(work.to.address + row * work.to.pitch + at,
+                    std::span(piece).first(std::min(row_bytes - at, kPieceBytes)));
+    }
+  }
+  const std::uint64_t bytes = row_bytes * work.height;
+  if (place_of(work.to.address, memory_) != Place::device)
+    return over_link("Fill on the host", false, true, bytes);
+  return within_device("Fill", bytes, bytes);
+}
+
+Task Performer::task_for(const PrefetchWork& work) const {
+  return over_link("Prefetch", work.to_device, true, work.bytes);
+}
+
+Task Performer::task_for(const HostWork& work) {
+  flush_prints();
+  client_.call_back(work.function, work.arguments);
+  return {.name = "Host function", .latency = gpu_.host.wake_ns / kThousand};
+}
+
+Task Performer::over_link(std::string name, bool to_device, bool pinned,
+                          std::uint64_t bytes) const {
+  const HostConfig& host = gpu_.host;
+  double rate = std::min(host.duplex_gb_per_s,
+                         to_device ? host.to_device_gb_per_s : host.from_device_gb_per_s);
+  if (!pinned) rate = std::min(rate, host.pageable_gb_per_s);
+  Task task{.kind = to_device ? Task::Kind::to_device : Task::Kind::from_device,
+            .name = std::move(name),
+            .latency = host.copy_latency_ns / kThousand,
+            .duration = bytes / rate / kThousand,
+            .bytes = bytes};
+  task.load_of(Resource::host_link) = rate / host.duplex_gb_per_s;
+  task.load_of(Resource::dram) = rate / peak_dram_gb_per_s(gpu_);
+  return task;
+}
+
+Task Performer::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
+  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) launcher_.flush_caches();
+  Task task{.kind = Task::Kind::on_device,
+            .name = std::move(name),
+            .latency = gpu_.launch.overhead / gpu_.clocks.sm_mhz,
+            .duration = traffic / peak_dram_gb_per_s(gpu_) / kThousand,
+            .bytes = bytes};
+  task.load_of(Resource::dram) = 1;
+  return task;
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,65 @@
+#include "sim/timing/cluster_dispatcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/error.hpp"
+#include "sim/isa/cluster.hpp"
+#include "sim/timing/gpc_layout.hpp"
+
+namespace hgemmsim::timing {
+
+ClusterDispatcher::ClusterDispatcher(const GpuConfig& gpu, const Launch& launch, int blocks_per_sm,
+                                     Cycle start)
+    : config_(gpu.launch),
+      size_(launch.cluster.count()),
+      clusters_(cluster_grid(launch).count()),
+      gpcs_(sms_for_clusters(gpu.sm, size_)),
+      free_places_(gpu.sm.count) {
+  const auto require = [&](bool holds, const std::string& limit) {
+    if (!holds) throw InputError(fmt::format("a cluster has {} blocks, but {}", size_, limit));
+  };
+  require(gpu.isa.has(Feature::clusters), "isa.features lacks clusters");
+  require(std::cmp_less_equal(size_, gpu.cluster.max_blocks),
+          fmt::format("cluster.max_blocks allows {}", gpu.cluster.max_blocks));
+
+  const std::size_t largest = std::ranges::max(gpcs_, {}, &std::vector<int>::size).size();
+  require(size_ <= largest, fmt::format("sm.count and sm.gpcs give a GPC at most {} SMs", largest));
+  for (int place = 0; place < blocks_per_sm * gpu.sm.count; ++place)
+    ends_.emplace(start, place % gpu.sm.count);
+}
+
+void ClusterDispatcher::note_end(int sm, Cycle time) {
+  if (next_ < clusters_) ends_.emplace(time + config_.block_latency, sm);
+}
+
+void ClusterDispatcher::dispatch(Cycle horizon, const Assign& assign) {
+  while (next_event() < horizon) {
+    const Cycle now = next_event();
+    for (; next_event() == now; ends_.pop()) ++free_places_[ends_.top().second];
+    for (std::span<const int> sms; next_ < clusters_ && !(sms = choose_sms()).empty();) {
+      const double leaves = std::max(static_cast<double>(now), port_free_);
+      port_free_ = leaves + config_.block_interval * static_cast<double>(size_);
+      for (const int sm : sms) --free_places_[sm];
+      assign(sms, next_++, static_cast<Cycle>(leaves));
+    }
+  }
+}
+
+std::span<const int> ClusterDispatcher::choose_sms() {
+  std::span<const int> best;
+  std::pair<int, int> most_room{1, 0};  // On the fullest SM that is taken, then in the whole GPC.
+  for (std::vector<int>& sms : gpcs_) {
+    if (sms.size() < size_) continue;
+    std::ranges::sort(sms, {}, [&](int sm) { return std::pair{-free_places_[sm], sm}; });
+    std::pair room{free_places_[sms[size_ - 1]], 0};
+    for (const int sm : sms) room.second += free_places_[sm];
+    if (room <= most_room) continue;
+    most_room = room;
+    best = std::span(sms).first(size_);
+  }
+  return best;
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <queue>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "sim/base/numbers.hpp"
+#include "sim/config/gpu_config.hpp"
+#include "sim/isa/launch.hpp"
+
+namespace hgemmsim::timing {
+
+/// Hands out a grid's clusters in order. A cluster starts when as many SMs of one GPC as it has
+/// blocks each have a free place, and goes to the emptiest such GPC.
+class ClusterDispatcher {
+ public:
+  using Assign =
+      std::function<void(std::span<const int> sms, std::uint64_t cluster, Cycle arrival)>;
+
+  /// Throws InputError if no cluster fits this GPU.
+  ClusterDispatcher(const GpuConfig& gpu, const Launch& launch, int blocks_per_sm, Cycle start);
+
+  // These are as BlockDispatcher's.
+  void note_end(int sm, Cycle time);
+  void dispatch(Cycle horizon, const Assign& assign);
+  Cycle next_event() const {
+    return next_ == clusters_ || ends_.empty() ? kNever : ends_.top().first;
+  }
+
+ private:
+  using End = std::pair<Cycle, int>;  ///< When a place becomes free, and on which SM.
+
+  /// The emptiest SMs of the best GPC; none if there is no room.
+  std::span<const int> choose_sms();
+
+  LaunchConfig config_;
+  std::size_t size_;
+  std::uint64_t clusters_, next_ = 0;
+  double port_free_ = 0;
+  std::vector<std::vector<int>> gpcs_;
+  std::vector<int> free_places_;  ///< By SM.
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,86 @@
+#include "sim/timing/device.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/timing/launch_run.hpp"
+#include "sim/timing/summary.hpp"
+
+namespace hgemmsim {
+namespace {
+
+using timing::FetchCache;
+using timing::Kernel;
+using timing::MemorySystem;
+
+constexpr std::uint64_t kCodeAddress = 0x5000'0000'0000;
+
+Kernel prepare_kernel(const GpuConfig& gpu, TraceSource& source, const TimingOptions& options) {
+  const Program& program = source.program();
+  Kernel kernel{gpu,
+                source,
+                program,
+                timing::decode_operations(program, gpu),
+                compute_occupancy(gpu, program, source.launch()),
+
+                options.max_warp_instructions,
+                0,
+                options.observer,
+                options.observed_sm};
+  for (const timing::Operation& operation : kernel.operations) {
+    if (operation.partial_limit > 0) kernel.counted_counters |= 1 << operation.partial_counter;
+  }
+  return kernel;
+}
+
+}  // namespace
+
+struct Device::State {
+  explicit State(GpuConfig config)
+      : gpu(std::move(config)),
+        memory(gpu),
+        instruction_caches(gpu.sm.count,
+                           FetchCache(gpu.fetch.cache_bytes, gpu.fetch.miss_latency,
+                                      gpu.fetch.miss_interval, gpu.fetch.prefetch_lines)) {}
+
+  GpuConfig gpu;
+  MemorySystem memory;
+  std::vector<FetchCache> instruction_caches;
+  std::string cached_code;  ///< The hash of what they hold.
+  Cycle now = 0;
+};
+
+Device::Device(const GpuConfig& gpu) : state_(std::make_unique<State>(gpu)) {}
+Device::~Device() = default;
+
+Statistics Device::run(TraceSource& source, const TimingOptions& options) {
+  State& state = *state_;
+  const Kernel kernel = prepare_kernel(state.gpu, source, options);
+  const Program& program = kernel.program;
+  if (std::exchange(state.cached_code, program.code_hash) != program.code_hash) {
+    for (FetchCache& cache : state.instruction_caches) cache.clear();
+  }
+
+  state.memory.set_sm_clock(state.gpu.clocks.sm_mhz);
+  state.memory.set_l2_read_share(options.l2_read_share);
+  const MemorySystem::Activity before = state.memory.activity();
+  const std::uint64_t code_and_constants = program.instructions.size() * kInstructionBytes +
+                                           program.parameter_base +
+                                           source.launch().arguments.size();
+  state.memory.prefetch(kCodeAddress, code_and_constants, state.now);
+  const Cycle start = state.now + state.gpu.launch.overhead;
+  if (options.observer != nullptr) options.observer->on_launch(start);
+
+  timing::LaunchRun launch(kernel, options.threads, state.memory, state.instruction_caches, start);
+  const auto until = [&](Cycle end) {
+    return timing::summarise(kernel, launch, state.memory.activity().since(before), end - start);
+  };
+  const Cycle end = launch.run([&](Progress now) {
+    now.so_far = [&] { return until(now.cycles); };
+    if (options.on_progress) options.on_progress(now);
+  });
+  state.now = std::max(start, end);
+  return until(state.now);
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/timing/sm_observer.hpp"
+#include "sim/timing/statistics.hpp"
+#include "sim/trace/trace_source.hpp"
+
+namespace hgemmsim {
+
+struct Progress {
+  std::uint64_t blocks_done = 0, blocks = 0, warp_instructions = 0;
+  Cycle cycles = 0;
+  /// The times and the memory traffic of the launch until now. Valid only during the call.
+  std::function<Statistics()> so_far;
+};
+
+struct TimingOptions {
+  int threads = 1;  ///< Host threads; no result depends on it.
+  /// A warp that issues more than this is taken to be in an endless loop.
+  std::uint64_t max_warp_instructions = 5'000'000;
+  /// Called often, on the calling thread.
+  std::function<void(const Progress&)> on_progress;
+  SmObserver* observer = nullptr;  ///< If there is one, it hears `observed_sm`.
+  int observed_sm = 0;
+  /// For a launch that stands for a longer one: reads use only this share of L2's sets.
+  double l2_read_share = 1;
+};
+
+/// A GPU's clock and caches. It starts cold, and each launch finds L2 and the instruction caches
+/// as the one before left them.
+class Device {
+ public:
+  explicit Device(const GpuConfig& gpu);
+  ~Device();
+
+  /// Times one launch. Throws InputError if it cannot run on this GPU, and KernelFault if it
+  /// faults or hangs.
+  Statistics run(TraceSource& source, const TimingOptions& options);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hgemmsim

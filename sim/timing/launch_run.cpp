@@ -1,0 +1,164 @@
+#include "sim/timing/launch_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "sim/base/error.hpp"
+#include "sim/base/text.hpp"
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::timing {
+
+LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
+                     std::vector<FetchCache>& instruction_caches, Cycle start)
+    : kernel_(kernel),
+      memory_(memory),
+      blocks_(kernel.source.launch().grid.count()),
+      clocks_(kernel.gpu, start),
+      gpc_of_sm_(gpc_of_each_sm(kernel.gpu.sm)),
+      window_(std::min<Cycle>({memory.least_round_trip(clocks_.lowest_mhz()),
+                               kernel.gpu.launch.block_latency, kLongestWindow})),
+      dispatcher_(kernel.gpu, blocks_, kernel.occupancy.blocks_per_sm, start),
+      is_asynchronous_(std::ranges::any_of(kernel.operations, is_asynchronous, &Operation::opcode)),
+      start_(start) {
+  int sms = std::min<std::uint64_t>(kernel.gpu.sm.count, blocks_);
+  if (const Launch& launch = kernel.source.launch(); launch.cluster.count() != 1) {
+    check_cluster(launch);
+    clusters_.emplace(kernel.gpu, launch, kernel.occupancy.blocks_per_sm, start);
+    window_ = std::min<Cycle>(window_, kernel.gpu.cluster.latency);
+    sms = kernel.gpu.sm.count;
+    crews_ = sms_by_gpc(kernel.gpu.sm);
+  } else {
+    for (int sm = 0; sm < sms; ++sm) crews_.push_back({sm});
+  }
+  const FetchConfig& fetch = kernel.gpu.fetch;
+  for (int sm = 0; sm < sms; ++sm) {
+    const auto sharers = std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + sms, gpc_of_sm_[sm]);
+    const double shared_interval =
+        fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
+    instruction_caches[sm].set_miss_interval(
+        std::max<int>(fetch.miss_interval, std::lround(shared_interval)));
+    sms_.emplace_back(kernel, sm, instruction_caches[sm]);
+  }
+  statuses_.resize(sms);
+  workspaces_.assign(std::clamp(threads, 1, std::max(sms, 1)), Workspace(kernel.operations.size()));
+}
+
+Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
+  ThreadTeam team(static_cast<int>(workspaces_.size()));
+  const ThreadTeam::Task advance = [&](int task, int member) {
+    for (const int sm : *busy_[task])
+      sms_[sm].advance(start_, start_ + window_, workspaces_[member]);
+    for (const int sm : *busy_[task]) statuses_[sm] = sms_[sm].take_status();
+  };
+  while (open_window()) {
+    team.run(static_cast<int>(busy_.size()), advance);
+    close_window(team);
+    const Progress now = progress();
+    require_progress(now);
+    if (on_progress) on_progress(now);
+  }
+  for (const Sm& sm : sms_) sm.refuse_stuck_blocks();
+  if (ended_ != blocks_) throw std::logic_error("timing stopped with blocks left");
+  Cycle end = sms_.empty() ? start_ : 0;
+  for (const Sm& sm : sms_) end = std::max(end, sm.done_time());
+  clocks_.finish(end);
+  return end;
+}
+
+bool LaunchRun::open_window() {
+  Cycle next = clusters_ ? clusters_->next_event() : dispatcher_.next_event();
+  for (const Sm::Status& sm : statuses_) next = std::min(next, sm.next_event);
+  if (next >= kNever) return false;
+  start_ = std::max(start_, next);
+  dispatch(start_ + window_);
+  busy_.clear();
+  const auto has_work = [&](int sm) { return statuses_[sm].next_event < start_ + window_; };
+  for (const std::vector<int>& crew : crews_) {
+    if (std::ranges::any_of(crew, has_work)) busy_.push_back(&crew);
+  }
+  return true;
+}
+
+void LaunchRun::dispatch(Cycle horizon) {
+  const Launch& launch = kernel_.source.launch();
+  const auto new_cluster = [&] {
+    return is_asynchronous_ ? std::make_shared<Cluster>(launch) : nullptr;
+  };
+  if (!clusters_) {
+    return dispatcher_.dispatch(horizon, [&](int sm, std::uint64_t block, Cycle arrival) {
+      assign(sm, block, arrival, new_cluster(), 0);
+    });
+  }
+  clusters_->dispatch(horizon, [&](std::span<const int> sms, std::uint64_t index, Cycle arrival) {
+    const std::shared_ptr<Cluster> cluster = new_cluster();
+    for (int rank = 0; rank < std::ssize(sms); ++rank)
+      assign(sms[rank], block_at_place(launch, {index, rank}), arrival, cluster, rank);
+  });
+}
+
+void LaunchRun::assign(int sm, std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster,
+                       int rank) {
+  sms_[sm].assign(block, arrival, std::move(cluster), rank);
+  statuses_[sm].next_event = std::min(statuses_[sm].next_event, arrival);
+}
+
+void LaunchRun::close_window(ThreadTeam& team) {
+  requests_.clear();
+  ordered_.clear();
+  for (int index = 0; index < std::ssize(statuses_); ++index) {
+    requests_.push_back(statuses_[index].requests);
+    if (!std::exchange(statuses_[index].has_events, false)) continue;
+    Sm& sm = sms_[index];
+    for (const Cycle end : sm.ended_blocks())
+      clusters_ ? clusters_->note_end(index, end) : dispatcher_.note_end(index, end);
+    ended_ += sm.ended_blocks().size();
+    sm.ended_blocks().clear();
+
+    ordered_.insert(ordered_.end(), sm.ordered_events().begin(), sm.ordered_events().end());
+  }
+  advance_clocks();
+  memory_.serve(requests_, start_, team);
+  kernel_.source.publish();
+  std::stable_sort(ordered_.begin(), ordered_.end(),
+                   [](const auto& a, const auto& b) { return a.issued < b.issued; });
+  for (const auto& [issued, warp] : ordered_) warp->feed.resolve(issued);
+  start_ += window_;
+}
+
+void LaunchRun::advance_clocks() {
+  work_.assign(kernel_.gpu.sm.gpcs, {});
+  for (std::size_t index = 0; index < statuses_.size(); ++index) {
+    Sm::Status& sm = statuses_[index];
+    GpcClocks::Work& work = work_[gpc_of_sm_[index]];
+    work.occupied_sms += sm.empty_from > start_ ? 1 : 0;
+    work.tensor_busy |= sm.multiply_adds > 0 || sm.tensor_cores_free > start_;
+    work.tensor_multiply_adds += std::exchange(sm.multiply_adds, 0);
+  }
+  clocks_.advance(start_, start_ + window_, work_);
+  memory_.set_sm_clock(clocks_.mhz());
+}
+
+void LaunchRun::require_progress(const Progress& now) {
+  // On a full GPU, each warp of an endless loop would take hours to reach its own limit.
+  constexpr std::uint64_t kWarpsWorth = 200;
+  if (now.blocks_done != at_last_end_.blocks_done) at_last_end_ = now;
+  const std::uint64_t since = now.warp_instructions - at_last_end_.warp_instructions;
+  if (since / kWarpsWorth <= kernel_.max_warp_instructions) return;
+  throw KernelFault(
+      fmt::format("{} seems to loop for ever: no block has ended in {} warp instructions, {} times "
+                  "the limit that --max-warp-instructions sets",
+                  kernel_.program.name, with_commas(since), kWarpsWorth));
+}
+
+Progress LaunchRun::progress() const {
+  Progress progress{.blocks_done = ended_, .blocks = blocks_, .cycles = start_};
+  for (const Sm::Status& sm : statuses_) progress.warp_instructions += sm.instructions;
+  return progress;
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/timing/block_dispatcher.hpp"
+#include "sim/timing/cluster_dispatcher.hpp"
+#include "sim/timing/device.hpp"
+#include "sim/timing/gpc_clocks.hpp"
+#include "sim/timing/memory/memory_system.hpp"
+#include "sim/timing/sm/sm.hpp"
+
+namespace hgemmsim::timing {
+
+/// One launch. Nothing that an SM does reaches another sooner than a round trip to L2 or the start
+/// of a block, so the SMs run that long apart, on threads, and then meet in a fixed order.
+class LaunchRun {
+ public:
+  LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
+            std::vector<FetchCache>& instruction_caches, Cycle start);
+
+  /// Returns when the last block has ended and the last store has landed.
+  Cycle run(const std::function<void(const Progress&)>& on_progress);
+
+  const GpcClocks& clocks() const { return clocks_; }
+  const std::deque<Sm>& sms() const { return sms_; }
+  std::span<const Workspace> workspaces() const { return workspaces_; }
+
+ private:
+  /// Skips idle time, dispatches blocks, and finds the SMs with work. False when all is done.
+  bool open_window();
+  void dispatch(Cycle horizon);
+  void assign(int sm, std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster,
+              int rank);
+  /// Serves the SMs' requests, and makes their writes and atomics take effect.
+  void close_window(ThreadTeam& team);
+  void advance_clocks();
+  Progress progress() const;
+  void require_progress(const Progress& now);
+
+  const Kernel& kernel_;
+  MemorySystem& memory_;
+  std::uint64_t blocks_, ended_ = 0;
+  GpcClocks clocks_;
+  std::vector<int> gpc_of_sm_;
+  std::vector<GpcClocks::Work> work_;
+  Cycle window_;
+  BlockDispatcher dispatcher_;
+  std::optional<ClusterDispatcher> clusters_;  ///< If there is one, it places the blocks instead.
+  bool is_asynchronous_;
+  Cycle start_;  ///< Of the current window.
+  Progress at_last_end_;
+  std::deque<Sm> sms_;
+  std::vector<Sm::Status> statuses_;
+  std::vector<Workspace> workspaces_;
+  std::vector<std::vector<int>> crews_;  ///< The SMs that one thread advances together.
+  std::vector<const std::vector<int>*> busy_;
+  std::vector<std::span<MemoryRequest>> requests_;
+  std::vector<Sm::OrderedEvent> ordered_;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace hgemmsim::timing {
+
+/// A time or a duration in SM cycles, with the fraction that other clocks leave.
+using FineTime = double;
+
+/// The bookings of something that serves one request at a time, such as a bus. Requests may be
+/// booked out of time order: a hit is not held up by an earlier miss whose data comes later.
+class Calendar {
+ public:
+  /// No booking may start before `now`, which the owner advances.
+  explicit Calendar(const FineTime& now) : now_(&now) {}
+
+  /// Books `duration` of the first free time from `earliest` on. Returns when it ends.
+  FineTime book(FineTime earliest, FineTime duration) {
+    const auto number = static_cast<std::int64_t>(earliest * frequency_);
+    Period& first = ring_[number & mask_];
+    const bool is_new = first.number != number;
+    const FineTime used = (is_new ? 0 : first.used) + duration;
+    if (used > period_ || (is_new && !is_over(first))) return book_slowly(earliest, duration);
+    first = {number, used};
+    booked_ += duration;
+    return std::max(earliest + duration, static_cast<FineTime>(number) * period_ + used);
+  }
+
+  /// Says how long the usual booking is, if the first may be an unusual one.
+  void expect(FineTime duration);
+
+  /// All the time booked so far.
+  FineTime booked() const { return booked_; }
+
+ private:
+  struct Period {
+    std::int64_t number = -1;
+    FineTime used = 0;
+  };
+
+  bool is_over(const Period& entry) const {
+    return static_cast<FineTime>(entry.number + 1) * period_ <= *now_;
+  }
+  FineTime book_slowly(FineTime earliest, FineTime duration);
+  Period& period(std::int64_t number);
+  void grow();
+
+  const FineTime* now_;
+  FineTime period_ = 16;  ///< Or the first booking's length, so that a slow unit needs few periods.
+  FineTime frequency_ = 1 / period_;
+  std::int64_t mask_ = 63;
+  std::vector<Period> ring_ = std::vector<Period>(mask_ + 1);
+  std::int64_t full_from_ = 0, full_until_ = 0;  ///< A run of periods known to be full.
+  FineTime booked_ = 0;
+  bool knows_period_ = false;
+};
+
+}  // namespace hgemmsim::timing

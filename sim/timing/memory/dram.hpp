@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/timing/memory/address_map.hpp"
+#include "sim/timing/memory/calendar.hpp"
+#include "sim/timing/statistics.hpp"
+
+namespace hgemmsim::timing {
+
+/// The channels of one column, with their banks and row buffers. A channel holds a bounded queue of
+/// reads, and serves those of an open row before one that closes it. It gathers writes and drains a
+/// queue's worth at once. Groups of channels stop for refresh in turn.
+class Dram {
+ public:
+  Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters);
+
+  /// Converts its times to cycles of an SM clock.
+  void set_sm_clock(double mhz);
+
+  /// `sectors` widened to whole bursts.
+  SectorMask whole_bursts(SectorMask sectors) const { return whole_bursts_[sectors]; }
+
+  /// Returns when the data is back at L2.
+  FineTime read(const LineHome& line, SectorMask sectors, FineTime time);
+  /// Returns when the channel's queue took it.
+  FineTime write(std::size_t channel_index, SectorMask sectors, FineTime time);
+
+  /// Time for which the buses have carried data, averaged over the channels.
+  FineTime busy_time() const;
+
+ private:
+  static constexpr std::uint64_t kNoRow = ~std::uint64_t{0};
+  struct Bank {
+    std::uint64_t row = kNoRow, closing_row = kNoRow;
+    FineTime opened = 0, last_used = 0, closes = 0;
+  };
+  struct Channel {
+    Calendar bus;
+    std::vector<Bank> banks;
+    std::vector<FineTime> departures;  ///< A ring with one entry for each place in the queue.
+    std::size_t oldest = 0;
+    FineTime refresh_due = 0, last_busy = 0;
+    int gathered_writes = 0;
+    FineTime gathered_time = 0;
+    FineTime takes_writes = 0, drained = 0;  ///< When the last two batches of writes end.
+  };
+
+  FineTime transfer(Channel& channel, FineTime earliest, FineTime duration) const;
+  /// A busy channel puts a refresh off until it is quiet, or until the next is due.
+  void refresh_before(Channel& channel, FineTime time) const;
+  FineTime open_row(Bank& bank, std::uint64_t row, FineTime time);
+
+  const GpuConfig& gpu_;
+  Counters& counters_;
+  int row_shift_;
+  const FineTime* now_;
+  std::array<SectorMask, 1 << kSectorsPerLine> whole_bursts_{};
+  FineTime sector_time_, latency_, activate_, precharge_, turnaround_;
+  FineTime refresh_interval_, refresh_time_, refresh_quiet_;
+  std::vector<Channel> channels_;
+  FineTime data_time_ = 0;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,75 @@
+#include "sim/timing/memory/gpc_port.hpp"
+
+#include <utility>
+
+namespace hgemmsim::timing {
+
+GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now)
+    : gpu_(gpu),
+      map_(gpu),
+      index_(index),
+      sms_(std::move(sms)),
+      sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
+      to_l2_(now),
+      from_l2_(now),
+      sm_ports_(sms_.size(), Calendar(now)),
+      errands_(map_.columns()) {}
+
+void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
+  const FineTime l2_cycle = mhz / gpu_.clocks.l2_mhz;
+  sector_time_ = kSectorBytes / gpu_.crossbar.gpc_read_bytes_per_cycle * l2_cycle;
+  flit_time_ = kSectorBytes / gpu_.crossbar.gpc_write_bytes_per_cycle * l2_cycle;
+  least_round_trip_ = least_round_trip;
+}
+
+void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start) {
+  for (std::vector<Errand>& errands : errands_) errands.clear();
+  sort_by_turn(sent_, [&](auto visit) {
+    for (std::size_t sm = 0; sm < sms_.size() && std::cmp_less(sms_[sm], by_sm.size()); ++sm) {
+      for (MemoryRequest& request : by_sm[sms_[sm]])
+        visit(turn_of(request.time - window_start), Sent{&request, static_cast<std::uint16_t>(sm)});
+    }
+  });
+  const FineTime latency = gpu_.crossbar.latency;
+  const FineTime spread_step = gpu_.crossbar.latency_spread / 255.0;
+  for (Sent& sent : sent_) {
+    const MemoryRequest& request = *sent.request;
+    const LineHome home = map_.locate(request.line);
+    const auto distance = static_cast<int>(mix_bits(request.line << 8 | index_) >> 56);
+    const FineTime leaves =
+        to_l2_.book(static_cast<FineTime>(request.time), request.flits * flit_time_);
+    sent.column = home.column;
+    sent.errand = errands_[home.column].size();
+    errands_[home.column].push_back({.home = home,
+                                     .time = leaves + latency + distance * spread_step,
+                                     .kind = request.kind,
+                                     .sectors = request.sectors,
+                                     .partial = request.is_partial(),
+                                     .multicast = request.multicast,
+                                     .turn = turn_of(request.time - window_start),
+                                     .gpc = index_});
+  }
+}
+
+void GpcPort::deliver() {
+  FineTime waited = 0;
+  int answers = 0;
+  for (const Sent& sent : sent_) {
+    const Errand& errand = errands_[sent.column][sent.errand];
+    const int sectors = sector_count(errand.sectors);
+    FineTime time = errand.time;
+    if (errand.kind != MemoryRequest::Kind::write && !errand.merged) {
+      time = from_l2_.book(time, sectors * sector_time_);
+      waited += time - errand.time;
+      ++answers;
+    }
+    time = std::max(time + gpu_.crossbar.latency,
+                    static_cast<FineTime>(sent.request->time + least_round_trip_));
+    if (errand.kind == MemoryRequest::Kind::read)
+      time = sm_ports_[sent.sm].book(time, sectors * sm_sector_time_);
+    sent.request->time = static_cast<Cycle>(time) + 1;
+  }
+  backlog_ = waited / std::max(answers, 1);
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/timing/memory/errand.hpp"
+
+namespace hgemmsim::timing {
+
+/// A GPC's share of the crossbar: its port to L2, and the ports into its SMs.
+class alignas(64) GpcPort {
+ public:
+  GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now);
+
+  void set_sm_clock(double mhz, Cycle least_round_trip);
+
+  /// Carries its SMs' requests to L2, as errands.
+  void send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start);
+  std::span<Errand> errands(int column) { return errands_[column]; }
+  /// Once the errands are served, gives each request the time at which its answer is back.
+  void deliver();
+
+  /// How long the latest answers had to wait for the port, on average.
+  FineTime backlog() const { return backlog_; }
+  FineTime busy_time() const { return from_l2_.booked(); }
+
+ private:
+  struct Sent {
+    MemoryRequest* request;
+    std::uint16_t sm;  ///< Among its own.
+    std::uint16_t column;
+    std::uint32_t errand;
+  };
+
+  const GpuConfig& gpu_;
+  AddressMap map_;
+  std::uint8_t index_;
+  std::vector<int> sms_;
+  FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, backlog_ = 0;
+  Cycle least_round_trip_ = 0;
+  Calendar to_l2_, from_l2_;
+  std::vector<Calendar> sm_ports_;
+  std::vector<Sent> sent_;
+  std::vector<std::vector<Errand>> errands_;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,121 @@
+#include "sim/timing/memory/l2_cache.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/base/lanes.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+void make_valid(const SectorCache::Entry& entry, SectorMask sectors, FineTime time) {
+  for_each_bit<unsigned>(sectors & ~entry.valid,
+                         [&](int sector) { entry.line.ready[sector] = static_cast<Cycle>(time); });
+  entry.valid |= sectors;
+}
+
+}  // namespace
+
+L2Cache::L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters)
+    : gpu_(gpu),
+      counters_(counters),
+      columns_(AddressMap(gpu).columns()),
+      partitions_(gpu.l2.partitions),
+      partition_slices_(gpu.l2.slices / gpu.l2.partitions / columns_),
+      sets_(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices),
+      read_sets_(sets_),
+      links_(partitions_, Calendar(now)),
+      dram_(gpu, column, now, counters) {
+  for (std::uint32_t slice = 0; slice < partitions_ * partition_slices_; ++slice)
+    slices_.push_back({Calendar(now), SectorCache(sets_, gpu.l2.ways)});
+  set_sm_clock(gpu.clocks.sm_mhz);
+}
+
+void L2Cache::set_sm_clock(double mhz) {
+  const L2Config& l2 = gpu_.l2;
+  cycle_ = mhz / gpu_.clocks.l2_mhz;
+  latency_ = l2.latency * cycle_;
+  sector_time_ = kSectorBytes / l2.slice_bytes_per_cycle * cycle_;
+  link_latency_ = l2.link_latency * cycle_;
+  link_sector_time_ = kSectorBytes / l2.link_bytes_per_cycle * columns_ * cycle_;
+  dram_.set_sm_clock(mhz);
+}
+
+void L2Cache::set_read_share(double share) {
+  read_sets_ = std::max(std::lround(share * sets_), 1L);
+}
+
+L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
+  const Placement slice =
+      partition_slices_ == 1 ? Placement{0, home.number} : spread(home.number, partition_slices_);
+  const Target target{home, slice.place, spread(slice.round, reads ? read_sets_ : sets_)};
+  for (std::uint32_t partition = 0; partition < partitions_; ++partition)
+    slices_[partition * partition_slices_ + slice.place].tags.prefetch(target.set);
+  return target;
+}
+
+L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, SectorMask sectors,
+                                 FineTime time, int passes) {
+  Slice& slice = slices_[partition * partition_slices_ + line.slice];
+  FineTime done =
+      slice.port.book(time, passes * std::max(cycle_, sector_count(sectors) * sector_time_));
+  const SectorCache::Entry entry = slice.tags.touch(line.set);
+  if (entry.evicted != 0) done = dram_.write(entry.line.owner, entry.evicted, done);
+  return {entry, done};
+}
+
+FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
+  counters_.l2_cross_partition_sectors += sector_count(sectors);
+  return links_[to].book(time, sector_count(sectors) * link_sector_time_) + link_latency_;
+}
+
+L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sectors,
+                              FineTime time) {
+  const auto [entry, done] = look_up(partition, line, sectors, time);
+  const SectorMask missed = sectors & ~entry.valid;
+  if (missed != 0) {
+    if (const int home = home_of(line); home == partition) {
+      const SectorMask fetched = dram_.whole_bursts(missed) & ~entry.valid;
+      make_valid(entry, fetched, dram_.read(line.home, fetched, done));
+    } else {
+      // The way through a slice is paid once, in the asker's partition.
+      const FineTime at_home = read(home, line, missed, done + link_latency_).time - latency_;
+      make_valid(entry, missed, cross_link(partition, missed, at_home));
+    }
+  }
+  Cycle ready = 0;
+  for (int sector = 0; sector < kSectorsPerLine; ++sector)
+    ready = std::max(ready, entry.line.ready[sector] & -Cycle{sectors >> sector & 1});
+  return {std::max(done, static_cast<FineTime>(ready)) + latency_, missed};
+}
+
+FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, bool partial,
+                        FineTime time) {
+  const int home = home_of(line);
+  const auto [entry, done] =
+      look_up(partition, line, sectors, time, partial && home == partition ? 2 : 1);
+  make_valid(entry, sectors, done);
+  if (home != partition)
+    return write(home, line, sectors, partial, cross_link(home, sectors, done)) + link_latency_;
+  entry.dirty |= sectors;
+  entry.line.owner = line.home.channel;
+  return done + latency_;
+}
+
+L2Cache::Answer L2Cache::atomic(int partition, const Target& line, SectorMask sectors,
+                                FineTime time) {
+  const int home = home_of(line);
+  if (home != partition)
+    return {cross_link(partition, sectors, atomic(home, line, sectors, time + link_latency_).time),
+            sectors};
+  const Answer old = read(home, line, sectors, time);
+  return {write(home, line, sectors, false, old.time - latency_), old.missed};
+}
+
+FineTime L2Cache::busy_time() const {
+  FineTime total = 0;
+  for (const Slice& slice : slices_) total += slice.port.booked();
+  return total / static_cast<double>(slices_.size());
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,77 @@
+#include "sim/timing/memory/memory_system.hpp"
+
+#include <utility>
+
+#include "sim/timing/gpc_layout.hpp"
+
+namespace hgemmsim::timing {
+
+MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu) {
+  for (std::vector<int>& sms : sms_by_gpc(gpu.sm))
+    gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_);
+  for (int column = 0; column < AddressMap(gpu).columns(); ++column)
+    columns_.emplace_back(gpu, column, now_);
+  set_sm_clock(gpu.clocks.sm_mhz);
+}
+
+void MemorySystem::set_sm_clock(double mhz) {
+  if (std::exchange(mhz_, mhz) == mhz) return;
+  for (GpcPort& gpc : gpcs_) gpc.set_sm_clock(mhz, least_round_trip(mhz));
+  for (MemoryColumn& column : columns_) column.l2().set_sm_clock(mhz);
+}
+
+Cycle MemorySystem::least_round_trip(double mhz) const {
+  return static_cast<Cycle>(2 * gpu_.crossbar.latency + gpu_.l2.latency * mhz / gpu_.clocks.l2_mhz);
+}
+
+void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start,
+                         ThreadTeam& team) {
+  // Fewer are served sooner than threads can meet.
+  constexpr std::size_t kWorthSharing = 300;
+  std::size_t requests = 0;
+  for (const std::span<MemoryRequest>& some : by_sm) requests += some.size();
+  if (requests == 0) return;
+  now_ = static_cast<FineTime>(window_start);
+  const auto for_each = [&](auto& units, auto work) {
+    if (requests < kWorthSharing) return void(std::ranges::for_each(units, work));
+    team.run(static_cast<int>(units.size()), [&](int unit, int /*member*/) { work(units[unit]); });
+  };
+  for_each(gpcs_, [&](GpcPort& gpc) { gpc.send(by_sm, window_start); });
+  for_each(columns_, [&](MemoryColumn& column) { column.serve(gpcs_); });
+  for_each(gpcs_, [](GpcPort& gpc) { gpc.deliver(); });
+}
+
+void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time) {
+  constexpr SectorMask kWholeLine = (1 << kSectorsPerLine) - 1;
+  now_ = static_cast<FineTime>(time);
+  const AddressMap map(gpu_);
+  for (std::uint64_t line = address / kLineBytes; line * kLineBytes < address + bytes; ++line) {
+    const LineHome home = map.locate(line);
+    L2Cache& l2 = columns_[home.column].l2();
+    const L2Cache::Target target = l2.find(home);
+    l2.read(l2.home_of(target), target, kWholeLine, now_);
+  }
+}
+
+MemorySystem::Activity MemorySystem::Activity::since(const Activity& earlier) const {
+  Activity added{counters, crossbar - earlier.crossbar, l2 - earlier.l2, dram - earlier.dram};
+#define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) \
+  added.counters.name -= earlier.counters.name;
+#include "sim/timing/counters.def"
+#undef HGEMMSIM_COUNTER
+  return added;
+}
+
+MemorySystem::Activity MemorySystem::activity() const {
+  Activity total;
+  for (const GpcPort& gpc : gpcs_)
+    total.crossbar += gpc.busy_time() / static_cast<double>(gpcs_.size());
+  for (const MemoryColumn& column : columns_) {
+    total.counters += column.counters();
+    total.l2 += column.l2().busy_time() / static_cast<double>(columns_.size());
+    total.dram += column.l2().dram().busy_time() / static_cast<double>(columns_.size());
+  }
+  return total;
+}
+
+}  // namespace hgemmsim::timing

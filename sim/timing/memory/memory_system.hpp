@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "sim/timing/memory/memory_column.hpp"
+#include "sim/timing/thread_team.hpp"
+
+namespace hgemmsim::timing {
+
+/// Everything beyond the SMs: the crossbar, L2 and DRAM.
+class MemorySystem {
+ public:
+  explicit MemorySystem(const GpuConfig& gpu);
+  MemorySystem(const MemorySystem&) = delete;
+  MemorySystem& operator=(const MemorySystem&) = delete;
+
+  /// Times in and out are cycles of this clock from now on. It starts as `clocks.sm`.
+  void set_sm_clock(double mhz);
+  /// See TimingOptions::l2_read_share.
+  void set_l2_read_share(double share) {
+    for (MemoryColumn& column : columns_) column.l2().set_read_share(share);
+  }
+
+  /// At this SM clock or above, no answer comes back sooner after its request left.
+  Cycle least_round_trip(double mhz) const;
+
+  /// Serves the requests that each SM has sent since `window_start`, and gives each the time of its
+  /// answer. GPCs, then columns of L2, then GPCs again work side by side.
+  void serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start, ThreadTeam& team);
+
+  /// Brings a range into L2 with no SM waiting for it.
+  void prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time);
+
+  /// Totals since construction. Busy times are averaged over the units of a kind.
+  struct Activity {
+    Counters counters;
+    FineTime crossbar = 0, l2 = 0, dram = 0;
+
+    Activity since(const Activity& earlier) const;
+  };
+  Activity activity() const;
+
+ private:
+  const GpuConfig& gpu_;
+  FineTime now_ = 0;
+  double mhz_ = 0;
+  std::vector<GpcPort> gpcs_;
+  std::deque<MemoryColumn> columns_;
+};
+
+}  // namespace hgemmsim::timing

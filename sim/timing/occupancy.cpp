@@ -1,0 +1,64 @@
+#include "sim/timing/occupancy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/base/error.hpp"
+
+namespace hgemmsim {
+namespace {
+
+void require_fit(const Program& program, std::int64_t needed, std::int64_t available,
+                 std::string_view what, std::string_view limit) {
+  if (needed <= available) return;
+  throw InputError(fmt::format("a block of {} needs {} {}, but {} allows {}", program.name, needed,
+                               what, limit, available));
+}
+
+/// A warp's registers lie in its own sub-core, so each sub-core's leftovers are lost.
+int blocks_by_registers(const SmConfig& sm, const Program& program, int warps) {
+  const auto per_warp =
+      round_up<std::int64_t>(std::int64_t{program.registers} * kWarpSize, sm.register_allocation);
+  if (per_warp == 0) return Occupancy::kUnlimited;
+  require_fit(program, per_warp * round_up(warps, sm.sub_cores), sm.registers,
+              fmt::format("registers ({} a thread)", program.registers), "sm.registers");
+  return sm.registers / sm.sub_cores / per_warp * sm.sub_cores / warps;
+}
+
+}  // namespace
+
+Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const Launch& launch) {
+  const std::int64_t threads = launch.block.count();
+  require_fit(program, threads, gpu.sm.max_block_threads, "threads", "sm.max_block_threads");
+  if (program.max_threads != 0)
+    require_fit(program, threads, program.max_threads, "threads", "its __launch_bounds__");
+  const int warps = launch.warps_per_block();
+  require_fit(program, warps, gpu.sm.max_warps, "warps", "sm.max_warps");
+
+  const SharedConfig& shared = gpu.shared;
+  const std::int64_t asked =
+      std::int64_t{program.static_shared_bytes} + launch.dynamic_shared_bytes;
+  const auto allocated =
+      round_up<std::int64_t>(asked + shared.reserved_block_bytes, shared.allocation);
+  require_fit(program, asked, shared.max_block_bytes, "bytes of shared memory",
+              "shared.max_block_size");
+  require_fit(program, allocated, shared.carve_outs.back(),
+              "bytes of shared memory with the system's part", "shared.carve_outs");
+
+  const std::array limits = {gpu.sm.max_warps / warps, blocks_by_registers(gpu.sm, program, warps),
+                             allocated == 0
+                                 ? Occupancy::kUnlimited
+                                 : static_cast<int>(shared.carve_outs.back() / allocated),
+                             gpu.sm.max_blocks};
+  const auto* least = std::ranges::min_element(limits);
+  return {.blocks_per_sm = *least,
+          .warps_per_sm = *least * warps,
+          .limiter = kOccupancyLimiters[least - limits.begin()],
+          .shared_bytes_per_block = static_cast<int>(allocated),
+          .shared_carve_out = *std::ranges::lower_bound(shared.carve_outs, *least * allocated),
+          .limits = limits};
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/isa/launch.hpp"
+#include "sim/isa/program.hpp"
+
+namespace hgemmsim {
+
+constexpr std::array kOccupancyLimiters = {"warps", "registers", "shared_memory", "blocks"};
+
+struct Occupancy {
+  static constexpr int kUnlimited = 1 << 30;
+
+  int blocks_per_sm = 0;
+  int warps_per_sm = 0;
+  std::string limiter;             ///< One of kOccupancyLimiters.
+  int shared_bytes_per_block = 0;  ///< As allocated, with the system's part.
+  int shared_carve_out = 0;        ///< Bytes of the SM's L1 set aside as shared memory.
+  /// The blocks that each limiter would allow on its own.
+  std::array<int, kOccupancyLimiters.size()> limits{};
+};
+
+/// Throws InputError, with the amounts needed and available, if not even one block fits.
+Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const Launch& launch);
+
+}  // namespace hgemmsim

@@ -1,0 +1,290 @@
+#include "sim/timing/sm/async_unit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+int member_of(const Warp& warp) {
+  return warp.block->cluster->sync.first_member(warp.block->rank) + warp.index;
+}
+
+Cluster::Member& state_of(const Warp& warp) {
+  return warp.block->cluster->members[member_of(warp)];
+}
+
+Stall stall_of(Opcode wait) {
+  return wait == Opcode::cluster_wait || wait == Opcode::wgmma_wait ? Stall::barrier
+                                                                    : Stall::long_scoreboard;
+}
+
+bool has_few_groups(const Cluster::Member& member, const Instruction& bulk_wait) {
+  return static_cast<std::uint64_t>(member.bulk_groups) <= bulk_wait.sources.at(0).value;
+}
+
+}  // namespace
+
+AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
+                     AccessListener& listener)
+    : gpu_(gpu),
+      program_(program),
+      listener_(listener),
+      engine_(gpu, l1, *this),
+      tensor_queues_(gpu.sm.sub_cores, {std::vector<Cycle>(gpu.wgmma.queue)}) {}
+
+[[gnu::noinline]] AsyncUnit::Delay AsyncUnit::issue(Warp& warp, const Step& step, Cycle now) {
+  now_ = now;
+  const Instruction& instruction = program_.instructions[step.pc];
+  const Opcode opcode = instruction.opcode;
+  const Block& block = *warp.block;
+  state_of(warp).warp = &warp;
+  if (awaits_others(opcode)) return wait(warp, instruction, step);
+  if (opcode == Opcode::wgmma || opcode == Opcode::wgmma_commit) return multiply(warp, instruction);
+  if (uses_mbarrier(opcode)) {
+    arrive(warp, instruction, warp.feed.take_signals(step.value));
+  } else if (copies_in_bulk(opcode)) {
+    for (const BulkCopy& copy : warp.feed.take_copies(step.value))
+      engine_.add({&instruction, copy, &warp, block.cluster, block.rank}, now);
+  } else if (opcode == Opcode::cp_bulk_commit) {
+    commit_copies(warp, instruction);
+  } else if (opcode == Opcode::cluster_arrive) {
+    note_cluster_arrival(block, block.cluster->sync.arrive(member_of(warp)));
+  } else if (!has_few_groups(state_of(warp), instruction)) {
+    state_of(warp).bulk_wait = &instruction;
+    return {kNever, Stall::long_scoreboard};
+  }
+  find_next_event();
+  return {};
+}
+
+void AsyncUnit::arrive(Warp& warp, const Instruction& instruction,
+                       std::span<const Signal> signals) {
+  const Block& block = *warp.block;
+  if (instruction.modifiers.after_copies) {
+    Cluster::Member& member = state_of(warp);
+    member.deferred.insert(member.deferred.end(), signals.begin(), signals.end());
+    member.deferred_counts.push_back(static_cast<int>(signals.size()));
+    return;
+  }
+  for (const Signal& signal : signals) {
+    if (signal.rank() != block.rank) {
+      send(block.cluster, signal, now_);
+    } else if (block.cluster->sync.signal(signal)) {
+      review(block.cluster, block.rank);
+    }
+  }
+}
+
+[[gnu::noinline]] void AsyncUnit::note_copies_landed(Warp& warp, Cycle time) {
+  Cluster::Member& member = state_of(warp);
+  const auto end = member.deferred.begin() + member.deferred_counts.front();
+  for (auto signal = member.deferred.begin(); signal != end; ++signal)
+    send(warp.block->cluster, *signal, time);
+  member.deferred.erase(member.deferred.begin(), end);
+  member.deferred_counts.erase(member.deferred_counts.begin());
+}
+
+[[gnu::noinline]] void AsyncUnit::note_exit(Warp& warp, Cycle now) {
+  now_ = now;
+  const Block& block = *warp.block;
+  note_cluster_arrival(block, block.cluster->sync.exit(member_of(warp)));
+  post({now + 1, Event::Kind::review, block.cluster, block.rank});
+}
+
+void AsyncUnit::note_cluster_arrival(const Block& block, bool completes) const {
+  Cluster& cluster = *block.cluster;
+  cluster.last_arrival = std::max(cluster.last_arrival, now_);
+  if (!completes) return;
+  cluster.barrier_opens = cluster.last_arrival + gpu_.cluster.latency;
+  for (int rank = 0; rank < kMostClusterBlocks && cluster.units[rank] != nullptr; ++rank)
+    cluster.units[rank]->post({cluster.barrier_opens, Event::Kind::review, block.cluster, rank});
+}
+
+AsyncUnit::Delay AsyncUnit::multiply(Warp& warp, const Instruction& instruction) {
+  Cluster::Member& member = state_of(warp);
+  Delay delay{0, Stall::gmma};
+  if (warp.operation->wgmma_cycles > 0) {
+    TensorQueue& queue = tensor_queues_[warp.sub_core];
+    member.wgmma_done = queue.free = std::max(queue.free, now_) + warp.operation->wgmma_cycles;
+    warp.tell(warp.last_pc, Activity::pipe, queue.free - warp.operation->wgmma_cycles, queue.free);
+    queue.done[queue.oldest] = queue.free;
+    queue.oldest = (queue.oldest + 1) % queue.done.size();
+    delay.until = queue.done[queue.oldest];
+  }
+  if (instruction.opcode == Opcode::wgmma_commit || instruction.modifiers.commits) {
+    const Block& block = *warp.block;
+    const std::int64_t group = block.cluster->sync.commit(member_of(warp));
+    Cluster::Member& leader = *(&member - warp.index % kWarpgroupWarps);
+    Cycle& done = leader.groups_done[group % Cluster::kRecentGroups];
+    done = std::max(done, member.wgmma_done);
+    review(block.cluster, block.rank);
+  }
+  return delay;
+}
+
+void AsyncUnit::commit_copies(Warp& warp, const Instruction& commit) {
+  warp.scoreboard.hold(commit.control.read_counter, true);
+  warp.scoreboard.hold(commit.control.write_counter, true);
+  ++warp.queued_accesses;
+  ++state_of(warp).bulk_groups;
+  engine_.add({&commit, {}, &warp, warp.block->cluster, warp.block->rank}, now_);
+}
+
+void AsyncUnit::on_read(const CopyEngine::Job& commit, Cycle time) {
+  post({.time = time,
+        .kind = Event::Kind::group_read,
+        .cluster = commit.cluster,
+        .subject = member_of(*commit.warp),
+        .commit = commit.instruction});
+}
+
+void AsyncUnit::end_copy_group(Cluster::Member& member, const Instruction& commit) {
+  Warp& warp = *member.warp;
+  warp.scoreboard.release(commit.control.read_counter, now_);
+  warp.scoreboard.release(commit.control.write_counter, now_);
+  --warp.queued_accesses;
+  --member.bulk_groups;
+  if (member.bulk_wait == nullptr || !has_few_groups(member, *member.bulk_wait))
+    return listener_.on_progress(warp);
+  member.bulk_wait = nullptr;
+  listener_.on_wait_over(warp, now_);
+}
+
+void AsyncUnit::on_landed(const CopyEngine::Job& job) {
+  // Data from L2 reaches all its SMs together, whereas a signal crosses from this one.
+  const bool from_l2 = job.instruction->address.space == Space::global;
+  for_each_landing(job.copy, [&](const Signal& signal) {
+    const bool overlaps = from_l2 && signal.rank() != job.rank;
+    send(job.cluster, signal, std::max(now_, job.time - (overlaps ? gpu_.cluster.latency : 0)));
+  });
+}
+
+AsyncUnit::Delay AsyncUnit::wait(Warp& warp, const Instruction& instruction, const Step& step) {
+  const std::shared_ptr<Cluster>& cluster = warp.block->cluster;
+  const int member = member_of(warp);
+  const Opcode opcode = instruction.opcode;
+  const bool on_mbarrier = waits_for_mbarrier(opcode);
+  cluster->sync.begin_wait(member, instruction,
+                           warp.feed.take_signals(on_mbarrier ? step.value : 0));
+  if (cluster->sync.try_end_wait(member))
+    return {on_mbarrier ? 0 : release_time(*cluster, member, opcode), stall_of(opcode)};
+
+  cluster->members[member].may_fail = (step.flags & TraceEvent::may_fail) != 0;
+  cluster->members[member].gives_up = kNever;
+  cluster->members[member].waits_since = now_;
+  const bool at_once = (step.flags & TraceEvent::at_once) != 0;
+  start_time_limit(cluster, member, now_ + (at_once ? 1 : gpu_.mbarrier.time_limit));
+  return {kNever, stall_of(opcode)};
+}
+
+Cycle AsyncUnit::release_time(const Cluster& cluster, int member, Opcode wait) const {
+  if (wait == Opcode::cluster_wait) return cluster.barrier_opens;
+  if (wait != Opcode::wgmma_wait) {
+    const Cycle since = cluster.members[member].waits_since;
+    if (wait == Opcode::mbarrier_test) return now_;
+    return since + round_up<Cycle>(now_ - since, gpu_.mbarrier.poll_interval);
+  }
+  const std::int64_t group = cluster.sync.awaited_group(member);
+  if (group <= 0) return 0;
+  const int leader = member - cluster.members[member].warp->index % kWarpgroupWarps;
+  return cluster.members[leader].groups_done[group % Cluster::kRecentGroups] + gpu_.wgmma.latency;
+}
+
+void AsyncUnit::start_time_limit(const std::shared_ptr<Cluster>& cluster, int member, Cycle time) {
+  Cluster::Member& waiter = cluster->members[member];
+  if (!waiter.may_fail || waiter.gives_up != kNever || !cluster->sync.may_give_up(member)) return;
+  waiter.gives_up = time;
+  post({time, Event::Kind::time_limit, cluster, member});
+}
+
+void AsyncUnit::review(const std::shared_ptr<Cluster>& cluster, int rank) {
+  ClusterSync& sync = cluster->sync;
+  for (int member = sync.first_member(rank); member < sync.first_member(rank + 1); ++member) {
+    const Instruction* wait = sync.wait_of(member);
+    if (wait == nullptr) continue;
+    if (sync.try_end_wait(member)) {
+      listener_.on_wait_over(*cluster->members[member].warp,
+                             std::max(now_, release_time(*cluster, member, wait->opcode)));
+    } else {
+      start_time_limit(cluster, member, now_ + 1);
+    }
+  }
+}
+
+void AsyncUnit::send(const std::shared_ptr<Cluster>& cluster, const Signal& signal, Cycle time) {
+  AsyncUnit& unit = *cluster->units[signal.rank()];
+  unit.post({.time = time + (&unit == this ? 0 : gpu_.cluster.latency),
+             .cluster = cluster,
+             .signal = signal});
+}
+
+void AsyncUnit::post(Event event) {
+  event.order = next_order_++;
+  next_event_ = std::min(next_event_, event.time);
+  events_.push(std::move(event));
+}
+
+[[gnu::noinline]] void AsyncUnit::step(Cycle now) {
+  now_ = now;
+  if (engine_.next_event() <= now) engine_.step(now);
+  while (!events_.empty() && events_.top().time <= now) {
+    const Event event = events_.top();
+    events_.pop();
+    handle(event);
+  }
+  find_next_event();
+}
+
+void AsyncUnit::handle(const Event& event) {
+  ClusterSync& sync = event.cluster->sync;
+  Cluster::Member& member = event.cluster->members[event.subject];
+  switch (event.kind) {
+    case Event::Kind::signal:
+      if (sync.signal(event.signal)) review(event.cluster, event.signal.rank());
+      return;
+    case Event::Kind::review:
+      return review(event.cluster, event.subject);
+    case Event::Kind::group_read:
+      return end_copy_group(member, *event.commit);
+    case Event::Kind::time_limit:
+      if (is_stale(event)) return;
+      member.warp->feed.fail_wait(sync.give_up(event.subject));
+      return listener_.on_wait_over(*member.warp, now_);
+  }
+}
+
+[[gnu::noinline]] void AsyncUnit::take_answers(Cycle now) {
+  now_ = now;
+  engine_.take_answers(now);
+}
+
+bool AsyncUnit::is_stale(const Event& event) {
+  return event.kind == Event::Kind::time_limit &&
+         (event.cluster->sync.wait_of(event.subject) == nullptr ||
+          event.cluster->members[event.subject].gives_up != event.time);
+}
+
+void AsyncUnit::find_next_event() {
+  while (!events_.empty() && is_stale(events_.top())) events_.pop();
+  next_event_ = std::min(engine_.next_event(), events_.empty() ? kNever : events_.top().time);
+}
+
+std::string describe_cluster_waits(const Block& block, const Program& program) {
+  if (block.cluster == nullptr) return "";
+  const ClusterSync& sync = block.cluster->sync;
+  std::string text;
+  for (int member = sync.first_member(block.rank); member < sync.first_member(block.rank + 1);
+       ++member) {
+    if (sync.wait_of(member) == nullptr) continue;
+    const Warp& warp = *block.cluster->members[member].warp;
+    text += fmt::format("\n  warp {} waits {}: {}", warp.index, sync.describe_wait(member),
+                        describe_instruction(program, warp.last_pc));
+  }
+  return text;
+}
+
+}  // namespace hgemmsim::timing

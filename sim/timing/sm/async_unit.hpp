@@ -1,0 +1,103 @@
+#pragma once
+
+#include <queue>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "sim/timing/sm/block.hpp"
+#include "sim/timing/sm/cluster.hpp"
+#include "sim/timing/sm/copy_engine.hpp"
+#include "sim/timing/sm/load_store_unit.hpp"
+
+namespace hgemmsim::timing {
+
+/// What goes on in an SM beside its warps: mbarriers, bulk copies, wgmma and the cluster barrier.
+/// Whatever it tells another SM takes at least cluster.latency, and so falls in a later window.
+class AsyncUnit final : private CopyEngine::Listener {
+ public:
+  /// The warp may go on at `until`; if that is kNever, the listener will be told when.
+  struct Delay {
+    Cycle until = 0;
+    Stall reason = Stall::wait;
+  };
+
+  AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1, AccessListener& listener);
+
+  /// Carries out a step that `signals`, which has just left the warp's feed.
+  Delay issue(Warp& warp, const Step& step, Cycle now);
+  /// The cp.async copies before the warp's oldest deferred arrival have landed.
+  void note_copies_landed(Warp& warp, Cycle time);
+  void note_exit(Warp& warp, Cycle now);
+
+  Cycle next_event() const { return next_event_; }
+  /// Runs the cycle next_event().
+  void step(Cycle now);
+
+  bool awaits_answers() const { return engine_.awaits_answers(); }
+  /// As CopyEngine::take_answers.
+  void take_answers(Cycle now);
+  Cycle tensor_cores_free() const { return tensor_queues_[0].free; }
+  Cycle stores_done() const { return engine_.stores_done(); }
+
+ private:
+  struct Event {
+    enum class Kind : std::uint8_t { signal, review, time_limit, group_read };
+
+    Cycle time = 0;
+    Kind kind = Kind::signal;
+    std::shared_ptr<Cluster> cluster;
+    int subject = 0;  ///< The rank to review, or else a member.
+    Signal signal;
+    const Instruction* commit = nullptr;
+    std::uint64_t order = 0;
+
+    bool operator<(const Event& other) const {
+      return std::tie(time, order) > std::tie(other.time, other.order);
+    }
+  };
+  /// The wgmma instructions of one sub-core.
+  struct TensorQueue {
+    std::vector<Cycle> done;  ///< Of the last wgmma.queue of them, as a ring.
+    std::size_t oldest = 0;
+    Cycle free = 0;
+  };
+
+  void on_read(const CopyEngine::Job& commit, Cycle time) override;
+  void on_landed(const CopyEngine::Job& job) override;
+
+  void post(Event event);
+  void handle(const Event& event);
+  /// Whether it is the time limit of a wait that is over.
+  static bool is_stale(const Event& event);
+  void find_next_event();
+  void send(const std::shared_ptr<Cluster>& cluster, const Signal& signal, Cycle time);
+  void note_cluster_arrival(const Block& block, bool completes) const;
+
+  void arrive(Warp& warp, const Instruction& instruction, std::span<const Signal> signals);
+  Delay multiply(Warp& warp, const Instruction& instruction);
+  void commit_copies(Warp& warp, const Instruction& commit);
+  void end_copy_group(Cluster::Member& member, const Instruction& commit);
+
+  Delay wait(Warp& warp, const Instruction& instruction, const Step& step);
+  /// When a warp may go on whose wait has just ended.
+  Cycle release_time(const Cluster& cluster, int member, Opcode wait) const;
+  void start_time_limit(const std::shared_ptr<Cluster>& cluster, int member, Cycle time);
+  /// Releases the block's warps whose waits are over.
+  void review(const std::shared_ptr<Cluster>& cluster, int rank);
+
+  Cycle next_event_ = kNever;
+  Cycle now_ = 0;
+  const GpuConfig& gpu_;
+  const Program& program_;
+  AccessListener& listener_;
+  CopyEngine engine_;
+  std::vector<TensorQueue> tensor_queues_;
+  std::priority_queue<Event> events_;
+  std::uint64_t next_order_ = 0;
+};
+
+/// One line for each warp of the block that waits on its cluster.
+std::string describe_cluster_waits(const Block& block, const Program& program);
+
+}  // namespace hgemmsim::timing

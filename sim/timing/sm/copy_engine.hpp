@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "sim/timing/sm/l1_cache.hpp"
+
+namespace hgemmsim::timing {
+
+struct Cluster;
+
+/// An SM's tensor memory accelerator. It takes bulk copies in order, and turns their rows into
+/// requests that pass L1's tags by and share its port.
+class CopyEngine {
+ public:
+  struct Job {
+    const Instruction* instruction = nullptr;  ///< A bulk copy or a commit.
+    BulkCopy copy;
+    Warp* warp = nullptr;  ///< It may have left, unless this is a commit.
+    std::shared_ptr<Cluster> cluster;
+    int rank = 0;
+    Cycle time = 0;  ///< When it may start; once it has, when all so far has landed.
+    Cycle issued = 0;
+    std::uint32_t pc = 0;
+  };
+
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    /// Every copy before this commit has been read.
+    virtual void on_read(const Job& commit, Cycle time) = 0;
+    /// The data of a copy into shared memory is there at `job.time`.
+    virtual void on_landed(const Job& job) = 0;
+  };
+
+  CopyEngine(const GpuConfig& gpu, L1Cache& l1, Listener& listener)
+      : config_(gpu.tma), l1_(l1), listener_(listener) {}
+
+  void add(Job job, Cycle now);
+
+  Cycle next_event() const { return next_event_; }
+  /// Runs the cycle next_event().
+  void step(Cycle now);
+
+  bool awaits_answers() const { return sent_jobs_ > 0; }
+  /// Takes up L1's requests once they are served, and before L1 does.
+  void take_answers(Cycle now);
+  Cycle stores_done() const { return stores_done_; }
+
+ private:
+  /// Sends the next line of the job. Returns false if it has none left.
+  bool send_line(const Job& job);
+  void finish_sending(Job& job);
+  void plan(Cycle earliest);
+
+  Cycle next_event_ = kNever;
+  const TmaConfig& config_;
+  L1Cache& l1_;
+  Listener& listener_;
+  std::deque<Job> jobs_;
+  std::size_t sent_jobs_ = 0;
+  std::uint32_t first_job_ = 0;  ///< The number of the oldest, by which requests name theirs.
+  std::uint64_t row_ = 0, row_sent_ = 0;  ///< How far the next job has come: rows, then bytes.
+  FineTime free_ = 0;
+  Cycle next_start_ = 0, stores_done_ = 0;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,128 @@
+#include "sim/timing/sm/l1_cache.hpp"
+
+#include <algorithm>
+
+namespace hgemmsim::timing {
+
+L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
+    : gpu_(gpu), bytes_(bytes), flit_time_(kSectorBytes / gpu.crossbar.sm_write_bytes_per_cycle) {}
+
+Cycle L1Cache::accepts_at(const Access& access) const {
+  const Cycle earliest = std::max(tags_free_, port_opens());
+  if (!access.operation->only_writes())
+    return missed_sectors_ < gpu_.l1.max_miss_sectors ? earliest : kNever;
+
+  const std::int64_t must_be_done = stored_sectors_ - gpu_.l1.max_store_sectors;
+  if (must_be_done < acknowledged_sectors_) return earliest;
+  const auto enough = std::partition_point(
+      acknowledgements_.begin(), acknowledgements_.end(),
+      [&](const Acknowledgement& store) { return store.sectors <= must_be_done; });
+  return enough == acknowledgements_.end() ? kNever : std::max(earliest, enough->time);
+}
+
+void L1Cache::start(Access& access, Cycle now, Counters& counters) {
+  const int passes = divide_up<int>(access.lines.size(), gpu_.l1.tags_per_cycle);
+  tags_free_ = now + passes;
+  access.ready = now;
+  const MemoryAction action = access.operation->memory;
+  for (const LineAccess line : access.lines) {
+    if (action == MemoryAction::store || action == MemoryAction::atomic) {
+      store(access, line, now);
+    } else {
+      load(access, line, now, counters);
+    }
+  }
+  missed_sectors_ += access.missed_sectors;
+}
+
+SectorCache::Entry L1Cache::touch(std::uint64_t line) {
+  if (!tags_) tags_.emplace(bytes_ / kLineBytes / gpu_.l1.ways, gpu_.l1.ways);
+  return tags_->touch(tags_->place(line));
+}
+
+void L1Cache::load(Access& access, LineAccess line, Cycle now, Counters& counters) {
+  SectorMask missed = line.sectors;
+  SectorCache::Line* fill = nullptr;
+  if (!access.operation->bypass_l1) {
+    const SectorCache::Entry entry = touch(line.line);
+    fill = &entry.line;
+    missed &= ~entry.valid;
+    entry.valid |= missed;
+    for_each_bit<unsigned>(line.sectors, [&](int sector) {
+      Cycle& ready = fill->ready[sector];
+      if ((missed >> sector & 1) != 0) {
+        ready = kNever;
+      } else if (ready == kNever) {
+        access.awaited.push_back(&ready);
+      } else {
+        access.ready = std::max(access.ready, ready);
+      }
+    });
+  }
+  if ((access.step.flags & Step::kLocal) == 0) {
+    counters.l1_miss_sectors += sector_count(missed);
+    counters.l1_hit_sectors += sector_count(line.sectors & ~missed);
+  }
+  if (missed == 0) return;
+  access.missed_sectors += sector_count(missed);
+  send({.line = line.line, .sectors = missed, .access = access.id, .fill = fill}, now);
+}
+
+void L1Cache::store(Access& access, LineAccess line, Cycle now) {
+  const auto sectors = static_cast<SectorMask>(line.sectors);
+  if ((access.step.flags & Step::kLocal) != 0) {
+    const SectorCache::Entry entry = touch(line.line);
+    for_each_bit<unsigned>(sectors & ~entry.valid,
+                           [&](int sector) { entry.line.ready[sector] = now; });
+    entry.valid |= sectors;
+  }
+  const bool is_atomic = access.operation->memory == MemoryAction::atomic;
+  const bool needs_byte_mask = (access.step.flags & Step::kPartialSectors) != 0;
+  const bool answered = !access.operation->only_writes();
+  if (answered) {
+    access.missed_sectors += sector_count(sectors);
+  } else {
+    stored_sectors_ += sector_count(sectors);
+  }
+  send({.line = line.line,
+        .kind = is_atomic ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write,
+        .sectors = sectors,
+        .flits = static_cast<std::uint8_t>(sector_count(sectors) + (needs_byte_mask ? 1 : 0)),
+        .access = answered ? access.id : MemoryRequest::kNoAccess},
+       now);
+}
+
+void L1Cache::send(MemoryRequest request, Cycle now) {
+  port_free_ = std::max(port_free_, static_cast<FineTime>(now)) + request.flits * flit_time_;
+  request.time = static_cast<Cycle>(port_free_);
+  requests_.push_back(request);
+}
+
+void L1Cache::invalidate() {
+  if (tags_) tags_->clear();
+}
+
+void L1Cache::take_answers(std::deque<Access>& accesses, Cycle now) {
+  while (!acknowledgements_.empty() && acknowledgements_.front().time <= now) {
+    acknowledged_sectors_ = acknowledgements_.front().sectors;
+    acknowledgements_.pop_front();
+  }
+  std::int64_t sectors =
+      acknowledgements_.empty() ? acknowledged_sectors_ : acknowledgements_.back().sectors;
+  for (const MemoryRequest& request : requests_) {
+    if (request.bulk) continue;
+    if (request.access == MemoryRequest::kNoAccess) {
+      stores_done_ = std::max(stores_done_, request.time);
+      acknowledgements_.push_back({stores_done_, sectors += sector_count(request.sectors)});
+      continue;
+    }
+    Cycle& ready = accesses[request.access].ready;
+    ready = std::max(ready, request.time);
+    if (request.fill == nullptr) continue;
+    for_each_bit<unsigned>(request.sectors,
+                           [&](int sector) { request.fill->ready[sector] = request.time; });
+  }
+  requests_.clear();
+}
+
+}  // namespace hgemmsim::timing

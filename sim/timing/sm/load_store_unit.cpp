@@ -1,0 +1,215 @@
+#include "sim/timing/sm/load_store_unit.hpp"
+
+#include <algorithm>
+
+namespace hgemmsim::timing {
+
+namespace {
+
+/// A fence is answered by every slice of every partition.
+Cycle farthest_round_trip(const GpuConfig& gpu) {
+  const int in_l2 = gpu.l2.latency + (gpu.l2.partitions > 1 ? 2 * gpu.l2.link_latency : 0);
+  return 2 * gpu.crossbar.latency + gpu.crossbar.latency_spread +
+         static_cast<Cycle>(in_l2 * gpu.clocks.sm_mhz / gpu.clocks.l2_mhz);
+}
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener)
+    : gpu_(gpu),
+      listener_(listener),
+      lanes_(gpu.sm.sub_cores, AccessLane(gpu.lsu.sub_core_queue + gpu.lsu.sm_queue)),
+      l1_(gpu, l1_bytes) {}
+
+bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
+  if (unused_.empty()) {
+    accesses_.push_back({.id = static_cast<std::uint32_t>(accesses_.size())});
+    unused_.push_back(&accesses_.back());
+  }
+  Access& access = *unused_.back();
+  unused_.pop_back();
+  const Operation& operation = *warp.operation;
+  access.warp = &warp;
+  access.operation = &operation;
+  const Step& step = access.step = warp.feed.front();
+  access.lines.clear();
+  if (step.lines != 0)
+    access.lines.assign(warp.feed.front_lines().begin(), warp.feed.front_lines().end());
+  access.missed_sectors = 0;
+  access.issued = now;
+
+  const bool is_long = !access.lines.empty() || operation.memory == MemoryAction::commit;
+  warp.scoreboard.hold(operation.control.write_counter, is_long);
+  warp.scoreboard.hold(operation.control.read_counter, is_long);
+  ++warp.queued_accesses;
+
+  AccessLane& lane = lanes_[warp.sub_core];
+  lane.operands_free = std::max(lane.operands_free, now) + operation.occupancy;
+  lane.push({&access, lane.operands_free, next_order_++, step.lines != 0});
+  if (queued_ < gpu_.lsu.sm_queue) next_event_ = std::min(next_event_, lane.operands_free);
+  return lane.unsent() == gpu_.lsu.sub_core_queue;
+}
+
+void LoadStoreUnit::step(Cycle now, Counters& counters) {
+  send_operands(now);
+  // A load that misses takes only the tags, and leaves the banks to another.
+  for (int turn = 0; turn < 2 && now >= banks_free_ && arbitrate(now, counters);) ++turn;
+  next_event_ = std::max(find_next_event(), now + 1);
+}
+
+bool LoadStoreUnit::arbitrate(Cycle now, Counters& counters) {
+  AccessLane* oldest = nullptr;
+  std::uint64_t least_order = ~std::uint64_t{0};
+  for (AccessLane& lane : lanes_) {
+    const std::uint64_t order = lane.front().order | -std::uint64_t{start_time(lane) > now};
+    oldest = order < least_order ? &lane : oldest;
+    least_order = std::min(least_order, order);
+  }
+  // When queued accesses and returning data both wait, they share the banks' time equally.
+  const bool data_waits = !returns_.empty() && returns_.top().ready <= now;
+  if (data_waits && (oldest == nullptr || return_credit_ > 0)) {
+    Access& access = *returns_.top().access;
+    returns_.pop();
+    return_data(access, now);
+    access.warp->tell(access.step.pc, Activity::banks, now, banks_free_);
+    if (oldest != nullptr) return_credit_ -= std::max<Cycle>(banks_free_ - now, 0);
+  } else if (oldest != nullptr) {
+    Access& access = *oldest->front().access;
+    oldest->pop();
+    --queued_;
+    start(access, now, counters);
+    access.warp->tell(access.step.pc, Activity::banks, now, banks_free_);
+    const Cycle taken = std::max<Cycle>(banks_free_ - now, 0);
+    oldest->wavefronts_free = now + std::max<Cycle>(taken, 1) * gpu_.lsu.wavefront_interval;
+    if (data_waits) return_credit_ += taken;
+  }
+  return data_waits || oldest != nullptr;
+}
+
+void LoadStoreUnit::send_operands(Cycle now) {
+  while (queued_ < gpu_.lsu.sm_queue) {
+    AccessLane* lane = nullptr;
+    std::uint64_t least_order = ~std::uint64_t{0};
+    for (AccessLane& other : lanes_) {
+      const AccessLane::Entry& next = other.next_to_send();
+      const std::uint64_t order = next.order | -std::uint64_t{next.ready > now};
+      lane = order < least_order ? &other : lane;
+      least_order = std::min(least_order, order);
+    }
+    if (lane == nullptr) return;
+    const AccessLane::Entry& oldest = lane->next_to_send();
+    const Warp& warp = *oldest.access->warp;
+    if (lane->unsent() == gpu_.lsu.sub_core_queue) listener_.on_queue_space(warp.sub_core);
+    lane->send();
+    ++queued_;
+    if (!oldest.needs_tags) release_operands(*oldest.access, now);
+  }
+}
+
+void LoadStoreUnit::release_operands(const Access& access, Cycle now) {
+  const int counter = access.operation->control.read_counter;
+  if (counter == kNoCounter) return;
+  access.warp->scoreboard.release(counter, now + gpu_.lsu.release_latency);
+  listener_.on_progress(*access.warp);
+}
+
+Cycle LoadStoreUnit::start_time(const AccessLane& lane) const {
+  const Cycle time = lane.has_sent() ? lane.wavefronts_free : kNever;
+  if (!lane.front().needs_tags || !lane.has_sent()) return time;
+  return std::max(time, l1_.accepts_at(*lane.front().access));
+}
+
+void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
+  const MemoryAction action = access.operation->memory;
+  if (action == MemoryAction::invalidate) l1_.invalidate();
+  const bool is_wide_fence = action == MemoryAction::fence && access.operation->bypass_l1;
+  if (!access.lines.empty() || action == MemoryAction::commit || is_wide_fence)
+    return start_global(access, now, counters);
+  const int detour = (access.step.flags & Step::kRemote) != 0 ? gpu_.cluster.latency : 0;
+  complete(access, use_banks(access.step.wavefronts, now) + gpu_.shared.latency + detour);
+}
+
+[[gnu::noinline]] void LoadStoreUnit::start_global(Access& access, Cycle now, Counters& counters) {
+  l1_.start(access, now, counters);
+  if (!access.lines.empty()) release_operands(access, now);
+  Warp& warp = *access.warp;
+  const MemoryAction action = access.operation->memory;
+  if (access.operation->only_writes())
+    return complete(access, use_banks(access.step.wavefronts, now));
+
+  const bool no_time_yet =
+      access.unanswered() || warp.unanswered_accesses > 0 || action == MemoryAction::fence;
+  if (!no_time_yet && std::max(access.ready, warp.last_arrival) <= now && !access.lines.empty())
+    return return_data(access, now);
+
+  const bool only_misses = action != MemoryAction::copy && access.missed_sectors > 0;
+  if (!access.lines.empty() && !only_misses) use_banks(1, now);
+  access.order = next_order_++;
+  if (no_time_yet) {
+    ++warp.unanswered_accesses;
+    unanswered_.push_back(&access);
+  } else {
+    await_data(access);
+  }
+}
+
+void LoadStoreUnit::take_answers(Cycle now) {
+  l1_.take_answers(accesses_, now);
+  for (Access* access : unanswered_) {
+    for (const Cycle* sector : access->awaited) access->ready = std::max(access->ready, *sector);
+    access->awaited.clear();
+    if (access->operation->memory == MemoryAction::fence)
+      access->ready = std::max(access->ready + farthest_round_trip(gpu_), l1_.stores_done());
+    --access->warp->unanswered_accesses;
+    await_data(*access);
+  }
+  unanswered_.clear();
+  next_event_ = std::max(find_next_event(), now);
+}
+
+void LoadStoreUnit::await_data(Access& access) {
+  Cycle& last_arrival = access.warp->last_arrival;
+  last_arrival = std::max(last_arrival, access.ready);
+  returns_.push({last_arrival, access.order, &access});
+}
+
+void LoadStoreUnit::return_data(Access& access, Cycle now) {
+  l1_.finish(access);
+  Cycle through = access.lines.empty() ? now : use_banks(access.step.wavefronts, now);
+  // The lines of a miss pass the banks as they arrive, and only the last is waited for.
+  if (access.missed_sectors > 0)
+    through = std::min(through, now + access.step.wavefronts + gpu_.lsu.wavefront_interval);
+  complete(access, through + gpu_.l1.latency);
+}
+
+Cycle LoadStoreUnit::use_banks(int wavefronts, Cycle now) {
+  banks_free_ = now + wavefronts;
+  busy_cycles_ += wavefronts;
+  return now + wavefronts * gpu_.lsu.wavefront_interval;
+}
+
+void LoadStoreUnit::complete(Access& access, Cycle time) {
+  Warp& warp = *access.warp;
+  warp.tell(access.step.pc, Activity::access, access.issued, time);
+  unused_.push_back(&access);
+  --warp.queued_accesses;
+  warp.scoreboard.release(access.operation->control.write_counter, time);
+  if (access.operation->memory == MemoryAction::fence) return listener_.on_wait_over(warp, time);
+  if ((access.step.flags & TraceEvent::signals) != 0 &&
+      access.operation->memory == MemoryAction::commit)
+    listener_.on_copies_landed(warp, time);
+  listener_.on_progress(warp);
+}
+
+Cycle LoadStoreUnit::find_next_event() const {
+  Cycle into_banks = returns_.empty() ? kNever : returns_.top().ready;
+  Cycle into_queue = kNever;
+  for (const AccessLane& lane : lanes_) {
+    into_banks = std::min(into_banks, start_time(lane));
+    into_queue = std::min(into_queue, lane.next_to_send().ready);
+  }
+  return std::min(std::max(into_banks, banks_free_),
+                  queued_ < gpu_.lsu.sm_queue ? into_queue : kNever);
+}
+
+}  // namespace hgemmsim::timing

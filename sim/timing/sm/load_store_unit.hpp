@@ -1,0 +1,89 @@
+#pragma once
+
+#include <deque>
+#include <queue>
+#include <tuple>
+#include <vector>
+
+#include "sim/timing/sm/access_lane.hpp"
+#include "sim/timing/sm/l1_cache.hpp"
+
+namespace hgemmsim::timing {
+
+/// Who hears from the load-store unit.
+class AccessListener {
+ public:
+  virtual ~AccessListener() = default;
+  /// One of the warp's counters now has a release time, or its last access is complete.
+  virtual void on_progress(Warp& warp) = 0;
+  /// A fence, or a wait for an asynchronous unit, lets the warp go on at `time`.
+  virtual void on_wait_over(Warp& warp, Cycle time) = 0;
+  /// The copies before an arrival at an mbarrier have landed.
+  virtual void on_copies_landed(Warp& warp, Cycle time) = 0;
+  /// A sub-core's queue, which was full, is not.
+  virtual void on_queue_space(int sub_core) = 0;
+};
+
+/// An SM's path to shared memory and L1. An access waits in its sub-core until its operands are
+/// sent and the SM's queue has room, then takes the banks for a cycle a wavefront. A global load
+/// that misses gives them up, and takes them again when its data is there.
+class LoadStoreUnit {
+ public:
+  LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener);
+
+  /// Queues the instruction that the warp issues now. Returns whether that filled its queue.
+  bool accept(Warp& warp, Cycle now);
+
+  Cycle next_event() const { return next_event_; }
+  /// Runs the cycle next_event().
+  void step(Cycle now, Counters& counters);
+
+  L1Cache& l1() { return l1_; }
+  std::span<MemoryRequest> requests() { return l1_.requests(); }
+  bool awaits_answers() { return !unanswered_.empty() || !requests().empty(); }
+  /// Takes up requests() once they are served. No answer is earlier than `now`.
+  void take_answers(Cycle now);
+
+  Cycle stores_done() const { return l1_.stores_done(); }
+  Cycle busy_cycles() const { return busy_cycles_; }
+
+ private:
+  struct Return {
+    Cycle ready;
+    std::uint64_t order;
+    Access* access;
+    bool operator<(const Return& other) const {
+      return std::tie(ready, order) > std::tie(other.ready, other.order);
+    }
+  };
+
+  void send_operands(Cycle now);
+  /// A global access holds its registers until it reaches the tags, others until they are sent.
+  void release_operands(const Access& access, Cycle now);
+  /// Returns whether anything took the turn.
+  bool arbitrate(Cycle now, Counters& counters);
+  Cycle start_time(const AccessLane& lane) const;
+  void start(Access& access, Cycle now, Counters& counters);
+  void start_global(Access& access, Cycle now, Counters& counters);
+  void await_data(Access& access);
+  void return_data(Access& access, Cycle now);
+  /// Returns when the last wavefront is through.
+  Cycle use_banks(int wavefronts, Cycle now);
+  void complete(Access& access, Cycle time);
+  Cycle find_next_event() const;
+
+  Cycle next_event_ = kNever;
+  Cycle banks_free_ = 0, busy_cycles_ = 0;
+  Cycle return_credit_ = 0;  ///< Bank time that returning data is owed.
+  int queued_ = 0;           ///< In the SM's queue.
+  std::uint64_t next_order_ = 0;
+  const GpuConfig& gpu_;
+  AccessListener& listener_;
+  std::vector<AccessLane> lanes_;
+  std::priority_queue<Return> returns_;
+  std::vector<Access*> unanswered_, unused_;
+  std::deque<Access> accesses_;
+  L1Cache l1_;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,146 @@
+#include "sim/timing/sm/operation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/error.hpp"
+#include "sim/base/lanes.hpp"
+#include "sim/base/numbers.hpp"
+#include "sim/config/instruction_cost.hpp"
+#include "sim/isa/operand_access.hpp"
+#include "sim/timing/sm/register_reads.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+MemoryAction memory_action(const Instruction& instruction) {
+  if (instruction.pipe != Pipe::memory) return MemoryAction::none;
+  switch (instruction.opcode) {
+    case Opcode::ld:
+    case Opcode::ldmatrix:
+      return MemoryAction::load;
+    case Opcode::st:
+    case Opcode::stmatrix:
+      return MemoryAction::store;
+    case Opcode::atom:
+      return MemoryAction::atomic;
+    case Opcode::cp_async:
+      return MemoryAction::copy;
+    case Opcode::cp_async_commit:
+      return MemoryAction::commit;
+    case Opcode::mbarrier_arrive:
+      return instruction.modifiers.after_copies ? MemoryAction::commit : MemoryAction::exchange;
+    case Opcode::fence:
+      return MemoryAction::fence;
+    case Opcode::invalidate_l1:
+      return MemoryAction::invalidate;
+    default:
+      return MemoryAction::exchange;
+  }
+}
+
+int operand_path_cycles(const Instruction& instruction, const GpuConfig& gpu) {
+  int words = 0;
+  for_each_read(instruction, [&](const Operand& operand) {
+    if (reads_register_file(operand)) words += operand.words;
+  });
+  return std::max(pipe_occupancy(instruction, gpu.datapath),
+                  divide_up(words * kWarpSize * 4, gpu.lsu.operand_bytes_per_cycle));
+}
+
+Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
+                           const Program& program, const GpuConfig& gpu) {
+  Operation operation{.opcode = instruction.opcode,
+                      .pipe = instruction.pipe,
+                      .memory = memory_action(instruction),
+                      .bypass_l1 = instruction.modifiers.bypass_l1 || instruction.modifiers.strong,
+                      .control = instruction.control};
+  operation.suspends =
+      operation.memory == MemoryAction::fence || instruction.opcode == Opcode::nanosleep;
+  operation.control.stall = std::max<std::uint16_t>(operation.control.stall, 1);
+  operation.latency = result_latency(instruction, gpu.datapath);
+  if (operation.memory != MemoryAction::none) {
+    operation.gate = Operation::kMemoryGate;
+    operation.occupancy = operand_path_cycles(instruction, gpu);
+    const bool stays_in_sm =
+        instruction.address.space == Space::shared || operation.memory == MemoryAction::exchange;
+    operation.throttle = stays_in_sm ? Stall::mio_throttle : Stall::lg_throttle;
+  } else {
+    operation.gate = gpu.datapath.pipe(instruction.pipe).port;
+    operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
+    // A warp's stall count starts only with the last pass of a wide multiply.
+    if (instruction.pipe == Pipe::imad)
+      operation.control.stall += operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
+    const int banks = gpu.sm.register_banks;
+    operation.reads = ReuseCache(banks).read(instruction);
+    if (!gpu.sm.reuse_cache || instruction.pipe == Pipe::branch) reuse.clear();
+    operation.reads_after_reuse = reuse.read(instruction);
+    if (program.isa == Isa::ptx)
+      operation.reads = operation.reads_after_reuse = evenly(operation.reads, banks);
+  }
+  if (instruction.pipe == Pipe::tensor)
+    operation.multiply_adds = tensor_results(instruction) * instruction.shape.k;
+  if (instruction.opcode == Opcode::wgmma)
+    operation.wgmma_cycles = wgmma_occupancy(instruction, gpu);
+  // The copy engine holds and releases a commit's counters.
+  if (instruction.opcode == Opcode::cp_bulk_commit)
+    operation.control.read_counter = operation.control.write_counter = kNoCounter;
+  if (instruction.opcode == Opcode::wait_counter) {
+    operation.partial_counter = instruction.sources.at(0).value;
+    operation.partial_limit = std::min<std::uint64_t>(instruction.sources.at(1).value, 255);
+  }
+  for_each_read(instruction, [&](const Operand& operand) {
+    if (operand.kind == Operand::Kind::constant)
+      operation.constant_line = constant_line(operand.index, operand.value);
+  });
+  if (const Address& address = instruction.address; address.space == Space::constant)
+    operation.constant_line = constant_line(address.bank, address.offset);
+  return operation;
+}
+
+/// The compiler spaced instructions for its own target. A what-if datapath moves each stall count
+/// by as much as it moves the least safe count.
+void respace(std::vector<Operation>& operations, const Program& program, const GpuConfig& gpu) {
+  if (gpu.datapath == gpu.compiler_datapath) return;
+  const std::vector<int> needed = derive_stalls(program, gpu.datapath, true);
+  const std::vector<int> assumed = derive_stalls(program, gpu.compiler_datapath, true);
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    std::uint16_t& stall = operations[i].control.stall;
+    int surplus = 1 - (std::max<int>(stall, 1) + needed[i] - assumed[i]);
+    stall = std::clamp(1 - surplus, 1, 0xffff);
+    // A count holds at most 15, so the compiler may have begun this wait some instructions earlier.
+    constexpr std::size_t kLongestWait = 8;
+    for (std::size_t j = i; surplus > 0 && j-- > 0 && i - j < kLongestWait;) {
+      if (program.instructions[j].pipe == Pipe::branch) break;
+      std::uint16_t& earlier = operations[j].control.stall;
+      const int spared = std::clamp(earlier - needed[j], 0, surplus);
+      earlier -= spared;
+      surplus -= spared;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Operation> decode_operations(const Program& program, const GpuConfig& gpu) {
+  std::vector<Operation> operations;
+  ReuseCache reuse(gpu.sm.register_banks);
+  for (const Instruction& instruction : program.instructions) {
+    if (instruction.pipe == Pipe::tensor && gpu.datapath.tensor.units == 0) {
+      throw InputError({program.listing_file, static_cast<int>(instruction.listing_line)},
+                       fmt::format("'{}' needs a tensor core, but tensor.units is 0",
+                                   instruction.original.empty() ? "mma" : instruction.original));
+    }
+    Operation operation = decode_operation(instruction, reuse, program, gpu);
+    operation.only_follows = operations.size() % kLineInstructions != 0 &&
+                             operation.control.wait_mask == 0 &&
+                             operation.partial_counter == kNoCounter &&
+                             operation.constant_line == Operation::kNoConstant;
+    operations.push_back(operation);
+  }
+  respace(operations, program, gpu);
+  return operations;
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,39 @@
+#include "sim/timing/sm/register_reads.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace hgemmsim::timing {
+
+bool reads_register_file(const Operand& operand) {
+  return operand.kind == Operand::Kind::reg && !operand.uniform;
+}
+
+BankReads ReuseCache::read(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::wgmma) return {};
+  std::set<std::uint32_t> registers;
+  for (std::size_t place = 0; place < instruction.sources.size(); ++place) {
+    const Operand& source = instruction.sources[place];
+    if (!reads_register_file(source)) continue;
+    const auto entry = held_.find({place, source.index % banks_});
+    const bool cached = entry != held_.end() && entry->second == source.index;
+    for (std::uint32_t index = source.index; index < source.index + source.words; ++index) {
+      if (!cached) registers.insert(index);
+      held_.erase({place, index % banks_});
+    }
+    if (source.reuse) held_[{place, source.index % banks_}] = source.index;
+  }
+  BankReads reads{};
+  for (const std::uint32_t index : registers) ++reads[index % banks_];
+  return reads;
+}
+
+BankReads evenly(const BankReads& reads, int banks) {
+  int total = 0;
+  for (const int count : reads) total += count;
+  BankReads even{};
+  std::fill_n(even.begin(), banks, total / banks);
+  return even;
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "sim/config/gpu_config.hpp"
+
+namespace hgemmsim::timing {
+
+/// Bit i stands for the warp in slot i of a sub-core.
+using WarpSet = std::uint64_t;
+
+/// Numbers that are higher the later a warp, and its block, started.
+struct WarpAge {
+  std::int64_t warp, block;
+};
+
+/// Chooses which warp of one sub-core issues.
+class WarpScheduler {
+ public:
+  static constexpr int kNone = -1;
+
+  virtual ~WarpScheduler() = default;
+
+  /// Returns a member of `eligible`, which is not empty, and that warp issues; or kNone to leave
+  /// the cycle unused. `last` issued last, and has `yielded` if it asks for another to go first.
+  virtual int pick(WarpSet eligible, int last, bool yielded) = 0;
+
+  /// If not, it is not asked when only one warp is eligible.
+  virtual bool may_leave_cycles_unused() const { return false; }
+
+  /// A new warp has taken the slot.
+  virtual void on_start(int /*slot*/, WarpAge /*age*/) {}
+  /// The warp has exited, or begun to wait for global memory or a barrier.
+  virtual void on_long_wait(int /*slot*/) {}
+};
+
+std::unique_ptr<WarpScheduler> make_warp_scheduler(const SmConfig& sm);
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "sim/base/numbers.hpp"
+#include "sim/isa/instruction.hpp"
+
+namespace hgemmsim::timing {
+
+/// A warp's dependence counters. A unit says when it will release a counter as soon as it knows, so
+/// a waiting warp can sleep until then.
+class Scoreboard {
+ public:
+  /// `counted` has a bit for each counter that is ever awaited down to a limit above zero.
+  void reset(std::uint8_t counted) {
+    counters_ = {};
+    counted_ = counted;
+    for (auto& times : releases_) times.clear();
+  }
+
+  /// `is_long`: by an access that goes to L1 or beyond.
+  void hold(int counter, bool is_long) {
+    if (counter == kNoCounter) return;
+    ++counters_[counter].unknown;
+    counters_[counter].is_long = is_long;
+  }
+
+  void release(int counter, Cycle time) {
+    if (counter == kNoCounter) return;
+    Counter& state = counters_[counter];
+    --state.unknown;
+    state.clear = std::max(state.clear, time);
+    if ((counted_ >> counter & 1) == 0) return;
+    std::vector<Cycle>& times = releases_[counter];
+    if (times.size() == 2 * kHighestLimit)
+      times.erase(times.begin(), times.begin() + kHighestLimit);
+    times.push_back(state.clear);
+  }
+
+  void hold_until(int counter, Cycle time) {
+    hold(counter, false);
+    release(counter, time);
+  }
+
+  /// When the counter is zero, or kNever if that is not known yet.
+  Cycle clear_time(int counter) const {
+    return counters_[counter].unknown > 0 ? kNever : counters_[counter].clear;
+  }
+
+  /// When it is at most `limit`. Holders are taken to finish in order.
+  Cycle time_at_most(int counter, int limit) const {
+    if (limit == 0) return clear_time(counter);
+    const int known_holders = limit - counters_[counter].unknown;
+    if (known_holders < 0) return kNever;
+    const std::vector<Cycle>& times = releases_[counter];
+    return known_holders < std::ssize(times) ? times[times.size() - 1 - known_holders] : 0;
+  }
+
+  bool is_long(int counter) const { return counters_[counter].is_long; }
+
+ private:
+  static constexpr std::size_t kHighestLimit = 64;
+  struct Counter {
+    Cycle clear = 0;
+    int unknown = 0;  ///< Holders whose release time is not known yet.
+    bool is_long = false;
+  };
+
+  std::array<Counter, kDependenceCounters> counters_;
+  std::uint8_t counted_ = 0;
+  std::array<std::vector<Cycle>, kDependenceCounters> releases_;
+};
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,322 @@
+#include "sim/timing/sm/sm.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/base/error.hpp"
+#include "sim/base/text.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+constexpr std::uint64_t kLocalMemoryBase = 0x6000'0000'0000;
+
+std::string block_name(const Kernel& kernel, const Block& block) {
+  const Dim3 at = kernel.source.launch().grid.at(block.index);
+  return fmt::format("block ({}, {}, {})", at.x, at.y, at.z);
+}
+
+}  // namespace
+
+Sm::Sm(const Kernel& kernel, int index, FetchCache& instruction_cache)
+    : operations_(kernel.operations.data()),
+      kernel_(kernel),
+      index_(index),
+      instruction_cache_(instruction_cache),
+      constant_cache_(kernel.gpu.fetch.constant_bytes, kernel.gpu.fetch.constant_miss_latency, 0,
+                      0),
+      lsu_(kernel.gpu, kernel.gpu.l1.bytes - kernel.occupancy.shared_carve_out, *this),
+      async_(kernel.gpu, kernel.program, lsu_.l1(), *this),
+      blocks_(kernel.occupancy.blocks_per_sm) {
+  sub_cores_.reserve(kernel.gpu.sm.sub_cores);
+  for (int i = 0; i < kernel.gpu.sm.sub_cores; ++i) sub_cores_.emplace_back(kernel.gpu.sm, i);
+}
+
+void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank) {
+  if (cluster != nullptr) cluster->units[rank] = &async_;
+  arrivals_.push_back({block, arrival, std::move(cluster), rank});
+}
+
+[[gnu::flatten]] void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
+  workspace_ = &workspace;
+  now_ = start - 1;
+  async_.take_answers(start);
+  lsu_.take_answers(start);
+  for (const OrderedEvent& event : ordered_) resume(*event.warp, start);
+  ordered_.clear();
+
+  while ((now_ = next_unit_event()) < end) {
+    unsigned due = 0;
+    for (std::size_t i = 0; i < sub_cores_.size(); ++i)
+      due |= unsigned{sub_cores_[i].next_event() == now_} << i;
+    for_each_bit(due, [&](int index) {
+      if (Warp* warp = sub_cores_[index].issue(now_, workspace)) execute(*warp);
+    });
+    if (lsu_.next_event() == now_) lsu_.step(now_, workspace.counters);
+    if (async_.next_event() == now_) async_.step(now_);
+    for (; !arrivals_.empty() && arrivals_.front().time <= now_; arrivals_.pop_front())
+      start_block(arrivals_.front());
+  }
+}
+
+Cycle Sm::next_unit_event() const {
+  Cycle next = std::min({lsu_.next_event(), async_.next_event(),
+                         arrivals_.empty() ? kNever : arrivals_.front().time});
+  for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next_event());
+  return next;
+}
+
+Sm::Status Sm::take_status() {
+  const bool awaits_others = lsu_.awaits_answers() || async_.awaits_answers() || !ordered_.empty();
+  return {.next_event = awaits_others ? 0 : next_unit_event(),
+          .requests = lsu_.requests(),
+          .instructions = instructions_,
+          .multiply_adds = std::exchange(unreported_multiply_adds_, 0),
+          .tensor_cores_free = async_.tensor_cores_free(),
+          .empty_from = blocks_resident_.count() > 0 ? kNever : done_time(),
+          .has_events = !ordered_.empty() || !ended_.empty()};
+}
+
+Cycle Sm::scheduler_cycles() const {
+  Cycle total = 0;
+  for (const SubCore& sub_core : sub_cores_) total += sub_core.residency().cycles();
+  return total;
+}
+
+void Sm::refuse_stuck_blocks() const {
+  for (const Block& block : blocks_) {
+    if (block.trace == nullptr) continue;
+    throw KernelFault(fmt::format("{} hangs: nothing can release the warps of {}{}{}",
+                                  kernel_.program.name, block_name(kernel_, block),
+                                  describe_cluster_waits(block, kernel_.program),
+                                  block.barriers.describe_waits(kernel_.program)));
+  }
+}
+
+[[gnu::noinline]] void Sm::start_block(const Arrival& arrival) {
+  Block& block = *std::find_if(blocks_.begin(), blocks_.end(),
+                               [](const Block& place) { return place.trace == nullptr; });
+  const int warps = kernel_.source.launch().warps_per_block();
+  block.trace = kernel_.source.open_block(arrival.block, index_);
+  block.index = arrival.block;
+  block.cluster = arrival.cluster;
+  block.rank = arrival.rank;
+  block.resident_warps = warps;
+  block.barriers.reset(warps);
+  blocks_resident_.enter(now_);
+  for (int warp = 0; warp < warps; ++warp) start_warp(block, warp);
+}
+
+void Sm::start_warp(Block& block, int index) {
+  // Warps go to the sub-cores in turn, passing over those that hold more than another.
+  std::size_t chosen = next_sub_core_;
+  for (std::size_t i = 1; i < sub_cores_.size(); ++i) {
+    const std::size_t other = (next_sub_core_ + i) % sub_cores_.size();
+    if (sub_cores_[other].residency().count() < sub_cores_[chosen].residency().count())
+      chosen = other;
+  }
+  next_sub_core_ = (chosen + 1) % sub_cores_.size();
+
+  const Cycle start = std::max(now_ + 1, launcher_free_);
+  launcher_free_ = start + kernel_.gpu.launch.warp_interval;
+  const auto block_age = static_cast<std::int64_t>(block.index);
+  Warp& warp = sub_cores_[chosen].add_warp(start, {block_age * kWarpSize + index, block_age});
+  warp.block = &block;
+  warp.index = index;
+  warp.started = warp.charged = start;
+  warp.observer = index_ == kernel_.observed_sm ? kernel_.observer : nullptr;
+  if (warp.observer != nullptr)
+    warp.observer->on_warp_start({warp.sub_core, warp.slot}, block.index, index, start);
+  warp.stalled_until = 0;
+  warp.instructions = 0;
+  warp.last_pc = warp.fetched_line = ~0U;
+  warp.scoreboard.reset(kernel_.counted_counters);
+  const SmConfig& sm = kernel_.gpu.sm;
+  const std::uint64_t place = index_ * sm.max_warps + warp.slot * sm.sub_cores + chosen;
+  const auto local_bytes = round_up<std::uint64_t>(kernel_.program.local_bytes, 4) * kWarpSize;
+  warp.feed.start(*block.trace, index, kLocalMemoryBase + place * local_bytes, block.rank);
+  schedule(warp);
+}
+
+void Sm::execute(Warp& warp) {
+  const Operation& operation = *warp.operation;
+  const Control& control = operation.control;
+  const Step step = warp.feed.front();
+  unreported_multiply_adds_ += operation.multiply_adds;
+  if (operation.memory != MemoryAction::none) {
+    if (lsu_.accept(warp, now_)) sub_cores_[warp.sub_core].close_memory_queue(now_);
+  } else if ((control.write_counter & control.read_counter) != kNoCounter) {
+    const Cycle passes = operation.occupancy * step.wavefronts;
+    warp.scoreboard.hold_until(control.write_counter,
+                               now_ + passes - operation.occupancy + operation.latency);
+    warp.scoreboard.hold_until(control.read_counter,
+                               now_ + passes + kernel_.gpu.sm.register_read_window);
+  }
+  warp.feed.pop();
+  warp.last_pc = step.pc;
+  warp.stalled_until = now_ + control.stall;
+
+  constexpr int kSynchronising =
+      TraceEvent::arrives | TraceEvent::signals | TraceEvent::timed | TraceEvent::ordered;
+  if ((step.flags & kSynchronising) != 0 || operation.suspends) return synchronise(warp, step);
+  const std::uint32_t next = step.pc + 1;
+  if (warp.feed.empty() || warp.feed.front().pc != next || !operations_[next].only_follows)
+    return schedule(warp);
+  workspace_->instructions[next].warp_cycles[static_cast<int>(Stall::wait)] += control.stall - 1;
+  warp.charged = warp.stalled_until;
+  make_ready(warp, operations_[next]);
+}
+
+[[gnu::noinline]] void Sm::synchronise(Warp& warp, const Step& step) {
+  const Operation& operation = *warp.operation;
+  if ((step.flags & TraceEvent::signals) != 0) {
+    const auto [until, reason] = async_.issue(warp, step, now_);
+    if (until <= now_) return schedule(warp);
+    hold(warp, reason);
+    if (until != kNever) resume(warp, until);
+    return;
+  }
+  if ((step.flags & TraceEvent::timed) != 0) warp.feed.resolve(now_);
+  if ((step.flags & TraceEvent::ordered) != 0) {
+    ordered_.push_back({now_, &warp});
+    return hold(warp, Stall::long_scoreboard);
+  }
+  if (operation.memory == MemoryAction::fence) return hold(warp, Stall::membar);
+  if (operation.opcode == Opcode::nanosleep) {
+    hold(warp, Stall::sleeping);
+    return resume(warp, now_ + static_cast<Cycle>(step.value * kernel_.gpu.clocks.sm_mhz / 1000));
+  }
+  if ((step.flags & TraceEvent::arrives) == 0) return schedule(warp);
+
+  Block& block = *warp.block;
+  const bool waits = operation.opcode != Opcode::bar_arrive;
+  barrier_free_ = std::max(barrier_free_, now_) + kernel_.gpu.sm.barrier_interval;
+  block.barriers.arrive(step.value, waits ? &warp : nullptr);
+  if (waits) hold(warp, Stall::barrier);
+  release_barriers(block, barrier_free_);
+  if (!waits) schedule(warp);
+}
+
+void Sm::hold(Warp& warp, Stall reason) {
+  warp.state = Warp::State::held;
+  warp.delay_reason = reason;
+  sub_cores_[warp.sub_core].note_long_wait(warp);
+}
+
+void Sm::resume(Warp& warp, Cycle time) {
+  warp.delayed_until = time;
+  schedule(warp);
+}
+
+void Sm::release_barriers(Block& block, Cycle time) {
+  // Resuming a warp can end it and so come back here; each call keeps to its own part of the list.
+  const std::size_t first = released_.size();
+  block.barriers.collect_released(released_);
+  if (block.barriers.deadlocked()) {
+    throw KernelFault(fmt::format("{} hangs at cycle {}: every warp of {} waits at a barrier{}",
+                                  kernel_.program.name, now_, block_name(kernel_, block),
+                                  block.barriers.describe_waits(kernel_.program)));
+  }
+  for (std::size_t i = first; i < released_.size(); ++i)
+    resume(*released_[i], time + kernel_.gpu.sm.barrier_latency);
+  released_.resize(first);
+}
+
+void Sm::on_progress(Warp& warp) {
+  if (warp.state == Warp::State::waiting) {
+    schedule(warp);
+  } else if (warp.state == Warp::State::draining && warp.queued_accesses == 0) {
+    retire(warp);
+  }
+}
+
+[[gnu::noinline]] void Sm::schedule(Warp& warp) {
+  if (warp.feed.empty() && !refill(warp)) return exit(warp);
+  const std::uint32_t pc = warp.feed.front().pc;
+  const Operation& operation = operations_[pc];
+  charge(warp, pc, warp.stalled_until, Stall::wait);
+  if (pc != warp.last_pc + 1)
+    charge(warp, pc, warp.stalled_until + kernel_.gpu.sm.branch_latency, Stall::branch_resolving);
+  charge(warp, pc, warp.delayed_until, warp.delay_reason);
+  if (const std::uint32_t line = pc / kLineInstructions; line != warp.fetched_line) {
+    warp.fetched_line = line;
+    charge(warp, pc, instruction_cache_.fetch(line, now_), Stall::no_instruction);
+  }
+
+  for (unsigned counters = operation.control.wait_mask; counters != 0; counters &= counters - 1) {
+    const int counter = std::countr_zero(counters);
+    if (!await_counter(warp, pc, counter, warp.scoreboard.clear_time(counter))) return;
+  }
+  if (const int counter = operation.partial_counter;
+      counter != kNoCounter &&
+      !await_counter(warp, pc, counter,
+                     warp.scoreboard.time_at_most(counter, operation.partial_limit)))
+    return;
+  if (operation.constant_line != Operation::kNoConstant)
+    charge(warp, pc, constant_cache_.fetch(operation.constant_line, warp.charged), Stall::imc_miss);
+
+  charge(warp, pc, now_ + 1, Stall::long_scoreboard);
+  make_ready(warp, operation);
+}
+
+void Sm::make_ready(Warp& warp, const Operation& operation) {
+  warp.state = Warp::State::scheduled;
+  warp.operation = &operation;
+  warp.gate = operation.gate;
+  sub_cores_[warp.sub_core].wake(warp, now_);
+}
+
+bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
+  if (time <= warp.charged) return true;
+  const bool is_long = warp.scoreboard.is_long(counter);
+  if (is_long) sub_cores_[warp.sub_core].note_long_wait(warp);
+  if (time == kNever) {
+    warp.state = Warp::State::waiting;
+    return false;
+  }
+  charge(warp, pc, time, is_long ? Stall::long_scoreboard : Stall::short_scoreboard);
+  return true;
+}
+
+[[gnu::noinline]] bool Sm::refill(Warp& warp) {
+  if (warp.feed.finished()) return false;
+  if (warp.instructions > kernel_.max_warp_instructions) {
+    throw KernelFault(fmt::format(
+        "{} seems to loop for ever: warp {} of {} has run over {} instructions, and is at {}. "
+        "--max-warp-instructions raises the limit",
+        kernel_.program.name, warp.index, block_name(kernel_, *warp.block),
+        with_commas(kernel_.max_warp_instructions),
+        describe_instruction(kernel_.program, warp.last_pc)));
+  }
+  const std::size_t count = warp.feed.refill(kernel_.program, kernel_.gpu, *workspace_);
+  warp.instructions += count;
+  instructions_ += count;
+  return count > 0;
+}
+
+[[gnu::noinline]] void Sm::exit(Warp& warp) {
+  Block& block = *warp.block;
+  warp.state = Warp::State::draining;
+  sub_cores_[warp.sub_core].note_long_wait(warp);
+  block.barriers.note_exit();
+  if (block.cluster != nullptr) async_.note_exit(warp, now_);
+  release_barriers(block, now_);
+  if (warp.queued_accesses == 0) retire(warp);
+}
+
+[[gnu::noinline]] void Sm::retire(Warp& warp) {
+  const std::uint32_t pc = warp.instructions == 0 ? 0 : warp.last_pc;
+  charge(warp, pc, warp.delayed_until, warp.delay_reason);
+  charge(warp, pc, now_ + 1, Stall::drain);
+  workspace_->counters.warp_cycles += warp.charged - warp.started;
+  sub_cores_[warp.sub_core].remove_warp(warp, warp.charged);
+
+  Block& block = *warp.block;
+  block.end = std::max(block.end, warp.charged);
+  if (--block.resident_warps > 0) return;
+  block.trace.reset();
+  blocks_resident_.leave(block.end);
+  last_end_ = std::max(last_end_, block.end);
+  ended_.push_back(block.end);
+}
+
+}  // namespace hgemmsim::timing

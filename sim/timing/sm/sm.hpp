@@ -1,0 +1,133 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/timing/occupancy.hpp"
+#include "sim/timing/sm/async_unit.hpp"
+#include "sim/timing/sm/block.hpp"
+#include "sim/timing/sm/fetch_cache.hpp"
+#include "sim/timing/sm/load_store_unit.hpp"
+#include "sim/timing/sm/sub_core.hpp"
+
+namespace hgemmsim::timing {
+
+/// What all SMs know of the launch that they run.
+struct Kernel {
+  const GpuConfig& gpu;
+  TraceSource& source;
+  const Program& program;
+  std::vector<Operation> operations;
+  Occupancy occupancy;
+  std::uint64_t max_warp_instructions;
+  std::uint8_t counted_counters;  ///< See Scoreboard::reset().
+  SmObserver* observer;
+  int observed_sm;
+};
+
+/// A streaming multiprocessor during one launch. It follows each warp from one instruction to the
+/// next, and meets the rest of the GPU only between calls of advance().
+class Sm final : private AccessListener {
+ public:
+  /// An atomic that waits for its turn among those of all SMs.
+  struct OrderedEvent {
+    Cycle issued;
+    Warp* warp;
+  };
+
+  Sm(const Kernel& kernel, int index, FetchCache& instruction_cache);
+
+  /// Hands it a block that starts at `arrival`, which is not before the next window. There must be
+  /// a free place.
+  void assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank);
+
+  /// Runs the cycles from `start` until `end`. The requests of the window before have been served.
+  void advance(Cycle start, Cycle end, Workspace& workspace);
+
+  /// What it has for the rest of the GPU after a window, in one line of the host's cache.
+  struct alignas(64) Status {
+    /// Nothing happens here before this. 0 if there are answers or resolved atomics to take up.
+    Cycle next_event = kNever;
+    std::span<MemoryRequest> requests;
+    std::uint64_t instructions = 0;
+    std::uint64_t multiply_adds = 0;  ///< In this window.
+    Cycle tensor_cores_free = 0, empty_from = 0;
+    bool has_events = false;  ///< Ordered ones, or ended blocks.
+  };
+  Status take_status();
+  const std::vector<OrderedEvent>& ordered_events() const { return ordered_; }
+  /// When each block that has just ended did so. The caller clears it.
+  std::vector<Cycle>& ended_blocks() { return ended_; }
+
+  /// When its last block ended and its last store was acknowledged.
+  Cycle done_time() const {
+    return std::max({last_end_, lsu_.stores_done(), async_.stores_done()});
+  }
+  Cycle occupied_cycles() const { return blocks_resident_.cycles(); }
+  Cycle scheduler_cycles() const;
+  Cycle bank_cycles() const { return lsu_.busy_cycles(); }
+
+  /// Once nothing more can happen on the GPU: throws KernelFault if a block is still here.
+  void refuse_stuck_blocks() const;
+
+ private:
+  struct Arrival {
+    std::uint64_t block;
+    Cycle time;
+    std::shared_ptr<Cluster> cluster;
+    int rank;
+  };
+
+  void on_progress(Warp& warp) override;
+  void on_wait_over(Warp& warp, Cycle time) override { resume(warp, time); }
+  void on_copies_landed(Warp& warp, Cycle time) override { async_.note_copies_landed(warp, time); }
+  void on_queue_space(int sub_core) override { sub_cores_[sub_core].open_memory_queue(now_); }
+
+  Cycle next_unit_event() const;
+
+  void start_block(const Arrival& arrival);
+  void start_warp(Block& block, int index);
+
+  /// Carries out the instruction that the warp issues now.
+  void execute(Warp& warp);
+  void synchronise(Warp& warp, const Step& step);
+  void hold(Warp& warp, Stall reason);
+  void resume(Warp& warp, Cycle time);
+  void release_barriers(Block& block, Cycle time);
+
+  /// Finds when the warp's next instruction has all that it depends on, and charges the wait.
+  void schedule(Warp& warp);
+  void make_ready(Warp& warp, const Operation& operation);
+  bool refill(Warp& warp);
+  bool await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time);
+  void charge(Warp& warp, std::uint32_t pc, Cycle until, Stall reason) {
+    if (until <= warp.charged) return;
+    workspace_->instructions[pc].warp_cycles[static_cast<int>(reason)] += until - warp.charged;
+    warp.tell(pc, reason, warp.charged, until);
+    warp.charged = until;
+  }
+
+  void exit(Warp& warp);
+  void retire(Warp& warp);
+
+  Cycle now_ = 0;
+  Workspace* workspace_ = nullptr;
+  const Operation* operations_;
+  const Kernel& kernel_;
+  int index_;
+  std::vector<SubCore> sub_cores_;
+  FetchCache& instruction_cache_;
+  FetchCache constant_cache_;
+  LoadStoreUnit lsu_;
+  AsyncUnit async_;
+  std::vector<Block> blocks_;
+  std::deque<Arrival> arrivals_;
+  std::vector<OrderedEvent> ordered_;
+  std::vector<Cycle> ended_;
+  std::vector<Warp*> released_;
+  Residency blocks_resident_;
+  std::size_t next_sub_core_ = 0;
+  Cycle launcher_free_ = 0, barrier_free_ = 0, last_end_ = 0;
+  std::uint64_t instructions_ = 0, unreported_multiply_adds_ = 0;
+};
+
+}  // namespace hgemmsim::timing

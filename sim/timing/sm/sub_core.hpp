@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "sim/timing/sm/gate.hpp"
+#include "sim/timing/sm/scheduler_policy.hpp"
+#include "sim/timing/sm/warp.hpp"
+
+namespace hgemmsim::timing {
+
+/// Tracks the time for which at least one of some things is present.
+class Residency {
+ public:
+  int count() const { return count_; }
+  Cycle cycles() const { return cycles_; }
+
+  void enter(Cycle time) {
+    if (count_++ == 0) since_ = std::max(time, last_left_);
+  }
+  void leave(Cycle time) {
+    last_left_ = std::max(last_left_, time);
+    if (--count_ == 0) cycles_ += last_left_ - since_;
+  }
+
+ private:
+  int count_ = 0;
+  Cycle since_ = 0, last_left_ = 0, cycles_ = 0;
+};
+
+/// One warp scheduler with its pipes and register banks. It decides which of the warps whose
+/// dependences are met issues, and charges their remaining cycles to what kept them.
+class SubCore {
+ public:
+  SubCore(const SmConfig& config, int index);
+
+  /// Nothing can issue before this.
+  Cycle next_event() const { return next_event_; }
+
+  const Residency& residency() const { return residency_; }
+  Warp& add_warp(Cycle start, WarpAge age);
+  void remove_warp(Warp& warp, Cycle end);
+
+  /// Lets the warp compete with `warp.operation` from `warp.charged` on, which is after `now`.
+  void wake(const Warp& warp, Cycle now) {
+    const Cycle time = std::min(warp.charged, now + kWheelSize - 1);
+    wheel_[spoke(time)] |= WarpSet{1} << warp.slot;
+    wheel_used_ |= std::uint64_t{1} << spoke(time);
+    next_event_ = std::min(next_event_, time);
+  }
+  void note_long_wait(const Warp& warp) { scheduler_->on_long_wait(warp.slot); }
+
+  /// Runs the cycle next_event(). Returns the warp that issues, if any.
+  Warp* issue(Cycle now, Workspace& workspace);
+
+  void close_memory_queue(Cycle now) { gates_[Operation::kMemoryGate].close(now + 1, kNever); }
+  void open_memory_queue(Cycle now);
+
+ private:
+  static constexpr Cycle kWheelSize = 64;
+  static constexpr int spoke(Cycle time) { return static_cast<int>(time & (kWheelSize - 1)); }
+
+  bool can_issue_unopposed(WarpSet woken, Cycle now) const;
+  Warp* choose(WarpSet woken, Cycle now, Workspace& workspace);
+  void admit(WarpSet woken, Cycle now);
+  WarpSet eligible_warps(Cycle now) const;
+  void charge_competition(Warp& warp, Cycle now, Workspace& workspace) const;
+  void occupy(Warp& warp, Cycle now);
+  Cycle find_next_event(Cycle now) const;
+
+  Cycle next_event_ = kNever;
+  std::uint64_t wheel_used_ = 0;
+  std::uint32_t wanted_gates_ = 0;
+  int last_slot_ = kMaxSubCoreWarps - 1;
+  bool last_yielded_ = false;
+  int banks_, read_window_;
+  Gate dispatch_;
+  std::unique_ptr<WarpScheduler> scheduler_;
+  bool always_ask_;
+  std::vector<Warp> warps_;
+  std::array<Cycle, kMostRegisterBanks> bank_free_{};
+  std::array<WarpSet, kPortCount + 1> ready_for_{};  ///< Ready warps, by the gate they need.
+  std::array<Gate, kPortCount + 1> gates_;
+  std::array<WarpSet, kWheelSize> wheel_{};  ///< Who wakes in each of the coming cycles.
+  Residency residency_;
+};
+
+}  // namespace hgemmsim::timing

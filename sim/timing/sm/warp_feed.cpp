@@ -1,0 +1,189 @@
+#include "sim/timing/sm/warp_feed.hpp"
+
+#include <algorithm>
+
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+/// Works out what one memory instruction of one warp costs.
+struct AccessAnalysis {
+  const Instruction& instruction;
+  const GpuConfig& gpu;
+  Workspace& workspace;
+  std::uint64_t local_base;
+  Step& step;
+  std::vector<LineAccess>& lines;
+  Isa isa;
+  int rank;
+
+  /// Returns how many entries of `addresses` it used.
+  int run(const LaneAddresses* addresses, LaneMask lanes) const {
+    const std::size_t lines_before = lines.size();
+    const bool is_copy = instruction.opcode == Opcode::cp_async;
+    step.wavefronts = 0;
+    if (is_copy) {
+      copy(addresses[0], addresses[1], lanes);
+    } else if (instruction.address.space == Space::generic) {
+      generic(*addresses, lanes);
+    } else {
+      in_space(instruction.address.space, *addresses, lanes);
+    }
+    step.lines = lines.size() - lines_before;
+    if (step.lines == 0) step.wavefronts = std::max<std::uint16_t>(step.wavefronts, 1);
+    return is_copy ? 2 : 1;
+  }
+
+  void in_space(Space space, const LaneAddresses& addresses, LaneMask lanes) const {
+    if (lanes == 0) return;
+    if (space == Space::shared) shared(addresses, lanes);
+    if (space == Space::global) global(addresses, lanes);
+    if (space == Space::local) local(addresses, lanes);
+    if (space == Space::constant) constant(addresses, lanes);
+  }
+
+  void generic(const LaneAddresses& addresses, LaneMask lanes) const {
+    LaneMask in_shared = 0;
+    LaneMask in_local = 0;
+    for_each_bit(lanes, [&](int lane) {
+      in_shared |= LaneMask{addresses[lane] >> 32 == kSharedWindow >> 32} << lane;
+      in_local |= LaneMask{addresses[lane] >> 32 == kLocalWindow >> 32} << lane;
+    });
+    in_space(Space::shared, addresses, in_shared);
+    in_space(Space::local, addresses, in_local);
+    in_space(Space::global, addresses, lanes & ~in_shared & ~in_local);
+  }
+
+  Wavefronts wavefronts(Space space, const LaneAddresses& addresses, LaneMask lanes,
+                        BankAccess access) const {
+    WavefrontMemo& memo = workspace.memos[2 * step.pc + (space == Space::shared ? 0 : 1)];
+    return memo.count(addresses, lanes, instruction.access_bytes, access, gpu.shared.banks);
+  }
+
+  void shared(const LaneAddresses& addresses, LaneMask lanes) const {
+    BankAccess access = BankAccess::plain;
+    if (instruction.opcode == Opcode::ld) access = BankAccess::shared_load;
+    if (instruction.opcode == Opcode::atom) access = BankAccess::unmerged;
+    if (const std::size_t matrices = moved_matrices(instruction); matrices > 0) {
+      const std::size_t rows = 8 * std::min<std::size_t>(matrices, 4);
+      lanes &= kAllLanes >> (kWarpSize - rows);
+      if (lanes == 0) return;
+    }
+    const auto first = static_cast<std::uint32_t>(addresses[std::countr_zero(lanes)]);
+    const bool may_be_remote = instruction.address.space == Space::generic || isa == Isa::ptx;
+    if (may_be_remote && rank_named(first, isa, rank) != rank) step.flags |= Step::kRemote;
+    const Wavefronts cost = wavefronts(Space::shared, addresses, lanes, access);
+    step.wavefronts += cost.actual;
+    ++workspace.counters.shared_accesses;
+    InstructionStatistics& statistics = workspace.instructions[step.pc];
+    statistics.shared_wavefronts += cost.actual;
+    statistics.shared_wavefronts_ideal += cost.ideal;
+    if (cost.colliding != 0)
+      statistics.worst_conflict =
+          std::max(statistics.worst_conflict, {cost.actual, cost.colliding});
+  }
+
+  int count_sectors(const LaneAddresses& addresses, LaneMask lanes) const {
+    const int sectors = coalesce(addresses, lanes, lines);
+    workspace.instructions[step.pc].global_sectors += sectors;
+    if (instruction.opcode == Opcode::st) {
+      workspace.counters.global_store_sectors += sectors;
+    } else if (instruction.opcode != Opcode::atom) {
+      workspace.counters.global_load_sectors += sectors;
+    }
+    return sectors;
+  }
+
+  void global(const LaneAddresses& addresses, LaneMask lanes) const {
+    const int sectors = count_sectors(addresses, lanes);
+    step.wavefronts += wavefronts(Space::global, addresses, lanes, BankAccess::plain).actual;
+    if (std::popcount(lanes) * instruction.access_bytes < sectors * kSectorBytes)
+      step.flags |= Step::kPartialSectors;
+  }
+
+  void copy(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes) const {
+    // A lane that only writes zeros has no source address.
+    LaneMask reading = 0;
+    for_each_bit(lanes, [&](int lane) { reading |= LaneMask{from[lane] != 0} << lane; });
+    count_sectors(from, reading);
+    // Data from L2 fills the array beside the loads' wavefronts, but for its conflicts.
+    const Wavefronts cost = wavefronts(Space::shared, to, lanes, BankAccess::unmerged);
+    step.wavefronts = cost.actual - (instruction.modifiers.bypass_l1 ? cost.ideal : 0);
+  }
+
+  /// Word w of all lanes shares a line, so lanes at one offset coalesce and never conflict.
+  void local(const LaneAddresses& offsets, LaneMask lanes) const {
+    step.flags |= Step::kLocal;
+    for (int word = 0; word * 4 < instruction.access_bytes; ++word) {
+      LaneAddresses addresses;
+      for (int lane = 0; lane < kWarpSize; ++lane) {
+        const std::uint64_t index = static_cast<std::uint32_t>(offsets[lane]) / 4 + word;
+        addresses[lane] = local_base + index * kLineBytes + lane * 4;
+      }
+      coalesce(addresses, lanes, lines);
+      ++step.wavefronts;
+    }
+  }
+
+  void constant(const LaneAddresses& addresses, LaneMask lanes) const {
+    while (lanes != 0) {
+      const std::uint64_t address = addresses[std::countr_zero(lanes)];
+      for_each_bit(lanes,
+                   [&](int lane) { lanes &= ~(LaneMask{addresses[lane] == address} << lane); });
+      ++step.wavefronts;
+    }
+  }
+};
+
+int count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : std::popcount(lanes); }
+
+}  // namespace
+
+void WarpFeed::start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank) {
+  next_ = end_ = nullptr;
+  finished_ = false;
+  trace_ = &trace;
+  warp_ = warp;
+  rank_ = rank;
+  local_base_ = local_base;
+}
+
+std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Workspace& workspace) {
+  TraceChunk& chunk = workspace.chunk;
+  trace_->next(warp_, chunk);
+  finished_ = chunk.finished;
+  steps_.resize(chunk.events.size());
+  lines_.clear();
+  signals_.clear();
+  copies_.swap(chunk.copies);
+  next_signal_ = next_copy_ = 0;
+  const LaneAddresses* addresses = chunk.addresses.data();
+  Step* step = steps_.data();
+  for (const TraceEvent& event : chunk.events) {
+    *step = {event.pc, event.flags, event.value};
+    InstructionStatistics& statistics = workspace.instructions[event.pc];
+    ++statistics.executions;
+    statistics.active_lanes += count_lanes(event.active);
+    statistics.enabled_lanes += count_lanes(event.enabled);
+    if ((event.flags & TraceEvent::diverged) != 0) ++statistics.divergent_branches;
+    if ((event.flags & TraceEvent::has_addresses) != 0) {
+      const Instruction& instruction = program.instructions[event.pc];
+      if ((event.flags & TraceEvent::signals) != 0) {
+        step->value = append_signals(instruction, event.enabled, addresses, signals_);
+        addresses += 2;
+      } else {
+        const AccessAnalysis analysis{instruction, gpu,    workspace,   local_base_,
+                                      *step,       lines_, program.isa, rank_};
+        addresses += analysis.run(addresses, event.enabled);
+      }
+    }
+    ++step;
+  }
+  next_ = steps_.data();
+  end_ = step;
+  next_line_ = lines_.data();
+  return steps_.size();
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "sim/timing/sm/coalescer.hpp"
+#include "sim/timing/sm/workspace.hpp"
+#include "sim/trace/signals.hpp"
+
+namespace hgemmsim::timing {
+
+/// A trace event with its addresses reduced to what they cost.
+struct Step {
+  /// Among TraceEvent's flags: a store that leaves some bytes of its sectors alone.
+  static constexpr std::uint16_t kPartialSectors = 0x8000;
+  /// Among TraceEvent's flags: an access to local memory.
+  static constexpr std::uint16_t kLocal = 0x4000;
+  /// Among TraceEvent's flags: an access to another block's shared memory.
+  static constexpr std::uint16_t kRemote = 0x2000;
+
+  std::uint32_t pc = 0;
+  std::uint16_t flags = 0;
+  std::uint16_t value = 0;       ///< TraceEvent::value, or the number of its signals.
+  std::uint16_t wavefronts = 1;  ///< For a constant load, its distinct addresses.
+  std::uint16_t lines = 0;       ///< In L1 and beyond.
+};
+
+/// The instructions that a warp has executed and timing has yet to issue.
+class WarpFeed {
+ public:
+  /// `local_base` is where this warp's local memory lies among global addresses.
+  void start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank);
+
+  bool empty() const { return next_ == end_; }
+  bool finished() const { return finished_; }
+  const Step& front() const { return *next_; }
+  std::span<const LineAccess> front_lines() const { return {next_line_, next_->lines}; }
+  void pop() { next_line_ += (next_++)->lines; }
+
+  /// These give those of the step that was popped last. They last until the next refill.
+  std::span<const Signal> take_signals(std::size_t count) {
+    return std::span(signals_).subspan(std::exchange(next_signal_, next_signal_ + count), count);
+  }
+  std::span<const BulkCopy> take_copies(std::size_t count) {
+    return std::span(copies_).subspan(std::exchange(next_copy_, next_copy_ + count), count);
+  }
+
+  /// Takes the warp's next chunk from the trace, and counts what needs no timing. Returns its size.
+  std::size_t refill(const Program& program, const GpuConfig& gpu, Workspace& workspace);
+
+  void resolve(Cycle issued) { trace_->resolve(warp_, issued); }
+  void fail_wait(LaneMask lanes) { trace_->fail_wait(warp_, lanes); }
+
+ private:
+  const Step* next_ = nullptr;
+  const Step* end_ = nullptr;
+  const LineAccess* next_line_ = nullptr;
+  bool finished_ = false;
+  int warp_ = 0, rank_ = 0;
+  BlockTrace* trace_ = nullptr;
+  std::uint64_t local_base_ = 0;
+  std::vector<Step> steps_;
+  std::vector<LineAccess> lines_;
+  std::vector<Signal> signals_;
+  std::vector<BulkCopy> copies_;
+  std::size_t next_signal_ = 0, next_copy_ = 0;
+};
+
+}  // namespace hgemmsim::timing

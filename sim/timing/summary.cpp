@@ -1,0 +1,100 @@
+#include "sim/timing/summary.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/config/instruction_cost.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+void add_to(InstructionStatistics& total, const InstructionStatistics& part) {
+  total.executions += part.executions;
+  total.active_lanes += part.active_lanes;
+  total.enabled_lanes += part.enabled_lanes;
+  total.divergent_branches += part.divergent_branches;
+  total.shared_wavefronts += part.shared_wavefronts;
+  total.shared_wavefronts_ideal += part.shared_wavefronts_ideal;
+  total.worst_conflict = std::max(total.worst_conflict, part.worst_conflict);
+  total.global_sectors += part.global_sectors;
+  for (int reason = 0; reason < kStallCount; ++reason)
+    total.warp_cycles[reason] += part.warp_cycles[reason];
+  total.warp_cycles[static_cast<int>(Stall::selected)] += part.executions;
+}
+
+void count_instructions(const Kernel& kernel, Statistics& statistics) {
+  InstructionStatistics all;
+  Counters& counters = statistics.counters;
+  for (std::size_t pc = 0; pc < statistics.instructions.size(); ++pc) {
+    const InstructionStatistics& one = statistics.instructions[pc];
+    const Instruction& instruction = kernel.program.instructions[pc];
+    add_to(all, one);
+    if (instruction.opcode == Opcode::bra) counters.branches += one.executions;
+    const Operation& operation = kernel.operations[pc];
+    counters.tensor_multiply_adds += one.executions * operation.multiply_adds;
+    statistics.utilisation.pipes[static_cast<int>(instruction.pipe)] +=
+        static_cast<double>(one.executions * std::max(operation.occupancy, operation.wgmma_cycles));
+  }
+  statistics.warp_cycles = all.warp_cycles;
+  statistics.warp_cycles[static_cast<int>(Stall::selected)] = all.executions;
+  counters.warp_instructions = counters.issued_slots = all.executions;
+  counters.thread_instructions = all.active_lanes;
+  counters.enabled_thread_instructions = all.enabled_lanes;
+  counters.divergent_branches = all.divergent_branches;
+  counters.shared_wavefronts = all.shared_wavefronts;
+  counters.shared_wavefronts_ideal = all.shared_wavefronts_ideal;
+}
+
+}  // namespace
+
+Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
+                     const MemorySystem::Activity& memory, Cycle active_cycles) {
+  const GpuConfig& gpu = kernel.gpu;
+  const Cycle cycles = launch.clocks().most_cycles() + gpu.launch.overhead;
+  const double active_us = launch.clocks().microseconds();
+  const double mhz =
+      active_cycles > 0 ? static_cast<double>(active_cycles) / active_us : gpu.clocks.sm_mhz;
+  Statistics statistics{
+      .cycles = cycles,
+      .active_cycles = active_cycles,
+      .time_us = active_us + gpu.launch.overhead / gpu.clocks.sm_mhz,
+      .back_to_back_us = active_us + gpu.launch.back_to_back_overhead / gpu.clocks.sm_mhz,
+      .sm_clock_mhz = std::round(mhz * 1000) / 1000,
+      .counters = memory.counters,
+      .instructions = std::vector<InstructionStatistics>(kernel.operations.size())};
+  Counters& counters = statistics.counters;
+  for (const Workspace& workspace : launch.workspaces()) {
+    counters += workspace.counters;
+    for (std::size_t pc = 0; pc < workspace.instructions.size(); ++pc)
+      add_to(statistics.instructions[pc], workspace.instructions[pc]);
+  }
+  count_instructions(kernel, statistics);
+
+  Cycle occupied = 0;
+  Cycle with_warps = 0;
+  Cycle banks_busy = 0;
+  for (const Sm& sm : launch.sms()) {
+    occupied += sm.occupied_cycles();
+    with_warps += sm.scheduler_cycles();
+    banks_busy += sm.bank_cycles();
+  }
+  const int schedulers = gpu.sm.count * gpu.sm.sub_cores;
+  counters.stalled_slots = with_warps - counters.issued_slots;
+  counters.idle_slots = cycles * schedulers - with_warps;
+  statistics.achieved_warps_per_sm =
+      static_cast<double>(counters.warp_cycles) / static_cast<double>(std::max<Cycle>(occupied, 1));
+
+  const auto share = [&](double busy, int units) {
+    return std::min(1.0, busy / units / static_cast<double>(std::max<Cycle>(active_cycles, 1)));
+  };
+  Utilisation& use = statistics.utilisation;
+  use.issue = share(static_cast<double>(counters.issued_slots), schedulers);
+  for (double& pipe : use.pipes) pipe = share(pipe, schedulers);
+  use.l1_and_shared = share(static_cast<double>(banks_busy), gpu.sm.count);
+  use.crossbar = share(memory.crossbar, 1);
+  use.l2 = share(memory.l2, 1);
+  use.dram = share(memory.dram, 1);
+  return statistics;
+}
+
+}  // namespace hgemmsim::timing

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace hgemmsim::timing {
+
+/// Threads that share out many short rounds of tasks. The caller is member 0.
+class ThreadTeam {
+ public:
+  using Task = std::function<void(int task, int member)>;
+
+  explicit ThreadTeam(int members);
+  ThreadTeam(const ThreadTeam&) = delete;
+  ThreadTeam& operator=(const ThreadTeam&) = delete;
+  ~ThreadTeam();
+
+  /// Runs tasks 0 to `count` - 1 and waits for them. A member starts on its own stretch, which
+  /// keeps a task's data in one core's cache from round to round, and then helps the others. If
+  /// tasks throw, the exception of the lowest one is thrown here.
+  void run(int count, const Task& task);
+
+ private:
+  /// The tasks that a member has yet to start: the first in the low half, the end in the high half.
+  struct alignas(64) Stretch {
+    std::atomic<std::uint64_t> range{0};
+  };
+
+  void serve(int member);
+  void work(int member);
+  int claim(int owner, bool from_front);
+
+  std::vector<Stretch> stretches_;
+  const Task* task_ = nullptr;
+  std::atomic<int> round_{0};
+  std::atomic<int> unfinished_{0};
+  std::atomic<bool> stopping_{false};
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  int failed_task_ = 0;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace hgemmsim::timing

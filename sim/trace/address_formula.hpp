@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "sim/base/lanes.hpp"
+#include "sim/isa/assembly_scanner.hpp"
+
+namespace hgemmsim {
+
+constexpr int kMostNestedRepeats = 3;
+
+/// The addresses of an access in a text trace, as a sum such as `0x1000 + 4*lane + 128*i`. A list
+/// of 32 numbers between brackets is a term that differs by lane.
+class AddressFormula {
+ public:
+  /// The values of warp, block, and the counters i, j and k of the repeats from the outermost in.
+  using Variables = std::array<std::uint64_t, 2 + kMostNestedRepeats>;
+  static constexpr int kFirstCounter = 2;
+
+  /// Reads one that stands inside this many repeats.
+  AddressFormula(Scanner& line, int repeats);
+
+  void evaluate(const Variables& variables, LaneAddresses& addresses) const;
+
+ private:
+  void read_term(Scanner& line, std::uint64_t sign, int repeats);
+  void read_list(Scanner& line, std::uint64_t sign);
+
+  std::uint64_t base_ = 0;
+  std::uint64_t lane_stride_ = 0;
+  Variables strides_{};
+  std::unique_ptr<LaneAddresses> list_;
+};
+
+/// A formula that gives these addresses on the enabled lanes: a base and a stride if they have one.
+std::string formula_text(const LaneAddresses& addresses, LaneMask enabled);
+
+}  // namespace hgemmsim

@@ -1,0 +1,103 @@
+#include "sim/trace/cluster_sync.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim {
+
+ClusterSync::ClusterSync(const Launch& launch)
+    : block_warps_(launch.warps_per_block()), members_(launch.cluster.count() * block_warps_) {}
+
+bool ClusterSync::signal(const Signal& signal) {
+  if (!mbarriers_[signal.barrier].apply(signal)) return false;
+  for (Member& member : std::span(members_).subspan(first_member(signal.rank()), block_warps_))
+    member.failures = 0;
+  return true;
+}
+
+bool ClusterSync::arrive(int member) {
+  ++members_[member].arrivals;
+  return recount_arrivals();
+}
+
+bool ClusterSync::exit(int member) {
+  members_[member].arrivals = members_[member].groups = std::numeric_limits<std::int64_t>::max();
+  return recount_arrivals();
+}
+
+bool ClusterSync::recount_arrivals() {
+  const std::int64_t least = std::ranges::min_element(members_, {}, &Member::arrivals)->arrivals;
+  return std::exchange(arrivals_of_all_, least) < least;
+}
+
+void ClusterSync::begin_wait(int member, const Instruction& wait, std::span<const Signal> phases) {
+  Member& waiter = members_[member];
+  waiter.wait = &wait;
+  waiter.phases.assign(phases.begin(), phases.end());
+  waiter.awaited = wait.opcode == Opcode::wgmma_wait
+                       ? waiter.groups - static_cast<std::uint32_t>(wait.sources.at(0).value)
+                       : waiter.arrivals;
+}
+
+bool ClusterSync::try_end_wait(int member) {
+  Member& waiter = members_[member];
+  const bool over = waits_for_mbarrier(waiter.wait->opcode) ? failing_lanes(waiter) == 0
+                                                            : missing_warps(member) == 0;
+  if (over) waiter.wait = nullptr;
+  return over;
+}
+
+LaneMask ClusterSync::give_up(int member) {
+  Member& waiter = members_[member];
+  waiter.wait = nullptr;
+  ++waiter.failures;
+  return failing_lanes(waiter);
+}
+
+Mbarrier ClusterSync::mbarrier_at(std::uint32_t address) const {
+  const auto found = mbarriers_.find(address);
+  return found == mbarriers_.end() ? Mbarrier{} : found->second;
+}
+
+LaneMask ClusterSync::failing_lanes(const Member& member) const {
+  LaneMask lanes = 0;
+  for (const Signal& phase : member.phases)
+    lanes |= mbarrier_at(phase.barrier).has_ended(phase) ? 0 : phase.lanes;
+  return lanes;
+}
+
+int ClusterSync::missing_warps(int member) const {
+  const Member& waiter = members_[member];
+  const auto behind = [&](std::int64_t count) { return count < waiter.awaited; };
+  if (waiter.wait->opcode == Opcode::cluster_wait)
+    return static_cast<int>(std::ranges::count_if(members_, behind, &Member::arrivals));
+  const int first_warp = member % block_warps_ / kWarpgroupWarps * kWarpgroupWarps;
+  const auto warpgroup =
+      std::span(members_).subspan(first_member(member / block_warps_) + first_warp,
+                                  std::min(kWarpgroupWarps, block_warps_ - first_warp));
+  return static_cast<int>(std::ranges::count_if(warpgroup, behind, &Member::groups));
+}
+
+std::string ClusterSync::describe_wait(int member) const {
+  const Member& waiter = members_[member];
+  for (const Signal& phase : waiter.phases) {
+    const Mbarrier barrier = mbarrier_at(phase.barrier);
+    if (barrier.has_ended(phase)) continue;
+    const std::string name = fmt::format("for the phase of parity {} of the mbarrier at {:#x}",
+                                         phase.count, phase.barrier & kSharedOffsetMask);
+    if (barrier.expected == 0) return name + ", which was not initialised";
+    return fmt::format("{}, which lacks {} of {} arrivals and {} bytes", name, barrier.pending,
+                       barrier.expected, barrier.bytes);
+  }
+  return fmt::format(
+      "for {}, which {} warps have not reached",
+      waiter.wait->opcode == Opcode::cluster_wait ? "the cluster barrier" : "a group of wgmma",
+      missing_warps(member));
+}
+
+}  // namespace hgemmsim

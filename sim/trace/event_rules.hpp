@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/isa/operand_access.hpp"
+#include "sim/trace/cluster_sync.hpp"
+
+// What timing takes for granted of an executor, and must be checked of a file.
+namespace hgemmsim {
+
+/// TraceEvent::value of an arrival is the barrier's number plus this times the warps it waits for.
+constexpr int kArrivalWarpUnit = 16;
+
+/// Why timing could not take this instruction; null if it can.
+const char* instruction_fault(const Instruction& instruction);
+
+/// The lanes that a warp of this launch has: the last of a block may have fewer than 32.
+LaneMask lanes_of_warp(const Launch& launch, int warp);
+
+/// What follows from one instruction for each of its events.
+class EventRule {
+ public:
+  explicit EventRule(const Instruction& instruction);
+
+  /// The entries of TraceChunk::addresses that an event with enabled lanes has.
+  int address_count() const { return address_count_; }
+  bool exits() const { return opcode_ == Opcode::exit; }
+  bool sleeps() const { return opcode_ == Opcode::nanosleep; }
+  bool has_mbarrier() const { return uses_mbarrier(opcode_); }
+  /// The entries of TraceChunk::copies that an event has.
+  int copy_count(const TraceEvent& event) const {
+    return copies_in_bulk(opcode_) && event.enabled != 0 ? event.value : 0;
+  }
+
+  /// The event with these lanes, and the flags and value that go without saying.
+  TraceEvent usual_event(std::uint32_t pc, LaneMask active, LaneMask enabled) const {
+    if (enabled == 0) return {pc, active};
+    return {pc, active, enabled, flags_, value_};
+  }
+
+  bool ends_chunk(const TraceEvent& event) const {
+    return (event.flags & (TraceEvent::timed | TraceEvent::ordered)) != 0 ||
+           ((event.flags & TraceEvent::signals) != 0 && awaits_others(opcode_)) ||
+           ((event.flags & TraceEvent::arrives) != 0 && opcode_ != Opcode::bar_arrive);
+  }
+
+  /// Why a warp with these lanes could not have this event; null if it could.
+  const char* event_fault(const TraceEvent& event, LaneMask warp_lanes) const;
+  /// The same for the event's last entry of addresses; empty if they are sound.
+  std::string address_fault(const TraceEvent& event, const LaneAddresses& addresses) const;
+  /// The same for the mbarriers and the copies of a chunk's last event; null if they are sound.
+  const char* signal_fault(const TraceChunk& chunk, const Launch& launch) const;
+
+ private:
+  Opcode opcode_;
+  std::uint8_t address_count_ = 0;
+  std::uint8_t alignment_;
+  std::uint16_t flags_ = 0;
+  std::uint16_t value_ = 0;
+  LaneMask addressing_lanes_ = kAllLanes;
+};
+
+/// One for each instruction.
+using EventRules = std::vector<EventRule>;
+
+inline EventRules event_rules(const Program& program) {
+  return {program.instructions.begin(), program.instructions.end()};
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,89 @@
+#include "sim/trace/signals.hpp"
+
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim {
+namespace {
+
+// The state holds the two counts negated, in 20 bits each, and the bytes in 21.
+constexpr int kExpectedShift = 1;
+constexpr int kBytesShift = 21;
+constexpr int kBytesBits = 21;
+constexpr int kPendingShift = 43;
+constexpr int kParityShift = 63;
+
+}  // namespace
+
+Signal signal_of(const Instruction& instruction, std::uint64_t barrier, std::uint64_t operand) {
+  Signal::Kind kind = instruction.modifiers.drop ? Signal::Kind::drop : Signal::Kind::arrive;
+  if (instruction.opcode == Opcode::mbarrier_init) kind = Signal::Kind::init;
+  if (waits_for_mbarrier(instruction.opcode)) kind = Signal::Kind::wait;
+  return {kind, static_cast<std::uint32_t>(barrier), static_cast<std::uint32_t>(operand),
+          static_cast<std::int32_t>(operand >> 32)};
+}
+
+int append_signals(const Instruction& instruction, LaneMask enabled, const LaneAddresses* entries,
+                   std::vector<Signal>& signals) {
+  const LaneAddresses& barriers = entries[0];
+  const LaneAddresses& operands = entries[1];
+  int count = 0;
+  int last = 0;
+  for_each_bit(acting_lanes(instruction, enabled), [&](int lane) {
+    if (count == 0 || barriers[lane] != barriers[last] || operands[lane] != operands[last]) {
+      signals.push_back(signal_of(instruction, barriers[lane], operands[lane]));
+      signals.back().lanes = 0;
+      ++count;
+    }
+    signals.back().lanes |= 1U << lane;
+    last = lane;
+  });
+  return count;
+}
+
+const char* bulk_copy_fault(const Instruction& copy) {
+  const auto goes = [&](Space from, Space to) {
+    return copy.address.space == from && copy.copy_to.space == to;
+  };
+  if (goes(Space::shared, Space::global)) return nullptr;
+  if (copy.modifiers.accumulate) return "a bulk copy reduces only from shared into global memory";
+  const bool between_blocks = copy.opcode == Opcode::cp_bulk && goes(Space::shared, Space::shared);
+  return between_blocks || goes(Space::global, Space::shared)
+             ? nullptr
+             : "a bulk copy goes between global and shared memory, or as cp.bulk between blocks";
+}
+
+bool Mbarrier::apply(const Signal& signal) {
+  if (signal.kind == Signal::Kind::init) {
+    *this = {signal.count, signal.count};
+    return false;
+  }
+  bool ended = false;
+  for (int lanes = std::popcount(signal.lanes); lanes > 0; --lanes) {
+    if (signal.kind == Signal::Kind::drop) expected -= signal.count;
+    bytes += signal.bytes;
+    pending -= signal.count;
+    if (pending != 0 || bytes != 0) continue;
+    pending = expected;
+    parity = !parity;
+    ended = true;
+  }
+  return ended;
+}
+
+std::uint64_t Mbarrier::state() const {
+  const auto negated = [](std::uint64_t count) { return (0 - count) & kMostCount; };
+  return negated(expected) << kExpectedShift |
+         (static_cast<std::uint64_t>(bytes) & ((1 << kBytesBits) - 1)) << kBytesShift |
+         negated(pending) << kPendingShift | static_cast<std::uint64_t>(parity) << kParityShift;
+}
+
+Mbarrier Mbarrier::from_state(std::uint64_t state) {
+  const auto count_at = [state](int shift) -> std::int64_t {
+    return (0 - (state >> shift)) & kMostCount;
+  };
+  return {count_at(kExpectedShift), count_at(kPendingShift),
+          static_cast<std::int64_t>(state << (64 - kBytesShift - kBytesBits)) >> (64 - kBytesBits),
+          state >> kParityShift != 0};
+}
+
+}  // namespace hgemmsim

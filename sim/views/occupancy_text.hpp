@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "sim/report/figures.hpp"
+#include "sim/timing/occupancy.hpp"
+
+namespace hgemmsim::views {
+
+/// What one block asks of an SM.
+struct BlockNeeds {
+  std::uint32_t threads = 0, registers = 0, shared_bytes = 0;
+};
+
+/// These throw InputError if no block fits.
+Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs);
+/// Each limit, and the steps in which occupancy changes with each of the three needs.
+std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pen);
+
+}  // namespace hgemmsim::views

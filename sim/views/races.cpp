@@ -1,0 +1,236 @@
+#include "sim/views/races.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "sim/isa/source_place.hpp"
+#include "sim/views/access.hpp"
+#include "sim/views/happens_before.hpp"
+
+namespace hgemmsim::views {
+namespace {
+
+bool is_copy(Opcode opcode) { return opcode == Opcode::cp_async || copies_in_bulk(opcode); }
+
+/// Whether an atomic can be part of a lock, a flag or an mbarrier, and is not just arithmetic.
+bool passes_a_message(const Instruction& instruction) {
+  return instruction.opcode == Opcode::atom &&
+         instruction.modifiers.reduction >= Reduction::exchange;
+}
+
+}  // namespace
+
+/// What was last done to each cell of a cluster's shared memory.
+class RaceChecker::Cluster {
+ public:
+  Cluster(RaceChecker& checker, std::uint64_t index)
+      : checker_(checker),
+        program_(checker.source_->program()),
+        launch_(checker.source_->launch()),
+        index_(index),
+        block_cells_(divide_up(program_.static_shared_bytes + launch_.dynamic_shared_bytes,
+                               checker.cell_bytes_)),
+        cells_(launch_.cluster.count() * block_cells_),
+        order_(launch_.cluster.count(), launch_.warps_per_block()) {}
+
+  HappensBefore& order() { return order_; }
+  const std::map<Key, Hazard>& found() const { return found_; }
+
+  void follow(int member, const TraceChunk& chunk, const ExecutionDetail& detail) {
+    order_.resume(member);
+    auto span = detail.spans.begin();
+    const BulkCopy* copies = chunk.copies.data();
+    for_each_event(
+        program_, chunk,
+        [&](const TraceEvent& event, const Instruction& instruction, const LaneAddresses* entries) {
+          order_.begin(member, instruction, event);
+          if (entries != nullptr)
+            follow_lanes(member, event, access_in(Space::shared, event, instruction, entries));
+          for (; span != detail.spans.end() && &chunk.events[span->event] == &event; ++span) {
+            const int thread = member * kWarpSize + std::countr_zero(event.enabled);
+            touch({order_.epoch(member, instruction, span->barrier), event.pc, thread},
+                  span->address, span->bytes, span->written);
+          }
+          order_.end(member, instruction, event, entries, copies);
+          if (copies_in_bulk(instruction.opcode)) copies += event.value;
+        });
+    if (chunk.finished) order_.exit(member);
+  }
+
+ private:
+  struct Touch {
+    Epoch epoch;
+    std::uint32_t pc = 0;
+    int thread = 0;  ///< In the cluster.
+  };
+  /// Two readers that are not in order are enough: a write must then race with one, or follow a
+  /// barrier that both have passed.
+  struct Cell {
+    Touch write;
+    std::array<Touch, 2> reads;
+  };
+
+  void follow_lanes(int member, const TraceEvent& event, const WarpAccess& access) {
+    const Instruction& instruction = program_.instructions[event.pc];
+    const bool writes = instruction.opcode != Opcode::ld && instruction.opcode != Opcode::ldmatrix;
+    for_each_bit(access.lanes, [&](int lane) {
+      const auto raw = static_cast<std::uint32_t>(access.addresses[lane]);
+      const std::uint32_t address =
+          address_in_block(rank_named(raw, program_.isa, member / launch_.warps_per_block()), raw);
+      if (!writes || instruction.opcode == Opcode::atom) order_.acquire_at(member, address);
+      touch({order_.epoch(member, instruction, 0), event.pc, member * kWarpSize + lane}, address,
+            access.bytes, writes);
+      if (passes_a_message(instruction)) order_.release_at(member, address);
+    });
+  }
+
+  void touch(const Touch& now, std::uint32_t address, std::uint32_t bytes, bool writes) {
+    const std::uint32_t offset = (address & kSharedOffsetMask) - program_.shared_base;
+    const std::uint64_t first = offset / checker_.cell_bytes_;
+    const std::uint64_t end =
+        std::min<std::uint64_t>(first + bytes / checker_.cell_bytes_, block_cells_);
+    bool reported = false;
+    for (std::uint64_t index = first; index < end; ++index) {
+      Cell& cell = cells_.at((address >> kRankShift) * block_cells_ + index);
+      reported = reported || check(cell, now, writes, index * checker_.cell_bytes_);
+      const VectorClock& clock = order_.clock(now.thread / kWarpSize);
+      if (writes) {
+        cell = {now};
+      } else {
+        const Epoch kept = cell.reads[0].epoch;
+        cell.reads[clock.follows(kept) || kept.agent == now.epoch.agent ? 0 : 1] = now;
+      }
+    }
+  }
+
+  bool check(const Cell& cell, const Touch& now, bool writes, std::uint32_t offset) {
+    using enum Hazard::Kind;
+    const VectorClock& clock = order_.clock(now.thread / kWarpSize);
+    const auto races = [&](const Touch& other) {
+      const bool one_instruction = other.pc == now.pc && other.epoch.agent == now.epoch.agent &&
+                                   other.epoch.time == now.epoch.time;
+      return !clock.follows(other.epoch) && !one_instruction &&
+             !(checker_.is_atomic_[now.pc] && checker_.is_atomic_[other.pc]);
+    };
+    const auto opcode_of = [&](const Touch& touch) {
+      return program_.instructions[touch.pc].opcode;
+    };
+    if (races(cell.write)) {
+      const Hazard::Kind read = is_copy(opcode_of(cell.write)) ? unawaited_copy : read_after_write;
+      return report(writes ? write_after_write : read, now, cell.write, offset);
+    }
+    if (cell.write.epoch.time == 0 && (!writes || opcode_of(now) == Opcode::atom))
+      return report(unwritten, now, now, offset);
+    if (!writes) return false;
+    const auto* reader = std::ranges::find_if(cell.reads, races);
+    if (reader == cell.reads.end()) return false;
+    // A read that found nothing there has come too early, rather than this write too soon.
+    if (cell.write.epoch.time != 0) return report(write_after_read, now, *reader, offset);
+    return report(is_copy(opcode_of(now)) ? unawaited_copy : read_after_write, *reader, now,
+                  offset);
+  }
+
+  bool report(Hazard::Kind kind, const Touch& later, const Touch& earlier, std::uint32_t offset) {
+    const auto side = [&](const Touch& touch) {
+      const int threads = launch_.warps_per_block() * kWarpSize;
+      return Hazard::Side{touch.pc, block_at_place(launch_, {index_, touch.thread / threads}),
+                          touch.thread % threads};
+    };
+    Hazard& hazard = found_[{kind, checker_.line_of_[later.pc], checker_.line_of_[earlier.pc]}];
+    if (hazard.count == 0) hazard = {kind, side(later), side(earlier), offset};
+    ++hazard.count;
+    return true;
+  }
+
+  RaceChecker& checker_;
+  const Program& program_;
+  const Launch& launch_;
+  std::uint64_t index_, block_cells_;
+  std::vector<Cell> cells_;
+  HappensBefore order_;
+  std::map<Key, Hazard> found_;
+};
+
+class RaceChecker::Block final : public BlockWatcher {
+ public:
+  Block(RaceChecker& checker, std::shared_ptr<Cluster> cluster, int first_member)
+      : checker_(checker), cluster_(std::move(cluster)), first_member_(first_member) {}
+  ~Block() override {
+    if (cluster_.use_count() == 1) checker_.merge(cluster_->found());
+  }
+
+  Detail wants(int /*warp*/) const override { return Detail::spans; }
+  void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& detail) override {
+    cluster_->follow(first_member_ + warp, chunk, detail);
+  }
+  void on_failed_wait(int warp) override { cluster_->order().give_up_wait(first_member_ + warp); }
+
+ private:
+  RaceChecker& checker_;
+  std::shared_ptr<Cluster> cluster_;
+  int first_member_;
+};
+
+RaceChecker::RaceChecker() = default;
+RaceChecker::~RaceChecker() = default;
+
+void RaceChecker::on_source(const TraceSource& source) {
+  source_ = &source;
+  const Program& program = source.program();
+  cell_bytes_ = 16;
+  std::map<std::string, std::uint32_t> first_of_line;
+  std::set<std::uint32_t> atomic_lines;
+  for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc) {
+    const Instruction& instruction = program.instructions[pc];
+    line_of_.push_back(first_of_line.try_emplace(place_of(program, pc), pc).first->second);
+    if (instruction.opcode == Opcode::atom) atomic_lines.insert(line_of_.back());
+    const auto is_shared = [](const Address& form) {
+      return form.space == Space::shared || form.space == Space::generic;
+    };
+    if (accesses_memory(instruction.opcode) &&
+        (is_shared(instruction.address) || is_shared(instruction.copy_to)))
+      cell_bytes_ = std::min<std::uint32_t>(cell_bytes_, instruction.access_bytes);
+    if (uses_mbarrier(instruction.opcode) && is_shared(instruction.copy_to))
+      cell_bytes_ = std::min<std::uint32_t>(cell_bytes_, kWordBytes);
+  }
+  // An atomic that shared memory lacks is compiled to a loop that starts with a plain load.
+  for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc)
+    is_atomic_.push_back(program.instructions[pc].opcode != Opcode::st &&
+                         atomic_lines.contains(line_of_[pc]));
+}
+
+std::unique_ptr<BlockWatcher> RaceChecker::watch(std::uint64_t block, int /*sm*/) {
+  const Launch& launch = source_->launch();
+  const ClusterPlace place = place_of_block(launch, block);
+  const std::scoped_lock lock(mutex_);
+  auto& [cluster, started] = starting_[place.cluster];
+  if (started == 0) cluster = std::make_shared<Cluster>(*this, place.cluster);
+  auto watcher = std::make_unique<Block>(*this, cluster, place.rank * launch.warps_per_block());
+  if (++started == launch.cluster.count()) starting_.erase(place.cluster);
+  return watcher;
+}
+
+void RaceChecker::merge(const std::map<Key, Hazard>& found) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, hazard] : found) {
+    Hazard& known = hazards_[key];
+    const std::uint64_t count = known.count + hazard.count;
+    if (known.count == 0 || hazard.later.block < known.later.block) known = hazard;
+    known.count = count;
+  }
+}
+
+std::vector<Hazard> RaceChecker::hazards() const {
+  std::vector<Hazard> hazards;
+  std::set<std::uint32_t> early_readers;
+  for (const auto& [key, hazard] : hazards_) {
+    const std::uint32_t line = std::get<1>(key);
+    if (hazard.kind <= Hazard::Kind::read_after_write) early_readers.insert(line);
+    // That a read comes too early already says why it finds nothing.
+    if (hazard.kind != Hazard::Kind::unwritten || !early_readers.contains(line))
+      hazards.push_back(hazard);
+  }
+  return hazards;
+}
+
+}  // namespace hgemmsim::views

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "sim/isa/program.hpp"
+#include "sim/report/figures.hpp"
+#include "sim/timing/statistics.hpp"
+
+// What the views call things.
+namespace hgemmsim::views {
+
+constexpr std::size_t kProseWidth = 100;
+
+/// Stall reasons with a common cause, few enough to tell apart by colour.
+enum class StallGroup : std::uint8_t {
+  issued,
+  ready,
+  dependence,
+  global,
+  shared,
+  pipe,
+  barrier,
+  fetch
+};
+struct StallGroupWords {
+  std::string_view name;
+  std::string_view mark;  ///< One column wide.
+  Ink ink;
+};
+constexpr std::array<StallGroupWords, 8> kStallGroups = {{
+    {"issuing", "█", Ink::green},
+    {"ready", "+", Ink::green},
+    {"dependence", "-", Ink::faint},
+    {"global memory", "G", Ink::red},
+    {"shared memory", "S", Ink::yellow},
+    {"busy pipe", "P", Ink::blue},
+    {"barrier", "B", Ink::magenta},
+    {"fetch", "F", Ink::cyan},
+}};
+
+struct StallWords {
+  StallGroup group;
+  std::string_view waits_for;  ///< Follows "the warp waits for".
+  std::string_view remedy;     ///< Empty if the reason is no fault.
+};
+StallWords stall_words(Stall reason);
+
+/// As the listing spells it, unless it is one of the many that a wmma of PTX becomes.
+std::string code_of(const Instruction& instruction);
+/// "shared load", "matrix load", "global store", "asynchronous copy".
+std::string access_name(const Instruction& instruction, Space space);
+
+/// At most five columns: "512", "8,192", "65.5k", "1.05M".
+std::string short_count(std::uint64_t count);
+/// A user's text without control characters, and cut to `width` bytes with an ellipsis.
+std::string printable(std::string_view text, std::size_t width = std::string::npos);
+/// `text`, wrapped to kProseWidth, with every line indented.
+std::string paragraph(std::string_view text, std::size_t indent = 0);
+
+}  // namespace hgemmsim::views

@@ -1,0 +1,87 @@
+#include "sim/workload/element_type.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "sim/base/half.hpp"
+#include "sim/base/numbers.hpp"
+
+namespace hgemmsim {
+namespace {
+
+// A codec gives a type's storage, its value, and its element for 24 random bits.
+template <class T>
+struct NativeCodec {
+  using Stored = T;
+  static double decode(T stored) { return stored; }
+  static T from_random(std::int32_t bits) {
+    if constexpr (std::is_floating_point_v<T>) return static_cast<T>(bits) * T{0x1p-23} - 1;
+    return static_cast<T>(bits);
+  }
+};
+
+template <auto kToFloat, auto kFromFloat>
+struct NarrowFloatCodec {
+  using Stored = std::uint16_t;
+  static double decode(Stored stored) { return kToFloat(stored); }
+  static Stored from_random(std::int32_t bits) {
+    return kFromFloat(NativeCodec<float>::from_random(bits));
+  }
+};
+
+template <class Visit>
+void with_codec(ElementType type, Visit visit) {
+  switch (type) {
+    case ElementType::f16:
+      return visit(NarrowFloatCodec<half_to_float, float_to_half>{});
+    case ElementType::bf16:
+      return visit(NarrowFloatCodec<bfloat_to_float, float_to_bfloat>{});
+    case ElementType::f32:
+      return visit(NativeCodec<float>{});
+    case ElementType::f64:
+      return visit(NativeCodec<double>{});
+    case ElementType::i8:
+      return visit(NativeCodec<std::int8_t>{});
+    case ElementType::u8:
+      return visit(NativeCodec<std::uint8_t>{});
+    case ElementType::i32:
+      return visit(NativeCodec<std::int32_t>{});
+    case ElementType::u32:
+      return visit(NativeCodec<std::uint32_t>{});
+  }
+}
+
+}  // namespace
+
+void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
+                     std::uint64_t stride, std::span<double> values) {
+  with_codec(type, [&]<class Codec>(Codec) {
+    const auto* stored = reinterpret_cast<const typename Codec::Stored*>(data) + first;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = Codec::decode(stored[i * stride]);
+  });
+}
+
+double decode_element(ElementType type, const std::byte* data, std::uint64_t index) {
+  double value = 0;
+  decode_elements(type, data, index, 1, {&value, 1});
+  return value;
+}
+
+void fill_random(ElementType type, std::uint64_t seed, std::span<std::byte> data) {
+  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  constexpr std::size_t kBatch = 256;
+  with_codec(type, [&]<class Codec>(Codec) {
+    // Mixing and converting are separate loops so that the second vectorises on any host.
+    std::array<std::int32_t, kBatch> bits;
+    std::array<typename Codec::Stored, kBatch> elements;
+    std::uint64_t state = (seed << 48) * kGoldenRatio;
+    for (std::size_t at = 0; at < data.size(); at += sizeof elements) {
+      for (std::int32_t& next : bits) next = mix_bits(state += kGoldenRatio) >> 40;
+      for (std::size_t i = 0; i < kBatch; ++i) elements[i] = Codec::from_random(bits[i]);
+      std::memcpy(&data[at], elements.data(), std::min(sizeof elements, data.size() - at));
+    }
+  });
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace hgemmsim {
+
+enum class ElementType : std::uint8_t { f16, bf16, f32, f64, i8, u8, i32, u32 };
+
+struct ElementTraits {
+  std::string_view name;
+  std::string_view numpy;  ///< The `descr` of a .npy file. NumPy has no bf16, so it holds the bits.
+  int bytes;
+  int precision;     ///< Significant bits of a float; 0 for an integer.
+  int min_exponent;  ///< That of the smallest normal float.
+};
+
+constexpr std::array<ElementTraits, 8> kElementTraits = {{
+    {"f16", "<f2", 2, 11, -14},
+    {"bf16", "<u2", 2, 8, -126},
+    {"f32", "<f4", 4, 24, -126},
+    {"f64", "<f8", 8, 53, -1022},
+    {"i8", "|i1", 1, 0, 0},
+    {"u8", "|u1", 1, 0, 0},
+    {"i32", "<i4", 4, 0, 0},
+    {"u32", "<u4", 4, 0, 0},
+}};
+
+constexpr const ElementTraits& element_traits(ElementType type) {
+  return kElementTraits[static_cast<int>(type)];
+}
+
+/// Reads elements `first`, `first + stride`, ... of `data` into `values`, exactly.
+void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
+                     std::uint64_t stride, std::span<double> values);
+double decode_element(ElementType type, const std::byte* data, std::uint64_t index);
+
+/// Fills `data` with the workload format's `random` sequence.
+void fill_random(ElementType type, std::uint64_t seed, std::span<std::byte> data);
+
+}  // namespace hgemmsim

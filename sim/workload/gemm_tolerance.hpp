@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/workload/element_type.hpp"
+
+namespace hgemmsim {
+
+/// The sizes that decide how far one element of a correct GEMM can be from the exact result.
+struct ElementScale {
+  double product = 0;  ///< |alpha * a . b|
+  double terms = 0;    ///< |alpha| times the Euclidean norm of the dot product's terms.
+  double addend = 0;   ///< |beta * c|
+};
+
+/// The error allowed for an element, whatever order the kernel adds in.
+class GemmTolerance {
+ public:
+  GemmTolerance(ElementType accumulator, ElementType output, std::uint64_t k, double alpha);
+
+  double operator()(const ElementScale& scale) const {
+    const double result = scale.product + scale.addend;
+    return accumulation_ * (scale.terms + result / 2) + output_ * (result + scale.terms) +
+           underflow_;
+  }
+
+ private:
+  double accumulation_ = 0, output_ = 0, underflow_ = 0;
+};
+
+}  // namespace hgemmsim

@@ -1,0 +1,130 @@
+#include "sim/workload/kernel_code.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/base/data_folder.hpp"
+#include "sim/base/files.hpp"
+#include "sim/base/text.hpp"
+#include "sim/workload/explicit_rounding.hpp"
+#include "sim/workload/stored_listing.hpp"
+#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/workload/toolkit/toolkit.hpp"
+
+namespace hgemmsim {
+namespace {
+
+[[noreturn]] void refuse_source(const Workload& workload, const std::string& cause) {
+  throw InputError({workload.source}, cause);
+}
+
+KernelText from_listing(StoredListing listing, Isa isa) {
+  KernelText code{isa, std::move(listing.text), listing.file.lexically_relative(data_folder())};
+  if (isa == Isa::ptx) code.registers[listing.kernel] = listing.registers;
+  return code;
+}
+
+/// What messages call the PTX: a text compiled from the source is in no file.
+std::string ptx_name(const Workload& workload) {
+  return workload.source.string() + (workload.source_kind == SourceKind::ptx ? "" : " (PTX)");
+}
+
+std::string source_as_ptx(const Workload& workload, const std::string& target) {
+  if (workload.source_kind == SourceKind::cuda)
+    return compile_to_ptx(workload.source, workload.flags, target);
+  if (workload.source_kind != SourceKind::ptx)
+    refuse_source(workload, "it holds machine code, from which no PTX can be had");
+  return read_text_file(workload.source);
+}
+
+/// PTX runs on later GPUs too, so an earlier target's will do when none can be compiled.
+std::optional<StoredListing> find_ptx_listing(const Workload& workload, const IsaConfig& isa) {
+  std::optional<StoredListing> listing = find_listing(workload, isa.target, Isa::ptx);
+  if (listing || !workload.built_in || find_tool("nvcc")) return listing;
+  for (int version = isa.version(); version > 0 && !listing; --version)
+    listing = find_listing(workload, fmt::format("sm_{}", version), Isa::ptx);
+  return listing;
+}
+
+KernelText load_ptx_text(const Workload& workload, const IsaConfig& isa) {
+  if (auto listing = find_ptx_listing(workload, isa))
+    return from_listing(std::move(*listing), Isa::ptx);
+  KernelText code{Isa::ptx, source_as_ptx(workload, isa.target), ptx_name(workload)};
+  if (const auto cubin = try_assemble_ptx(code.text, workload.flags, isa.target)) {
+    for (const CubinKernel& kernel : read_cubin(*cubin, code.file))
+      code.registers[kernel.name] = kernel.registers;
+  }
+  if (forbids_contraction(workload.flags)) code.text = with_explicit_rounding(code.text);
+  return code;
+}
+
+KernelText load_sass_text(const Workload& workload, const std::string& target) {
+  if (workload.source_kind == SourceKind::sass)
+    return {Isa::sass, read_text_file(workload.source), workload.source};
+  return {Isa::sass, disassemble(load_cubin(workload, target), workload.source),
+          workload.source.string() + " (SASS)"};
+}
+
+Isa best_isa(const Workload& workload, const IsaConfig& isa) {
+  if (!has_ptx(workload)) return Isa::sass;
+  const bool has_tools = isa.takes_sass() && find_tool("ptxas") && find_tool("nvdisasm");
+  if (!has_tools) return Isa::ptx;
+  if (workload.source_kind == SourceKind::cuda) return find_tool("nvcc") ? Isa::sass : Isa::ptx;
+  // An older ptxas refuses PTX of a newer version, which the PTX reader may still take.
+  return try_assemble_ptx(read_text_file(workload.source), {}, isa.target) ? Isa::sass : Isa::ptx;
+}
+
+}  // namespace
+
+std::optional<Isa> parse_isa_choice(std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  if (word == "sass") return Isa::sass;
+  if (word == "ptx") return Isa::ptx;
+  if (word == "auto") return std::nullopt;
+  throw InputError({"--isa"}, fmt::format("'{}' is not one of auto, sass and ptx", text));
+}
+
+std::optional<std::uint32_t> KernelText::registers_of(const std::string& kernel) const {
+  const auto found = registers.find(kernel);
+  return found != registers.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::vector<std::string_view> missing_features(const Workload& workload, const GpuConfig& gpu) {
+  std::vector<std::string_view> missing;
+  for (const Feature feature : workload.features)
+    if (!gpu.isa.has(feature)) missing.push_back(kFeatureNames[static_cast<int>(feature)]);
+  return missing;
+}
+
+KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
+                            std::optional<Isa> isa) {
+  if (const auto missing = missing_features(workload, gpu); !missing.empty()) {
+    throw InputError(fmt::format("{} needs {}{}{}, which the {} lacks (isa.features)",
+                                 workload.name, fmt::join(missing.begin(), missing.end() - 1, ", "),
+                                 missing.size() > 1 ? " and " : "", missing.back(), gpu.name));
+  }
+  if (isa != Isa::ptx && gpu.isa.takes_sass()) {
+    if (auto listing = find_listing(workload, gpu.isa.target, Isa::sass))
+      return from_listing(std::move(*listing), Isa::sass);
+  }
+  if ((isa ? *isa : best_isa(workload, gpu.isa)) == Isa::ptx)
+    return load_ptx_text(workload, gpu.isa);
+  if (!gpu.isa.takes_sass()) {
+    throw InputError(
+        fmt::format("the {} takes PTX and no SASS: its target is {}", gpu.name, gpu.isa.target));
+  }
+  return load_sass_text(workload, gpu.isa.target);
+}
+
+std::string load_cubin(const Workload& workload, const std::string& target) {
+  if (workload.source_kind == SourceKind::sass)
+    refuse_source(workload, "a listing cannot be turned back into a cubin");
+  if (workload.source_kind == SourceKind::cubin) return read_file(workload.source);
+  return assemble_ptx(source_as_ptx(workload, target), ptx_name(workload), workload.flags, target);
+}
+
+std::string load_code_hash(const Workload& workload, const std::string& target) {
+  if (const auto listing = find_listing(workload, target, Isa::sass)) return listing->code_hash;
+  return choose_cubin_kernel(workload, load_cubin(workload, target)).code_hash;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,85 @@
+#include "sim/workload/toolkit/tool_cache.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <optional>
+
+#include "sim/base/error.hpp"
+#include "sim/base/files.hpp"
+#include "sim/base/sha256.hpp"
+#include "sim/base/text.hpp"
+#include "sim/workload/toolkit/find_tool.hpp"
+
+// An entry is the hash of the rest of it, a line "HASH PATH" for each dependency, an empty line,
+// and the output.
+namespace hgemmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kCacheVersion = "v1";
+constexpr std::size_t kHashDigits = 64;
+
+/// Empty if the user has no such folder.
+fs::path cache_folder() {
+  if (fs::path chosen = environment_value("HGEMMSIM_CACHE"); !chosen.empty()) return chosen;
+  if (const fs::path xdg = environment_value("XDG_CACHE_HOME"); !xdg.empty())
+    return xdg / "hgemmsim";
+  const fs::path home = environment_value("HOME");
+  return home.empty() ? home : home / ".cache" / "hgemmsim";
+}
+
+/// A tool is known by its file, since asking for its version would start a process.
+std::string entry_name(const fs::path& tool, const std::vector<std::string>& key) {
+  std::error_code ignored;
+  std::string identity =
+      fmt::format("{} {} {}", fs::canonical(tool, ignored).string(), fs::file_size(tool, ignored),
+                  fs::last_write_time(tool, ignored).time_since_epoch().count());
+  for (const std::string& part : key) identity += fmt::format("\n{}:{}", part.size(), part);
+  return sha256(identity);
+}
+
+std::optional<std::string> read_cache_entry(const fs::path& path) try {
+  std::error_code ignored;
+  if (!fs::exists(path, ignored)) return std::nullopt;
+  const std::string entry = read_file(path);
+  const std::string_view body = std::string_view(entry).substr(std::min(kHashDigits, entry.size()));
+  const std::size_t end = body.find("\n\n");
+  if (!entry.starts_with(sha256(body)) || end == std::string_view::npos) return std::nullopt;
+  for (const std::string_view line : split(body.substr(0, end), '\n')) {
+    if (line.size() > kHashDigits &&
+        !line.starts_with(sha256(read_file(line.substr(kHashDigits + 1)))))
+      return std::nullopt;
+  }
+  return std::string(body.substr(end + 2));
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+void write_cache_entry(const fs::path& path, const ToolOutput& output) try {
+  std::string body;
+  for (const fs::path& file : output.dependencies)
+    body += fmt::format("\n{} {}", sha256(read_file(file)), file.string());
+  body += "\n\n" + output.bytes;
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  write_file(path, sha256(body) + body);
+} catch (const InputError& error) {
+  spdlog::warn("the compiler's output was not cached: {}", error.what());
+}
+
+}  // namespace
+
+std::string cached_output(const fs::path& tool, const std::vector<std::string>& key,
+                          const std::function<ToolOutput()>& produce) {
+  const fs::path folder = cache_folder();
+  if (folder.empty()) return produce().bytes;
+  const fs::path entry = folder / kCacheVersion / entry_name(tool, key);
+  if (auto hit = read_cache_entry(entry)) return std::move(*hit);
+  ToolOutput output = produce();
+  write_cache_entry(entry, output);
+  return std::move(output.bytes);
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace hgemmsim {
+
+struct ToolOutput {
+  std::string bytes;
+  /// Files that were read but are not part of the key. A change to any makes the entry stale.
+  std::vector<std::filesystem::path> dependencies;
+};
+
+/// What `produce` gave when last called with this tool and key, or else what it gives now. The
+/// entries are in $HGEMMSIM_CACHE, or in hgemmsim/ under the user's cache folder. Any number of
+/// processes may share them; a damaged entry or a folder that cannot be written only costs time.
+std::string cached_output(const std::filesystem::path& tool, const std::vector<std::string>& key,
+                          const std::function<ToolOutput()>& produce);
+
+}  // namespace hgemmsim

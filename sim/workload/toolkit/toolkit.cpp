@@ -1,0 +1,161 @@
+#include "sim/workload/toolkit/toolkit.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "sim/base/error.hpp"
+#include "sim/base/files.hpp"
+#include "sim/base/text.hpp"
+#include "sim/config/gpu_config.hpp"
+#include "sim/workload/toolkit/compiler_flags.hpp"
+#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/workload/toolkit/process.hpp"
+#include "sim/workload/toolkit/tool_cache.hpp"
+
+namespace hgemmsim {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Runs a tool on `input`, and gives its standard output. Messages call the input `name`.
+std::string run_tool(const fs::path& tool, const Words& arguments, const fs::path& input,
+                     const std::string& name) {
+  constexpr std::size_t kLongestMessage = 6000;
+  ProcessResult result = run_process(joined(joined({tool}, arguments), {input}));
+  if (result.succeeded) return std::move(result.output);
+  std::string message = (result.errors + result.output).substr(0, kLongestMessage);
+  const std::string path = input;
+  for (auto at = message.find(path); at != std::string::npos;
+       at = message.find(path, at + name.size()))
+    message.replace(at, path.size(), name);
+  throw InputError({name}, fmt::format("{} failed:\n{}", tool.filename().string(), trim(message)));
+}
+
+/// The files that a Makefile rule depends on, which nvcc writes one to a line.
+std::vector<fs::path> rule_prerequisites(std::string_view rule) {
+  std::vector<fs::path> files;
+  for (std::string_view line : split(rule.substr(rule.find(':') + 1), '\n')) {
+    if (line.ends_with('\\')) line = trim(line.substr(0, line.size() - 1));
+    std::string file(line);
+    std::erase(file, '\\');
+    if (!file.empty()) files.push_back(fs::absolute(file));
+  }
+  return files;
+}
+
+/// The toolkit's own headers change only with nvcc, and are too many to hash on every run.
+bool is_toolkit_header(const fs::path& file, const fs::path& nvcc) {
+  std::error_code ignored;
+  const fs::path root = fs::canonical(nvcc, ignored).parent_path().parent_path();
+  const fs::path inside = fs::canonical(file, ignored).lexically_relative(root);
+  return inside.string().starts_with("targets/") ||
+         (inside.string().starts_with("include/") && fs::exists(root / "nvvm", ignored));
+}
+
+std::string run_ptxas(const fs::path& ptxas, const Words& arguments, const std::string& ptx,
+                      const std::string& name) {
+  const ScratchFolder scratch;
+  const fs::path input = scratch.path() / "kernel.ptx";
+  const fs::path output = scratch.path() / "kernel.cubin";
+  write_file(input, ptx);
+  run_tool(ptxas, joined(arguments, {"-o", output}), input, name);
+  return read_file(output);
+}
+
+}  // namespace
+
+std::string compile_to_ptx(const fs::path& source, const Words& flags, const std::string& target) {
+  return compile_source(source, nvcc_arguments(flags, virtual_target(target)));
+}
+
+std::string compile_source(const fs::path& source, const Words& options) {
+  const fs::path nvcc = require_tool("nvcc", "compile " + source.string());
+  std::error_code ignored;
+  const fs::path input =
+      fs::canonical(fs::absolute(source).parent_path(), ignored) / source.filename();
+  require_shell_safe(input, {source});
+  const Words arguments = joined(options, {"-x", "cu"});
+  Words key = joined(arguments, {input, read_file(source)});
+  for (const char* setting : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"})
+    key.emplace_back(environment_value(setting));
+
+  return cached_output(nvcc, key, [&] {
+    const ScratchFolder scratch;
+    const fs::path made = scratch.path() / "output";
+    const fs::path rule = scratch.path() / "kernel.d";
+    run_tool(nvcc, joined(arguments, {"-MMD", "-MT", "kernel", "-MF", rule, "-o", made}), input,
+             source);
+    ToolOutput output{read_file(made), rule_prerequisites(read_file(rule))};
+    std::erase_if(output.dependencies,
+                  [&](const fs::path& file) { return is_toolkit_header(file, nvcc); });
+    return output;
+  });
+}
+
+std::string assemble_ptx(const std::string& ptx, const std::string& name, const Words& flags,
+                         const std::string& target) {
+  const fs::path ptxas = require_tool("ptxas", "assemble " + name);
+  const Words arguments = ptxas_arguments(flags, real_target(target));
+  return cached_output(ptxas, joined(arguments, {ptx}),
+                       [&] { return ToolOutput{run_ptxas(ptxas, arguments, ptx, name)}; });
+}
+
+std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words& flags,
+                                            const std::string& target) {
+  const std::optional<fs::path> ptxas = find_tool("ptxas");
+  if (!ptxas) return std::nullopt;
+  // A refusal is cached too, as no output.
+  std::string cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
+    const int version = IsaConfig{target}.version();
+    for (const std::string& next : Words{real_target(target), "sm_75", "sm_80", "sm_90"}) {
+      if (next != real_target(target) && IsaConfig{next}.version() <= version) continue;
+      try {
+        return ToolOutput{assemble_ptx(ptx, "the PTX", flags, next)};
+      } catch (const InputError& error) {
+        spdlog::debug("no register count for {}: {}", next, error.what());
+      }
+    }
+    return ToolOutput{};
+  });
+  return cubin.empty() ? std::nullopt : std::optional(std::move(cubin));
+}
+
+std::string disassemble(const std::string& cubin, const std::string& name) {
+  const fs::path nvdisasm = require_tool("nvdisasm", "read the machine code of " + name);
+  const Words arguments = {"-hex", "-gi"};
+  return cached_output(nvdisasm, joined(arguments, {cubin}), [&] {
+    const ScratchFolder scratch;
+    const fs::path input = scratch.path() / "kernel.cubin";
+    write_file(input, cubin);
+    return ToolOutput{run_tool(nvdisasm, arguments, input, name)};
+  });
+}
+
+std::optional<std::string> tool_version(const std::string& tool_name) {
+  const std::optional<fs::path> tool = find_tool(tool_name);
+  if (!tool) return std::nullopt;
+  const std::string text = cached_output(*tool, {"--version"}, [&] {
+    return ToolOutput{run_process({*tool, "--version"}).output};
+  });
+  const std::size_t mark = text.find(", V");
+  if (mark == std::string::npos) return "unknown";
+  return text.substr(mark + 3, text.find('\n', mark) - mark - 3);
+}
+
+std::string real_target(const std::string& target) {
+  return "sm_" + target.substr(target.find('_') + 1);
+}
+
+std::string virtual_target(const std::string& target) {
+  return "compute_" + target.substr(target.find('_') + 1);
+}
+
+}  // namespace hgemmsim

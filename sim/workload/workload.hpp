@@ -1,0 +1,132 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/error.hpp"
+#include "sim/config/gpu_config.hpp"
+#include "sim/isa/launch.hpp"
+#include "sim/isa/tensor_map.hpp"
+#include "sim/workload/element_type.hpp"
+#include "sim/workload/expression.hpp"
+
+// One kernel launch, as docs/workloads.md describes it, with every expression evaluated.
+namespace hgemmsim {
+
+struct BufferSpec {
+  enum class Init : std::uint8_t { zero, random, file };
+
+  std::string name;
+  Location where;
+  ElementType type = ElementType::f16;
+  std::vector<std::uint64_t> shape;
+  Init init = Init::zero;
+  std::uint64_t seed = 0;
+  std::filesystem::path file;
+  std::uint64_t address = 0;  ///< On the simulated GPU. Unmapped space lies on both sides.
+  std::string variable;       ///< The __device__ or __constant__ variable that it is, if any.
+  bool holds_addresses = false;
+
+  std::uint64_t elements() const;
+  std::uint64_t bytes() const { return elements() * element_traits(type).bytes; }
+};
+
+struct TensorMapSpec {
+  std::string name;
+  std::size_t buffer = 0;
+  TensorMap map;              ///< Its address counts from the buffer's start.
+  std::uint64_t address = 0;  ///< Of the map itself, for a kernel that takes a pointer to it.
+};
+
+struct Argument {
+  enum class Kind : std::uint8_t { number, buffer, tensor_map, structure, padding, alignment };
+
+  Kind kind = Kind::number;
+  Location where;
+  std::string text;
+  Number number;
+  std::size_t index = 0;         ///< Of the buffer or the tensor map.
+  std::uint32_t bytes = 0;       ///< 0 if the kernel's parameter decides.
+  std::uint64_t offset = 0;      ///< Added to a buffer's address.
+  std::vector<Argument> fields;  ///< Of a structure.
+};
+
+/// A matrix, or one for each batch, in Workload::buffers[buffer].
+struct GemmOperand {
+  std::size_t buffer = 0;
+  bool transposed = false;
+};
+
+/// d = alpha * a * b + beta * c, where a, b and c have the values they had before the launch.
+struct Gemm {
+  std::string text;
+  GemmOperand d, a, b;
+  std::optional<GemmOperand> c;
+  double alpha = 1, beta = 0;
+  std::uint64_t batches = 1, m = 0, n = 0, k = 0;
+
+  /// Counting a multiply-add as two.
+  double operations() const { return 2.0 * batches * m * n * k; }
+};
+
+enum class SourceKind : std::uint8_t { cuda, ptx, cubin, sass };
+
+struct Workload {
+  std::string name;  ///< The file's, without folder and extension.
+  std::filesystem::path file;
+  bool built_in = false;
+  std::string description;
+
+  std::filesystem::path source;
+  SourceKind source_kind = SourceKind::cuda;
+  std::string kernel;  ///< As written; empty if the source has one kernel.
+  Location kernel_where;
+  bool kernel_overridden = false;
+  std::vector<std::string> flags;
+  std::vector<Feature> features;  ///< What the GPU must have.
+
+  std::vector<WorkloadParam> params;   ///< In file order, overrides applied.
+  std::vector<std::string> overrides;  ///< As given to load_workload().
+  std::vector<std::string> rules;      ///< The `requires` lines. All of them hold.
+  Dim3 grid, block, cluster;
+  std::uint32_t shared_bytes = 0;
+
+  std::vector<BufferSpec> buffers;
+  std::vector<TensorMapSpec> tensor_maps;
+  std::vector<Argument> args;
+  Location args_where;
+  std::optional<Gemm> gemm;
+
+  /// "M=512 N=512 K=512".
+  std::string params_text() const;
+  /// Throws InputError, naming the nearest, if there is no such buffer.
+  std::size_t buffer_index(std::string_view buffer_name) const;
+};
+
+/// Loads a built-in kernel by name, in any letter case, or a workload file. Each override is
+/// NAME=VALUE or kernel=NAME, and a later one wins. Reads no source and allocates no buffer. Throws
+/// InputError.
+Workload load_workload(const std::string& name_or_file, const std::vector<std::string>& overrides,
+                       int sm_count);
+
+/// Adds to the workload's `flags`. Throws InputError, at `where`, for one that is not allowed.
+void add_compiler_flags(Workload& workload, const std::vector<std::string>& flags,
+                        const Location& where);
+
+/// "M,N,K", "MxNxK" or one size for all three, as the overrides of M, N and K.
+std::vector<std::string> mnk_overrides(std::string_view sizes);
+
+/// The names of the workloads in kernels/, from the foot of the ladder up.
+std::vector<std::string> built_in_kernels();
+/// Those of the lessons are built in too, under names that start with this.
+constexpr std::string_view kLessonPrefix = "lessons/";
+std::vector<std::string> lesson_kernels();
+/// In any letter case, and with `_` for `-`.
+bool is_built_in_kernel(std::string_view name);
+
+}  // namespace hgemmsim

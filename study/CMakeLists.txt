@@ -1,0 +1,1 @@
+hgemmsim_library(study . hgemmsim_validate hgemmsim_views)

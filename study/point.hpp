@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace hgemmsim::study {
+
+/// One simulation, as the arguments of `hgemmsim run`.
+struct Point {
+  std::string input;  ///< A built-in kernel, a workload file or a trace.
+  std::string gpu = "h100";
+  std::vector<std::string> settings;  ///< KEY=VALUE, applied in order.
+  std::string shape;                  ///< MxNxK, or empty for the workload's own.
+  std::vector<std::string> params;    ///< NAME=VALUE.
+  std::vector<std::string> flags;     ///< For nvcc.
+  std::string isa = "auto";
+  bool warm = false;
+  bool check = false;  ///< Compute the values too, and check them.
+
+  /// The line for a shell that gives the same report.
+  std::string command() const;
+  /// "h100 with l2.size=0.5x".
+  std::string gpu_text() const;
+
+  bool operator==(const Point&) const = default;
+};
+
+/// "MxNxK" for any spelling that --mnk takes. Throws InputError.
+std::string plain_shape(const std::string& sizes);
+
+}  // namespace hgemmsim::study

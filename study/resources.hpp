@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+
+namespace hgemmsim::study {
+
+/// Something that a GPU could have more of.
+struct Resource {
+  std::string name;
+  /// The KEY=VALUE changes that give more of it. Empty if its keys are at their limits already, or
+  /// belong to a feature that the GPU lacks.
+  std::vector<std::string> settings;
+};
+
+/// Every resource, `factor` times as large or as quick. A rate that is declared as a key and
+/// belongs to no named resource is one by itself, so none is left out.
+std::vector<Resource> named_resources(GpuConfig gpu, double factor);
+
+/// The same with each numeric key as a resource of its own.
+std::vector<Resource> single_keys(GpuConfig gpu, double factor);
+
+}  // namespace hgemmsim::study

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hgemmsim::study {
+
+enum class Status : std::uint8_t { ok, refused, faulted, wrong_result, timed_out, crashed };
+constexpr std::array<std::string_view, 6> kStatusNames = {"ok",           "refused",   "faulted",
+                                                          "wrong_result", "timed_out", "crashed"};
+
+/// What became of a point.
+struct Result {
+  Status status = Status::ok;
+  std::string reason;  ///< Unless it is ok.
+  /// The JSON report on one line, without `host` and `counter_definitions`. Empty if the launch did
+  /// not finish.
+  std::string report;
+  double cpu_seconds = 0;
+  bool replayed = false;  ///< Another point's trace stood in for execution.
+
+  bool ok() const { return status == Status::ok; }
+  /// Throws what `hgemmsim run` would have, unless it is ok.
+  void require_ok() const;
+};
+
+/// A line of JSON with the keys `status`, `reason`, `report` and `host`.
+std::string result_line(const Result& result);
+/// Takes those keys from any line that has them. None if it is damaged.
+std::optional<Result> parse_result(std::string_view line);
+
+/// The values of a JSON report, by paths such as "counters.l2_sectors".
+class Figures {
+ public:
+  using Section = std::vector<std::pair<std::string, double>>;
+
+  /// An empty report has no figures.
+  explicit Figures(std::string_view report);
+
+  std::optional<double> number(std::string_view path) const;
+  /// Empty if there is no such value. The items of a list are joined by ", ".
+  std::string text(std::string_view path) const;
+  /// The numbers right under a path, in the report's order.
+  Section section(std::string_view path) const;
+  std::vector<std::string> paths() const;
+
+  /// The unit with the largest busy share.
+  std::pair<std::string, double> busiest_unit() const;
+  /// The reason for which warps waited longest.
+  std::string top_stall() const;
+  /// "1024x1024x1024", or every parameter if the workload has no M, N and K.
+  std::string shape() const;
+  /// The floating-point operations of the GEMM; 0 if it is none.
+  double operations() const;
+
+ private:
+  struct Entry {
+    std::string path, text;
+    std::optional<double> number;
+  };
+
+  const Entry* find(std::string_view path) const;
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace hgemmsim::study

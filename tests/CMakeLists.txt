@@ -1,0 +1,56 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+hgemmsim_test(base hgemmsim_base)
+hgemmsim_test(isa hgemmsim_isa)
+hgemmsim_test(config hgemmsim_config)
+hgemmsim_test(ptx hgemmsim_ptx hgemmsim_exec)
+hgemmsim_test(sass hgemmsim_sass hgemmsim_exec)
+hgemmsim_test(workload hgemmsim_workload)
+hgemmsim_test(trace hgemmsim_trace)
+hgemmsim_test(exec hgemmsim_exec)
+hgemmsim_test(timing hgemmsim_timing)
+hgemmsim_test(report hgemmsim_report)
+hgemmsim_test(run hgemmsim_run)
+hgemmsim_test(estimate hgemmsim_run)
+hgemmsim_test(agreement hgemmsim_run)
+
+hgemmsim_test(hopper hgemmsim_validate)
+
+hgemmsim_test(validate hgemmsim_validate)
+add_library(mock_driver MODULE validate/mock/mock_driver.cpp)
+target_link_libraries(mock_driver PRIVATE hgemmsim_options)
+target_sources(validate_test PRIVATE cli/cli_test.cpp)
+add_dependencies(validate_test hgemmsim mock_driver)
+target_compile_definitions(validate_test PRIVATE
+  HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>" MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
+
+hgemmsim_test(cli hgemmsim_workload nlohmann_json::nlohmann_json)
+add_dependencies(cli_test hgemmsim)
+target_compile_definitions(cli_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
+
+hgemmsim_test(views hgemmsim_views)
+target_sources(views_test PRIVATE cli/cli_test.cpp)
+add_dependencies(views_test hgemmsim)
+target_compile_definitions(views_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
+find_path(CUDA_OCCUPANCY_FOLDER cuda_occupancy.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_OCCUPANCY_FOLDER)
+  target_include_directories(views_test SYSTEM PRIVATE ${CUDA_OCCUPANCY_FOLDER})
+endif()
+
+hgemmsim_test(study hgemmsim_study)
+target_sources(study_test PRIVATE cli/cli_test.cpp)
+add_dependencies(study_test hgemmsim)
+target_compile_definitions(study_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
+# The tests' own code is never the slow part, and compiles in half the time so.
+target_compile_options(study_test PRIVATE -O0)
+
+hgemmsim_test(runtime hgemmsim_runtime)
+add_executable(scripted_program runtime/programs/scripted.cpp)
+set_target_properties(scripted_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(scripted_program PRIVATE hgemmsim_options ${CMAKE_DL_LIBS})
+target_sources(runtime_test PRIVATE cli/cli_test.cpp)
+target_compile_options(runtime_test PRIVATE -O0)
+add_dependencies(runtime_test hgemmsim scripted_program)
+target_compile_definitions(runtime_test PRIVATE
+  HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>" SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")

@@ -1,0 +1,106 @@
+// The kernels of breadth/, built in several ways, against the results of a real GPU.
+#include <gtest/gtest.h>
+
+#include "sim/base/data_folder.hpp"
+#include "sim/config/load_config.hpp"
+#include "sim/ptx/read_ptx.hpp"
+#include "sim/sass/read_sass.hpp"
+#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/workload/toolkit/toolkit.hpp"
+#include "tests/agreement/recorded_hashes.hpp"
+#include "tests/sass/operations/run_kernel.hpp"
+
+namespace hgemmsim {
+namespace {
+
+struct BreadthBuild {
+  std::string source;
+  std::string target;
+  bool fast_math = false;
+};
+
+std::ostream& operator<<(std::ostream& out, const BreadthBuild& build) {
+  return out << build.source << '_' << build.target << (build.fast_math ? "_fast_math" : "");
+}
+
+bool thorough() { return !environment_value("HGEMMSIM_THOROUGH").empty(); }
+
+std::vector<BreadthBuild> breadth_builds() {
+  std::vector<BreadthBuild> builds = {{"all", "sm_90a"}};
+  if (thorough()) {
+    builds.insert(builds.end(), {{"all", "sm_75"},
+                                 {"all", "sm_80"},
+                                 {"arithmetic", "sm_90a", true},
+                                 {"functions", "sm_90a", true}});
+  }
+  return builds;
+}
+
+class Breadth : public testing::TestWithParam<BreadthBuild> {
+ protected:
+  void SetUp() override {
+    for (const char* tool : {"nvcc", "ptxas", "nvdisasm"}) {
+      if (!tool_version(tool)) GTEST_SKIP() << "there is no " << tool;
+    }
+    std::vector<std::string> flags = {"-w", "-std=c++20", "-fmad=false",
+                                      "-I" + data_folder().string()};
+    if (GetParam().fast_math) flags.emplace_back("-use_fast_math");
+    ptx_ = compile_to_ptx(folder_ / (GetParam().source + ".cu"), flags, GetParam().target);
+  }
+
+  /// The GPU that made the record, made to take another target's code.
+  static GpuConfig recording_gpu(const std::string& target) {
+    GpuConfig gpu = load_gpu("h100");
+    gpu.isa.target = target;
+    return gpu;
+  }
+
+  template <class Read>
+  void check_kernels(const GpuConfig& gpu, Read read) {
+    auto recorded = recorded_hashes(folder_ / "hashes.txt");
+    int checked = 0;
+    for (const std::string& kernel : ptx_kernel_names(ptx_, "kernels.ptx")) {
+      if (kernel.starts_with("_Z")) continue;  // CUB brings a kernel of its own.
+      SCOPED_TRACE(kernel);
+      EXPECT_EQ(operations::hash_of_results(read(kernel), gpu).substr(0, 16),
+                recorded[(GetParam().fast_math ? "fast/" : "") + kernel]);
+      ++checked;
+    }
+    EXPECT_GT(checked, 0);
+  }
+
+  void check_sass(const std::string& target, const std::string& flag) {
+    SCOPED_TRACE(target + " " + flag);
+    const GpuConfig gpu = recording_gpu(target);
+    const std::string sass =
+        disassemble(assemble_ptx(ptx_, "kernels.ptx", {"-fmad=false", flag}, target), "kernels");
+    check_kernels(gpu, [&](const std::string& kernel) {
+      return read_sass(sass, "kernels.sass", kernel, gpu);
+    });
+  }
+
+  void check_ptx() {
+    const GpuConfig gpu = recording_gpu(GetParam().target);
+    check_kernels(gpu, [&](const std::string& kernel) {
+      return read_ptx(ptx_, "kernels.ptx", kernel, gpu, std::nullopt);
+    });
+  }
+
+ private:
+  const std::filesystem::path folder_ = data_folder() / "tests/agreement/breadth";
+  std::string ptx_;
+};
+
+TEST_P(Breadth, GivesTheBitsOfARealGpuFromSassAndFromPtx) {
+  const std::string& target = GetParam().target;
+  check_ptx();
+  check_sass(target, "-Xptxas=-O3");
+  if (!thorough()) return;
+  if (target == "sm_80") check_sass("sm_86", "-maxrregcount=32");
+  if (target == "sm_90a") check_sass(target, "-Xptxas=-O0");
+}
+
+INSTANTIATE_TEST_SUITE_P(Build, Breadth, testing::ValuesIn(breadth_builds()));
+
+}  // namespace
+}  // namespace hgemmsim

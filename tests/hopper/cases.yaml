@@ -1,0 +1,69 @@
+# After a change, record the outputs again on a Hopper GPU:
+#   hgemmsim measure --cases tests/hopper/cases.yaml --timer events -o tests/hopper/recorded.json
+version: 1
+cases:
+  # MODE is the descriptor's: 0 for no swizzle, and 1, 2 and 3 for 128, 64 and 32 bytes.
+  - {workload: kernels/wgmma-widths.yaml}
+  - {workload: kernels/wgmma-widths.yaml, params: {MODE: 0, LEADING: 128, STRIDE: 256}}
+  - {workload: kernels/wgmma-widths.yaml, params: {MODE: 3, LEADING: 512, STRIDE: 256}}
+  - {workload: kernels/wgmma-transposes.yaml}
+  - {workload: kernels/wgmma-transposes.yaml, params: {MODE: 0, LEADING: 128, STRIDE: 272}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {MODE: 2, STRIDE: 512}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {MODE: 3, LEADING: 768, STRIDE: 256}}
+  # Tiles that do not start where their swizzle's pattern does.
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 96}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 384}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 384, BASE: 3}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 160, MODE: 2, STRIDE: 640}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 128, MODE: 2, BASE: 1}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 128, MODE: 3, STRIDE: 384}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 16, MODE: 0}}
+  - {workload: kernels/wgmma-transposes.yaml, params: {START: 112}}
+  - {workload: kernels/wgmma-forms.yaml}
+  - {workload: kernels/wgmma-types.yaml}
+  - {workload: kernels/wgmma-groups.yaml}
+  - {workload: kernels/tensor-loads.yaml}
+  - {workload: kernels/tensor-loads.yaml, params: {ROW: 24, STEP: 2}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 128}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 64, ROW: 32, STEP: 3}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 32, ROW: 16}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 128, OFFSET: 384}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 64, ROW: 32, OFFSET: 128}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 128, X: 72, Y: 5, Z: 2}}
+  - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 128, ROW: 32}}
+  - {workload: kernels/tensor-loads.yaml, params: {X: -16, Y: -3, Z: -1, STEP: 2}}
+  - {workload: kernels/tensor-loads.yaml, params: {X: 800}}
+  - {workload: kernels/tensor-stores.yaml}
+  - {workload: kernels/tensor-stores.yaml, params: {ROW: 24, STEP: 2}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 128}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 64, ROW: 32, STEP: 3}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 32, ROW: 16}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 128, OFFSET: 384}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 64, ROW: 32, OFFSET: 128}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 128, X: 72, Y: 5, Z: 2}}
+  - {workload: kernels/tensor-stores.yaml, params: {SWIZZLE: 128, ROW: 32}}
+  - {workload: kernels/tensor-stores.yaml, params: {INNER_STEP: 2}}
+  - {workload: kernels/nan-fill.yaml}
+  - {workload: kernels/bulk.yaml}
+  - {workload: kernels/hints.yaml}
+  - {workload: kernels/reductions.yaml}
+  - {workload: kernels/reductions.yaml, params: {WIDTH: 27}}
+  - {workload: kernels/multicast.yaml}
+  - {workload: kernels/multicast.yaml, params: {BOX_BLOCKS: 10, RUN_BLOCKS: 4}}
+  - {workload: kernels/mbarrier-forms.yaml}
+  - {workload: kernels/mbarrier-drops.yaml}
+  - {workload: kernels/mbarrier-ring.yaml}
+  - {workload: kernels/named-barriers.yaml}
+  - {workload: kernels/elect.yaml}
+  - {workload: kernels/stmatrix.yaml}
+  - {workload: kernels/cluster-coordinates.yaml, params: {X: 1}}
+  - {workload: kernels/cluster-coordinates.yaml, params: {X: 3, Y: 2}}
+  - {workload: kernels/cluster-coordinates.yaml, params: {Y: 2, Z: 2}}
+  - {workload: kernels/cluster-coordinates.yaml, params: {X: 16}}
+  - {workload: kernels/distributed-memory.yaml}
+  - {workload: kernels/distributed-memory.yaml, params: {X: 3, Y: 2}}
+  - {workload: kernels/remote-stores.yaml, params: {X: 4}}
+  - {workload: wgmma, shapes: [256x256x320, 130x264x72]}
+  - {workload: warp-specialised, shapes: [256x256x320, 130x264x72]}
+  - {workload: persistent, shapes: [256x256x320, 130x264x72]}
+  - {workload: persistent, shapes: [8x17160x8]}  # More tiles than clusters.

@@ -1,0 +1,128 @@
+// A driver-API program that needs no toolkit. Its first argument is a PTX file, and each further
+// one a step, such as "launch add 5". It prints each error, and goes on.
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace {
+
+using Word = std::uint64_t;
+
+template <class... Arguments>
+void call(const char* name, Arguments... arguments) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(driver, name));
+  if (const int error = function(arguments...)) std::printf("%s: %d\n", name, error);
+}
+
+template <class... Arguments>
+Word create(const char* name, Arguments... arguments) {
+  Word made = 0;
+  call(name, &made, arguments...);
+  return made;
+}
+
+class Script {
+ public:
+  explicit Script(const char* file) : module_(create("cuModuleLoad", file)) {
+    call("cuMemcpyHtoD_v2", link_, &data_, sizeof data_);
+  }
+
+  void perform(const char* step) {
+    std::array<char, 64> verb{};
+    std::array<char, 64> name{};
+    unsigned number = 0;
+    unsigned blocks = 1;
+    if (std::sscanf(step, "%63s %u", verb.data(), &number) < 2)
+      std::sscanf(step, "%*s %63s %u %u", name.data(), &number, &blocks);
+    const std::string word = verb.data();
+    if (word == "stream") stream_ = stream(number);
+    if (word == "launch") launch(name.data(), number, blocks);
+    if (word == "in") call("cuMemcpyHtoDAsync_v2", large_, pinned_, Word{number}, stream_);
+    if (word == "out") call("cuMemcpyDtoHAsync_v2", pinned_, large_, Word{number}, stream_);
+    if (word == "pageable")
+      call("cuMemcpyHtoD_v2", large_, std::vector<char>(number).data(), Word{number});
+    if (word == "clear") call("cuMemsetD8_v2", large_, 0, Word{number});
+    if (word == "put") call("cuMemsetD32_v2", data_, number, Word{2});
+    if (word == "factor") set_factor(number);
+    if (word == "shrink") call("cuMemAlloc_v2", &data_, Word{number});
+    if (word == "allocate") create("cuMemAlloc_v2", Word{number});
+    if (word == "event")
+      call("cuEventRecord", events_.emplace_back(create("cuEventCreate", 0)), stream_);
+    if (word == "await") call("cuStreamWaitEvent", stream_, events_.back(), 0);
+    if (word == "elapsed") print_elapsed();
+    if (word == "wait") call("cuCtxSynchronize");
+    if (word == "show") show();
+    if (word == "call") call(name.data(), Word{0}, Word{0}, Word{0});
+    if (word == "exit") std::exit(number);
+    if (word == "crash") std::raise(SIGTERM);
+    if (word == "fork") fork_and_call();
+  }
+
+ private:
+  static constexpr Word kLargeBytes = 4 << 20;
+
+  Word stream(unsigned number) {
+    if (number != 0 && !streams_.contains(number)) streams_[number] = create("cuStreamCreate", 0);
+    return streams_[number];
+  }
+
+  void launch(const char* kernel, unsigned number, unsigned blocks) {
+    std::array<void*, 3> arguments = {&data_, &number, &link_};
+    call("cuLaunchKernel", create("cuModuleGetFunction", module_, kernel), blocks, 1, 1, 1, 1, 1, 0,
+         stream_, arguments.data(), nullptr);
+  }
+
+  void set_factor(unsigned number) const {
+    call("cuMemcpyHtoD_v2", create("cuModuleGetGlobal_v2", nullptr, module_, "factor"), &number,
+         sizeof number);
+  }
+
+  void print_elapsed() const {
+    float milliseconds = 0;
+    call("cuEventSynchronize", events_.back());
+    call("cuEventElapsedTime_v2", &milliseconds, events_.front(), events_.back());
+    std::printf("%f\n", 1000 * milliseconds);
+  }
+
+  void show() const {
+    unsigned first = 0;
+    call("cuMemcpyDtoH_v2", &first, data_, sizeof first);
+    std::printf("%u\n", first);
+  }
+
+  static void fork_and_call() {
+    if (fork() == 0) {
+      call("cuCtxSynchronize");
+      std::exit(0);
+    }
+    wait(nullptr);
+  }
+
+  Word module_;
+  Word data_ = create("cuMemAlloc_v2", Word{64});
+  Word link_ = create("cuMemAlloc_v2", Word{8});
+  Word large_ = create("cuMemAlloc_v2", kLargeBytes);
+  Word pinned_ = create("cuMemAllocHost_v2", kLargeBytes);
+  Word stream_ = 0;
+  std::map<unsigned, Word> streams_;
+  std::vector<Word> events_;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  Script script(argv[1]);
+  for (int i = 2; i < argc; ++i) script.perform(argv[i]);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "sim/base/sha256.hpp"
+#include "sim/exec/executor.hpp"
+#include "tests/sass/operations/inputs.hpp"
+
+namespace hgemmsim::operations {
+
+/// The SHA-256 of the results of a kernel that takes inputs() and a buffer of zeros.
+inline std::string hash_of_results(const Program& program, const GpuConfig& gpu) {
+  std::vector<std::uint32_t> in = inputs();
+  std::vector<std::uint32_t> out(std::size_t{kThreads} * kMaxResults);
+  const std::array<std::uint64_t, 2> addresses = {0x1'0000'0000, 0x2'0000'0000};
+  const auto arguments = std::as_bytes(std::span(addresses));
+  const Launch launch{{kBlocks}, {kBlockThreads}, 0, {arguments.begin(), arguments.end()}};
+  const std::vector<MemoryRegion> regions = {
+      {"in", addresses[0], 4 * in.size(), reinterpret_cast<std::byte*>(in.data())},
+      {"out", addresses[1], 4 * out.size(), reinterpret_cast<std::byte*>(out.data())}};
+  run_untimed(*make_executor(program, launch, regions, gpu, Values::all), 2);
+  return sha256({reinterpret_cast<const char*>(out.data()), 4 * out.size()});
+}
+
+}  // namespace hgemmsim::operations

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include "sim/config/load_config.hpp"
+#include "sim/timing/device.hpp"
+#include "tests/expect_error.hpp"
+#include "tests/trace/trace_helpers.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using Settings = std::vector<std::string>;
+
+/// Fetching instructions and looking at mbarriers take no time here, unless `settings` say so.
+Statistics time_trace(const std::string& lines, Settings settings = {}) {
+  settings.insert(settings.begin(),
+                  {"fetch.miss_latency=0", "fetch.miss_interval=0", "mbarrier.poll_interval=1"});
+  const auto trace = trace_of(lines);
+  return Device(load_gpu("h100", settings)).run(*make_replay(*trace, trace->header().program), {});
+}
+
+Cycle cycles_of_trace(const std::string& lines, const Settings& settings = {}) {
+  return time_trace(lines, settings).active_cycles;
+}
+
+Cycle cycles_added(const std::string& lines, const std::string& key, int from, int to) {
+  return cycles_of_trace(lines, {fmt::format("{}={}", key, to)}) -
+         cycles_of_trace(lines, {fmt::format("{}={}", key, from)});
+}
+
+std::string wgmma_chain(int n, const char* a, int count, int threads = 128) {
+  return fmt::format(
+      "block {}\nwarp all\nrepeat {}\nwgmma.m64n{}k16.f32.f16 {{r8..r{}}}, {}, r2.b64, 0\nend\n"
+      "wgmma.commit_group\nwgmma.wait_group 0",
+      threads, count, n, 7 + n / 2, a);
+}
+
+TEST(Wgmma, TakesTheLongerOfItsShapeAndItsOperands) {
+  const auto interval = [](int n, const char* a, int threads = 128, const Settings& settings = {}) {
+    return (cycles_of_trace(wgmma_chain(n, a, 40, threads), settings) -
+            cycles_of_trace(wgmma_chain(n, a, 20, threads), settings)) /
+           20;
+  };
+  EXPECT_EQ(interval(256, "r0.b64"), 128);
+  EXPECT_EQ(interval(32, "r0.b64"), 24);
+  EXPECT_EQ(interval(32, "{r4..r7}"), 16);
+  EXPECT_EQ(interval(256, "r0.b64", 256), 256);
+  EXPECT_EQ(interval(256, "r0.b64", 128, {"tensor.units=4"}), 80);
+  EXPECT_EQ(interval(256, "r0.b64", 128, {"shared.banks=16"}), 160);
+}
+
+TEST(Wgmma, CountsItsWorkAndFollowsItsKeys) {
+  const std::string chain = wgmma_chain(64, "r0.b64", 20);
+  EXPECT_EQ(time_trace(chain).counters.tensor_multiply_adds, 20 * 64 * 64 * 16);
+  EXPECT_EQ(cycles_added(chain, "wgmma.latency", 10, 110), 100);
+  const auto waited = [&](const char* queue) {
+    return time_trace(chain, {queue}).warp_cycles[static_cast<int>(Stall::gmma)];
+  };
+  EXPECT_GT(waited("wgmma.queue=2"), waited("wgmma.queue=16"));
+}
+
+TEST(Wgmma, AWaitIsForTheWholeWarpgroupAndOnlyForOlderGroups) {
+  const auto cycles = [](int pending) {
+    const std::string product = "wgmma.m64n8k16.commits.f32.f16 {r8..r11}, r0.b64, r2.b64, 0\n";
+    return cycles_of_trace(
+        fmt::format("block 128\nwarp 0\n{0}{0}wgmma.wait_group {1}\nnanosleep 2000\nwarp "
+                    "1..3\n{0}nanosleep 1000\n{0}",
+                    product, pending));
+  };
+  EXPECT_NEAR(cycles(0) - cycles(1), 1980, 60);
+}
+
+std::string bulk_loads(int expected_bytes, int copies, int rows, const char* wait = "") {
+  return fmt::format(
+      "warp 0\nmbarrier.init.shared [r0], 1; on=1 at=0x400 with=1\n"
+      "mbarrier.arrive.shared [r0], 1, r1; on=1 at=0x400 with={}\nrepeat {}\n"
+      "cp.tensor.shared.global [r0], [r2.b64], r0; on=1 tile=0x10000 row=128 rows={}*4096 "
+      "mbarrier=0x400\nend\nmbarrier.try_wait.shared p0, [r0], r1; at=0x400 with=0 {}",
+      arrival_operand(1, expected_bytes), copies, rows, wait);
+}
+
+TEST(CopyEngine, FollowsItsKeys) {
+  EXPECT_EQ(time_trace(bulk_loads(128 * 64, 1, 64)).counters.l2_sectors, 4 * 64);
+  EXPECT_NEAR(cycles_added(bulk_loads(128, 1, 1), "tma.latency", 1000, 1300), 300, 2);
+  EXPECT_NEAR(cycles_added(bulk_loads(128 * 5, 5, 1), "tma.interval", 2000, 2100), 400, 2);
+  EXPECT_GT(cycles_of_trace(bulk_loads(128 * 64, 1, 64), {"tma.lines_per_cycle=0.01"}), 6300);
+}
+
+TEST(CopyEngine, AGroupOfStoresEndsOnceThePortHasTakenIt) {
+  const auto cycles = [](int rows, const char* wait) {
+    return cycles_of_trace(fmt::format(
+        "warp 0\ncp.tensor.global.shared [r2.b64], [r0]; on=1 tile=0x10000 row=128 rows={}*128\n"
+        "cp.bulk.commit_group; read=0\n{}\nnanosleep 5000",
+        rows, wait));
+  };
+  for (const char* wait : {"cp.bulk.wait_group 0", "wait_counter 0, 0"})
+    EXPECT_NEAR(cycles(200, wait) - cycles(100, wait), 100 * 4, 2) << wait;
+  EXPECT_EQ(cycles(200, "cp.bulk.wait_group 1"), cycles(100, "cp.bulk.wait_group 1"));
+}
+
+TEST(Mbarriers, AWaitSleepsUntilALookOrItsTimeLimit) {
+  EXPECT_EQ(cycles_added(bulk_loads(128, 1, 1), "mbarrier.poll_interval", 5000, 5100), 100);
+  EXPECT_EQ(cycles_added(bulk_loads(256, 1, 1, "may_fail"), "mbarrier.time_limit", 5000, 5100),
+            100);
+}
+
+TEST(Mbarriers, AWaitThatNothingCanSatisfyIsReported) {
+  EXPECT_THAT(message_of<KernelFault>([] { time_trace(bulk_loads(400, 1, 2)); }),
+              AllOf(HasSubstr("warp 0 waits for the phase of parity 0 of the mbarrier at 0x400"),
+                    HasSubstr("lacks 0 of 1 arrivals and 144 bytes"), HasSubstr("a.trace:8")));
+}
+
+TEST(Clusters, MeetAtTheirBarrierAndReachEachOtherLate) {
+  const std::string meeting =
+      "grid 2\ncluster 2\nwarp 0 block 0\ncluster.arrive\ncluster.wait\nnanosleep 1000\n"
+      "warp 0 block 1\nnanosleep 1000\ncluster.arrive";
+  EXPECT_GT(cycles_of_trace(meeting), 2 * 1980);
+  EXPECT_EQ(cycles_added(meeting, "cluster.latency", 20, 320), 300);
+  const auto load = [](const char* address) {
+    return fmt::format(
+        "grid 2\ncluster 2\nwarp 0\nld.shared.u32 r0, [r1]; write=0 at={}\nnop; wait=0", address);
+  };
+  EXPECT_EQ(cycles_added(load("0x81000400"), "cluster.latency", 20, 320), 300);
+  EXPECT_EQ(cycles_added(load("0x400"), "cluster.latency", 20, 320), 0);
+}
+
+TEST(Clusters, StayWithinAGpc) {
+  const auto waves = [](int blocks, int size) {
+    return cycles_of_trace(fmt::format(
+               "grid {}\ncluster {}\nshared_bytes 200000\nwarp 0\nnanosleep 10000", blocks, size)) /
+           19800;
+  };
+  EXPECT_EQ(waves(132, 2), 1);
+  EXPECT_EQ(waves(120, 4), 1);
+  EXPECT_EQ(waves(124, 4), 2);
+  EXPECT_EQ(waves(108, 12), 2);
+}
+
+TEST(Clusters, ThatDoNotFitAreRefusedWithTheKey) {
+  for (const auto& [setting, cause] :
+       {std::pair{"cluster.max_blocks=2", "cluster.max_blocks allows 2"},
+        {"sm.count=16", "give a GPC at most 2 SMs"},
+        {"isa.features=[tma]", "isa.features lacks clusters"}}) {
+    const Settings settings = {setting};
+    EXPECT_THAT(message_of([&] { time_trace("grid 4\ncluster 4\nwarp 0\nnop", settings); }),
+                HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace hgemmsim::timing

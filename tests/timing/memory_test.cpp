@@ -1,0 +1,250 @@
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "sim/timing/memory/memory_system.hpp"
+#include "tests/timing/scripted_source.hpp"
+
+namespace hgemmsim::timing {
+namespace {
+
+const std::string kSharedChain = "ld.shared.u32 r0, [r0]; write=0 wait=0";
+const std::string kGlobalChain = "ld.global.u32 r0, [r0]; write=0 wait=0";
+const std::string kAwaitLoads = "exit; wait=0";
+
+std::uint64_t same_line(const Site& at) { return at.lane * 4; }
+std::uint64_t one_bank(const Site& at) { return at.lane * 128; }
+/// 512 new bytes for each access of a one-instruction body.
+std::uint64_t streaming(const Site& at) {
+  return (at.warp << 24) + (at.round + at.pc) * 512 + at.lane * 16;
+}
+
+TEST(Calendar, FillsGapsAndQueuesBehindABacklog) {
+  FineTime now = 0;
+  Calendar bus(now);
+  EXPECT_EQ(bus.book(100'000, 4), 100'004);
+  EXPECT_EQ(bus.book(0, 4), 4);
+  for (int i = 2; i < 1000; ++i) ASSERT_EQ(bus.book(0, 4), 4 * i);
+  now = 5000;
+  EXPECT_EQ(bus.book(now, 4), 5004);
+  EXPECT_EQ(bus.book(100'000, 4), 100'008);
+}
+
+TEST(SectorCache, ReplacesTheLeastRecentlyUsedLine) {
+  std::mt19937 random(1);
+  for (const std::size_t ways : {1, 2, 7, 16, 64}) {
+    SectorCache cache(1, static_cast<int>(ways));
+    std::vector<std::uint64_t> latest_last;
+    for (int i = 0; i < 3000; ++i) {
+      const std::uint64_t line = random() % (2 * ways) * 0x1'0000'0000;
+      const bool present = std::erase(latest_last, line) != 0;
+      const bool evicts = latest_last.size() == ways;
+      if (evicts) latest_last.erase(latest_last.begin());
+      latest_last.push_back(line);
+      const SectorCache::Entry entry = cache.touch(cache.place(line));
+      ASSERT_EQ(entry.valid, present ? 3 : 0) << ways;
+      ASSERT_EQ(entry.evicted, evicts ? 2 : 0) << ways;
+      entry.valid = 3;
+      entry.dirty = 2;
+    }
+  }
+}
+
+TEST(Dram, AnOpenRowIsFasterThanAClosedOrAConflictingOne) {
+  const GpuConfig gpu =
+      bare_gpu({"clocks.sm=1000", "clocks.dram=500", "dram.channels=1", "dram.banks=1",
+                "dram.bus_width=128", "dram.latency=50", "dram.activate=10", "dram.precharge=15",
+                "dram.refresh_time=0", "dram.burst_size=64"});
+  const FineTime now = 0;
+  Counters counters;
+  Dram dram(gpu, 0, now, counters);
+  const AddressMap map(gpu);
+  EXPECT_EQ(dram.read(map.locate(0), 1, 0), 2 * (10 + 2 + 50));
+  EXPECT_EQ(dram.read(map.locate(1), 1, 1024), 1024 + 2 * (2 + 50));
+  EXPECT_EQ(dram.read(map.locate(1000), 1, 2048), 2048 + 2 * (15 + 10 + 2 + 50));
+  EXPECT_EQ(counters.dram_row_hits, 1);
+  EXPECT_EQ(counters.dram_read_bytes, 3 * 64);
+}
+
+TEST(Dram, GroupsOfChannelsRefreshInTurn) {
+  const GpuConfig gpu =
+      bare_gpu({"clocks.sm=1000", "clocks.dram=1000", "dram.channels=3", "dram.bus_width=384",
+                "dram.refresh_group=2", "dram.refresh_interval=1000", "dram.refresh_time=200",
+                "dram.latency=50", "dram.activate=0", "dram.refresh_quiet=60"});
+  const auto latency = [&](std::uint32_t channel, FineTime time) {
+    const FineTime now = 0;
+    Counters counters;
+    return Dram(gpu, 0, now, counters).read({.channel = channel}, 1, time) - time;
+  };
+  EXPECT_NEAR(latency(0, 1050), 150 + 52, 16);
+  EXPECT_NEAR(latency(1, 1050), 150 + 52, 16);
+  EXPECT_EQ(latency(2, 1050), 52);
+  EXPECT_NEAR(latency(2, 1550), 150 + 52, 16);
+
+  const FineTime now = 0;
+  Counters counters;
+  Dram busy(gpu, 0, now, counters);
+  for (int time = 900; time < 2000; time += 50)
+    EXPECT_EQ(busy.read({}, 1, time), time + 52) << "it is put off";
+  EXPECT_GT(busy.read({}, 1, 2000), 2200) << "until the next is due";
+}
+
+TEST(AddressMap, GivesEachLineItsOwnPlaceAndFillsTheColumnsEvenly) {
+  for (const char* slices : {"l2.slices=80", "l2.slices=6", "l2.slices=96"}) {
+    const AddressMap map(bare_gpu({slices}));
+    constexpr int kLines = 80 * 4 * 10;
+    std::set<std::pair<std::uint32_t, std::uint64_t>> places;
+    for (int line = 0; line < kLines; ++line) {
+      const LineHome home = map.locate(line);
+      ASSERT_LT(home.number, kLines / map.columns());
+      places.emplace(home.column, home.number);
+    }
+    EXPECT_EQ(places.size(), kLines) << slices;
+  }
+}
+
+TEST(L2, AFarLineCrossesTheLinkOnce) {
+  const GpuConfig gpu =
+      bare_gpu({"clocks.sm=1000", "clocks.l2=1000", "l2.latency=80", "l2.link_latency=100",
+                "l2.slice_bytes_per_cycle=32", "l2.link_bytes_per_cycle=1280"});
+  const FineTime now = 0;
+  Counters counters;
+  L2Cache l2(gpu, 0, now, counters);
+  const L2Cache::Target line = l2.find(AddressMap(gpu).locate(7));
+  const int home = l2.home_of(line);
+  EXPECT_EQ(l2.write(home, line, 1, false, 0), 1 + 80);
+  EXPECT_EQ(l2.write(home, line, 1, true, 512), 512 + 2 + 80);
+  EXPECT_EQ(l2.read(home, line, 1, 1024).time, 1024 + 1 + 80);
+  EXPECT_EQ(l2.read(1 - home, line, 1, 2048).time, 2048 + 3 + 80 + 200);
+  EXPECT_EQ(l2.read(1 - home, line, 1, 4096).time, 4096 + 1 + 80);
+  EXPECT_EQ(counters.l2_cross_partition_sectors, 1);
+  EXPECT_EQ(counters.dram_read_bytes, 0);
+}
+
+TEST(SharedMemory, AChainCostsTheLatencyAndEachWavefront) {
+  const GpuConfig gpu =
+      bare_gpu({"shared.latency=20", "lsu.interval=4", "lsu.wavefront_interval=2"});
+  EXPECT_EQ(cycles_per_body({.body = kSharedChain, .tail = kAwaitLoads, .address = same_line}, gpu),
+            26);
+  EXPECT_EQ(cycles_per_body({.body = kSharedChain, .tail = kAwaitLoads, .address = one_bank}, gpu),
+            88);
+}
+
+TEST(SharedMemory, TheBanksServeOneWavefrontACycleAndPushBack) {
+  const Scripted stream{
+      .body = "st.shared.u32 [r0], r1", .rounds = 4, .warps = 4, .address = one_bank};
+  EXPECT_EQ(cycles_per_body(stream, bare_gpu()), 4 * 32);
+  Scripted longer = stream;
+  longer.rounds = 100;
+  const Statistics run = time_kernel(longer, bare_gpu());
+  EXPECT_GT(stall_cycles(run, Stall::mio_throttle), run.counters.warp_cycles * 3 / 4);
+  EXPECT_EQ(run.counters.shared_wavefronts, 400 * 32);
+  EXPECT_EQ(run.counters.shared_wavefronts_ideal, 400);
+}
+
+TEST(L1, AGlobalAccessHoldsItsRegistersBehindQueuedSharedOnes) {
+  const auto held = [](const std::string& space) {
+    const Statistics run =
+        time_kernel({.body = "st.shared.u32 [r0], r1",
+                     .tail = "st." + space + ".u32 [r2], r3; read=0\nnop; wait=0\nexit",
+                     .unroll = 4,
+                     .address = one_bank},
+                    bare_gpu());
+    return stall_cycles(run, Stall::long_scoreboard) + stall_cycles(run, Stall::short_scoreboard);
+  };
+  EXPECT_LT(held("shared"), 32);
+  EXPECT_GT(held("global"), 3 * 64);
+}
+
+TEST(Fence, OnlyOneBeyondTheBlockGoesToL2) {
+  const GpuConfig gpu =
+      bare_gpu({"shared.latency=20", "lsu.interval=4", "lsu.wavefront_interval=2"});
+  EXPECT_EQ(cycles_per_body({.body = "fence"}, gpu), 26);
+  EXPECT_GT(cycles_per_body({.body = "fence.strong"}, gpu),
+            2 * (gpu.crossbar.latency + gpu.l2.link_latency));
+}
+
+TEST(L1, MissesOnceAndThenHits) {
+  const GpuConfig gpu = bare_gpu({"l1.latency=30", "lsu.interval=4", "lsu.wavefront_interval=2"});
+  const Scripted chain{.body = kGlobalChain, .tail = kAwaitLoads, .warps = 2, .address = same_line};
+  EXPECT_EQ(cycles_per_body(chain, gpu), 36);
+  const Counters counters = time_kernel(chain, gpu).counters;
+  EXPECT_EQ(counters.l1_miss_sectors, 4);
+  EXPECT_EQ(counters.l1_hit_sectors, 4);
+  EXPECT_EQ(counters.l2_sectors, 4);
+}
+
+TEST(L1, BoundedMissesLimitTheRateToOneBatchARoundTrip) {
+  const auto cycles = [](int sectors) {
+    const Scripted stream{.body = "ld.global.u32 {r0..r3}, [r4]; write=0",
+                          .tail = kAwaitLoads,
+                          .rounds = 512,
+                          .address = streaming};
+    return static_cast<double>(
+        time_kernel(stream,
+                    bare_gpu({fmt::format("l1.max_miss_sectors={}", sectors), "l2.partitions=1"}))
+            .active_cycles);
+  };
+  EXPECT_NEAR(cycles(16) / cycles(64), 4, 0.3);
+}
+
+TEST(AsyncCopy, AWaitCoversOnlyTheOlderGroups) {
+  const auto wait_cycles = [](int groups_left) {
+    const std::string group =
+        "cp.async.shared.global [r0], [r2]; bytes=16\ncp.async.commit_group; write=0\n";
+    const Scripted kernel{.body = group + "nop\n" + group,
+                          .tail = fmt::format("wait_counter 0, {}\nexit", groups_left),
+                          .address = streaming};
+    return stall_cycles(time_kernel(kernel, bare_gpu({"l1.max_miss_sectors=1"})),
+                        Stall::long_scoreboard);
+  };
+  EXPECT_EQ(wait_cycles(2), 0);
+  EXPECT_GT(wait_cycles(1), 400);
+  EXPECT_GT(wait_cycles(0), wait_cycles(1) + 400);
+}
+
+TEST(Memory, AStreamNearsButNeverBeatsEachBandwidth) {
+  const Scripted stream{.body = "ld.global.u32 {r0..r3}, [r4]; write=0",
+                        .tail = kAwaitLoads,
+                        .rounds = 256,
+                        .warps = 8,
+                        .blocks = 4,
+                        .address = streaming};
+  const std::vector<std::pair<std::vector<std::string>, double>> bytes_per_cycle = {
+      {{"crossbar.sm_read_bytes_per_cycle=4"}, 16},
+      {{"crossbar.gpc_read_bytes_per_cycle=10", "sm.gpcs=1"}, 10},
+      {{"l2.slice_bytes_per_cycle=12", "l2.slices=1", "l2.partitions=1"}, 12},
+      {{"dram.channels=1", "dram.bus_width=64", "dram.refresh_time=0"}, 16}};
+  for (auto [settings, rate] : bytes_per_cycle) {
+    settings.insert(settings.end(), {"clocks.sm=1000", "clocks.l2=1000", "clocks.dram=1000"});
+    const double least = 256 * 8 * 4 * 512 / rate;
+    const Cycle cycles = time_kernel(stream, bare_gpu(settings)).active_cycles;
+    EXPECT_GE(cycles, least) << settings[0];
+    EXPECT_LE(cycles, least * 1.02) << settings[0];
+  }
+}
+
+TEST(Memory, ASecondLaunchFindsItsDataInL2) {
+  const GpuConfig gpu = bare_gpu();
+  ScriptedSource source(
+      {.body = kGlobalChain, .tail = kAwaitLoads, .rounds = 20, .address = streaming}, gpu);
+  Device device(gpu);
+  const Statistics cold = device.run(source, {});
+  const Statistics warm = device.run(source, {});
+  EXPECT_GE(cold.counters.dram_read_bytes, 20 * 512);
+  EXPECT_EQ(warm.counters.dram_read_bytes, 0);
+  EXPECT_LT(warm.active_cycles, cold.active_cycles * 2 / 3);
+}
+
+TEST(Memory, DirtyLinesReachDramWhenL2IsFull) {
+  const Scripted stores{
+      .body = "st.global.u32 [r4], {r0..r3}", .rounds = 1024, .address = streaming};
+  EXPECT_EQ(time_kernel(stores, bare_gpu()).counters.dram_write_bytes, 0);
+  const GpuConfig small = bare_gpu({"l2.size=64 KiB", "l2.slices=1", "l2.partitions=1"});
+  EXPECT_EQ(time_kernel(stores, small).counters.dram_write_bytes, (512 - 64) * 1024);
+}
+
+}  // namespace
+}  // namespace hgemmsim::timing

@@ -1,0 +1,9 @@
+source: transpose.cu
+kernel: transpose
+params: {N: 1024}
+grid: [N / 32, N / 32]
+block: [32, 8]
+buffers:
+  input: {type: f32, shape: [N, N], init: random, seed: 1}
+  output: {type: f32, shape: [N, N]}
+args: [input, output, N]

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Installing what the scripts need. Source it from the project's root.
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 2
+}
+
+# install_missing PACKAGE...: installs those Debian packages that are not there yet.
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    say "This is not Debian or Ubuntu; the equivalents of these must be installed: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || say "Some package lists could not be updated"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# pip_install REQUIREMENT...: installs into the project's own Python environment, .tools/venv.
+pip_install() {
+  if [[ ! -x .tools/venv/bin/pip ]]; then
+    python3 -c 'import ensurepip' 2>/dev/null || install_missing python3-venv
+    python3 -m venv .tools/venv
+  fi
+  .tools/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+# Puts nvdisasm in .tools/bin, where hgemmsim looks for it, unless there is one already.
+fetch_nvdisasm() {
+  if [[ -x .tools/bin/nvdisasm ]] || command -v nvdisasm >/dev/null; then
+    say "nvdisasm is already installed"
+    return
+  fi
+  local conda program
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  say "Fetching nvdisasm"
+  if [[ -n $conda ]] && "$conda" create --yes --quiet --prefix "$PWD/.tools/conda" \
+    --override-channels --channel conda-forge cuda-nvdisasm=13.0; then
+    program=.tools/conda/bin/nvdisasm
+  else
+    pip_install 'nvidia-cuda-nvdisasm==13.0.*' 2>/dev/null || pip_install 'nvidia-cuda-nvdisasm==13.*'
+    program=$(find .tools/venv -type f -name nvdisasm -print -quit)
+  fi
+  [[ -x $program ]] || die "the package did not hold nvdisasm"
+  mkdir -p .tools/bin
+  ln -sfr "$program" .tools/bin/nvdisasm
+  say "$(.tools/bin/nvdisasm --version | grep release) is in .tools/bin"
+}

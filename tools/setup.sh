@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Usage: tools/setup.sh [--nvdisasm] [--mpi] [--preset NAME]
+#
+# Installs the packages that are missing (Debian 12, Ubuntu 24.04 or later), builds
+# build/bin/hgemmsim, and simulates a tensor-core HGEMM. It needs no GPU and no CUDA Toolkit.
+#
+#   --nvdisasm     Also fetch nvdisasm into .tools/bin. Your own .cu and .cubin files need it.
+#   --mpi          Also install Open MPI, for sweeps under mpirun or srun.
+#   --preset NAME  Configure build/ with this preset of CMakePresets.json (default: release).
+set -euo pipefail
+script=$(readlink -f "$0")
+cd "$(dirname "$script")/.."
+source tools/packages.sh
+
+with_nvdisasm=false
+with_mpi=false
+preset=
+while (($# > 0)); do
+  case $1 in
+    --nvdisasm) with_nvdisasm=true ;;
+    --mpi) with_mpi=true ;;
+    --preset)
+      preset=${2:-}
+      [[ -n $preset ]] || die "--preset needs a name"
+      shift
+      ;;
+    -h | --help)
+      sed -n '2,/^set /s/^# \?//p' "$script"
+      exit
+      ;;
+    *) die "unknown option '$1'; see --help" ;;
+  esac
+  shift
+done
+
+install_missing g++ cmake ninja-build pkg-config libboost-program-options-dev libfmt-dev \
+  libgmock-dev libgtest-dev libhwy-dev libspdlog-dev libssl-dev libyaml-cpp-dev libzstd-dev \
+  libjs-chart.js nlohmann-json3-dev
+if $with_mpi; then install_missing libopenmpi-dev openmpi-bin; fi
+if $with_nvdisasm; then fetch_nvdisasm; fi
+
+say "Building"
+if $with_mpi || [[ -n $preset || ! (-f build/build.ninja || -f build/Makefile) ]]; then
+  cmake --preset "${preset:-release}" -B build --log-level=WARNING
+fi
+cmake --build build --parallel "$(nproc)" --target hgemmsim
+
+example=(build/bin/hgemmsim run mma-pipelined --mnk "1024,1024,1024")
+say "${example[*]}"
+"${example[@]}"

@@ -1,0 +1,1 @@
+hgemmsim_library(validate . hgemmsim_run hgemmsim_page ${CMAKE_DL_LIBS})

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "validate/calibration/readings.hpp"
+
+namespace hgemmsim {
+
+/// The built-in GPU that is most like the device.
+std::string nearest_built_in_gpu(const DeviceInfo& device);
+
+/// A description of the measured GPU, as YAML that extends `base`. Sizes and clocks are the
+/// driver's. Each benchmark that names a key then sets it, in order, to the value at which the
+/// simulator gives the GPU's reading.
+std::string calibrate(const Readings& readings, const std::vector<Microbenchmark>& benchmarks,
+                      const std::string& base, int threads);
+
+/// The value between `least` and `most` at which `reading`, which rises or falls with it, is
+/// nearest to `wanted`. It stays at `start` unless another is clearly better.
+struct Search {
+  double start, least, most;
+  bool whole;
+};
+double solve_for(const Search& search, double wanted, const std::function<double(double)>& reading);
+
+}  // namespace hgemmsim

@@ -1,0 +1,185 @@
+#include "validate/gpu/profiler.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+
+#include "sim/base/files.hpp"
+#include "sim/base/text.hpp"
+#include "sim/timing/statistics.hpp"
+#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/workload/toolkit/process.hpp"
+
+namespace hgemmsim {
+namespace {
+
+constexpr const char* kCyclesMetric = "sm__cycles_elapsed.max";
+constexpr const char* kActiveCyclesMetric = "sm__cycles_active.max";
+constexpr const char* kNanosecondsMetric = "gpu__time_duration.sum";
+constexpr const char* kClockMetric = "sm__cycles_elapsed.avg.per_second";
+
+/// The profiler's metric for each of the simulator's names.
+using MetricNames = std::map<std::string, std::string>;
+
+MetricNames counter_metrics() {
+  MetricNames metrics = {
+#define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) {#name, nsight_metric},
+#include "sim/timing/counters.def"
+#undef HGEMMSIM_COUNTER
+  };
+  std::erase_if(metrics, [](const auto& entry) { return entry.second.empty(); });
+  return metrics;
+}
+
+MetricNames stall_metrics() {
+  MetricNames metrics;
+  for (const std::string_view reason : kStallNames) {
+    metrics.emplace(
+        reason, fmt::format("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", reason));
+  }
+  return metrics;
+}
+
+std::map<std::string, double> pick_metrics(const MetricRow& row, const MetricNames& metrics) {
+  std::map<std::string, double> values;
+  for (const auto& [name, metric] : metrics)
+    if (row.contains(metric)) values[name] = row.at(metric);
+  return values;
+}
+
+/// Every field is quoted, and none holds a quote.
+std::vector<std::string_view> quoted_fields(std::string_view line) {
+  const std::vector<std::string_view> pieces = split(line, '"');
+  std::vector<std::string_view> fields;
+  for (std::size_t i = 1; i < pieces.size(); i += 2) fields.push_back(pieces[i]);
+  return fields;
+}
+
+/// The profiler's complaints, without its progress notes.
+std::string profiler_complaints(const std::string& text) {
+  constexpr std::size_t kLongest = 600;
+  std::string complaints;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty() && !line.starts_with("==PROF==") && !line.starts_with('"'))
+      complaints += fmt::format(" {}", line);
+  }
+  return complaints.substr(0, kLongest);
+}
+
+class ProfilerRuns {
+ public:
+  ProfilerRuns(std::filesystem::path program, const std::vector<Workload>& workloads)
+      : ncu_(require_tool("ncu", "read the GPU's counters")),
+        program_(std::move(program)),
+        cases_(workloads.size()) {
+    write_case_list(case_list(), workloads);
+  }
+
+  /// For each workload, the rows of `repeats` launches.
+  std::vector<std::vector<MetricRow>> collect(const std::vector<std::string>& metrics,
+                                              CacheState state, int repeats) const {
+    const std::size_t warm_ups = state == CacheState::warm ? 1 : 0;
+    const std::size_t launches = warm_ups + repeats;
+    // clang-format off
+    const ProcessResult result = run_process({
+        "/usr/bin/env", "LC_ALL=C", ncu_,
+        "--clock-control", "none", "--cache-control", state == CacheState::cold ? "all" : "none",
+        "--csv", "--page", "raw", "--print-units", "base",
+        "--metrics", fmt::format("{}", fmt::join(metrics, ",")),
+        program_, "measure", "--launch-only", "--cases", case_list(),
+        "--repeats", std::to_string(launches)});
+    // clang-format on
+    const std::vector<MetricRow> rows = parse_profiler_csv(result.output);
+    if (!result.succeeded || rows.size() != cases_ * launches) {
+      throw InputError(fmt::format("ncu profiled {} of {} launches.{}", rows.size(),
+                                   cases_ * launches,
+                                   profiler_complaints(result.output + result.errors)));
+    }
+    std::vector<std::vector<MetricRow>> grouped;
+    for (auto first = rows.begin(); first != rows.end(); first += launches)
+      grouped.emplace_back(first + warm_ups, first + launches);
+    return grouped;
+  }
+
+ private:
+  std::filesystem::path case_list() const { return scratch_.path() / "cases.yaml"; }
+
+  std::filesystem::path ncu_, program_;
+  ScratchFolder scratch_;
+  std::size_t cases_;
+};
+
+Reading metric_reading(const std::vector<MetricRow>& rows, const char* metric) {
+  std::vector<double> samples;
+  for (const MetricRow& row : rows) {
+    if (!row.contains(metric)) throw InputError(fmt::format("ncu gave no {}", metric));
+    samples.push_back(row.at(metric));
+  }
+  return summarise(samples);
+}
+
+void add_cycles(const ProfilerRuns& runs, CacheState state, int repeats,
+                std::vector<Profiles>& profiles) {
+  spdlog::info("profiling cycles with {} caches", cache_state_name(state));
+  const auto rows = runs.collect(
+      {kCyclesMetric, kActiveCyclesMetric, kNanosecondsMetric, kClockMetric}, state, repeats);
+  for (std::size_t i = 0; i < profiles.size(); ++i) {
+    profiles[i][state] = {
+        .cycles = metric_reading(rows[i], kCyclesMetric),
+        .active_cycles = metric_reading(rows[i], kActiveCyclesMetric).median,
+        .time_us = metric_reading(rows[i], kNanosecondsMetric).median / 1000,
+        .sm_clock_mhz = std::round(metric_reading(rows[i], kClockMetric).median / 1e6)};
+  }
+}
+
+/// Counters need many replays of a launch but hardly vary, so they are read once.
+void add_counters(const ProfilerRuns& runs, CacheState state, std::vector<Profiles>& profiles) try {
+  spdlog::info("profiling counters with {} caches", cache_state_name(state));
+  const MetricNames counters = counter_metrics();
+  const MetricNames stalls = stall_metrics();
+  std::vector<std::string> metrics;
+  for (const MetricNames& names : {counters, stalls})
+    for (const auto& [name, metric] : names) metrics.push_back(metric);
+  const auto rows = runs.collect(metrics, state, 1);
+  for (std::size_t i = 0; i < profiles.size(); ++i) {
+    profiles[i][state].counters = pick_metrics(rows[i][0], counters);
+    profiles[i][state].warp_stalls = pick_metrics(rows[i][0], stalls);
+  }
+} catch (const InputError& error) {
+  spdlog::warn("cycles were measured, but no other counter: {}", error.what());
+}
+
+}  // namespace
+
+std::vector<Profiles> profile_workloads(const std::filesystem::path& program,
+                                        const std::vector<Workload>& workloads,
+                                        const std::vector<CacheState>& states, int repeats,
+                                        bool with_counters) {
+  const ProfilerRuns runs(program, workloads);
+  std::vector<Profiles> profiles(workloads.size());
+  for (const CacheState state : states) add_cycles(runs, state, repeats, profiles);
+  if (!with_counters) return profiles;
+  for (const CacheState state : states) add_counters(runs, state, profiles);
+  return profiles;
+}
+
+std::vector<MetricRow> parse_profiler_csv(std::string_view text) {
+  std::vector<std::string_view> names;
+  std::vector<MetricRow> rows;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.starts_with('"')) continue;
+    const std::vector<std::string_view> fields = quoted_fields(line);
+    if (fields[0] == "ID") names = fields;
+    if (fields.size() != names.size() || !parse_integer(fields[0])) continue;
+    MetricRow& row = rows.emplace_back();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      std::string digits(fields[i]);
+      std::erase(digits, ',');
+      if (const auto value = parse_real(digits)) row.emplace(names[i], *value);
+    }
+  }
+  return rows;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "validate/measurements.hpp"
+
+// The rules that keep a comparison honest. Each function throws InputError, saying what does not
+// match, rather than let unlike things be compared or nothing be compared at all.
+namespace hgemmsim {
+
+/// The config with this name and these settings, or else the built-in one for the device.
+GpuConfig config_for(const DeviceInfo& device, const std::string& name_or_file,
+                     const std::vector<std::string>& settings);
+
+/// The built-in GPU that describes the device, if any.
+std::optional<std::string> built_in_gpu_for(const DeviceInfo& device);
+
+/// The measurements that the cases ask for. A case matches every measurement of its workload that
+/// has the parameters it sets, and must match at least one.
+std::vector<Measurement> select_measurements(const Measurements& measurements,
+                                             const std::vector<Case>& cases);
+
+/// The workload of each measurement, once its code and launch are known to be those measured.
+std::vector<Workload> load_measured_workloads(const Measurements& measurements);
+
+}  // namespace hgemmsim

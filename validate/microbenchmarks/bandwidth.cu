@@ -1,0 +1,91 @@
+// Rates of L1, the crossbar, L2 and DRAM. An iteration is 8 accesses, and each warp walks `span`
+// bytes, a power of two.
+#include "accesses.cuh"
+
+__device__ void await_older_copies() {
+  asm volatile("cp.async.commit_group; cp.async.wait_group 1;" ::: "memory");
+}
+
+// Lane l is `stride` * l bytes from lane 0. Runs of `group` blocks use the same addresses.
+template <class Access, class Finish>
+__device__ void stream(unsigned* cycles, char* data, int iterations, int stride, int span,
+                       int group, Access access, Finish finish) {
+  const size_t walk = (blockIdx.x / group * blockDim.x + threadIdx.x) / 32;
+  char* first = data + walk * span + lane() * stride;
+  unsigned total = 0;
+  time_loop(cycles, iterations, [&](int i) {
+    char* next = first + (i * 256 * stride & (span - 1));
+    repeat<8>([&](int j) { total |= access(next + j * 32 * stride); });
+    finish();
+  });
+  keep(cycles, total);
+}
+#define STREAM(access, ...)                                                                 \
+  BENCHMARK(access##_rate) {                                                                \
+    stream(                                                                                 \
+        cycles, data, iterations, stride, span, group, [](char* at) { return access(at); }, \
+        [] { __VA_ARGS__; });                                                               \
+  }
+
+// As a GEMM moves its tiles: `group` lanes share a row, and the next access goes on along the rows.
+template <int kBytes, class Access, class Finish>
+__device__ void tiles(unsigned* cycles, char* data, int iterations, int span, int group,
+                      Access access, Finish finish) {
+  const int piece = group * kBytes;
+  char* first = data + static_cast<size_t>(warp()) * span + lane() / group * 8 * piece +
+                lane() % group * kBytes;
+  unsigned total = 0;
+  time_loop(cycles, iterations, [&](int i) {
+    char* next = first + (i * 256 * kBytes & (span - 1));
+    repeat<8>([&](int j) { total |= access(next + j * piece); });
+    finish();
+  });
+  keep(cycles, total);
+}
+#define TILES(access, bytes, ...)                                                   \
+  BENCHMARK(access##_tiles) {                                                       \
+    tiles<bytes>(                                                                   \
+        cycles, data, iterations, span, group, [](char* at) { return access(at); }, \
+        [] { __VA_ARGS__; });                                                       \
+  }
+
+STREAM(ldg32)
+STREAM(ldg128)
+STREAM(l2_load32)
+STREAM(l2_load128)
+STREAM(stg32)
+STREAM(stg128)
+STREAM(copy128, await_older_copies())
+TILES(ldg32, 4)
+TILES(ldg128, 16)
+TILES(l2_load128, 16)
+TILES(stg32, 4)
+TILES(stg64, 8)
+TILES(stg128, 16)
+TILES(copy128, 16, await_older_copies())
+
+// Reads the first half of each warp's span, and writes the second.
+BENCHMARK(load_and_store) {
+  char* first = data + static_cast<size_t>(warp()) * span + lane() * 16;
+  time_loop(cycles, iterations, [&](int i) {
+    auto* next = reinterpret_cast<uint4*>(first + (i * 4096 & (span / 2 - 1)));
+    uint4 values[8];
+    repeat<8>([&](int j) { values[j] = __ldcg(next + 32 * j); });
+    repeat<8>([&](int j) { next[span / 32 + 32 * j] = values[j]; });
+  });
+}
+
+// Do copies take bank cycles from loads? An iteration is two copies, in rows of 64 bytes that are
+// `stride` apart, and `group` times four ldmatrix.x4.
+BENCHMARK(copy_with_ldsm) {
+  unsigned total = 0;
+  char* mine = data + warp() * span + lane() / 4 * stride + lane() % 4 * 16;
+  time_loop(cycles, iterations, [&](int i) {
+    repeat<2>([&](int j) { copy128(mine + (i % 8 * 2 + j) * 8 * stride); });
+    asm volatile("cp.async.commit_group; cp.async.wait_group 3;" ::: "memory");
+#pragma unroll 1
+    for (int k = 0; k < group; ++k)
+      repeat<4>([&](int j) { total |= ldsm4(tile_address() + lane() * 16 + k * 512 + j * 4096); });
+  });
+  keep(cycles, total);
+}

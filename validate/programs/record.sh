@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Builds the programs of this folder and runs them on a real H100, to renew recorded/.
+# CUTLASS_PATH names a folder with include/cutlass.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")"
+bin=$(mktemp -d)
+trap 'rm -r "$bin"' EXIT
+for program in calls streams cutlass_ampere cutlass_hopper; do
+  extra=()
+  [[ $program != cutlass_* ]] || extra=(-DNDEBUG --expt-relaxed-constexpr "-I$CUTLASS_PATH/include")
+  nvcc -O3 -std=c++17 -gencode=arch=compute_90a,code=sm_90a "${extra[@]}" "$program.cu" -lcuda \
+    -o "$bin/$program"
+done
+
+"$bin/calls" >recorded/calls.txt
+for fault in bounds misaligned trap assert; do
+  "$bin/calls" "$fault" >"recorded/fault-$fault.txt"
+done
+"$bin/streams" >recorded/streams.txt
+for program in cutlass_ampere cutlass_hopper; do
+  {
+    "$bin/$program" 256
+    "$bin/$program" 2048 10
+    ncu --clock-control none --metrics sm__cycles_elapsed.max "$bin/$program" 2048 8 |
+      awk '$1 == "sm__cycles_elapsed.max" { gsub(",", ""); print $3 }' | sort -n |
+      sed -n '5s/^/cycles_2048 /p'
+  } >"recorded/$program.txt"
+done
