@@ -40,11 +40,12 @@ sm:
   register_banks: 2  # published
   register_read_window: 3  # published
   reuse_cache: true  # published
+  memory_takes_banks: true  # assumed
   scheduler: greedy_youngest  # published
   two_level_active_warps: 4  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # assumed
-  barrier_latency: 12  # assumed
+  barrier_latency: 11  # assumed
   barrier_interval: 2  # assumed
 
 pipes:
@@ -80,6 +81,7 @@ lsu:
   sm_queue: 20  # assumed
   operand_bytes_per_cycle: 128  # assumed
   release_latency: 6  # published
+  fence_round_trips: 2  # assumed
   wavefront_interval: 2  # assumed
 
 mbarrier:
@@ -108,6 +110,7 @@ l1:
   ways: 16  # assumed
   latency: 27  # published
   tags_per_cycle: 4  # assumed
+  hit_queue: 32  # assumed
   max_miss_sectors: 2048  # assumed
   max_store_sectors: 1024  # assumed
 

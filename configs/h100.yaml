@@ -39,11 +39,12 @@ sm:
   register_banks: 2  # published
   register_read_window: 2  # measured
   reuse_cache: true  # published
+  memory_takes_banks: true  # fitted
   scheduler: greedy_oldest_block  # fitted: warps of a block measure as fair
   two_level_active_warps: 4  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # measured
-  barrier_latency: 12  # measured
+  barrier_latency: 11  # measured
   barrier_interval: 2  # measured
 
 pipes:
@@ -79,6 +80,7 @@ lsu:
   sm_queue: 20  # measured
   operand_bytes_per_cycle: 128  # fitted
   release_latency: 6  # published
+  fence_round_trips: 2  # fitted
   wavefront_interval: 2  # measured
 
 mbarrier:
@@ -120,6 +122,7 @@ l1:
   ways: 16  # assumed
   latency: 25  # measured
   tags_per_cycle: 4  # measured
+  hit_queue: 32  # fitted
   max_miss_sectors: 4096  # measured: at least 2,700
   max_store_sectors: 1024  # assumed
 

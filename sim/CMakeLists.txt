@@ -1,6 +1,5 @@
 # A folder may include only the folders that it links, so the order here is the layering.
-hgemmsim_library(base base yaml-cpp OpenSSL::Crypto)
-hgemmsim_library(page page hgemmsim_base)
+hgemmsim_library(base base yaml-cpp OpenSSL::Crypto ${CMAKE_DL_LIBS})
 hgemmsim_library(isa isa hgemmsim_base)
 hgemmsim_library(config config hgemmsim_isa)
 hgemmsim_library(ptx ptx hgemmsim_config)
@@ -15,14 +14,20 @@ hgemmsim_library(timing timing hgemmsim_trace Threads::Threads)
 hgemmsim_library(report report hgemmsim_timing hgemmsim_workload nlohmann_json::nlohmann_json)
 hgemmsim_library(estimate estimate hgemmsim_report hgemmsim_exec)
 hgemmsim_library(run run hgemmsim_estimate hgemmsim_ptx hgemmsim_sass)
-hgemmsim_library(views views hgemmsim_run hgemmsim_page)
-hgemmsim_library(runtime runtime hgemmsim_run)
-# It only dispatches, and has much to compile.
-target_compile_options(hgemmsim_runtime PRIVATE -O1)
+hgemmsim_optimise(1 hgemmsim_config hgemmsim_report hgemmsim_run)
+hgemmsim_optimise(2 hgemmsim_isa hgemmsim_ptx hgemmsim_sass hgemmsim_trace hgemmsim_estimate)
+add_subdirectory(api)
+
+if(HGEMMSIM_PROGRAM)
+  hgemmsim_library(page page hgemmsim_base)
+  hgemmsim_library(views views hgemmsim_run hgemmsim_page)
+  hgemmsim_library(runtime runtime hgemmsim_run)
+  hgemmsim_optimise(1 hgemmsim_page hgemmsim_views hgemmsim_runtime)
+endif()
 
 set_source_files_properties(base/data_folder.cpp PROPERTIES
   COMPILE_DEFINITIONS HGEMMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(hgemmsim_report PRIVATE HGEMMSIM_VERSION="${PROJECT_VERSION}")
 
 # The cycle loop runs through many small functions, which must inline into each other.
-set_target_properties(hgemmsim_timing PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(hgemmsim_timing PROPERTIES UNITY_BUILD ON)

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/files.hpp"
 #include "study/ranks.hpp"
 #include "study/worker_process.hpp"
@@ -17,7 +18,7 @@ struct CrewOptions {
   int jobs = 1;                ///< Worker processes on this machine. Under MPI, a rank has one.
   int threads = 1;             ///< In each of them.
   double timeout_seconds = 0;  ///< For one point; 0 for none.
-  std::filesystem::path program = "/proc/self/exe";
+  std::filesystem::path program = kThisProgram;
 };
 
 /// Hands points to workers as they come free: processes here, or the ranks of an MPI job.

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/numbers.hpp"
 #include "sim/base/sha256.hpp"
@@ -58,7 +59,7 @@ class Planner {
   explicit Planner(Study study)
       : plan_{.study = std::move(study)},
         axes_(plan_.study.axes),
-        program_(hash_of_file("/proc/self/exe")) {}
+        program_(hash_of_file(kThisProgram)) {}
 
   Plan plan() && {
     plan_.inputs = plan_.study.files;

@@ -5,9 +5,9 @@
 
 #include <filesystem>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 
 namespace hgemmsim::study {
 namespace {
@@ -19,16 +19,20 @@ std::int64_t launched_processes() {
   return 1;
 }
 
+void* mpi_entry() {
+  // Open MPI's own plug-ins look for its symbols among the global ones.
+  void* module = dlopen((module_folder() / "hgemmsim-mpi.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
+  return module != nullptr ? dlsym(module, "hgemmsim_join_ranks") : nullptr;
+}
+
 }  // namespace
+
+bool can_use_mpi() { return mpi_entry() != nullptr; }
 
 std::unique_ptr<Ranks> join_ranks() {
   const std::int64_t launched = launched_processes();
   if (launched <= 1) return nullptr;
-  const auto file =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "hgemmsim-mpi.so";
-  // Open MPI's own plug-ins look for its symbols among the global ones.
-  void* module = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* entry = module != nullptr ? dlsym(module, "hgemmsim_join_ranks") : nullptr;
+  void* entry = mpi_entry();
   if (entry == nullptr) {
     throw InputError(fmt::format(
         "{} processes were started, but this build cannot use MPI; run tools/setup.sh --mpi ({})",

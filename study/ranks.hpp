@@ -6,7 +6,7 @@
 
 namespace hgemmsim::study {
 
-/// The processes of an MPI job. Only hgemmsim-mpi.so, beside the program, is linked with MPI, so
+/// The processes of an MPI job. Only the module hgemmsim-mpi.so is linked with MPI, so
 /// the program starts as fast without it and runs where there is none.
 class Ranks {
  public:
@@ -24,6 +24,9 @@ class Ranks {
   /// A message that has arrived, from any rank. Does not wait.
   virtual std::optional<Message> receive() = 0;
 };
+
+/// Whether that module was built, and its MPI is installed.
+bool can_use_mpi();
 
 /// Joins the job if mpirun or srun started several of this program; else null. Throws InputError
 /// if they did, but MPI cannot be used.

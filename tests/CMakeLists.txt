@@ -1,5 +1,14 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# As hgemmsim_test, for tests that start the program, with the fixture of cli/cli_test.hpp.
+function(hgemmsim_program_test folder)
+  hgemmsim_test(${folder} hgemmsim_workload nlohmann_json::nlohmann_json ${ARGN})
+  target_sources(${folder}_test PRIVATE cli/cli_test.cpp)
+  target_compile_definitions(${folder}_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
+  add_dependencies(${folder}_test hgemmsim)
+endfunction()
 
 hgemmsim_test(base hgemmsim_base)
 hgemmsim_test(isa hgemmsim_isa)
@@ -7,6 +16,7 @@ hgemmsim_test(config hgemmsim_config)
 hgemmsim_test(ptx hgemmsim_ptx hgemmsim_exec)
 hgemmsim_test(sass hgemmsim_sass hgemmsim_exec)
 hgemmsim_test(workload hgemmsim_workload)
+hgemmsim_optimise(1 workload_test)  # It multiplies matrices itself.
 hgemmsim_test(trace hgemmsim_trace)
 hgemmsim_test(exec hgemmsim_exec)
 hgemmsim_test(timing hgemmsim_timing)
@@ -14,43 +24,42 @@ hgemmsim_test(report hgemmsim_report)
 hgemmsim_test(run hgemmsim_run)
 hgemmsim_test(estimate hgemmsim_run)
 hgemmsim_test(agreement hgemmsim_run)
-
 hgemmsim_test(hopper hgemmsim_validate)
+hgemmsim_program_test(study hgemmsim_study)
 
-hgemmsim_test(validate hgemmsim_validate)
+hgemmsim_program_test(cli hgemmsim::hgemmsim)
+target_compile_definitions(cli_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" GENERATOR="${CMAKE_GENERATOR}"
+  BUILD_FOLDER="${PROJECT_BINARY_DIR}" COMPILER="${CMAKE_CXX_COMPILER}" FLAGS="${CMAKE_CXX_FLAGS}")
+add_executable(outside_project outside_project/main.cpp)
+target_link_libraries(outside_project PRIVATE hgemmsim::hgemmsim)
+
+hgemmsim_program_test(validate hgemmsim_validate)
 add_library(mock_driver MODULE validate/mock/mock_driver.cpp)
 target_link_libraries(mock_driver PRIVATE hgemmsim_options)
-target_sources(validate_test PRIVATE cli/cli_test.cpp)
-add_dependencies(validate_test hgemmsim mock_driver)
-target_compile_definitions(validate_test PRIVATE
-  HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>" MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
+add_dependencies(validate_test mock_driver)
+target_compile_definitions(validate_test PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 
-hgemmsim_test(cli hgemmsim_workload nlohmann_json::nlohmann_json)
-add_dependencies(cli_test hgemmsim)
-target_compile_definitions(cli_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
-
-hgemmsim_test(views hgemmsim_views)
-target_sources(views_test PRIVATE cli/cli_test.cpp)
-add_dependencies(views_test hgemmsim)
-target_compile_definitions(views_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
+hgemmsim_program_test(views hgemmsim_views)
 find_path(CUDA_OCCUPANCY_FOLDER cuda_occupancy.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_OCCUPANCY_FOLDER)
   target_include_directories(views_test SYSTEM PRIVATE ${CUDA_OCCUPANCY_FOLDER})
 endif()
 
-hgemmsim_test(study hgemmsim_study)
-target_sources(study_test PRIVATE cli/cli_test.cpp)
-add_dependencies(study_test hgemmsim)
-target_compile_definitions(study_test PRIVATE HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>")
-# The tests' own code is never the slow part, and compiles in half the time so.
-target_compile_options(study_test PRIVATE -O0)
-
-hgemmsim_test(runtime hgemmsim_runtime)
+hgemmsim_program_test(runtime hgemmsim_runtime)
 add_executable(scripted_program runtime/programs/scripted.cpp)
-set_target_properties(scripted_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(scripted_program PRIVATE hgemmsim_options ${CMAKE_DL_LIBS})
-target_sources(runtime_test PRIVATE cli/cli_test.cpp)
-target_compile_options(runtime_test PRIVATE -O0)
-add_dependencies(runtime_test hgemmsim scripted_program)
-target_compile_definitions(runtime_test PRIVATE
-  HGEMMSIM_BIN="$<TARGET_FILE_DIR:hgemmsim>" SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
+# It stands for a user's program, into which the stand-in libraries are loaded.
+target_compile_options(scripted_program PRIVATE -fno-sanitize=all)
+target_link_options(scripted_program PRIVATE -fno-sanitize=all)
+add_dependencies(runtime_test scripted_program)
+target_compile_definitions(runtime_test PRIVATE SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
+
+target_sources(run_test PRIVATE fuzz/fuzzer.cpp fuzz/targets.cpp)
+if(HGEMMSIM_FUZZER)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
+  target_link_libraries(fuzzer PRIVATE hgemmsim_run)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  foreach(parser isa ptx sass workload trace)
+    target_compile_options(hgemmsim_${parser} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()

@@ -1,7 +1,10 @@
+find_package(Boost REQUIRED COMPONENTS program_options)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(hgemmsim ${sources})
 target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_runtime hgemmsim_views
   Boost::program_options)
+hgemmsim_optimise(g hgemmsim)
 add_subdirectory(stand_in)
 
 # The program loads this only when it is started as several ranks.
@@ -13,6 +16,8 @@ if(HGEMMSIM_MPI AND MPI_CXX_FOUND)
   add_library(hgemmsim-mpi MODULE mpi/mpi_ranks.cpp)
   target_link_libraries(hgemmsim-mpi PRIVATE hgemmsim_options MPI::MPI_CXX)
   set_target_properties(hgemmsim-mpi PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HGEMMSIM_MODULE_DIR}
+    INSTALL_RPATH_USE_LINK_PATH ON)
   add_dependencies(hgemmsim hgemmsim-mpi)
+  install(TARGETS hgemmsim-mpi DESTINATION ${HGEMMSIM_MODULE_DIR})
 endif()

@@ -1,12 +1,12 @@
 #include "tools/case_arguments.hpp"
 
+#include "sim/base/environment.hpp"
 #include "tools/run_arguments.hpp"
 
 namespace hgemmsim {
 
 CaseArguments::CaseArguments(CommandLine& line) {
-  std::error_code ignored;
-  options_.program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  options_.program = program_file();
   line.operands("WORKLOAD", "A built-in kernel or a workload file; by default, the ladder",
                 workloads_);
   line.option("mnk", "M,N,K", "A shape for every workload", shapes_);

@@ -27,6 +27,14 @@ std::string help_row(const std::string& term, const std::string& meaning) {
 CommandLine::CommandLine(std::string command, std::string summary, std::vector<std::string> words)
     : command_(std::move(command)), summary_(std::move(summary)), words_(std::move(words)) {}
 
+std::vector<CommandLine::Declared> CommandLine::declared_by(
+    const std::function<void(CommandLine&)>& subcommand) {
+  CommandLine line("", "", {});
+  line.only_declares_ = true;
+  subcommand(line);
+  return {line.arguments_.begin(), line.arguments_.end()};
+}
+
 void CommandLine::operand(const std::string& metavar, const std::string& help, std::string& into) {
   option("", metavar, help, into);
 }
@@ -72,7 +80,7 @@ void CommandLine::option(const std::string& name, const std::string& metavar,
 
 void CommandLine::option(const std::string& name, const std::string& metavar,
                          const std::string& help, Take take) {
-  arguments_.push_back({.name = name, .metavar = metavar, .help = help, .take = std::move(take)});
+  arguments_.push_back({{name, metavar, help}, std::move(take)});
 }
 
 void CommandLine::also(char letter) { arguments_.back().letter = letter; }
@@ -80,6 +88,7 @@ void CommandLine::also(char letter) { arguments_.back().letter = letter; }
 void CommandLine::example(const std::string& arguments) { examples_.push_back(arguments); }
 
 bool CommandLine::parse() {
+  if (only_declares_) return false;
   if (std::ranges::any_of(words_, [](auto& word) { return word == "--help" || word == "-h"; })) {
     print_result(help());
     return false;

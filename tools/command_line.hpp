@@ -16,6 +16,15 @@ class CommandLine {
 
   CommandLine(std::string command, std::string summary, std::vector<std::string> words);
 
+  struct Declared {
+    std::string name;     ///< Empty for an operand.
+    std::string metavar;  ///< Empty for a flag.
+    std::string help;
+    char letter = 0;
+  };
+  /// What a subcommand declares. Its call of parse() returns false, so it does nothing else.
+  static std::vector<Declared> declared_by(const std::function<void(CommandLine&)>& subcommand);
+
   /// An argument without a name, such as "FILE". It is required, unless it is like "[FILE]".
   void operand(const std::string& metavar, const std::string& help, std::string& into);
   /// Any number of further ones.
@@ -64,13 +73,9 @@ class CommandLine {
   bool given(const std::string& name) const;
 
  private:
-  struct Argument {
-    std::string name;     ///< Empty for an operand.
-    std::string metavar;  ///< Empty for a flag.
-    std::string help;
-    bool repeats = false;
+  struct Argument : Declared {
     Take take;
-    char letter = 0;
+    bool repeats = false;
     bool given = false;
     bool is_command = false;
   };
@@ -88,6 +93,7 @@ class CommandLine {
   std::vector<std::string> words_;
   std::vector<Argument> arguments_;
   std::vector<std::string> examples_;
+  bool only_declares_ = false;
 };
 
 }  // namespace hgemmsim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "tools/command_line.hpp"
 
 namespace hgemmsim {
@@ -16,5 +18,17 @@ enum class ExitStatus : int {
 #define HGEMMSIM_COMMAND(name, summary) ExitStatus name##_command(CommandLine& line);
 #include "tools/commands.def"
 #undef HGEMMSIM_COMMAND
+
+struct Command {
+  const char* name;
+  const char* summary;
+  ExitStatus (*perform)(CommandLine&);
+};
+
+inline constexpr std::array kCommands = {
+#define HGEMMSIM_COMMAND(name, summary) Command{#name, summary, name##_command},
+#include "tools/commands.def"
+#undef HGEMMSIM_COMMAND
+};
 
 }  // namespace hgemmsim

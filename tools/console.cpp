@@ -9,10 +9,10 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
@@ -22,13 +22,8 @@ namespace {
 
 constexpr const char* kEraseLine = "\r\033[K";
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_terminal(int descriptor) {
-  return isatty(descriptor) == 1 && environment("TERM") != "dumb";
+  return isatty(descriptor) == 1 && environment_value("TERM") != "dumb";
 }
 
 std::string rough_time(double seconds) {
@@ -48,14 +43,16 @@ void print_result(std::string_view text) {
     throw InputError(fmt::format("cannot write the standard output: {}", std::strerror(errno)));
 }
 
-bool results_in_colour() { return is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty(); }
+bool results_in_colour() {
+  return is_terminal(STDOUT_FILENO) && environment_value("NO_COLOR").empty();
+}
 
 void start_logging() {
-  const auto colour =
-      environment("NO_COLOR").empty() ? spdlog::color_mode::automatic : spdlog::color_mode::never;
+  const auto colour = environment_value("NO_COLOR").empty() ? spdlog::color_mode::automatic
+                                                            : spdlog::color_mode::never;
   spdlog::set_default_logger(spdlog::stderr_color_mt("hgemmsim", colour));
   spdlog::set_pattern("hgemmsim: %^%l%$: %v");
-  const std::string level = to_lower(environment("HGEMMSIM_LOG"));
+  const std::string level = to_lower(environment_value("HGEMMSIM_LOG"));
   if (level.empty()) return;
   const std::vector<std::string> levels = {"debug", "info", "warning", "error"};
   if (std::ranges::find(levels, level) == levels.end())

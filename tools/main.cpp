@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <array>
+#include <csignal>
 #include <exception>
 #include <new>
 #include <string>
@@ -16,18 +16,6 @@
 
 namespace hgemmsim {
 namespace {
-
-struct Command {
-  const char* name;
-  const char* summary;
-  ExitStatus (*perform)(CommandLine&);
-};
-
-constexpr std::array kCommands = {
-#define HGEMMSIM_COMMAND(name, summary) Command{#name, summary, name##_command},
-#include "tools/commands.def"
-#undef HGEMMSIM_COMMAND
-};
 
 std::string overview() {
   std::string commands;
@@ -82,6 +70,8 @@ ExitStatus report_error(ExitStatus status, const std::string& message) {
 ExitStatus guarded_main(int argc, char** argv) {
   try {
     start_logging();
+    // A quota then fails a write as a full disk does, with a message.
+    std::signal(SIGXFSZ, SIG_IGN);
     return dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {
     return report_error(ExitStatus::bad_input, with_plain_names(error.what()));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/base/environment.hpp"
+
 namespace hgemmsim {
 
 ReadingArguments::ReadingArguments(CommandLine& line) {
@@ -14,10 +16,7 @@ ReadingArguments::ReadingArguments(CommandLine& line) {
 
 Readings ReadingArguments::readings(const std::vector<Microbenchmark>& benchmarks) const try {
   if (!file_.empty()) return load_readings(file_);
-  std::error_code ignored;
-  return take_readings(
-      RealGpu(), benchmarks,
-      {.repeats = 5, .program = std::filesystem::read_symlink("/proc/self/exe", ignored)});
+  return take_readings(RealGpu(), benchmarks, {.repeats = 5, .program = program_file()});
 } catch (const NoGpuError& error) {
   throw InputError(fmt::format("{}. --readings h100 takes stored readings", error.what()));
 }

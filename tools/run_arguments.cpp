@@ -14,7 +14,6 @@
 namespace hgemmsim {
 
 RunArguments::RunArguments(CommandLine& line, Input input) {
-  constexpr int kMostThreads = 1024;
   TimingOptions& timing = options_.timing;
   timing.threads = available_threads();
 
@@ -36,7 +35,7 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
     line.flag("warm", "Find the caches as an earlier launch left them (default: cold)",
               options_.warm);
   line.integer("threads", "Host threads; no result depends on it (default: all cores)",
-               timing.threads, 1, kMostThreads);
+               timing.threads, 1, kMostHostThreads);
   line.integer("max-warp-instructions",
                fmt::format("Take a warp that issues more to be in an endless loop (default: {})",
                            with_commas(timing.max_warp_instructions)),

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/base/text.hpp"
+#include "sim/report/figures.hpp"
 #include "study/journal.hpp"
 #include "study/sweep_table.hpp"
 #include "tools/commands.hpp"
@@ -168,9 +169,9 @@ std::vector<study::Result> run_points(const study::Plan& plan,
     spdlog::info("{} of {} points done, about {:.0f} s left", done, points.size(),
                  start.seconds() * (points.size() - done) / done);
   });
-  spdlog::info(
-      "ran {} points ({} from traces) on {} workers in {:.1f} s, and {:.1f} s of processor time",
-      done, replayed, crew.workers(), start.seconds(), cpu_seconds);
+  spdlog::info("ran {} ({} from traces) on {} in {:.1f} s, and {:.1f} s of processor time",
+               counted(done, "point"), replayed, counted(crew.workers(), "worker"), start.seconds(),
+               cpu_seconds);
 
   std::vector<study::Result> results;
   results.reserve(plan.points.size());

@@ -1,11 +1,9 @@
 #include "validate/measure.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <ctime>
-
+#include "sim/base/environment.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/make_launch.hpp"
@@ -101,7 +99,7 @@ Measurements measure(const RealGpu& gpu, const std::vector<Workload>& workloads,
                      const MeasureOptions& options) {
   const std::optional<std::string> ptxas = tool_version("ptxas");
   Measurements measurements{.device = gpu.info(),
-                            .date = fmt::format("{:%F}", fmt::gmtime(std::time(nullptr))),
+                            .date = today(),
                             .toolkit = ptxas.value_or("none"),
                             .method = std::string(kEventMethod),
                             .repeats = options.repeats};

@@ -1,28 +1,47 @@
 #include "sim/base/data_folder.hpp"
 
-#include <cstdlib>
+#include <dlfcn.h>
+#include <link.h>
+
+#include "sim/base/environment.hpp"
 
 namespace hgemmsim {
 namespace {
 
-std::filesystem::path find_data_folder() {
-  namespace fs = std::filesystem;
-  if (const char* chosen = std::getenv("HGEMMSIM_DATA")) return chosen;
+namespace fs = std::filesystem;
+
+/// The shared library that holds this code, or else the program.
+fs::path own_file() {
+  Dl_info symbol;
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&module),
+          RTLD_DL_LINKMAP);
+  if (module == nullptr || *module->l_name == '\0') return program_file();
   std::error_code ignored;
-  fs::path folder = fs::read_symlink("/proc/self/exe", ignored);
-  while (folder.has_relative_path()) {
-    folder = folder.parent_path();
-    if (fs::exists(folder / "configs", ignored) && fs::exists(folder / "kernels", ignored) &&
-        fs::exists(folder / "traces", ignored))
-      return folder;
+  return fs::canonical(module->l_name, ignored);
+}
+
+fs::path find_data_folder() {
+  if (fs::path chosen = environment_value("HGEMMSIM_DATA"); !chosen.empty()) return chosen;
+  const fs::path above = own_file().parent_path().parent_path();
+  // The second is for a library in a folder such as lib/x86_64-linux-gnu.
+  for (const fs::path& prefix : {above, above.parent_path()}) {
+    for (const fs::path& folder : {prefix / "share" / "hgemmsim", prefix})
+      if (is_data_folder(folder)) return folder;
   }
   return HGEMMSIM_SOURCE_DIR;
 }
 
 }  // namespace
 
-const std::filesystem::path& data_folder() {
-  static const std::filesystem::path folder = find_data_folder();
+bool is_data_folder(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / "configs" / "compilers", ignored) &&
+         fs::exists(folder / "traces" / "listings", ignored);
+}
+
+const fs::path& data_folder() {
+  static const fs::path folder = find_data_folder();
   return folder;
 }
 

@@ -24,7 +24,20 @@ class InputError : public std::runtime_error {
 /// The simulated kernel faulted or hung. Exit status 1.
 class KernelFault : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  enum class Kind { other, out_of_bounds, misaligned, assertion, hang };
+
+  explicit KernelFault(const std::string& message, Kind kind = Kind::other)
+      : std::runtime_error(message), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+/// It waits or loops for ever.
+class KernelHang : public KernelFault {
+ public:
+  explicit KernelHang(const std::string& message) : KernelFault(message, Kind::hang) {}
 };
 
 }  // namespace hgemmsim

@@ -1,14 +1,16 @@
 #include "sim/base/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <random>
 #include <utility>
 
 #include "sim/base/error.hpp"
@@ -49,18 +51,39 @@ std::string with_plain_white_space(std::string_view text) {
   return plain;
 }
 
+/// A file in this folder that has no name, and so vanishes however the process ends. Null if the
+/// file system has none such.
+std::FILE* open_unnamed(const fs::path& folder) {
+  const int descriptor =
+      open(folder.empty() ? "." : folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  return descriptor >= 0 ? fdopen(descriptor, "wb") : nullptr;
+}
+
+bool give_name(std::FILE* unnamed, const fs::path& name) {
+  const std::string link = fmt::format("/proc/self/fd/{}", fileno(unnamed));
+  return linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t limit) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  const auto require_within_limit = [&](std::uintmax_t bytes) {
+    if (bytes <= limit) return;
+    const bool in_mib = limit >> 20 != 0;
+    throw InputError({path}, fmt::format("the file is over the limit of {} {}",
+                                         limit >> (in_mib ? 20 : 10), in_mib ? "MiB" : "KiB"));
+  };
+  if (struct stat status{};
+      file != nullptr && fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode))
+    require_within_limit(status.st_size);
   std::string bytes;
   std::array<char, 1 << 16> block;
   while (file != nullptr && std::ferror(file.get()) == 0) {
     if (std::feof(file.get()) != 0) return bytes;
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
-    if (bytes.size() > limit)
-      throw InputError({path}, fmt::format("the file is over the limit of {} KiB", limit >> 10));
+    require_within_limit(bytes.size());
   }
   throw InputError({path}, fmt::format("cannot read it: {}", std::strerror(errno)));
 }
@@ -76,14 +99,19 @@ std::string read_text_file(const fs::path& path, std::size_t limit) {
 }
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-  static std::atomic<int> drafts{0};
   std::error_code ignored;
   if (!fs::exists(path_, ignored) || fs::is_regular_file(path_, ignored)) {
     if (fs::is_symlink(path_, ignored) && fs::exists(path_, ignored)) path_ = fs::canonical(path_);
-    draft_ = path_.parent_path() / fmt::format(".hgemmsim-{}-{}.part", getpid(), drafts++);
+    // Processes on several machines may share a folder, and have the same number.
+    draft_ = path_.parent_path() /
+             fmt::format(".hgemmsim-{}-{:x}.part", getpid(), std::random_device()());
+    file_ = open_unnamed(path_.parent_path());
   }
-  file_ = std::fopen((draft_.empty() ? path_ : draft_).c_str(), "wb");
+  is_unnamed_ = file_ != nullptr;
+  if (!is_unnamed_) file_ = std::fopen((draft_.empty() ? path_ : draft_).c_str(), "wb");
   if (file_ == nullptr) fail();
+  if (struct stat old{}; !draft_.empty() && stat(path_.c_str(), &old) == 0)
+    fchmod(fileno(file_), old.st_mode & ACCESSPERMS);
 }
 
 OutputFile::~OutputFile() {
@@ -97,6 +125,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+  if (std::fflush(file_) != 0 || (is_unnamed_ && !give_name(file_, draft_))) fail();
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
   if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
   draft_.clear();

@@ -34,7 +34,8 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path draft_;
+  std::filesystem::path draft_;  ///< Its name until it is renamed; empty if written directly.
+  bool is_unnamed_ = false;      ///< It gets even that name only on commit().
   std::FILE* file_ = nullptr;
 };
 

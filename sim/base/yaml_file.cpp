@@ -1,6 +1,7 @@
 #include "sim/base/yaml_file.hpp"
 
 #include <fmt/format.h>
+#include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -15,6 +16,30 @@ namespace {
 constexpr std::size_t kYamlFileLimit = 4 << 20;
 constexpr int kYamlDepthLimit = 32;
 constexpr int kYamlValueLimit = 200'000;
+constexpr std::size_t kYamlTextLimit = 4 * kYamlFileLimit;
+
+[[noreturn]] void refuse_depth(const Location& where) {
+  throw InputError(where, fmt::format("nested deeper than {}", kYamlDepthLimit));
+}
+
+[[noreturn]] void refuse_count(const Location& where) {
+  throw InputError(where, fmt::format("more than {} values", with_commas(kYamlValueLimit)));
+}
+
+/// Refuses what the parser would misread, word obscurely or take long over.
+void check_lines(std::string_view text, const std::string& file) {
+  Location where{file};
+  std::ptrdiff_t commas = 0;
+  for (std::size_t at = 0; at < text.size(); at = std::min(text.find('\n', at), text.size()) + 1) {
+    ++where.line;
+    const std::string_view line = text.substr(at, text.find('\n', at) - at);
+    const std::size_t first = line.find_first_not_of(" \t");
+    if (first == std::string_view::npos || line[first] == '#') continue;
+    if (line.find('\t') < first) throw InputError(where, "indented with a tab; YAML needs spaces");
+    if (line.starts_with("```")) throw InputError(where, "this is a Markdown fence; remove it");
+    if ((commas += std::ranges::count(line, ',')) > kYamlValueLimit) refuse_count(where);
+  }
+}
 
 class YamlConverter {
  public:
@@ -22,11 +47,13 @@ class YamlConverter {
 
   YamlValue convert(const YAML::Node& node, int depth) {
     YamlValue value{.where = {file_, node.Mark().line + 1}};
-    if (depth > kYamlDepthLimit)
-      throw InputError(value.where, fmt::format("nested deeper than {}", kYamlDepthLimit));
-    if (++values_ > kYamlValueLimit)
-      throw InputError(value.where, fmt::format("more than {} values", kYamlValueLimit));
+    if (depth > kYamlDepthLimit) refuse_depth(value.where);
+    if (++values_ > kYamlValueLimit) refuse_count(value.where);
     if (node.IsScalar()) {
+      if ((text_bytes_ += node.Scalar().size()) > kYamlTextLimit) {
+        throw InputError(value.where, fmt::format("its aliases expand to over {} MiB of text",
+                                                  kYamlTextLimit >> 20));
+      }
       value.kind = YamlValue::Kind::scalar;
       value.text = trim(node.Scalar());
     } else if (node.IsSequence()) {
@@ -59,6 +86,7 @@ class YamlConverter {
 
   std::string file_;
   int values_ = 0;
+  std::size_t text_bytes_ = 0;
 };
 
 void require_kind(const YamlValue& value, YamlValue::Kind kind, std::string_view form) {
@@ -110,15 +138,7 @@ void YamlValue::allow_only(const std::vector<std::string>& names) const {
 }
 
 YamlValue parse_yaml(const std::string& text, const std::string& file) {
-  // YAML would read a key indented by a tab as some other key, or not at all.
-  int line = 1;
-  for (std::size_t at = 0; at < text.size(); at = std::min(text.find('\n', at), text.size()) + 1) {
-    const std::size_t first = std::min(text.find_first_not_of(" \t", at), text.size());
-    const bool blank = first == text.size() || text[first] == '\n' || text[first] == '#';
-    if (!blank && std::string_view(text).substr(at, first - at).find('\t') != std::string::npos)
-      throw InputError({file, line}, "indented with a tab; YAML needs spaces");
-    ++line;
-  }
+  check_lines(text, file);
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(text);
     YamlValue root{.where = {file}};
@@ -130,6 +150,8 @@ YamlValue parse_yaml(const std::string& text, const std::string& file) {
     }
     if (root.kind == YamlValue::Kind::nothing) throw InputError({file}, "the file is empty");
     return root;
+  } catch (const YAML::DeepRecursion& error) {
+    refuse_depth({file, error.mark.line + 1});
   } catch (const YAML::Exception& error) {
     throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg);
   }

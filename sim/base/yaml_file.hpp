@@ -32,7 +32,7 @@ struct YamlValue {
 };
 
 /// Reads one document. Refuses repeated keys, files over 4 MiB, nesting deeper than 32 and more
-/// than 200,000 values once aliases are expanded.
+/// than 200,000 values or 16 MiB of text once aliases are expanded.
 YamlValue read_yaml_file(const std::filesystem::path& path);
 YamlValue parse_yaml(const std::string& text, const std::string& file);
 

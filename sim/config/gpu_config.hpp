@@ -8,7 +8,7 @@
 #include "sim/config/features.hpp"
 #include "sim/isa/instruction.hpp"
 
-// The description of a GPU. keys.cpp gives each field its name, unit, range and meaning.
+// The description of a GPU. keys.def declares most fields, with their units, ranges and meanings.
 namespace hgemmsim {
 
 constexpr int kSectorBytes = 32;
@@ -17,13 +17,8 @@ constexpr int kMaxSubCoreWarps = 64;
 constexpr int kPortCount = 16;
 
 enum class DivergenceModel : std::uint8_t { stack, independent };
-enum class SchedulerPolicy : std::uint8_t {
-  loose_round_robin,
-  greedy_oldest,
-  greedy_youngest,
-  greedy_oldest_block,
-  two_level
-};
+/// A position in scheduler_names().
+enum class SchedulerPolicy : std::uint8_t {};
 
 struct IsaConfig {
   /// "sm_90a", or "compute_75" for a GPU that takes PTX alone.
@@ -36,31 +31,6 @@ struct IsaConfig {
   bool takes_sass() const { return target.starts_with("sm_"); }
   /// 90 for "sm_90a".
   int version() const;
-};
-
-struct ClockConfig {
-  double sm_mhz = 0, l2_mhz = 0, dram_mhz = 0;
-  bool pinned = false;
-  double tensor_drop = 0, switch_drop = 0, load_drop = 0;
-  int tensor_hold = 0, switch_time = 0, load_time = 0;
-};
-
-struct LaunchConfig {
-  int overhead = 0, back_to_back_overhead = 0, block_latency = 0;
-  double block_interval = 0;
-  int warp_interval = 0;
-};
-
-struct SmConfig {
-  int count = 0, gpcs = 0, spare_count = 0, sub_cores = 0;
-  int max_warps = 0, max_blocks = 0, max_block_threads = 0;
-  int registers = 0, register_allocation = 0;
-  int register_banks = 0, register_read_window = 0;
-  bool reuse_cache = false;
-  SchedulerPolicy scheduler = SchedulerPolicy::greedy_oldest;
-  int two_level_active_warps = 0;
-  DivergenceModel divergence = DivergenceModel::independent;
-  int branch_latency = 0, barrier_latency = 0, barrier_interval = 0;
 };
 
 struct PipeConfig {
@@ -98,80 +68,15 @@ struct Datapath {
   bool operator==(const Datapath&) const = default;
 };
 
-struct FetchConfig {
-  int cache_bytes = 0, miss_latency = 0, miss_interval = 0, prefetch_lines = 0;
-  double gpc_miss_interval = 0;
-  int constant_bytes = 0, constant_miss_latency = 0;
-};
-
-struct LsuConfig {
-  int sub_core_queue = 0, sm_queue = 0;
-  int operand_bytes_per_cycle = 0, wavefront_interval = 0, release_latency = 0;
-};
-
-struct SharedConfig {
-  int banks = 0, latency = 0;
-  std::vector<int> carve_outs;
-  int max_block_bytes = 0, reserved_block_bytes = 0, allocation = 0;
-};
-
-struct L1Config {
-  int bytes = 0;  ///< Together with shared memory.
-  int ways = 0, latency = 0, tags_per_cycle = 0, max_miss_sectors = 0, max_store_sectors = 0;
-};
-
-struct CrossbarConfig {
-  int latency = 0, latency_spread = 0, sm_queue = 0, merged_reads = 0;
-  double sm_read_bytes_per_cycle = 0, sm_write_bytes_per_cycle = 0;
-  double gpc_read_bytes_per_cycle = 0, gpc_write_bytes_per_cycle = 0;
-};
-
-struct L2Config {
-  std::int64_t bytes = 0;
-  int partitions = 0, slices = 0, ways = 0, latency = 0;
-  double slice_bytes_per_cycle = 0;
-  int link_latency = 0;
-  double link_bytes_per_cycle = 0;
-};
-
-struct DramConfig {
-  std::int64_t bytes = 0;
-  int channels = 0, bus_bits = 0, banks = 0, queue = 0;
-  int row_bytes = 0, interleave_bytes = 0, burst_bytes = 0;
-  int latency = 0, activate = 0, precharge = 0, turnaround = 0;
-  int refresh_interval = 0, refresh_time = 0, refresh_group = 0, refresh_quiet = 0;
-};
-
-/// The link to the host, and the driver. Only whole programs meet them.
-struct HostConfig {
-  double to_device_gb_per_s = 0, from_device_gb_per_s = 0, duplex_gb_per_s = 0;
-  double pageable_gb_per_s = 0;
-  double copy_latency_ns = 0, event_ns = 0, call_ns = 0, wake_ns = 0;
-};
-
-// Each of these four is set only on a GPU that has its feature.
-struct MbarrierConfig {
-  int poll_interval = 0, time_limit = 0;
-};
-
-struct TmaConfig {
-  int latency = 0, interval = 0;
-  double lines_per_cycle = 0;
-};
-
-struct WgmmaConfig {
-  int latency = 0, queue = 0;
-};
-
-struct ClusterConfig {
-  int max_blocks = 1, latency = 0;
-};
-
-/// In picojoules an event, but for the first. A GPU that sets none has no estimate of energy.
-struct EnergyConfig {
-  double idle_watts = 0, busy_cycle = 0, instruction = 0, register_access = 0;
-  double tensor_multiply_add = 0, wavefront = 0, l2_sector = 0, dram_byte = 0;
-};
+#define HGEMMSIM_SECTION(type, name, feature) struct type {
+#define HGEMMSIM_KEY(type, field, ...) type field{};
+#define HGEMMSIM_END_SECTION \
+  }                          \
+  ;
+#include "sim/config/keys.def"
+#undef HGEMMSIM_SECTION
+#undef HGEMMSIM_KEY
+#undef HGEMMSIM_END_SECTION
 
 struct GpuConfig {
   std::string name;

@@ -41,6 +41,7 @@ struct Key {
   Unit unit;
   double least, most;  ///< Of a number.
   std::string meaning;
+  const char* fallback = nullptr;       ///< Its value in a description that does not set it.
   std::optional<Feature> feature = {};  ///< A GPU without it need not set the key.
   bool optional = false;                ///< No GPU need set it; it is then 0.
 };

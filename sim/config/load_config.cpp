@@ -45,14 +45,22 @@ fs::path locate_gpu(const std::string& name, const fs::path& folder, const Locat
   }
   if (name.starts_with("what-if/") && fs::exists(built_in_path(name), ignored))
     return built_in_path(name);
+  const auto known = name.starts_with("what-if") ? what_if_gpus() : built_in_gpus();
   throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}", name,
-                                      suggest(name, built_in_gpus())));
+                                      suggest(name, known)));
 }
 
 /// Fills a GpuConfig from files and settings, remembering where each key was last set.
 class ConfigBuilder {
  public:
   explicit ConfigBuilder(GpuConfig& gpu) : gpu_(gpu), keys_(keys_of(gpu)) {}
+
+  void assign_fallbacks(const fs::path& path) {
+    for (const Key& key : keys_) {
+      if (key.fallback != nullptr)
+        set(key.name, {.kind = YamlValue::Kind::scalar, .where = {path}, .text = key.fallback});
+    }
+  }
 
   void read(const fs::path& path) {
     const YamlValue root = read_yaml_file(path);
@@ -66,7 +74,8 @@ class ConfigBuilder {
     const YamlValue* name = root.find("name");
     const YamlValue* description = root.find("description");
     gpu_.name = name != nullptr ? name->scalar() : path.stem().string();
-    gpu_.description = description != nullptr ? description->scalar() : "";
+    const bool described = description != nullptr && description->kind != YamlValue::Kind::nothing;
+    gpu_.description = described ? description->scalar() : "";
     set_in_this_file_.clear();
     for (const YamlValue& entry : root.entries()) {
       const std::string key = to_lower(entry.key);
@@ -177,6 +186,7 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
   const fs::path path = locate_gpu(name_or_file, {}, {"--gpu"});
   GpuConfig gpu;
   ConfigBuilder builder(gpu);
+  builder.assign_fallbacks(path);
   builder.read(path);
   for (const std::string& setting : settings) builder.apply(setting);
   builder.check(path);
@@ -196,5 +206,11 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
 }
 
 std::vector<std::string> built_in_gpus() { return descriptions_in(data_folder() / "configs"); }
+
+std::vector<std::string> what_if_gpus() {
+  std::vector<std::string> names = descriptions_in(data_folder() / "configs" / "what-if");
+  for (std::string& name : names) name.insert(0, "what-if/");
+  return names;
+}
 
 }  // namespace hgemmsim

@@ -106,6 +106,10 @@ class Planner {
     if (all < kWavesThatMayBeCut * wave_) return;
     const std::uint64_t tail = all / wave_ < kWavesThatHideTheTail ? all % wave_ : 0;
     std::uint64_t kept = kLeastWaves * wave_ + tail;
+    // Blocks that share an SM start in step, and run faster once they have drifted apart.
+    if (const std::optional<Problem> brief = shallow(real_);
+        real_.blocks_per_sm() > 1 && brief && fits(*brief, kept + wave_))
+      kept += wave_;
     if (const std::optional<double> least = cost(real_, kept);
         least && *least <= kSlack * budget_) {
       const double spare = std::max(budget_ / *least - 1, 0.0) * static_cast<double>(kept);

@@ -107,16 +107,20 @@ void fail_access(const Frame& frame, const Access& access, const Area& area, int
   const std::string name = fmt::format("{} ({} bytes at {:#x})", name_of(frame, access.form, area),
                                        area.bytes, area.start);
   std::string cause;
+  KernelFault::Kind kind = KernelFault::Kind::out_of_bounds;
   if (address < area.start) {
     cause = fmt::format("out of bounds, {} bytes before {}", 0 - offset, name);
   } else if (offset >= area.bytes || area.bytes - offset < static_cast<U64>(access.bytes)) {
     cause = fmt::format("out of bounds, at byte {} of {}", offset, name);
   } else {
+    kind = KernelFault::Kind::misaligned;
     cause = fmt::format("misaligned: not a multiple of {}, at byte {} of {}", access.alignment,
                         offset, name);
   }
-  throw LaneFault{lane, fmt::format("{} {} bytes at {:#x}, which is {}", access.verb, access.bytes,
-                                    address, cause)};
+  throw LaneFault{
+      lane,
+      fmt::format("{} {} bytes at {:#x}, which is {}", access.verb, access.bytes, address, cause),
+      kind};
 }
 
 }  // namespace hgemmsim::exec

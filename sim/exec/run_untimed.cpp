@@ -116,8 +116,8 @@ class UntimedBlock {
     }
     warp.instructions += chunk.events.size();
     if (warp.instructions > kMaxUntimedInstructions) {
-      throw KernelFault(fmt::format("{} has issued {} instructions and seems to loop forever",
-                                    describe(index), with_commas(kMaxUntimedInstructions)));
+      throw KernelHang(fmt::format("{} has issued {} instructions and seems to loop forever",
+                                   describe(index), with_commas(kMaxUntimedInstructions)));
     }
     if (!chunk.finished) return;
     warp.finished = true;
@@ -179,7 +179,7 @@ class UntimedCluster {
     if (moved) return;
     std::string message = source_.program().name + " hangs:";
     for (const UntimedBlock& block : blocks_) message += block.describe_waits();
-    throw KernelFault(message);
+    throw KernelHang(message);
   }
 
  private:

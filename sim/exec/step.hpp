@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/error.hpp"
 #include "sim/base/lanes.hpp"
 #include "sim/base/numbers.hpp"
 #include "sim/isa/instruction.hpp"
@@ -86,6 +87,7 @@ struct Step {
 struct LaneFault {
   int lane = 0;
   std::string what;
+  KernelFault::Kind kind = KernelFault::Kind::other;
 };
 
 }  // namespace hgemmsim::exec

@@ -54,10 +54,13 @@ void call_system(const Step& step, Frame& frame) {
     const ThreadView memory(frame, lane);
     const auto routine = static_cast<SystemRoutine>(word(0));
     if (routine == SystemRoutine::fail_assertion) {
-      if (pointer(1) == 0) throw LaneFault{lane, "fails an assertion"};
+      constexpr auto kKind = KernelFault::Kind::assertion;
+      if (pointer(1) == 0) throw LaneFault{lane, "fails an assertion", kKind};
       throw LaneFault{
-          lane, fmt::format("fails an assertion: `{}` at {}:{} in {}", memory.text(pointer(1)),
-                            memory.text(pointer(3)), word(5), memory.text(pointer(6)))};
+          lane,
+          fmt::format("fails an assertion: `{}` at {}:{} in {}", memory.text(pointer(1)),
+                      memory.text(pointer(3)), word(5), memory.text(pointer(6))),
+          kKind};
     }
     if (routine != SystemRoutine::print)
       throw LaneFault{lane, "calls a routine of the driver other than printf and assert"};

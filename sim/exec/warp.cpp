@@ -103,7 +103,8 @@ bool Warp::find_runnable_path() {
       const Path stuck = paths_.any_parked();
       pc_ = stuck.pc - 1;
       throw LaneFault{std::countr_zero(stuck.lanes),
-                      "hangs: it waits for lanes of its warp that wait at another barrier"};
+                      "hangs: it waits for lanes of its warp that wait at another barrier",
+                      KernelFault::Kind::hang};
     }
     if (!code_->ops[path_.pc].joins || paths_.pass_join(path_.pc, path_.lanes)) return true;
     paths_.park(path_, State::at_join, path_.pc);
@@ -192,7 +193,8 @@ void Warp::branch(TraceEvent& event) {
   if (taken == 0) return;
   if (jump.modifiers.reduction == Reduction::any) taken = event.active;
   if (jump.target == pc_) {
-    throw LaneFault{std::countr_zero(taken), "hangs: it branches to the same instruction forever"};
+    throw LaneFault{std::countr_zero(taken), "hangs: it branches to the same instruction forever",
+                    KernelFault::Kind::hang};
   }
 
   const bool splits = taken != path_.lanes;
@@ -308,10 +310,12 @@ void Warp::fail(const LaneFault& fault) const {
   const Location where = has_source ? Location{program.files[culprit.source.file],
                                                static_cast<int>(culprit.source.line)}
                                     : listing;
-  throw KernelFault(fmt::format(
-      "{}: thread ({}, {}, {}) of block ({}, {}, {}) {}\n  in {}, instruction {} ({}): {}",
-      where.text(), thread.x, thread.y, thread.z, block.index.x, block.index.y, block.index.z,
-      fault.what, program.name, pc_, listing.text(), culprit.original));
+  throw KernelFault(
+      fmt::format(
+          "{}: thread ({}, {}, {}) of block ({}, {}, {}) {}\n  in {}, instruction {} ({}): {}",
+          where.text(), thread.x, thread.y, thread.z, block.index.x, block.index.y, block.index.z,
+          fault.what, program.name, pc_, listing.text(), culprit.original),
+      fault.kind);
 }
 
 }  // namespace hgemmsim::exec

@@ -22,6 +22,8 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
+constexpr std::uint64_t kMostGridBlocks = std::uint64_t{1} << 32;
+
 struct Launch {
   Dim3 grid;
   Dim3 block;

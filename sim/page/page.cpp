@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <filesystem>
-
 #include "sim/base/data_folder.hpp"
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/files.hpp"
 
@@ -13,9 +11,7 @@ namespace hgemmsim {
 namespace {
 
 std::string chart_library() {
-  const char* chosen = std::getenv("HGEMMSIM_CHART_JS");
-  const std::filesystem::path file =
-      chosen != nullptr ? chosen : "/usr/share/javascript/chart.js/chart.min.js";
+  const std::filesystem::path file = page_library_file();
   std::error_code ignored;
   if (std::filesystem::is_regular_file(file, ignored)) return read_text_file(file);
   throw InputError({"--html"},
@@ -41,6 +37,11 @@ std::string replaced(std::string_view text, char letter, std::string_view by) {
 }
 
 }  // namespace
+
+std::filesystem::path page_library_file() {
+  const std::string_view chosen = environment_value("HGEMMSIM_CHART_JS");
+  return chosen.empty() ? "/usr/share/javascript/chart.js/chart.min.js" : chosen;
+}
 
 void require_page_library() { chart_library(); }
 

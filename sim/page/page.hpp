@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ struct Page {
   std::string json;                ///< The scripts find it as `data`.
   std::vector<std::string> files;  ///< Its own .css and .js files in web/, in order.
 };
+
+/// Where the charting library is looked for.
+std::filesystem::path page_library_file();
 
 /// Throws InputError if the charting library is not installed. Call it before a long run.
 void require_page_library();

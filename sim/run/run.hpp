@@ -39,6 +39,7 @@ struct RunResult {
   std::string printed;  ///< By the kernel's printf. Empty if timing only.
 };
 
+constexpr int kMostHostThreads = 1024;
 /// The cores that this process may use.
 int available_threads();
 

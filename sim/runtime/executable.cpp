@@ -8,11 +8,11 @@
 #include <array>
 #include <fstream>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/workload/toolkit/compiler_flags.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
 
 namespace hgemmsim::runtime {
@@ -108,8 +108,7 @@ fs::path find_program(const std::string& name) {
 
 fs::path stand_in_folder() {
   std::error_code ignored;
-  fs::path folder =
-      fs::canonical("/proc/self/exe", ignored).parent_path().parent_path() / "lib/hgemmsim";
+  fs::path folder = module_folder();
   if (!fs::exists(folder / "libcudart.so.13", ignored) ||
       !fs::exists(folder / "libcuda.so.1", ignored))
     throw InputError({folder}, "the stand-in CUDA libraries are missing; keep lib/ beside bin/");

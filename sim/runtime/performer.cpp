@@ -11,19 +11,19 @@ namespace {
 /// Bytes a microsecond in a gigabyte a second, and nanoseconds in a microsecond.
 constexpr double kThousand = 1000;
 
-/// A KernelFault is worded for people; these are the words that tell its kinds apart.
-Error error_of_fault(std::string_view message) {
-  constexpr auto kCauses = std::to_array<std::pair<std::string_view, Error>>({
-      {"fails an assertion", Error::assertion},
-      {"which is out of bounds", Error::illegal_address},
-      {"which is misaligned", Error::misaligned_address},
-      {"hangs", Error::launch_timeout},
-      {"to loop for", Error::launch_timeout},
-  });
-  for (const auto& [words, error] : kCauses) {
-    if (message.find(words) != std::string_view::npos) return error;
+Error error_of_fault(const KernelFault& fault) {
+  switch (fault.kind()) {
+    case KernelFault::Kind::assertion:
+      return Error::assertion;
+    case KernelFault::Kind::out_of_bounds:
+      return Error::illegal_address;
+    case KernelFault::Kind::misaligned:
+      return Error::misaligned_address;
+    case KernelFault::Kind::hang:
+      return Error::launch_timeout;
+    default:
+      return Error::launch_failure;
   }
-  return Error::launch_failure;
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ Task Performer::task_for(const KernelWork& work) {
     return launcher_.run(*work.function, work.launch, printed_);
   } catch (const KernelFault& fault) {
     spdlog::error("launch {}: {}", journal_.launches.size(), with_plain_names(fault.what()));
-    fault_ = error_of_fault(fault.what());
+    fault_ = error_of_fault(fault);
     journal_.faulted = true;
     return {};
   }

@@ -10,10 +10,10 @@
 #include <csignal>
 #include <list>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/files.hpp"
 #include "sim/runtime/calls/call.hpp"
 #include "sim/runtime/executable.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 
 namespace hgemmsim::runtime {
 namespace {

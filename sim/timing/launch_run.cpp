@@ -38,6 +38,7 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
   const FetchConfig& fetch = kernel.gpu.fetch;
   for (int sm = 0; sm < sms; ++sm) {
     const auto sharers = std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + sms, gpc_of_sm_[sm]);
+    // A launch of clusters has every SM, even those that get no block.
     const double shared_interval =
         fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
     instruction_caches[sm].set_miss_interval(
@@ -149,7 +150,7 @@ void LaunchRun::require_progress(const Progress& now) {
   if (now.blocks_done != at_last_end_.blocks_done) at_last_end_ = now;
   const std::uint64_t since = now.warp_instructions - at_last_end_.warp_instructions;
   if (since / kWarpsWorth <= kernel_.max_warp_instructions) return;
-  throw KernelFault(
+  throw KernelHang(
       fmt::format("{} seems to loop for ever: no block has ended in {} warp instructions, {} times "
                   "the limit that --max-warp-instructions sets",
                   kernel_.program.name, with_commas(since), kWarpsWorth));

@@ -56,8 +56,8 @@ class CompressedWriter {
   EventRules rules_;
   AccessSites sites_;
   int warps_per_block_;
-  ScratchFolder folder_;
-  std::mutex mutex_;  ///< Guards the members below.
+  std::filesystem::path scratch_folder_;  ///< For messages; the open file outlives it.
+  std::mutex mutex_;                      ///< Guards the members below.
   std::fstream scratch_;
   std::uint64_t scratch_bytes_ = 0;
   std::vector<Frame> frames_;

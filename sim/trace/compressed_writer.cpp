@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "sim/base/text.hpp"
 #include "sim/trace/compressed_layout.hpp"
 #include "sim/trace/compressed_trace.hpp"
 #include "sim/trace/varint.hpp"
@@ -40,11 +41,16 @@ void CompressedWriter::Warp::add(const TraceChunk& chunk) {
 }
 
 CompressedWriter::CompressedWriter(const Program& program, const Launch& launch)
-    : rules_(event_rules(program)),
-      sites_(rules_),
-      warps_per_block_(launch.warps_per_block()),
-      scratch_(folder_.path() / "frames",
-               std::ios::binary | std::ios::in | std::ios::out | std::ios::trunc) {
+    : rules_(event_rules(program)), sites_(rules_), warps_per_block_(launch.warps_per_block()) {
+  // Each warp has an entry in the index, which is held in memory.
+  constexpr std::uint64_t kMostWarps = 1 << 25;
+  if (launch.grid.count() > kMostWarps / warps_per_block_)
+    throw InputError(
+        fmt::format("a compressed trace holds at most {} warps", with_commas(kMostWarps)));
+  const ScratchFolder folder;
+  scratch_folder_ = folder.path().parent_path();
+  scratch_.open(folder.path() / "frames",
+                std::ios::binary | std::ios::in | std::ios::out | std::ios::trunc);
   check_scratch();
 }
 
@@ -90,7 +96,7 @@ void CompressedWriter::save(const TraceHeader& header, const std::filesystem::pa
 
 void CompressedWriter::check_scratch() const {
   if (scratch_.good()) return;
-  throw InputError({folder_.path()},
+  throw InputError({scratch_folder_},
                    fmt::format("cannot keep the trace here: {}", std::strerror(errno)));
 }
 

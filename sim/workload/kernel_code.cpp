@@ -118,7 +118,11 @@ KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
 std::string load_cubin(const Workload& workload, const std::string& target) {
   if (workload.source_kind == SourceKind::sass)
     refuse_source(workload, "a listing cannot be turned back into a cubin");
-  if (workload.source_kind == SourceKind::cubin) return read_file(workload.source);
+  if (workload.source_kind == SourceKind::cubin) {
+    std::string cubin = read_file(workload.source);
+    if (read_cubin(cubin, workload.source).empty()) refuse_source(workload, "it holds no kernel");
+    return cubin;
+  }
   return assemble_ptx(source_as_ptx(workload, target), ptx_name(workload), workload.flags, target);
 }
 

@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "sim/base/data_folder.hpp"
+#include "sim/base/environment.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/ptx/read_ptx.hpp"
 #include "sim/sass/read_sass.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
 #include "tests/sass/operations/run_kernel.hpp"

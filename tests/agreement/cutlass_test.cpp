@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "sim/base/data_folder.hpp"
+#include "sim/base/environment.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/exec/executor.hpp"
 #include "sim/ptx/read_ptx.hpp"
 #include "sim/sass/read_sass.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
 
 namespace hgemmsim {

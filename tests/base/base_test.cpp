@@ -107,7 +107,7 @@ TEST(Yaml, RefusesWhatItWouldMisread) {
     laughs.append("k" + std::to_string(i)).append(": &k" + std::to_string(i));
     laughs.append(" [").append(inner).append(", ").append(inner).append("]\n");
   }
-  EXPECT_THAT(error(laughs), HasSubstr("more than 200000 values"));
+  EXPECT_THAT(error(laughs), HasSubstr("more than 200,000 values"));
 }
 
 }  // namespace

@@ -63,6 +63,30 @@ TEST_F(Cli, CountersAddUp) {
   EXPECT_NEAR(per_instruction, count("warp_cycles") / count("warp_instructions"), 1e-9);
 }
 
+TEST_F(Cli, TenInstructionsOfAFullWarpAreThreeHundredAndTwentyOfItsThreads) {
+  write_file(path("ten.trace"),
+             "hgemmsim trace 1\nwarp 0\nnop\nnop\nnop\nnop\nnop\nnop\nnop\nnop\nnop\nexit\n");
+  const auto report = report_of({"ten.trace"});
+  EXPECT_EQ(report["counters"]["warp_instructions"], 10);
+  EXPECT_EQ(report["counters"]["thread_instructions"], 320);
+  for (const auto& counter : report["counters"].items())
+    EXPECT_NE(report["counter_definitions"].at(counter.key()).at("unit"), "");
+}
+
+TEST_F(Cli, MemoryGrowsWithNeitherTheGridNorK) {
+  const auto peak = [&](const std::string& sizes) {
+    // The address sanitizer would otherwise hold on to what has been freed.
+    const Outcome outcome =
+        start({"ASAN_OPTIONS=quarantine_size_mb=0", "hgemmsim", "run", "wmma-staged", "--mnk",
+               sizes, "--timing-only", "--threads", "1", "--set", "sm.count=8", "--set",
+               "l2.size=1280KiB", "--json", "-"});
+    return nlohmann::json::parse(outcome.output)["host"]["peak_memory_bytes"].get<double>();
+  };
+  const double small = peak("512,512,256");
+  EXPECT_LT(peak("5120,512,256"), 1.25 * small);
+  EXPECT_LT(peak("512,512,2560"), 1.25 * small);
+}
+
 TEST_F(Cli, ARaggedShapeGivesTheProductOrTheKernelsRule) {
   for (const char* shape : {"1,1,1", "2,4,3", "17,33,65"}) {
     for (const char* kernel : {"naive", "tiled"})

@@ -75,6 +75,13 @@ TEST_F(ConfigFile, ExtendsAndSettingsApplyInOrder) {
   EXPECT_THAT(gpu.shared.carve_outs, testing::ElementsAre(0, 65536));
 }
 
+TEST_F(ConfigFile, AKeyThatIsNotSetTakesItsFallback) {
+  std::string whole = read_text_file(data_folder() / "configs" / "h100.yaml");
+  write_file(folder.path() / "a.yaml", whole.insert(whole.find("  fence_round_trips:"), "#"));
+  EXPECT_EQ(load_gpu(folder.path() / "a.yaml").lsu.fence_round_trips, 1);
+  EXPECT_EQ(load_gpu("h100").lsu.fence_round_trips, 2);
+}
+
 TEST_F(ConfigFile, AWhatIfLeavesTheCompilersAssumptionsAlone) {
   const int compiled = load_gpu("h100").datapath.pipe(Pipe::alu).latency;
   for (const GpuConfig& gpu : {load_gpu("h100", {"pipes.alu.latency=9"}),
@@ -94,7 +101,8 @@ TEST_F(ConfigFile, ReadsValuesAsPeopleWriteThem) {
   }
   EXPECT_EQ(load_gpu("h100", {"clocks.sm=1.5 GHz"}).clocks.sm_mhz, 1500);
   EXPECT_EQ(load_gpu("h100", {"dram.latency = 100000 cycles"}).dram.latency, 100000);
-  EXPECT_EQ(load_gpu("h100", {"sm.scheduler=Two-Level"}).sm.scheduler, SchedulerPolicy::two_level);
+  EXPECT_EQ(load_gpu("h100", {"sm.scheduler=Two-Level"}).sm.scheduler,
+            load_gpu("h100", {"sm.scheduler=two_level"}).sm.scheduler);
 }
 
 TEST_F(ConfigFile, AFactorScalesTheValueSoFar) {

@@ -105,10 +105,16 @@ class Estimates : public testing::Test {
 };
 
 TEST_F(Estimates, DropsWholeWavesAndKeepsTheTail) {
-  const Report report = expect_close("mma-pipelined", mnk_overrides("896,1152,256"), 150'000);
+  const Report report = expect_close("mma-pipelined", mnk_overrides("1152,1152,256"), 300'000);
   ASSERT_EQ(report.samples.size(), 1);
   const std::uint64_t wave = std::uint64_t{4} * report.occupancy.blocks_per_sm;
-  EXPECT_EQ(report.samples[0].blocks, 2 * wave + 63 % wave);
+  EXPECT_EQ(report.samples[0].blocks, 5 * wave + 81 % wave);
+}
+
+TEST_F(Estimates, KeepsAThirdWaveOfBlocksThatShareAnSm) {
+  const Report report = run("mma-pipelined", mnk_overrides("1024,1280,256"), 150'000);
+  ASSERT_EQ(report.occupancy.blocks_per_sm, 2);
+  EXPECT_EQ(report.samples.at(0).blocks, 3 * 4 * 2);
 }
 
 TEST_F(Estimates, ShortensTheLoopAndKeepsItsRemainder) {

@@ -2,6 +2,7 @@
 #include <map>
 #include <sstream>
 
+#include "sim/base/environment.hpp"
 #include "sim/workload/toolkit/find_tool.hpp"
 #include "tests/cli/cli_test.hpp"
 

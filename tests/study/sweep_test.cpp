@@ -164,7 +164,7 @@ TEST_F(Sweep, SeveralProcessesWithoutMpiAreRefused) {
 class MpiSweep : public Sweep {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(HGEMMSIM_BIN "/hgemmsim-mpi.so") ||
+    if (!std::filesystem::exists(HGEMMSIM_BIN "/../lib/hgemmsim/hgemmsim-mpi.so") ||
         start({"mpirun", "--version"}).output.find("Open MPI") == std::string::npos)
       GTEST_SKIP() << "Open MPI is not installed; see tools/setup.sh --mpi";
   }

@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
+#include "sim/config/scheduler_policy.hpp"
 #include "sim/timing/occupancy.hpp"
-#include "sim/timing/sm/scheduler_policy.hpp"
 #include "tests/expect_error.hpp"
 #include "tests/timing/scripted_source.hpp"
 
@@ -78,10 +78,19 @@ TEST(Dispatch, EachWaveCostsABlockAndItsLaunch) {
   EXPECT_EQ(cycles(7), 3 * cycles(1) + 100);
 }
 
-TEST(Barrier, CostsItsLatencyAndAnIntervalForEachWarp) {
-  const GpuConfig gpu = bare_gpu({"sm.barrier_latency=12", "sm.barrier_interval=2"});
+TEST(Barrier, CostsACycleInTheQueueItsLatencyAndAnIntervalForEachWarp) {
+  const GpuConfig gpu = bare_gpu({"sm.barrier_latency=11", "sm.barrier_interval=2"});
   for (const int warps : {1, 2, 8, 32})
-    EXPECT_EQ(cycles_per_body({.body = "bar.sync 0", .warps = warps}, gpu), 12 + 2 * warps);
+    EXPECT_EQ(cycles_per_body({.body = "bar.sync 0", .warps = warps}, gpu), 1 + 11 + 2 * warps);
+}
+
+TEST(Barrier, WaitsForTheStoresBeforeIt) {
+  const GpuConfig gpu = bare_gpu({"lsu.wavefront_interval=2"});
+  const auto cost = [&](std::uint64_t stride) {
+    const auto address = [stride](const Site& at) { return at.lane * stride; };
+    return cycles_per_body({.body = "st.shared.u32 [r0], r1\nbar.sync 0", .address = address}, gpu);
+  };
+  EXPECT_EQ(cost(128) - cost(64), 16 * 2);
 }
 
 TEST(Hang, WarpsAtDifferentBarriersAreListed) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/timing/memory/memory_system.hpp"
+#include "sim/timing/sm/l1_cache.hpp"
 #include "tests/timing/scripted_source.hpp"
 
 namespace hgemmsim::timing {
@@ -164,6 +165,28 @@ TEST(Fence, OnlyOneBeyondTheBlockGoesToL2) {
   EXPECT_EQ(cycles_per_body({.body = "fence"}, gpu), 26);
   EXPECT_GT(cycles_per_body({.body = "fence.strong"}, gpu),
             2 * (gpu.crossbar.latency + gpu.l2.link_latency));
+}
+
+TEST(Fence, TakesItsRoundTrips) {
+  const auto cost = [](int trips) {
+    return cycles_per_body({.body = "fence.strong"},
+                           bare_gpu({fmt::format("lsu.fence_round_trips={}", trips),
+                                     "clocks.l2=1980", "l2.partitions=1", "l2.latency=60",
+                                     "crossbar.latency=70", "crossbar.latency_spread=50"}));
+  };
+  EXPECT_EQ(cost(2) - cost(1), 60 + 2 * 70 + 50);
+}
+
+TEST(L1, TagsConflictUnlessTheStrideIsAPowerOfTwo) {
+  const auto passes = [](std::uint64_t stride) {
+    std::vector<LineAccess> lines(kWarpSize);
+    for (std::uint64_t lane = 0; lane < kWarpSize; ++lane)
+      lines[lane].line = lane * stride / kLineBytes;
+    return tag_passes(lines, 4);
+  };
+  for (std::uint64_t stride = kLineBytes; stride <= 1 << 20; stride *= 2)
+    EXPECT_EQ(passes(stride), 8) << stride;
+  EXPECT_GT(passes(600), 8);
 }
 
 TEST(L1, MissesOnceAndThenHits) {

@@ -75,6 +75,19 @@ TEST(RegisterBanks, ThreeReadsOfOneBankTakeThreeCycles) {
   EXPECT_EQ(cost("r0.reuse, r2, r5", "false"), 2);
 }
 
+TEST(RegisterBanks, ALoadsResultsTakeTheirCyclesToo) {
+  const auto cost = [](const std::string& takes) {
+    return cycles_per_body(
+        {.body = "ld.shared.u32 {r40..r43}, [r44]\n" + independent("fma.f32 r{0}, r0, r2, r4", 8),
+         .address = [](const Site&) { return 0; },
+         .isa = Isa::sass},
+        bare_gpu({"sm.memory_takes_banks=" + takes}));
+  };
+  // The even bank is the busy one, and holds r40, r42 and r44.
+  EXPECT_NEAR(cost("true"), 8 * 3 + 3, 1);
+  EXPECT_LT(cost("false"), 8 * 3 + 3);
+}
+
 TEST(RegisterBanks, TheReuseCacheHoldsARegisterOfEachBankInEachPlace) {
   const auto cost = [](const char* other) {
     return cycles_per_body(

@@ -12,28 +12,32 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 target_link_libraries(hgemmsim_options INTERFACE fmt::fmt)
 
-# hgemmsim_library(NAME FOLDER [LIBRARY...]) defines hgemmsim_NAME.
+# A project that includes this one and names no build type still gets a usable simulator.
+target_compile_options(hgemmsim_options INTERFACE $<$<CONFIG:>:-O2>)
+
+# hgemmsim_optimise(LEVEL TARGET...): a release build spends less on code that is seldom run.
+function(hgemmsim_optimise level)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+  endforeach()
+endfunction()
+
+# hgemmsim_library(NAME FOLDER [LIBRARY...]) defines hgemmsim_NAME. The folder may include only
+# itself and what it links, which tools/check_includes.py checks.
 function(hgemmsim_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    add_library(hgemmsim_${name} INTERFACE)
-    target_link_libraries(hgemmsim_${name} INTERFACE hgemmsim_options ${ARGN})
-    return()
-  endif()
   add_library(hgemmsim_${name} STATIC ${sources})
   target_link_libraries(hgemmsim_${name} PUBLIC hgemmsim_options ${ARGN})
+  set_target_properties(hgemmsim_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 # hgemmsim_test(FOLDER [LIBRARY...]) defines FOLDER_test.
 function(hgemmsim_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_test ${sources})
-  set_target_properties(${folder}_test PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  hgemmsim_optimise(0 ${folder}_test)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES ENVIRONMENT HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache)
 endfunction()

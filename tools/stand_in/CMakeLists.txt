@@ -13,9 +13,10 @@ function(hgemmsim_stand_in name version functions)
   target_compile_options(stand_in_${name} PRIVATE -fno-sanitize=all)
   target_link_options(stand_in_${name} PRIVATE -fno-sanitize=all -Wl,--as-needed)
   set_target_properties(stand_in_${name} PROPERTIES
-    OUTPUT_NAME ${name} SOVERSION ${version} UNITY_BUILD OFF
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hgemmsim)
+    OUTPUT_NAME ${name} SOVERSION ${version} UNITY_BUILD OFF INSTALL_RPATH $ORIGIN
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HGEMMSIM_MODULE_DIR})
   add_dependencies(hgemmsim stand_in_${name})
+  install(TARGETS stand_in_${name} DESTINATION ${HGEMMSIM_MODULE_DIR})
 endfunction()
 
 hgemmsim_stand_in(cuda 1 driver-functions.txt connection.cpp)

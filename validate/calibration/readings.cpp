@@ -1,11 +1,10 @@
 #include "validate/calibration/readings.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <ctime>
-
 #include "sim/base/data_folder.hpp"
+#include "sim/base/environment.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
@@ -67,9 +66,8 @@ void add_profiled(const RealGpu& gpu, const std::vector<Microbenchmark>& benchma
 
 Readings take_readings(const RealGpu& gpu, const std::vector<Microbenchmark>& benchmarks,
                        const MeasureOptions& options) {
-  Readings readings{.device = gpu.info(),
-                    .date = fmt::format("{:%F}", fmt::gmtime(std::time(nullptr))),
-                    .toolkit = tool_version("ptxas").value_or("none")};
+  Readings readings{
+      .device = gpu.info(), .date = today(), .toolkit = tool_version("ptxas").value_or("none")};
   for (const Microbenchmark& next : benchmarks) {
     if (next.source == Microbenchmark::Source::profiler) continue;
     try {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 
+#include "sim/base/environment.hpp"
 #include "sim/workload/toolkit/find_tool.hpp"
 
 namespace hgemmsim {

@@ -8,8 +8,8 @@
 #include <future>
 #include <thread>
 
+#include "sim/base/environment.hpp"
 #include "sim/run/time_launch.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 
 namespace hgemmsim {
 namespace {

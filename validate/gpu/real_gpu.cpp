@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/base/environment.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -15,6 +15,7 @@ void Barriers::arrive(std::uint16_t value, Warp* waiter) {
   in_use_ |= 1U << value % kCount;
   barrier.expected = value / kCount;
   ++barrier.arrived;
+  --under_way_;
   if (waiter == nullptr) return;
   barrier.waiters.push_back(waiter);
   ++waiting_warps_;

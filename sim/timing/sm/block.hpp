@@ -19,6 +19,8 @@ class Barriers {
 
   void reset(int warps);
 
+  /// A warp has issued an arrival, which is now on its way.
+  void expect_arrival() { ++under_way_; }
   /// Counts an arrival at the barrier that TraceEvent::value names. `waiter` is null for
   /// bar.arrive.
   void arrive(std::uint16_t value, Warp* waiter);
@@ -28,7 +30,9 @@ class Barriers {
   void collect_released(std::vector<Warp*>& released);
 
   /// Every warp that has not exited waits, so nothing can release them.
-  bool deadlocked() const { return live_warps_ > 0 && waiting_warps_ == live_warps_; }
+  bool deadlocked() const {
+    return live_warps_ > 0 && waiting_warps_ == live_warps_ && under_way_ == 0;
+  }
   /// One line for each waiting warp, with what it waits for.
   std::string describe_waits(const Program& program) const;
 
@@ -44,7 +48,7 @@ class Barriers {
 
   std::array<Barrier, kCount> barriers_;
   unsigned in_use_ = 0;
-  int live_warps_ = 0, waiting_warps_ = 0;
+  int live_warps_ = 0, waiting_warps_ = 0, under_way_ = 0;
 };
 
 /// A place for one block on an SM.

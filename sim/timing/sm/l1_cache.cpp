@@ -4,6 +4,19 @@
 
 namespace hgemmsim::timing {
 
+int tag_passes(std::span<const LineAccess> lines, int banks) {
+  if (lines.size() <= 1) return static_cast<int>(lines.size());
+  std::array<std::uint8_t, kWarpSize> asked{};
+  int fullest = 0;
+  for (const LineAccess& line : lines) {
+    // Folding the address spreads every stride that is a power of two evenly.
+    auto folded = static_cast<std::uint32_t>(line.line ^ line.line >> 32);
+    for (int shift = 16; shift >= 2; shift /= 2) folded ^= folded >> shift;
+    fullest = std::max<int>(fullest, ++asked[folded % banks]);
+  }
+  return fullest;
+}
+
 L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
     : gpu_(gpu), bytes_(bytes), flit_time_(kSectorBytes / gpu.crossbar.sm_write_bytes_per_cycle) {}
 
@@ -21,8 +34,8 @@ Cycle L1Cache::accepts_at(const Access& access) const {
 }
 
 void L1Cache::start(Access& access, Cycle now, Counters& counters) {
-  const int passes = divide_up<int>(access.lines.size(), gpu_.l1.tags_per_cycle);
-  tags_free_ = now + passes;
+  access.tag_passes = tag_passes(access.lines, gpu_.l1.tags_per_cycle);
+  tags_free_ = now + access.tag_passes;
   access.ready = now;
   const MemoryAction action = access.operation->memory;
   for (const LineAccess line : access.lines) {

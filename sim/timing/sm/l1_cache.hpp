@@ -23,11 +23,16 @@ struct Access {
 
   /// When it can take its next stage: leave the sub-core, enter the banks, or return its data.
   Cycle ready = 0;
+  int tag_passes = 0;
+  bool is_queued_hit = false;
   int missed_sectors = 0;
   std::vector<const Cycle*> awaited;  ///< Sectors that another access has asked L2 for.
 
   bool unanswered() const { return missed_sectors > 0 || !awaited.empty(); }
 };
+
+/// The cycles that looking up these lines takes, if each bank of tags finds one a cycle.
+int tag_passes(std::span<const LineAccess> lines, int banks);
 
 /// L1's tags and its port to the crossbar. It is sectored and writes through.
 class L1Cache {

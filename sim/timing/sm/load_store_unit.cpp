@@ -1,6 +1,7 @@
 #include "sim/timing/sm/load_store_unit.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hgemmsim::timing {
 
@@ -121,6 +122,10 @@ Cycle LoadStoreUnit::start_time(const AccessLane& lane) const {
 
 void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
   const MemoryAction action = access.operation->memory;
+  if (action == MemoryAction::barrier) {
+    if ((access.step.flags & TraceEvent::arrives) != 0) listener_.on_barrier(access);
+    return complete(access, now);
+  }
   if (action == MemoryAction::invalidate) l1_.invalidate();
   const bool is_wide_fence = action == MemoryAction::fence && access.operation->bypass_l1;
   if (!access.lines.empty() || action == MemoryAction::commit || is_wide_fence)
@@ -139,11 +144,14 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
 
   const bool no_time_yet =
       access.unanswered() || warp.unanswered_accesses > 0 || action == MemoryAction::fence;
-  if (!no_time_yet && std::max(access.ready, warp.last_arrival) <= now && !access.lines.empty())
-    return return_data(access, now);
-
   const bool only_misses = action != MemoryAction::copy && access.missed_sectors > 0;
-  if (!access.lines.empty() && !only_misses) use_banks(1, now);
+  if (!no_time_yet && std::max(access.ready, warp.last_arrival) <= now && !access.lines.empty()) {
+    if (queued_hits_ == gpu_.l1.hit_queue) return return_data(access, now);
+    ++queued_hits_;
+    access.is_queued_hit = true;
+  } else if (!access.lines.empty() && !only_misses) {
+    use_banks(1, now);
+  }
   access.order = next_order_++;
   if (no_time_yet) {
     ++warp.unanswered_accesses;
@@ -158,8 +166,11 @@ void LoadStoreUnit::take_answers(Cycle now) {
   for (Access* access : unanswered_) {
     for (const Cycle* sector : access->awaited) access->ready = std::max(access->ready, *sector);
     access->awaited.clear();
-    if (access->operation->memory == MemoryAction::fence)
-      access->ready = std::max(access->ready + farthest_round_trip(gpu_), l1_.stores_done());
+    if (access->operation->memory == MemoryAction::fence) {
+      const Cycle trip = farthest_round_trip(gpu_);
+      access->ready = std::max(access->ready + trip, l1_.stores_done()) +
+                      (gpu_.lsu.fence_round_trips - 1) * trip;
+    }
     --access->warp->unanswered_accesses;
     await_data(*access);
   }
@@ -175,10 +186,14 @@ void LoadStoreUnit::await_data(Access& access) {
 
 void LoadStoreUnit::return_data(Access& access, Cycle now) {
   l1_.finish(access);
+  if (std::exchange(access.is_queued_hit, false)) --queued_hits_;
   Cycle through = access.lines.empty() ? now : use_banks(access.step.wavefronts, now);
   // The lines of a miss pass the banks as they arrive, and only the last is waited for.
-  if (access.missed_sectors > 0)
+  if (access.missed_sectors > 0) {
     through = std::min(through, now + access.step.wavefronts + gpu_.lsu.wavefront_interval);
+  } else {
+    through += std::max(access.tag_passes - 1, 0);
+  }
   complete(access, through + gpu_.l1.latency);
 }
 

@@ -20,13 +20,15 @@ class AccessListener {
   virtual void on_wait_over(Warp& warp, Cycle time) = 0;
   /// The copies before an arrival at an mbarrier have landed.
   virtual void on_copies_landed(Warp& warp, Cycle time) = 0;
+  /// The warp's arrival at a block barrier has passed the accesses that were queued before it.
+  virtual void on_barrier(const Access& arrival) = 0;
   /// A sub-core's queue, which was full, is not.
   virtual void on_queue_space(int sub_core) = 0;
 };
 
 /// An SM's path to shared memory and L1. An access waits in its sub-core until its operands are
 /// sent and the SM's queue has room, then takes the banks for a cycle a wavefront. A global load
-/// that misses gives them up, and takes them again when its data is there.
+/// waits behind the tags for its data, or for its turn, and leaves the banks to others until then.
 class LoadStoreUnit {
  public:
   LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener);
@@ -76,6 +78,7 @@ class LoadStoreUnit {
   Cycle banks_free_ = 0, busy_cycles_ = 0;
   Cycle return_credit_ = 0;  ///< Bank time that returning data is owed.
   int queued_ = 0;           ///< In the SM's queue.
+  int queued_hits_ = 0;      ///< Behind the tags.
   std::uint64_t next_order_ = 0;
   const GpuConfig& gpu_;
   AccessListener& listener_;

@@ -15,8 +15,11 @@ namespace hgemmsim::timing {
 namespace {
 
 MemoryAction memory_action(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red)
+    return MemoryAction::barrier;
   if (instruction.pipe != Pipe::memory) return MemoryAction::none;
-  switch (instruction.opcode) {
+  switch (opcode) {
     case Opcode::ld:
     case Opcode::ldmatrix:
       return MemoryAction::load;
@@ -60,11 +63,15 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
       operation.memory == MemoryAction::fence || instruction.opcode == Opcode::nanosleep;
   operation.control.stall = std::max<std::uint16_t>(operation.control.stall, 1);
   operation.latency = result_latency(instruction, gpu.datapath);
+  const int banks = gpu.sm.register_banks;
   if (operation.memory != MemoryAction::none) {
     operation.gate = Operation::kMemoryGate;
     operation.occupancy = operand_path_cycles(instruction, gpu);
-    const bool stays_in_sm =
-        instruction.address.space == Space::shared || operation.memory == MemoryAction::exchange;
+    if (gpu.sm.memory_takes_banks) operation.reads = registers_moved(instruction, banks);
+    operation.reads_after_reuse = operation.reads;
+    const bool stays_in_sm = instruction.address.space == Space::shared ||
+                             operation.memory == MemoryAction::exchange ||
+                             operation.memory == MemoryAction::barrier;
     operation.throttle = stays_in_sm ? Stall::mio_throttle : Stall::lg_throttle;
   } else {
     operation.gate = gpu.datapath.pipe(instruction.pipe).port;
@@ -72,13 +79,12 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
     // A warp's stall count starts only with the last pass of a wide multiply.
     if (instruction.pipe == Pipe::imad)
       operation.control.stall += operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
-    const int banks = gpu.sm.register_banks;
     operation.reads = ReuseCache(banks).read(instruction);
     if (!gpu.sm.reuse_cache || instruction.pipe == Pipe::branch) reuse.clear();
     operation.reads_after_reuse = reuse.read(instruction);
-    if (program.isa == Isa::ptx)
-      operation.reads = operation.reads_after_reuse = evenly(operation.reads, banks);
   }
+  if (program.isa == Isa::ptx)
+    operation.reads = operation.reads_after_reuse = evenly(operation.reads, banks);
   if (instruction.pipe == Pipe::tensor)
     operation.multiply_adds = tensor_results(instruction) * instruction.shape.k;
   if (instruction.opcode == Opcode::wgmma)

@@ -25,6 +25,7 @@ enum class MemoryAction : std::uint8_t {
   commit,
   fence,
   invalidate,
+  barrier,  ///< Queues behind the accesses that it must order.
 };
 
 /// What timing needs to know of an instruction on one GPU.
@@ -49,8 +50,8 @@ struct Operation {
   std::uint16_t wgmma_cycles = 0;  ///< For which the tensor cores work after it has issued.
   std::uint32_t constant_line = kNoConstant;
   std::uint32_t multiply_adds = 0;  ///< In the tensor cores.
-  BankReads reads{};
-  BankReads reads_after_reuse{};  ///< When the warp's previous instruction issued just before.
+  BankReads reads{};                ///< For memory, its results count too.
+  BankReads reads_after_reuse{};    ///< When the warp's previous instruction issued just before.
 
   /// Whether nothing comes back from L2 but an acknowledgement.
   bool only_writes() const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/isa/operand_access.hpp"
+
 namespace hgemmsim::timing {
 
 bool reads_register_file(const Operand& operand) {
@@ -26,6 +28,18 @@ BankReads ReuseCache::read(const Instruction& instruction) {
   BankReads reads{};
   for (const std::uint32_t index : registers) ++reads[index % banks_];
   return reads;
+}
+
+BankReads registers_moved(const Instruction& instruction, int banks) {
+  BankReads moved{};
+  const auto count = [&](const Operand& operand) {
+    if (!reads_register_file(operand)) return;
+    for (std::uint32_t word = 0; word < operand.words; ++word)
+      ++moved[(operand.index + word) % banks];
+  };
+  for_each_read(instruction, count);
+  std::ranges::for_each(instruction.destinations, count);
+  return moved;
 }
 
 BankReads evenly(const BankReads& reads, int banks) {

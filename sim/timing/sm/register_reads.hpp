@@ -25,6 +25,9 @@ class ReuseCache {
   std::map<std::pair<std::size_t, std::uint32_t>, std::uint32_t> held_;  ///< By place and bank.
 };
 
+/// What a memory instruction reads from and writes to each bank.
+BankReads registers_moved(const Instruction& instruction, int banks);
+
 /// PTX has no register numbers yet; ptxas will spread its reads over the banks.
 BankReads evenly(const BankReads& reads, int banks);
 

@@ -85,10 +85,10 @@ Cycle Sm::scheduler_cycles() const {
 void Sm::refuse_stuck_blocks() const {
   for (const Block& block : blocks_) {
     if (block.trace == nullptr) continue;
-    throw KernelFault(fmt::format("{} hangs: nothing can release the warps of {}{}{}",
-                                  kernel_.program.name, block_name(kernel_, block),
-                                  describe_cluster_waits(block, kernel_.program),
-                                  block.barriers.describe_waits(kernel_.program)));
+    throw KernelHang(fmt::format("{} hangs: nothing can release the warps of {}{}{}",
+                                 kernel_.program.name, block_name(kernel_, block),
+                                 describe_cluster_waits(block, kernel_.program),
+                                 block.barriers.describe_waits(kernel_.program)));
   }
 }
 
@@ -187,13 +187,16 @@ void Sm::execute(Warp& warp) {
   }
   if ((step.flags & TraceEvent::arrives) == 0) return schedule(warp);
 
-  Block& block = *warp.block;
-  const bool waits = operation.opcode != Opcode::bar_arrive;
+  warp.block->barriers.expect_arrival();
+  operation.opcode == Opcode::bar_arrive ? schedule(warp) : hold(warp, Stall::barrier);
+}
+
+[[gnu::noinline]] void Sm::on_barrier(const Access& arrival) {
+  Block& block = *arrival.warp->block;
+  const bool waits = arrival.operation->opcode != Opcode::bar_arrive;
   barrier_free_ = std::max(barrier_free_, now_) + kernel_.gpu.sm.barrier_interval;
-  block.barriers.arrive(step.value, waits ? &warp : nullptr);
-  if (waits) hold(warp, Stall::barrier);
+  block.barriers.arrive(arrival.step.value, waits ? arrival.warp : nullptr);
   release_barriers(block, barrier_free_);
-  if (!waits) schedule(warp);
 }
 
 void Sm::hold(Warp& warp, Stall reason) {
@@ -212,9 +215,9 @@ void Sm::release_barriers(Block& block, Cycle time) {
   const std::size_t first = released_.size();
   block.barriers.collect_released(released_);
   if (block.barriers.deadlocked()) {
-    throw KernelFault(fmt::format("{} hangs at cycle {}: every warp of {} waits at a barrier{}",
-                                  kernel_.program.name, now_, block_name(kernel_, block),
-                                  block.barriers.describe_waits(kernel_.program)));
+    throw KernelHang(fmt::format("{} hangs at cycle {}: every warp of {} waits at a barrier{}",
+                                 kernel_.program.name, now_, block_name(kernel_, block),
+                                 block.barriers.describe_waits(kernel_.program)));
   }
   for (std::size_t i = first; i < released_.size(); ++i)
     resume(*released_[i], time + kernel_.gpu.sm.barrier_latency);
@@ -280,7 +283,7 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
 [[gnu::noinline]] bool Sm::refill(Warp& warp) {
   if (warp.feed.finished()) return false;
   if (warp.instructions > kernel_.max_warp_instructions) {
-    throw KernelFault(fmt::format(
+    throw KernelHang(fmt::format(
         "{} seems to loop for ever: warp {} of {} has run over {} instructions, and is at {}. "
         "--max-warp-instructions raises the limit",
         kernel_.program.name, warp.index, block_name(kernel_, *warp.block),

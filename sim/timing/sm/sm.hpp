@@ -80,6 +80,7 @@ class Sm final : private AccessListener {
   void on_progress(Warp& warp) override;
   void on_wait_over(Warp& warp, Cycle time) override { resume(warp, time); }
   void on_copies_landed(Warp& warp, Cycle time) override { async_.note_copies_landed(warp, time); }
+  void on_barrier(const Access& arrival) override;
   void on_queue_space(int sub_core) override { sub_cores_[sub_core].open_memory_queue(now_); }
 
   Cycle next_unit_event() const;

@@ -114,9 +114,7 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   warp.charged = now + 1;
   last_slot_ = warp.slot;
   last_yielded_ = operation.control.yield;
-  if (operation.gate == Operation::kMemoryGate) return;
 
-  gates_[operation.gate].close(now + 1, now + operation.occupancy * step.wavefronts);
   const BankReads& reads = follows_on ? operation.reads_after_reuse : operation.reads;
   const auto read_from = [&](int banks) {
     Cycle last = 0;
@@ -128,6 +126,9 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   };
   // The usual count, as a constant, unrolls.
   const Cycle all_read = banks_ == 2 ? read_from(2) : read_from(banks_);
+  // The load-store unit takes its operands when it can, so only later instructions wait for them.
+  if (operation.gate == Operation::kMemoryGate) return;
+  gates_[operation.gate].close(now + 1, now + operation.occupancy * step.wavefronts);
   if (all_read > now + read_window_) dispatch_.close(now + 1, all_read - read_window_ + 1);
 }
 

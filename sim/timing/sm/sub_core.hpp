@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "sim/config/scheduler_policy.hpp"
 #include "sim/timing/sm/gate.hpp"
-#include "sim/timing/sm/scheduler_policy.hpp"
 #include "sim/timing/sm/warp.hpp"
 
 namespace hgemmsim::timing {

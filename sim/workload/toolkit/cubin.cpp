@@ -49,9 +49,16 @@ class CubinReader {
     const auto section_at = [&](std::size_t index) {
       return record<Elf64_Shdr>(cubin, header.e_shoff + index * sizeof(Elf64_Shdr));
     };
+    const auto require_inside = [&](std::uint64_t offset, std::uint64_t bytes) {
+      if (offset > cubin.size() || bytes > cubin.size() - offset) fail();
+    };
+    require_inside(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
     const Elf64_Shdr names = section_at(header.e_shstrndx);
     for (std::size_t i = 0; i < header.e_shnum; ++i) {
       const Elf64_Shdr section = section_at(i);
+      // NVIDIA's own kinds of section may, like SHT_NOBITS, take no room in the file.
+      if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOOS)
+        require_inside(section.sh_offset, section.sh_size);
       if (section.sh_type != SHT_NOBITS && section.sh_offset <= cubin.size()) {
         sections_.emplace(name_at(cubin, names.sh_offset + section.sh_name),
                           cubin.substr(section.sh_offset, section.sh_size));

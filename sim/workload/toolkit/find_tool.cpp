@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <cctype>
-#include <cstdlib>
 #include <vector>
 
 #include "sim/base/data_folder.hpp"
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
 
@@ -42,11 +42,6 @@ std::vector<fs::path> tool_folders() {
 }
 
 }  // namespace
-
-std::string_view environment_value(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::optional<fs::path> find_tool(const std::string& name) {
   const std::string setting = tool_setting(name);

@@ -3,12 +3,8 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace hgemmsim {
-
-/// Empty if it is not set.
-std::string_view environment_value(const char* name);
 
 /// Finds a program of the CUDA Toolkit, such as "nvcc": at $HGEMMSIM_NVCC, else beside
 /// $HGEMMSIM_NVCC, on PATH, or in bin/ of $CUDA_HOME, $CUDA_PATH, /usr/local/cuda or the project's

@@ -5,11 +5,11 @@
 
 #include <optional>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/sha256.hpp"
 #include "sim/base/text.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 
 // An entry is the hash of the rest of it, a line "HASH PATH" for each dependency, an empty line,
 // and the output.
@@ -20,15 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kCacheVersion = "v1";
 constexpr std::size_t kHashDigits = 64;
-
-/// Empty if the user has no such folder.
-fs::path cache_folder() {
-  if (fs::path chosen = environment_value("HGEMMSIM_CACHE"); !chosen.empty()) return chosen;
-  if (const fs::path xdg = environment_value("XDG_CACHE_HOME"); !xdg.empty())
-    return xdg / "hgemmsim";
-  const fs::path home = environment_value("HOME");
-  return home.empty() ? home : home / ".cache" / "hgemmsim";
-}
 
 /// A tool is known by its file, since asking for its version would start a process.
 std::string entry_name(const fs::path& tool, const std::vector<std::string>& key) {
@@ -70,6 +61,14 @@ void write_cache_entry(const fs::path& path, const ToolOutput& output) try {
 }
 
 }  // namespace
+
+fs::path cache_folder() {
+  if (fs::path chosen = environment_value("HGEMMSIM_CACHE"); !chosen.empty()) return chosen;
+  if (const fs::path xdg = environment_value("XDG_CACHE_HOME"); !xdg.empty())
+    return xdg / "hgemmsim";
+  const fs::path home = environment_value("HOME");
+  return home.empty() ? home : home / ".cache" / "hgemmsim";
+}
 
 std::string cached_output(const fs::path& tool, const std::vector<std::string>& key,
                           const std::function<ToolOutput()>& produce) {

@@ -13,9 +13,12 @@ struct ToolOutput {
   std::vector<std::filesystem::path> dependencies;
 };
 
-/// What `produce` gave when last called with this tool and key, or else what it gives now. The
-/// entries are in $HGEMMSIM_CACHE, or in hgemmsim/ under the user's cache folder. Any number of
-/// processes may share them; a damaged entry or a folder that cannot be written only costs time.
+/// $HGEMMSIM_CACHE, or hgemmsim/ under the user's cache folder. Empty if there is none.
+std::filesystem::path cache_folder();
+
+/// What `produce` gave when last called with this tool and key, or else what it gives now. Any
+/// number of processes may share the entries; a damaged entry or a folder that cannot be written
+/// only costs time.
 std::string cached_output(const std::filesystem::path& tool, const std::vector<std::string>& key,
                           const std::function<ToolOutput()>& produce);
 

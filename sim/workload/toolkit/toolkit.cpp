@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
@@ -145,9 +146,13 @@ std::optional<std::string> tool_version(const std::string& tool_name) {
   const std::string text = cached_output(*tool, {"--version"}, [&] {
     return ToolOutput{run_process({*tool, "--version"}).output};
   });
-  const std::size_t mark = text.find(", V");
-  if (mark == std::string::npos) return "unknown";
-  return text.substr(mark + 3, text.find('\n', mark) - mark - 3);
+  for (const std::string_view mark : {", V", "\nVersion "}) {
+    const std::size_t at = text.find(mark);
+    if (at == std::string::npos) continue;
+    const std::string rest = text.substr(at + mark.size());
+    return rest.substr(0, rest.find_first_of(" \n"));
+  }
+  return "unknown";
 }
 
 std::string real_target(const std::string& target) {

@@ -40,11 +40,12 @@ sm:
   register_banks: 2
   register_read_window: 2
   reuse_cache: true
+  memory_takes_banks: true
   scheduler: greedy_oldest
   two_level_active_warps: 4
   divergence: independent
   branch_latency: 5
-  barrier_latency: 12
+  barrier_latency: 11
   barrier_interval: 2
 
 pipes:
@@ -80,6 +81,7 @@ lsu:
   sm_queue: 20
   operand_bytes_per_cycle: 128
   release_latency: 6
+  fence_round_trips: 2
   wavefront_interval: 2
 
 fetch:
@@ -104,6 +106,7 @@ l1:
   ways: 16
   latency: 24
   tags_per_cycle: 4
+  hit_queue: 32
   max_miss_sectors: 4096
   max_store_sectors: 1024
 

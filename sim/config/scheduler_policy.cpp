@@ -1,11 +1,13 @@
-#include "sim/timing/sm/scheduler_policy.hpp"
+#include "sim/config/scheduler_policy.hpp"
 
+#include <algorithm>
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "sim/base/lanes.hpp"
 
-namespace hgemmsim::timing {
+namespace hgemmsim {
 namespace {
 
 constexpr WarpSet only(int slot) { return WarpSet{1} << slot; }
@@ -23,11 +25,10 @@ class LooseRoundRobin : public WarpScheduler {
 };
 
 /// Stays with one warp while it is ready, then takes the one of highest rank. Equals take turns.
+/// The rank is this age of the warp, times `Sign`.
+template <std::int64_t WarpAge::*Age, int Sign>
 class Greedy : public WarpScheduler {
  public:
-  using Rank = std::int64_t (*)(WarpAge);
-  explicit Greedy(Rank rank) : rank_(rank) {}
-
   int pick(WarpSet eligible, int last, bool yielded) override {
     if ((eligible & only(last)) != 0 && (!yielded || eligible == only(last))) return last;
     eligible &= ~only(last);
@@ -39,10 +40,9 @@ class Greedy : public WarpScheduler {
     return best;
   }
 
-  void on_start(int slot, WarpAge age) override { standing_[slot] = {rank_(age), --turn_}; }
+  void on_start(int slot, WarpAge age) override { standing_[slot] = {Sign * (age.*Age), --turn_}; }
 
  private:
-  Rank rank_;
   std::int64_t turn_ = 0;
   /// Each warp's rank, and a number that is lower the later it was last chosen.
   std::array<std::pair<std::int64_t, std::int64_t>, kMaxSubCoreWarps> standing_{};
@@ -52,7 +52,7 @@ class Greedy : public WarpScheduler {
 /// place.
 class TwoLevel : public WarpScheduler {
  public:
-  explicit TwoLevel(int active_warps) : capacity_(active_warps) {}
+  explicit TwoLevel(const SmConfig& sm) : capacity_(sm.two_level_active_warps) {}
 
   bool may_leave_cycles_unused() const override { return true; }
 
@@ -80,22 +80,38 @@ class TwoLevel : public WarpScheduler {
   std::array<int, kMaxSubCoreWarps> issued_{};
 };
 
-}  // namespace
+struct Policy {
+  const char* name;
+  std::unique_ptr<WarpScheduler> (*make)(const SmConfig&);
+};
 
-std::unique_ptr<WarpScheduler> make_warp_scheduler(const SmConfig& sm) {
-  switch (sm.scheduler) {
-    case SchedulerPolicy::loose_round_robin:
-      return std::make_unique<LooseRoundRobin>();
-    case SchedulerPolicy::greedy_oldest:
-      return std::make_unique<Greedy>([](WarpAge age) { return -age.warp; });
-    case SchedulerPolicy::greedy_youngest:
-      return std::make_unique<Greedy>([](WarpAge age) { return age.warp; });
-    case SchedulerPolicy::greedy_oldest_block:
-      return std::make_unique<Greedy>([](WarpAge age) { return -age.block; });
-    case SchedulerPolicy::two_level:
-      return std::make_unique<TwoLevel>(sm.two_level_active_warps);
+template <class Scheduler>
+std::unique_ptr<WarpScheduler> make_policy(const SmConfig& sm) {
+  if constexpr (std::is_constructible_v<Scheduler, const SmConfig&>) {
+    return std::make_unique<Scheduler>(sm);
+  } else {
+    return std::make_unique<Scheduler>();
   }
-  return nullptr;
 }
 
-}  // namespace hgemmsim::timing
+constexpr std::array kPolicies = {
+    Policy{"loose_round_robin", make_policy<LooseRoundRobin>},
+    Policy{"greedy_oldest", make_policy<Greedy<&WarpAge::warp, -1>>},
+    Policy{"greedy_youngest", make_policy<Greedy<&WarpAge::warp, 1>>},
+    Policy{"greedy_oldest_block", make_policy<Greedy<&WarpAge::block, -1>>},
+    Policy{"two_level", make_policy<TwoLevel>},
+};
+
+}  // namespace
+
+std::vector<std::string> scheduler_names() {
+  std::vector<std::string> names(kPolicies.size());
+  std::ranges::transform(kPolicies, names.begin(), &Policy::name);
+  return names;
+}
+
+std::unique_ptr<WarpScheduler> make_warp_scheduler(const SmConfig& sm) {
+  return kPolicies[static_cast<int>(sm.scheduler)].make(sm);
+}
+
+}  // namespace hgemmsim

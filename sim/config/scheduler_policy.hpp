@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "sim/config/gpu_config.hpp"
 
-namespace hgemmsim::timing {
+namespace hgemmsim {
 
 /// Bit i stands for the warp in slot i of a sub-core.
 using WarpSet = std::uint64_t;
@@ -35,6 +37,8 @@ class WarpScheduler {
   virtual void on_long_wait(int /*slot*/) {}
 };
 
+/// The values of `sm.scheduler`.
+std::vector<std::string> scheduler_names();
 std::unique_ptr<WarpScheduler> make_warp_scheduler(const SmConfig& sm);
 
-}  // namespace hgemmsim::timing
+}  // namespace hgemmsim

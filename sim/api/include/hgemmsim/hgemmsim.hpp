@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// The library's whole interface. docs/library.md has an example.
+#pragma GCC visibility push(default)
+namespace hgemmsim {
+inline namespace v1 {
+
+/// One launch to simulate. Each member means what the option of `hgemmsim run` does.
+struct Request {
+  std::string input;                  ///< A built-in kernel, a workload file or a trace.
+  std::string gpu = "h100";           ///< A built-in GPU or a YAML description.
+  std::vector<std::string> settings;  ///< Changes to the GPU, such as "l2.size=20MiB".
+  std::vector<std::string> params;    ///< Changes to the workload, such as "M=1024".
+  std::vector<std::string> flags;     ///< For nvcc, such as "-DSTAGES=4".
+  std::vector<std::string> buffers;   ///< The names of those to return.
+  std::string isa = "auto";           ///< Or "sass", or "ptx".
+  bool timing_only = false;
+  bool fast = false;  ///< Estimate a large launch from samples. Implies `timing_only`.
+  bool warm = false;
+  int threads = 0;  ///< 0: all cores. No result depends on it.
+};
+
+/// What the launch did. Members are named as in the JSON report.
+struct Simulation {
+  std::int64_t cycles = 0;
+  double time_us = 0;
+  double back_to_back_us = 0;
+  std::optional<bool> check_passed;  ///< None if there was no product to check.
+  std::map<std::string, std::uint64_t> counters;
+  std::map<std::string, double> warp_stalls;
+  std::map<std::string, std::vector<std::byte>> buffers;  ///< As the launch left them.
+  std::string json;                                       ///< The whole report.
+  std::string text;                                       ///< The same, for people.
+};
+
+/// The request, or a file that it names, cannot be used. what() names the place and the cause.
+class BadInput : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The simulated kernel faulted or hung. what() names the source line and the thread.
+class KernelFailed : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws BadInput or KernelFailed. Several threads may call it at once.
+Simulation simulate(const Request& request);
+
+/// The names of the built-in kernels, from the slowest to the fastest, and of the built-in GPUs.
+std::vector<std::string> kernels();
+std::vector<std::string> gpus();
+
+/// Such as "0.1.0".
+std::string release();
+
+}  // namespace v1
+}  // namespace hgemmsim
+#pragma GCC visibility pop

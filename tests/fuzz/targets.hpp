@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace hgemmsim {
+
+/// Hands bytes to one of the project's own parsers. It may return, or throw InputError; anything
+/// else is a fault.
+using FuzzTarget = void (*)(std::string_view bytes);
+
+/// By name, which is also that of the target's folder in findings/.
+const std::map<std::string, FuzzTarget>& fuzz_targets();
+
+}  // namespace hgemmsim
