@@ -43,7 +43,7 @@ say "Building"
 if $with_mpi || [[ -n $preset || ! (-f build/build.ninja || -f build/Makefile) ]]; then
   cmake --preset "${preset:-release}" -B build --log-level=WARNING
 fi
-cmake --build build --parallel "$(nproc)" --target hgemmsim
+cmake --build build --parallel "$(nproc)" --target hgemmsim hgemmsim_api
 
 example=(build/bin/hgemmsim run mma-pipelined --mnk "1024,1024,1024")
 say "${example[*]}"

@@ -148,8 +148,11 @@ TEST_F(ConfigFile, RefusesCyclesGapsAndUnknownGpus) {
 TEST(ConfigReference, ListsEveryKey) {
   GpuConfig gpu;
   std::string table = "| Key | Values | Meaning |\n|---|---|---|\n";
-  for (const Key& key : keys_of(gpu))
-    table += fmt::format("| `{}` | {} | {} |\n", key.name, allowed_values(key), key.meaning);
+  for (const Key& key : keys_of(gpu)) {
+    table += fmt::format(
+        "| `{}` | {}{} | {} |\n", key.name, allowed_values(key),
+        key.fallback != nullptr ? fmt::format("; by default {}", key.fallback) : "", key.meaning);
+  }
   const auto path = data_folder() / "docs" / "configuration.md";
   const std::string page = read_text_file(path);
   const std::size_t start = page.find("| Key | Values |");
