@@ -12,6 +12,7 @@
 #include "sim/base/numbers.hpp"
 #include "sim/base/sha256.hpp"
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/trace/trace_file.hpp"
 #include "sim/workload/workload.hpp"
@@ -100,7 +101,7 @@ class Planner {
     const GpuConfig gpu = load_gpu(name);
     gpus_[name] = sha256(gpu_yaml(gpu));
     sm_count_ = gpu.sm.count;
-    plan_.inputs.emplace_back(name);
+    std::ranges::move(gpu_files(name), std::back_inserter(plan_.inputs));
   }
 
   void add_kernel(const std::string& name) {

@@ -39,10 +39,6 @@ std::string Point::command() const {
   return line + (warm ? " --warm" : "") + (check ? "" : " --timing-only");
 }
 
-std::string Point::gpu_text() const {
-  return settings.empty() ? gpu : fmt::format("{} with {}", gpu, fmt::join(settings, ", "));
-}
-
 std::string plain_shape(const std::string& sizes) {
   const std::vector<std::string> named = mnk_overrides(sizes);
   return fmt::format("{}x{}x{}", named[0].substr(2), named[1].substr(2), named[2].substr(2));

@@ -19,8 +19,6 @@ struct Point {
 
   /// The line for a shell that gives the same report.
   std::string command() const;
-  /// "h100 with l2.size=0.5x".
-  std::string gpu_text() const;
 
   bool operator==(const Point&) const = default;
 };

@@ -5,6 +5,7 @@
 #include <array>
 #include <cctype>
 #include <optional>
+#include <span>
 
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
@@ -118,6 +119,13 @@ Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
   return {name.empty() ? shape : name, {{"shape", shape}}};
 }
 
+/// With no heading, such a line is a mistyped shape and not a title.
+bool resembles_shape(const CsvLine& line) {
+  const auto is_size = [](const std::string& cell) { return size_in(cell).has_value(); };
+  return std::isdigit(static_cast<unsigned char>(line.cells[0][0])) != 0 ||
+         std::ranges::count_if(line.cells, is_size) >= 2;
+}
+
 /// A spreadsheet's last row, whose sums are no shape.
 bool is_total(const CsvLine& line) {
   return std::ranges::any_of(line.cells, [](const std::string& cell) {
@@ -143,9 +151,10 @@ Axis read_shape_list(const std::filesystem::path& file) {
       auto line = std::ranges::find_if(lines, [&](auto& one) { return !!find_columns(one); });
       if (line == lines.end()) continue;
       const ShapeColumns columns = find_columns(*line).value_or(ShapeColumns{});
-      // Only a title may come before the shapes. Anything with a size in it could be one of them.
-      const auto has_size = [](const CsvLine& one) { return !!size_in(one.cells[0]); };
-      if (columns.heading.empty()) line = std::ranges::find_if(lines.begin(), line, has_size);
+      if (columns.heading.empty())
+        line = std::ranges::find_if(lines.begin(), line, resembles_shape);
+      for (const CsvLine& title : std::span(lines.begin(), line))
+        spdlog::info("{}:{}: passed over as a title", file.string(), title.number);
       tell_unused(columns, file);
       Axis axis{"shape", {file}};
       for (; line != lines.end(); ++line) {

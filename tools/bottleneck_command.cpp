@@ -28,7 +28,7 @@ ExitStatus bottleneck_command(CommandLine& line) {
   if (!line.parse()) return ExitStatus::done;
   options.factor = factor.value_or(options.factor);
   if (options.factor <= 1) throw InputError({"--factor"}, "it must be more than 1");
-  json.check({point.input, point.gpu});
+  json.check({point});
 
   study::Crew crew(crew_options);
   const std::vector<study::Round> rounds = study::find_bottlenecks(point, options, crew);

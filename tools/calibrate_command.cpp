@@ -1,4 +1,5 @@
 #include "sim/base/files.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "tools/commands.hpp"
 #include "tools/reading_arguments.hpp"
 #include "tools/run_arguments.hpp"
@@ -18,7 +19,9 @@ ExitStatus calibrate_command(CommandLine& line) {
   line.example("-o my-card.yaml");
   line.example("--readings h200 --base h100 launches");
   if (!line.parse()) return ExitStatus::done;
-  check_outputs({output}, {arguments.file(), base});
+  std::vector inputs = gpu_files(base);
+  inputs.emplace_back(arguments.file());
+  check_outputs({output}, inputs);
 
   std::vector<Microbenchmark> benchmarks = arguments.benchmarks();
   std::erase_if(benchmarks, [](const Microbenchmark& next) { return next.key.empty(); });

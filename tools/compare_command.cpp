@@ -75,7 +75,7 @@ ExitStatus compare_command(CommandLine& line) {
   }
   if (points[0] == points[1])
     throw InputError("A and B are the same; give a second kernel, a second --gpu or --with");
-  json.check({points[0].input, points[1].input, points[0].gpu, points[1].gpu});
+  json.check({points[0], points[1]});
 
   std::array sides = {study::read_saved_result(points[0].input),
                       study::read_saved_result(points[1].input)};

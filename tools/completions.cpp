@@ -1,6 +1,7 @@
 #include "tools/completions.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 #include <utility>
 
@@ -21,7 +22,19 @@ Names both(Names first, const Names& second) {
   return first;
 }
 
-Names gpu_names() { return both(built_in_gpus(), what_if_gpus()); }
+/// A shell offers files only if nothing else fits, so those that could be meant join the names.
+Names with_own_files(Names names) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
+    const std::string name = entry.path().filename();
+    const bool is_plain = name.find_first_of(" \t\n'\"\\$&;|<>()`*?") == std::string::npos;
+    if (is_plain && (name.ends_with(".yaml") || name.ends_with(".trace") || name.ends_with(".zst")))
+      names.push_back(name);
+  }
+  return names;
+}
+
+Names gpu_names() { return with_own_files(both(built_in_gpus(), what_if_gpus())); }
 
 /// Each key followed by '=', and by each of its choices once the '=' has been typed.
 Names setting_names(std::string_view typed) {
@@ -32,6 +45,8 @@ Names setting_names(std::string_view typed) {
     const auto* choice = std::get_if<Choice>(&key.field);
     if (!typed.starts_with(start)) {
       names.push_back(start);
+    } else if (std::holds_alternative<bool*>(key.field)) {
+      return {start + "true", start + "false"};
     } else if (choice != nullptr && !choice->is_list) {
       for (const std::string& value : choice->names) names.push_back(start + value);
     }
@@ -51,8 +66,9 @@ Names values_of(const Declared& argument, std::string_view typed) {
   }
   const bool takes_kernel =
       std::ranges::count(Names{"INPUT", "[INPUT]", "WORKLOAD", "KERNEL", "A", "B"}, form) != 0;
-  return argument.name.empty() && takes_kernel ? both(built_in_kernels(), lesson_kernels())
-                                               : Names{};
+  return argument.name.empty() && takes_kernel
+             ? with_own_files(both(built_in_kernels(), lesson_kernels()))
+             : Names{};
 }
 
 /// `words` follow the subcommand's name, and the last is unfinished.
@@ -78,6 +94,13 @@ Names arguments_after(const std::vector<Declared>& declared, const Names& words)
     if (!word.starts_with('-')) ++given;
   }
   if (awaits_value != nullptr) return values_of(*awaits_value, words.back());
+  for (const Declared& option : declared) {
+    const std::string start = "--" + option.name + "=";
+    if (!words.back().starts_with(start)) continue;
+    Names values = values_of(option, words.back().substr(start.size()));
+    for (std::string& value : values) value.insert(0, start);
+    return values;
+  }
   if (words.back().starts_with('-') || operands.empty()) return options;
   return values_of(*operands[std::min(given, operands.size() - 1)], words.back());
 }
@@ -93,6 +116,7 @@ Names completions_of(std::string_view line) {
   if (line.ends_with(' ')) words.emplace_back();
 
   Names names;
+  if (words.size() == 2 && words[1].starts_with('-')) names = {"--help", "--version"};
   for (const Command& command : kCommands) {
     if (words.size() == 2) names.emplace_back(command.name);
     if (words.size() > 2 && words[1] == command.name)

@@ -134,7 +134,7 @@ ExitStatus exec_command(CommandLine& line) {
   prepare_folder(outputs.reports);
   prepare_folder(capture);
   outputs.has_pages = !outputs.reports.empty() && can_make_pages();
-  check_outputs(files, {words[0], program});
+  check_outputs(files, arguments.inputs({words[0], program}));
   if (is_source)
     runtime::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
   return conclude(runtime::serve_program(program, words, options), options, outputs);

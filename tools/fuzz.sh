@@ -3,7 +3,7 @@
 #
 # Fuzzes each parser (ptx, sass, trace, expression, npy, cubin) with libFuzzer, under the address and
 # undefined-behaviour sanitizers, for 600 seconds by default. What a target finds is left in
-# build-fuzz/found; once it is mended, keep its minimal form in tests/fuzz/findings/TARGET.
+# build-fuzz/found; once it is mended, add its minimal form to that parser's tests.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/packages.sh
@@ -31,7 +31,7 @@ for target in "${targets[@]}"; do
   corpus=build-fuzz/corpus/$target
   mkdir -p "$corpus" build-fuzz/found
   seeds=$(seeds_of "$target")
-  for seed in $seeds tests/fuzz/{seeds,findings}/"$target"/*; do
+  for seed in $seeds tests/fuzz/seeds/"$target"/*; do
     if [[ -f $seed ]]; then cp "$seed" "$corpus"; fi
   done
   say "Fuzzing $target for $seconds s"

@@ -7,6 +7,7 @@
 
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/page/page.hpp"
 #include "sim/workload/kernel_code.hpp"
@@ -50,6 +51,12 @@ Workload RunArguments::workload(const GpuConfig& gpu) const {
   Workload workload = load_workload(input_, overrides, gpu.sm.count);
   add_compiler_flags(workload, flags_, {"--flag"});
   return workload;
+}
+
+std::vector<std::filesystem::path> RunArguments::inputs(
+    std::vector<std::filesystem::path> files) const {
+  std::ranges::move(gpu_files(gpu_), std::back_inserter(files));
+  return files;
 }
 
 RunOptions RunArguments::options(ProgressBar& progress) const {

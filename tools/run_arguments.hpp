@@ -25,6 +25,8 @@ class RunArguments {
   const std::vector<std::string>& flags() const { return flags_; }
   GpuConfig gpu() const;
   Workload workload(const GpuConfig& gpu) const;
+  /// `files`, and those that describe the GPU.
+  std::vector<std::filesystem::path> inputs(std::vector<std::filesystem::path> files) const;
   const RunOptions& options() const { return options_; }
   /// They report to `progress`.
   RunOptions options(ProgressBar& progress) const;

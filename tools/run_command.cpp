@@ -24,7 +24,7 @@ views::Profile simulate(const RunArguments& arguments, const CommandLine& line, 
         throw InputError({"--dump"}, "a buffer goes to a file, not to '-'");
       files.push_back(dumps.back().file);
     }
-    check_outputs(files, input_files(*subject.workload));
+    check_outputs(files, arguments.inputs(input_files(*subject.workload)));
   }
 
   const views::ProfileOptions wanted = outputs.options();

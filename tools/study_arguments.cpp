@@ -1,6 +1,7 @@
 #include "tools/study_arguments.hpp"
 
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/run_arguments.hpp"
 
@@ -37,8 +38,12 @@ JsonOption::JsonOption(CommandLine& line) {
   line.option("json", "FILE|-", "Write JSON too; with '-', print it instead of the text", file_);
 }
 
-void JsonOption::check(const std::vector<std::filesystem::path>& inputs) const {
-  if (!file_.empty()) check_outputs({file_}, inputs);
+void JsonOption::check(const std::vector<study::Point>& points) const {
+  if (file_.empty()) return;
+  for (const study::Point& point : points) {
+    check_outputs({file_}, {point.input});
+    check_outputs({file_}, gpu_files(point.gpu));
+  }
 }
 
 void JsonOption::deliver(const std::string& text, const std::string& json) const {

@@ -19,8 +19,8 @@ class JsonOption {
  public:
   explicit JsonOption(CommandLine& line);
 
-  /// Throws InputError if the file cannot be written, or is one of the inputs.
-  void check(const std::vector<std::filesystem::path>& inputs) const;
+  /// Throws InputError if the file cannot be written, or is an input of one of these runs.
+  void check(const std::vector<study::Point>& points) const;
   void deliver(const std::string& text, const std::string& json) const;
 
  private:

@@ -30,7 +30,7 @@ void record_input(const RunArguments& arguments, const TraceFilter& filter,
                   const std::filesystem::path& output) {
   const GpuConfig gpu = arguments.gpu();
   const Workload workload = arguments.workload(gpu);
-  check_outputs({output}, input_files(workload));
+  check_outputs({output}, arguments.inputs(input_files(workload)));
   check_filter(filter, {.grid = workload.grid, .block = workload.block});
 
   const ScratchFolder scratch;

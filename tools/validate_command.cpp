@@ -8,6 +8,7 @@
 #include "sim/base/data_folder.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/page/page.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/case_arguments.hpp"
@@ -56,6 +57,7 @@ struct ValidateArguments {
   void check_files(std::vector<fs::path> inputs) const {
     std::vector<fs::path> outputs = page_output(html);
     if (!json.empty()) outputs.emplace_back(json);
+    std::ranges::move(gpu_files(gpu), std::back_inserter(inputs));
     check_outputs(outputs, std::move(inputs));
   }
 };

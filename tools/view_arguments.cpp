@@ -16,10 +16,10 @@ views::Subject load_subject(const RunArguments& arguments, const CommandLine& li
     refuse_options(line, {"param", "mnk", "isa", "flag", "dump", "check-races"},
                    "a trace has its own code and sizes, and no values");
     subject.trace = arguments.input();
-    check_outputs(outputs, {subject.trace});
+    check_outputs(outputs, arguments.inputs({subject.trace}));
   } else {
     subject.workload = arguments.workload(subject.gpu);
-    check_outputs(outputs, input_files(*subject.workload));
+    check_outputs(outputs, arguments.inputs(input_files(*subject.workload)));
   }
   return subject;
 }

@@ -11,15 +11,23 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The shared library that holds this code, or else the program.
-fs::path own_file() {
+fs::path find_own_file() {
   Dl_info symbol;
   link_map* module = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_file), &symbol, reinterpret_cast<void**>(&module),
+  dladdr1(reinterpret_cast<void*>(&find_own_file), &symbol, reinterpret_cast<void**>(&module),
           RTLD_DL_LINKMAP);
   if (module == nullptr || *module->l_name == '\0') return program_file();
   std::error_code ignored;
   return fs::canonical(module->l_name, ignored);
 }
+
+const fs::path& own_file() {
+  static const fs::path file = find_own_file();
+  return file;
+}
+
+/// A library's name may be relative to a working folder that the program will leave.
+[[gnu::constructor]] void find_own_file_on_loading() { own_file(); }
 
 fs::path find_data_folder() {
   if (fs::path chosen = environment_value("HGEMMSIM_DATA"); !chosen.empty()) return chosen;

@@ -35,20 +35,29 @@ std::string utf16_to_utf8(std::string bytes, const fs::path& path) {
 }
 
 std::string with_plain_white_space(std::string_view text) {
+  // Line ends; then no-break, narrow and thin spaces; then two that have no width.
+  constexpr auto kOddSpaces =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"\r\n", "\n"},
+                                                                    {"\r", "\n"},
+                                                                    {"\u00A0", " "},
+                                                                    {"\u202F", " "},
+                                                                    {"\u2009", " "},
+                                                                    {"\u200B", ""},
+                                                                    {"\uFEFF", ""}});
+  const auto may_be_odd = [](char letter) { return letter == '\r' || (letter & 0x80) != 0; };
   std::string plain;
   plain.reserve(text.size());
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    if (text[i] == '\r') {
-      if (next != '\n') plain += '\n';
-    } else if (text[i] == '\xC2' && next == '\xA0') {
-      plain += ' ';
-      ++i;
-    } else {
-      plain += text[i];
-    }
+  while (true) {
+    const std::size_t usual = std::ranges::find_if(text, may_be_odd) - text.begin();
+    plain += text.substr(0, usual);
+    text.remove_prefix(usual);
+    if (text.empty()) return plain;
+    const auto* odd = std::ranges::find_if(
+        kOddSpaces, [&](const auto& one) { return text.starts_with(one.first); });
+    const bool is_space = odd != kOddSpaces.end();
+    plain += is_space ? odd->second : text.substr(0, 1);
+    text.remove_prefix(is_space ? odd->first.size() : 1);
   }
-  return plain;
 }
 
 /// A file in this folder that has no name, and so vanishes however the process ends. Null if the
@@ -92,16 +101,17 @@ std::string read_text_file(const fs::path& path, std::size_t limit) {
   std::string text = read_file(path, limit);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     text = utf16_to_utf8(std::move(text), path);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   while (text.ends_with('\0') || text.ends_with('\x1A')) text.pop_back();
   if (text.find('\0') != std::string::npos) throw InputError({path}, "this is not a text file");
   return with_plain_white_space(text);
 }
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  constexpr int kMostLinks = 40;
   std::error_code ignored;
   if (!fs::exists(path_, ignored) || fs::is_regular_file(path_, ignored)) {
-    if (fs::is_symlink(path_, ignored) && fs::exists(path_, ignored)) path_ = fs::canonical(path_);
+    for (int links = 0; links < kMostLinks && fs::is_symlink(path_, ignored); ++links)
+      path_ = path_.parent_path() / fs::read_symlink(path_, ignored);
     // Processes on several machines may share a folder, and have the same number.
     draft_ = path_.parent_path() /
              fmt::format(".hgemmsim-{}-{:x}.part", getpid(), std::random_device()());

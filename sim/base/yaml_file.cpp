@@ -41,6 +41,19 @@ void check_lines(std::string_view text, const std::string& file) {
   }
 }
 
+/// YAML reads `key:value` as one word, and stumbles only on the line after it.
+void refuse_glued_colon(std::string_view text, const Location& stumble) {
+  const std::vector<std::string_view> lines = split(text, '\n');
+  for (int number = std::max(stumble.line - 1, 1);
+       number <= std::min<int>(stumble.line, lines.size()); ++number) {
+    const std::string_view line = lines[number - 1];
+    const std::size_t colon = line.find_first_of(": \t#");
+    if (colon != std::string_view::npos && colon + 1 < line.size() && line[colon] == ':' &&
+        line.find(": ") == std::string_view::npos && line[colon + 1] != '\t')
+      throw InputError({stumble.file, number}, "YAML needs a space after the colon");
+  }
+}
+
 class YamlConverter {
  public:
   explicit YamlConverter(std::string file) : file_(std::move(file)) {}
@@ -153,6 +166,7 @@ YamlValue parse_yaml(const std::string& text, const std::string& file) {
   } catch (const YAML::DeepRecursion& error) {
     refuse_depth({file, error.mark.line + 1});
   } catch (const YAML::Exception& error) {
+    refuse_glued_colon(text, {file, error.mark.line + 1});
     throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg);
   }
 }

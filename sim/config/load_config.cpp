@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "sim/base/data_folder.hpp"
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/rules.hpp"
 
@@ -18,37 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kConfigVersion = 1;
-constexpr std::size_t kLongestExtendsChain = 32;
-
-fs::path built_in_path(std::string_view name) {
-  return data_folder() / "configs" / (to_lower(name) + ".yaml");
-}
-
-std::vector<std::string> descriptions_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
-  }
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-/// A bare name is a built-in GPU if there is one; anything else is a path from `folder`, or
-/// failing that one of the examples, as what-if/NAME.
-fs::path locate_gpu(const std::string& name, const fs::path& folder, const Location& asker) {
-  std::error_code ignored;
-  if (name.find_first_of("./") == std::string::npos && fs::exists(built_in_path(name), ignored))
-    return built_in_path(name);
-  for (const fs::path& path : {folder / name, folder / (name + ".yaml")}) {
-    if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path;
-  }
-  if (name.starts_with("what-if/") && fs::exists(built_in_path(name), ignored))
-    return built_in_path(name);
-  const auto known = name.starts_with("what-if") ? what_if_gpus() : built_in_gpus();
-  throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}", name,
-                                      suggest(name, known)));
-}
 
 /// Fills a GpuConfig from files and settings, remembering where each key was last set.
 class ConfigBuilder {
@@ -163,6 +132,10 @@ class ConfigBuilder {
     std::vector<std::string> names;
     if (where.line > 0) names = {"version", "name", "description", "extends"};
     for (const Key& key : keys_) names.push_back(key.name);
+    // A key that lost its indentation has lost its section.
+    std::vector<std::string> in_sections = names;
+    std::erase_if(in_sections, [&](const std::string& key) { return !key.ends_with("." + name); });
+    if (!in_sections.empty()) names = in_sections;
     throw InputError(where, fmt::format("unknown key '{}'{}", name, suggest(name, names)));
   }
 
@@ -203,14 +176,6 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
   gpu.datapath = datapath_of(gpu);
   gpu.compiler_datapath = datapath_of(reference);
   return gpu;
-}
-
-std::vector<std::string> built_in_gpus() { return descriptions_in(data_folder() / "configs"); }
-
-std::vector<std::string> what_if_gpus() {
-  std::vector<std::string> names = descriptions_in(data_folder() / "configs" / "what-if");
-  for (std::string& name : names) name.insert(0, "what-if/");
-  return names;
 }
 
 }  // namespace hgemmsim

@@ -148,6 +148,7 @@ Report replay_trace(const std::filesystem::path& file, const GpuConfig& gpu,
                 .gpu = gpu,
                 .program = header.program,
                 .launch = header.launch};
+  if (report.program.name.empty()) report.program.name = report.name;
   if (header.origin.operations != 0) report.operations = header.origin.operations;
   report.gpu.compiler_datapath = compiler_datapath(header.origin, gpu, {file});
   if (header.derive_control) derive_control(report.program, report.gpu.compiler_datapath);

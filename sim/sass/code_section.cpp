@@ -27,6 +27,7 @@ class CodeReader {
       : listing_(listing), lines_(section.lines) {}
 
   CodeSection read() {
+    std::vector<std::string_view> ends;  // The labels after its functions.
     for (; at_ < lines_.size(); ++at_) {
       const Line& line = lines_[at_];
       if (line.text.starts_with("//## File")) {
@@ -35,9 +36,16 @@ class CodeReader {
         read_instruction();
       } else if (!line.label().empty()) {
         code_.labels[line.label()] = code_.instructions.size();
+      } else if (std::string_view size = line.text; take_word(size) == ".size") {
+        if (const auto end = take_between(size, "(", " -")) ends.push_back(*end);
       } else if (!line.text.starts_with('.') && !line.text.starts_with("//")) {
         fail("this is neither an instruction nor a label");
       }
+    }
+    for (const std::string_view end : ends) {
+      if (code_.labels.contains(end)) continue;
+      throw InputError(listing_.at(lines_.back().number),
+                       fmt::format("the listing is cut short: its code should end at {}", end));
     }
     return std::move(code_);
   }

@@ -41,6 +41,8 @@ const YamlValue* find_given(const YamlValue& map, std::string_view key) {
 }
 
 void check_keys(const YamlValue& root) {
+  if (const YamlValue* parent = root.find("extends"))
+    throw InputError(parent->where, "this describes a GPU, not a workload; give it to --gpu");
   const YamlValue* version = root.find("version");
   if (version != nullptr && version->scalar() != kWorkloadVersion) {
     throw InputError(version->where,

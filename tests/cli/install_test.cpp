@@ -84,6 +84,10 @@ TEST_F(Cli, BashCompletesCommandsOptionsAndValues) {
   EXPECT_EQ(offered("run wmma --isa "), "auto sass ptx\n");
   EXPECT_EQ(offered("run wmma --set l2.si"), "l2.size=\n");
   EXPECT_EQ(offered("run wmma --set sm.divergence=s"), "stack\n");
+  EXPECT_EQ(offered("run wmma --set=clocks.pinned=t"), "true\n");
+  EXPECT_EQ(offered("run wmma --gpu=v"), "v100\n");
+  write_file(path("wgmma-mine.yaml"), "");
+  EXPECT_EQ(offered("run wg"), "wgmma wgmma-mine.yaml\n");
   EXPECT_EQ(offered("config diff v"), "v100\n");
   EXPECT_EQ(offered("run wmma --json "), "\n");
   EXPECT_EQ(offered("exec -- ./program --g"), "\n");

@@ -1,6 +1,7 @@
 // docs/input.md states what these tests try.
 #include <fmt/format.h>
 
+#include "sim/workload/toolkit/find_tool.hpp"
 #include "tests/cli/cli_test.hpp"
 
 namespace hgemmsim {
@@ -94,6 +95,36 @@ TEST_F(Cli, ACubinThatIsCutShortIsRefused) {
   }
 }
 
+TEST_F(Cli, AListingThatIsCutShortIsRefused) {
+  const std::string listing = read_file(source("traces/listings/naive.sm_90a.sass"));
+  write_file(path("a.sass"), listing.substr(0, listing.find("/*0400*/")));
+  write_file(path("w.yaml"), "{source: a.sass, grid: [1], block: [1]}");
+  expect_refusal(2, {"run", "w.yaml"}, {"a.sass:", "cut short"});
+}
+
+TEST_F(Cli, ACubinForAnotherGpuIsRefused) {
+  if (!find_tool("nvdisasm")) GTEST_SKIP() << "reading a cubin needs nvdisasm";
+  write_file(path("w.yaml"), fmt::format("{{source: '{}', grid: [1], block: [1]}}",
+                                         source("tests/fuzz/seeds/cubin/naive.cubin")));
+  const Outcome outcome = start({"hgemmsim", "run", "w.yaml", "--gpu", "a100"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors,
+              testing::AllOf(testing::HasSubstr("sm_90a"), testing::HasSubstr("sm_80")));
+}
+
+TEST_F(Cli, AMistypedDescriptionGetsItsCause) {
+  for (const auto& [text, cause] :
+       {std::pair{"shared.banks:16\nl1.ways: 4", "a.yaml:2: YAML needs a space after the colon"},
+        {"sm:\nsub_cores: 2", "did you mean 'sm.sub_cores'"},
+        {"```", "a.yaml:2: this is a Markdown fence"}}) {
+    write_file(path("a.yaml"), std::string("extends: h100\n") + text);
+    expect_refusal(2, {"run", "naive", "--gpu", "a.yaml"}, {cause});
+  }
+  write_file(path("a.yaml"), "extends: h100\ndescription:\nl2.size\u200B: 25\u202FMiB");
+  EXPECT_THAT(output_of({"config", "diff", "a.yaml"}), testing::HasSubstr("25 MiB"));
+  expect_refusal(2, {"run", "a.yaml"}, {"give it to --gpu"});
+}
+
 class Outputs : public Cli {
  protected:
   Words files() const {
@@ -116,6 +147,29 @@ TEST_F(Outputs, ThatRunOutOfRoomLeaveTheOldFile) {
     EXPECT_EQ(read_file(path("out")), "old");
     EXPECT_THAT(files(), testing::ElementsAre("out"));
   }
+}
+
+TEST_F(Outputs, NeverReplaceTheGpusDescription) {
+  write_file(path("base.yaml"), "extends: h100");
+  write_file(path("mine.yaml"), "extends: base.yaml");
+  for (const std::string file : {"mine.yaml", "base.yaml"}) {
+    for (const Words& command : {Words{"run", "--json", file},
+                                 {"run", "--dump", "C=" + file},
+                                 {"profile", "--json", file},
+                                 {"trace", "-o", file},
+                                 {"validate", "--json", file},
+                                 {"sweep", "--csv", file},
+                                 {"bottleneck", "--json", file}})
+      expect_refusal(2, command + Words{"naive", "--mnk", "17x33x65", "--gpu", "mine.yaml"},
+                     {"would be overwritten"});
+  }
+}
+
+TEST_F(Outputs, GoThroughALinkToAFileThatIsNotThereYet) {
+  std::filesystem::create_symlink("target", path("link"));
+  output_of({"list", "--json", "link"});
+  EXPECT_TRUE(std::filesystem::is_symlink(path("link")));
+  EXPECT_THAT(read_file(path("target")), testing::HasSubstr("hgemmsim list"));
 }
 
 TEST_F(Outputs, ThatAreInterruptedLeaveTheOldFile) {

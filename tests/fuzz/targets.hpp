@@ -10,7 +10,7 @@ namespace hgemmsim {
 /// else is a fault.
 using FuzzTarget = void (*)(std::string_view bytes);
 
-/// By name, which is also that of the target's folder in findings/.
+/// By name.
 const std::map<std::string, FuzzTarget>& fuzz_targets();
 
 }  // namespace hgemmsim

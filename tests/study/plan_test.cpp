@@ -165,6 +165,9 @@ TEST_F(StudyFiles, AShapeListIsReadHoweverItWasSaved) {
                                       {"M,N,K\n1,024,2,3", ":2: it has 4 cells"},
                                       {"M,N,K\n1,2,3\n4,5", ":3: K is ''"},
                                       {"1,2\n4,5,6", ":1: K is ''"},
+                                      {"32x32\n64x64x64", ":1: "},
+                                      {"3z,32,32\n4,5,6", ":1: M is '3z'"},
+                                      {"qkv,32,32,32\n4,5,6", ":1: it has 4 cells"},
                                       {"M,N,K\n", "it lists no shape"},
                                       {"a,b\n1,2", "needs columns headed M, N and K"}}) {
     const std::string file = save("s.csv", text);

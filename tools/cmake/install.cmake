@@ -25,6 +25,12 @@ install(FILES tools/completion/hgemmsim.zsh
 install(FILES tools/completion/hgemmsim.fish DESTINATION share/fish/vendor_completions.d)
 install(FILES README.md LICENSE DESTINATION share/doc/hgemmsim)
 install(DIRECTORY docs DESTINATION share/doc/hgemmsim)
+# The manual's links and examples reach these as they do in a checkout.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+foreach(folder configs kernels traces validate)
+  file(CREATE_LINK ../../hgemmsim/${folder} ${PROJECT_BINARY_DIR}/links/${folder} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION share/doc/hgemmsim)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

@@ -1,0 +1,66 @@
+#include "sim/config/gpu_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/data_folder.hpp"
+#include "sim/base/text.hpp"
+#include "sim/base/yaml_file.hpp"
+#include "sim/config/load_config.hpp"
+
+namespace hgemmsim {
+
+namespace fs = std::filesystem;
+
+fs::path built_in_path(std::string_view name) {
+  return data_folder() / "configs" / (to_lower(name) + ".yaml");
+}
+
+std::vector<std::string> descriptions_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+fs::path locate_gpu(const std::string& name, const fs::path& folder, const Location& asker) {
+  std::error_code ignored;
+  if (name.find_first_of("./") == std::string::npos && fs::exists(built_in_path(name), ignored))
+    return built_in_path(name);
+  for (const fs::path& path : {folder / name, folder / (name + ".yaml")}) {
+    if (fs::exists(path, ignored) && !fs::is_directory(path, ignored)) return path;
+  }
+  if (name.starts_with("what-if/") && fs::exists(built_in_path(name), ignored))
+    return built_in_path(name);
+  if (!is_data_folder(data_folder()))
+    throw InputError({data_folder()}, "hgemmsim's own files are not here; see 'hgemmsim doctor'");
+  const auto known = name.starts_with("what-if") ? what_if_gpus() : built_in_gpus();
+  throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}", name,
+                                      suggest(name, known)));
+}
+
+std::vector<fs::path> gpu_files(const std::string& name_or_file) {
+  if (name_or_file.empty()) return {};
+  std::vector files = {locate_gpu(name_or_file, {}, {"--gpu"})};
+  while (files.size() <= kLongestExtendsChain) {
+    const YamlValue root = read_yaml_file(files.back());
+    const YamlValue* parent = root.find("extends");
+    if (parent == nullptr) break;
+    files.push_back(locate_gpu(parent->scalar(), files.back().parent_path(), parent->where));
+  }
+  return files;
+}
+
+std::vector<std::string> built_in_gpus() { return descriptions_in(data_folder() / "configs"); }
+
+std::vector<std::string> what_if_gpus() {
+  std::vector<std::string> names = descriptions_in(data_folder() / "configs" / "what-if");
+  for (std::string& name : names) name.insert(0, "what-if/");
+  return names;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/error.hpp"
+
+// Where GPU descriptions lie.
+namespace hgemmsim {
+
+constexpr std::size_t kLongestExtendsChain = 32;
+
+/// That of a name such as "h100" or "compilers/h100", whether or not it exists.
+std::filesystem::path built_in_path(std::string_view name);
+
+/// The names of a folder's descriptions, sorted.
+std::vector<std::string> descriptions_in(const std::filesystem::path& folder);
+
+/// A bare name is a built-in GPU if there is one; anything else is a path from `folder`, or
+/// failing that one of the examples, as what-if/NAME. Throws InputError, at `asker`.
+std::filesystem::path locate_gpu(const std::string& name, const std::filesystem::path& folder,
+                                 const Location& asker);
+
+/// A GPU's file and those that it extends; none for an empty name. Throws InputError.
+std::vector<std::filesystem::path> gpu_files(const std::string& name_or_file);
+
+}  // namespace hgemmsim
