@@ -142,7 +142,9 @@ void decode_mma(StepBuilder& b) {
           "its operands do not fit its shape");
   std::vector<Slot> out;
   std::vector<Slot> in;
+  out.reserve(c_registers);
   for (std::size_t i = 0; i < c_registers; ++i) out.push_back(b.destination(i, 1));
+  in.reserve(mma.sources.size());
   for (std::size_t i = 0; i < mma.sources.size(); ++i) {
     in.push_back(b.source(i, i + c_registers < mma.sources.size() ? Type::f16x2 : mma.type));
   }

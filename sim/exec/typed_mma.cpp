@@ -163,7 +163,7 @@ void check_typed_shape(StepBuilder& b) {
   const bool known = bits == 64 ? runs == 2 || runs == 4 || runs == 8 : runs == 1 || runs == 2;
   const bool tall = shape.m == 16 || (shape.m == 8 && !sparse && mma.type != Type::f32);
   require(known && tall && shape.n == kColumns && std::has_single_bit(shape.k) &&
-              !(sparse && (bits == 4 || bits == 64)),
+              (!sparse || (bits != 4 && bits != 64)),
           "its shape is unknown");
   const std::size_t sums = shape.m * type_bits(mma.type) / 128;
   require(shape.a_registers == runs * shape.m / 8 && shape.b_registers == shape.k * bits / 128 &&

@@ -146,7 +146,7 @@ class WorkloadWriter {
     const int element = type_bytes(map->type);
     for (std::uint64_t& stride : map->strides) stride /= element;
     map->strides[0] = 1;
-    const std::string name = fmt::format("map_{}", maps_.size() + 1);
+    std::string name = fmt::format("map_{}", maps_.size() + 1);
     maps_.push_back(fmt::format(
         "  {}: {{buffer: {}, type: {}, offset: {}, shape: {}, strides: {}, box: {}, "
         "element_strides: {}, swizzle: {}, fill: {}}}\n",

@@ -91,6 +91,7 @@ std::vector<MemoryRegion> memory_regions(std::vector<Buffer>& buffers) {
 
 std::vector<MemoryRegion> memory_regions_without_data(const Workload& workload) {
   std::vector<MemoryRegion> regions;
+  regions.reserve(workload.buffers.size());
   for (const BufferSpec& spec : workload.buffers)
     regions.push_back({spec.name, spec.address, spec.bytes()});
   return regions;

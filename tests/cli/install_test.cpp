@@ -42,8 +42,9 @@ TEST_F(Installed, TheProgramFindsItsOwnFilesThroughALink) {
 
 TEST_F(Installed, AnOutsideProjectFindsTheLibrary) {
   must_run({CMAKE_PROGRAM, "-G", GENERATOR, "-S", source("tests/outside_project"), "-B", "outside",
-            "-DCMAKE_PREFIX_PATH=" + prefix.string(), "-DCMAKE_CXX_COMPILER=" COMPILER,
-            "-DCMAKE_CXX_FLAGS=" FLAGS});
+            "-DCMAKE_PREFIX_PATH=" + prefix.string(),
+            std::string("-DCMAKE_CXX_COMPILER=") + COMPILER,
+            std::string("-DCMAKE_CXX_FLAGS=") + FLAGS});
   must_run({CMAKE_PROGRAM, "--build", "outside"});
   EXPECT_THAT(must_run({"outside/banks"}),
               testing::MatchesRegex("(.. banks: 7[0-9]{5} cycles.*){2}"));

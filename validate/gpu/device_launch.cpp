@@ -68,6 +68,7 @@ DeviceLaunch::DeviceLaunch(const RealGpu& gpu, Workload workload)
 
 void DeviceLaunch::enqueue() {
   std::vector<void*> arguments;
+  arguments.reserve(kernel_.parameters.size());
   for (const Parameter& parameter : kernel_.parameters)
     arguments.push_back(&launch_.arguments[parameter.offset]);
   const ClusterAttribute attribute{.cluster = launch_.cluster};

@@ -192,6 +192,7 @@ void assign_counters(Function& function, const Datapath& datapath) {
   });
   const std::vector<BlockId> loops = innermost_loops(function);
   std::vector<std::vector<Demand>> demands;
+  demands.reserve(function.blocks.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     demands.push_back(find_demands(function.blocks[id], loops[id] != 0, datapath));
   }

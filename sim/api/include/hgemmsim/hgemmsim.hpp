@@ -10,7 +10,7 @@
 
 // The library's whole interface. docs/library.md has an example.
 #pragma GCC visibility push(default)
-namespace hgemmsim {
+namespace hgemmsim {  // NOLINT(modernize-concat-nested-namespaces): C++17 must take it.
 inline namespace v1 {
 
 /// One launch to simulate. Each member means what the option of `hgemmsim run` does.
