@@ -36,6 +36,8 @@ target_link_libraries(outside_project PRIVATE hgemmsim::hgemmsim)
 hgemmsim_program_test(validate hgemmsim_validate)
 add_library(mock_driver MODULE validate/mock/mock_driver.cpp)
 target_link_libraries(mock_driver PRIVATE hgemmsim_options)
+# Like NVIDIA's own libraries, it is not instrumented.
+target_compile_options(mock_driver PRIVATE -fno-sanitize=all)
 add_dependencies(validate_test mock_driver)
 target_compile_definitions(validate_test PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 

@@ -20,7 +20,7 @@ class Forecaster {
     if (told_ || now.warp_instructions == 0) return;
     const double seconds = start_->seconds();
     if (seconds < options_.forecast.after_seconds) return;
-    if (!expected_) expected_ = expect_of_launch(workload_, report_);
+    if (!expected_) expected_ = look_ahead();
     const double done = share_done(now);
     if (done == 0) return;
     told_ = true;
@@ -29,6 +29,14 @@ class Forecaster {
   }
 
  private:
+  /// A fault that it meets is left for the run to find, so that no outcome depends on the host's
+  /// speed.
+  Expectation look_ahead() const try {
+    return expect_of_launch(workload_, report_);
+  } catch (const KernelFault&) {
+    return {};
+  }
+
   /// 0 if it is too early to tell.
   double share_done(const Progress& now) const {
     if (expected_->warp_instructions > 0)

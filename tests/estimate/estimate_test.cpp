@@ -229,6 +229,14 @@ TEST_F(Estimates, ForecastsOnceAndBeforeAnyBlockHasEnded) {
   EXPECT_THAT(offers, testing::ElementsAre(false));
 }
 
+TEST_F(Estimates, AForecastLeavesAFaultForTheRunToFind) {
+  options_.timing.max_warp_instructions = 1000;
+  options_.forecast = {[](double, bool) {}, 0};
+  // Looking ahead meets the end of the buffer, which the run does not reach.
+  EXPECT_THAT([&] { run(loop_workload("K", "2048"), {}); },
+              testing::ThrowsMessage<KernelFault>(HasSubstr("--max-warp-instructions")));
+}
+
 TEST_F(Estimates, ExpectsTheInstructionsOfALaunchThatIsTooSmallToEstimate) {
   const Settings shape = mnk_overrides("384");
   const Report report = run("mma-pipelined", shape);

@@ -113,7 +113,7 @@ TEST_F(Sweep, AFinishedSweepIsExtendedUnlessItsInputsChanged) {
         .errors;
   };
   errors_with("extends: t4", "sm.count=1,2");
-  EXPECT_THAT(errors_with("extends: t4", "sm.count=3,2,1"), testing::HasSubstr("ran 1 points"));
+  EXPECT_THAT(errors_with("extends: t4", "sm.count=3,2,1"), testing::HasSubstr("ran 1 point "));
   EXPECT_THAT(errors_with("extends: v100", "sm.count=3,2,1"), testing::HasSubstr("ran 3 points"));
 }
 
@@ -172,6 +172,7 @@ class MpiSweep : public Sweep {
   /// The ranks talk by TCP, as they would between machines, but only over the loopback interface.
   static Words on_ranks(int count) {
     return {"OMPI_MCA_odls_base_sigkill_timeout=0",
+            "ASAN_OPTIONS=detect_leaks=0",  // Open MPI leaks.
             "mpirun",
             "--allow-run-as-root",
             "--oversubscribe",
@@ -205,7 +206,7 @@ TEST_F(MpiSweep, AnyNumberOfRanksGivesTheSameRows) {
   for (const int ranks : {1, 2, 4}) {
     std::filesystem::remove(path("rows.jsonl"));
     const Outcome outcome = start(on_ranks(ranks) + sweep + Words{"-j", "1"});
-    EXPECT_THAT(outcome.errors, testing::HasSubstr(fmt::format("on {} workers", ranks)));
+    EXPECT_THAT(outcome.errors, testing::HasSubstr(fmt::format("on {} worker", ranks)));
     EXPECT_EQ(outcome.output, summary);
     EXPECT_EQ(rows_in("rows.jsonl"), rows);
     EXPECT_EQ(read_file(path("rows.csv")), table);
