@@ -46,7 +46,9 @@ fs::path locate_gpu(const std::string& name, const fs::path& folder, const Locat
 std::vector<fs::path> gpu_files(const std::string& name_or_file) {
   if (name_or_file.empty()) return {};
   std::vector files = {locate_gpu(name_or_file, {}, {"--gpu"})};
-  while (files.size() <= kLongestExtendsChain) {
+  // A pipe can be read only once, and that is for load_gpu().
+  std::error_code ignored;
+  while (files.size() <= kLongestExtendsChain && fs::is_regular_file(files.back(), ignored)) {
     const YamlValue root = read_yaml_file(files.back());
     const YamlValue* parent = root.find("extends");
     if (parent == nullptr) break;

@@ -95,7 +95,8 @@ class ConfigBuilder {
 
   void read_parent(const YamlValue& parent, const fs::path& child) {
     const fs::path path = locate_gpu(parent.scalar(), child.parent_path(), parent.where);
-    chain_.push_back(fs::weakly_canonical(child));
+    std::error_code is_a_pipe;
+    chain_.push_back(fs::weakly_canonical(child, is_a_pipe));
     if (std::count(chain_.begin(), chain_.end(), fs::weakly_canonical(path).string()) > 0) {
       throw InputError(parent.where, fmt::format("'extends' forms a cycle: {} -> {}",
                                                  fmt::join(chain_, " -> "), path.string()));

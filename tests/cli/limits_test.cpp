@@ -125,6 +125,13 @@ TEST_F(Cli, AMistypedDescriptionGetsItsCause) {
   expect_refusal(2, {"run", "a.yaml"}, {"give it to --gpu"});
 }
 
+TEST_F(Cli, ADescriptionMayComeThroughAPipe) {
+  const Outcome outcome =
+      start({"sh", "-c", "echo 'extends: a100' | hgemmsim run naive --mnk 8 --gpu /dev/stdin"});
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, testing::HasSubstr("sm_80"));
+}
+
 class Outputs : public Cli {
  protected:
   Words files() const {
