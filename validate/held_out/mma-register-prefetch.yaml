@@ -1,0 +1,19 @@
+version: 1
+description: mma.sync in padded 64 x 64 tiles, prefetched into registers
+source: mma.cu
+kernel: register_prefetch
+features: [mma_m16n8k16]
+params: {M: 512, N: 512, K: 512}
+requires:
+  - M % 64 == 0
+  - N % 64 == 0
+  - K % 32 == 0
+  - M * K < 0x8000_0000 && K * N < 0x8000_0000 && M * N < 0x8000_0000  # Indices are 32-bit.
+grid: [N / 64, M / 64]
+block: [128]
+buffers:
+  A: {type: f16, shape: [M, K], init: random, seed: 1}
+  B: {type: f16, shape: [N, K], init: random, seed: 2}
+  C: {type: f16, shape: [M, N]}
+args: [A, B, C, N, K]
+gemm: C = A * B^T
