@@ -20,7 +20,7 @@ clocks:
   dram: 2619 MHz  # datasheet
 
 launch:
-  overhead: 3850  # measured
+  overhead: 3920  # measured
   back_to_back_overhead: 1980  # measured
   block_latency: 330  # measured
   block_interval: 0.57  # measured
@@ -40,12 +40,15 @@ sm:
   register_read_window: 2  # measured
   reuse_cache: true  # published
   memory_takes_banks: true  # fitted
+  wide_multiply_hold: 3  # measured
   scheduler: greedy_oldest_block  # fitted: warps of a block measure as fair
   two_level_active_warps: 4  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # measured
   barrier_latency: 11  # measured
   barrier_interval: 2  # measured
+  barrier_defers: true  # measured
+  uniform_write_latency: 11  # measured
 
 pipes:
   alu: {interval: 2, latency: 4, port: 0}  # measured
@@ -84,13 +87,15 @@ lsu:
   wavefront_interval: 2  # measured
 
 mbarrier:
-  poll_interval: 242  # fitted
+  poll_interval: 150  # measured
+  latency: 13  # measured
   time_limit: 7750  # measured
 
 tma:
-  latency: 25  # measured
+  map_latency: 100  # fitted
+  latency: 15  # measured
   interval: 32  # assumed: at most 44
-  lines_per_cycle: 0.7  # fitted
+  lines_per_cycle: 0.84  # measured
 
 wgmma:
   latency: 32  # measured
@@ -102,10 +107,11 @@ cluster:
 
 fetch:
   cache_size: 32 KiB  # measured: between 16 and 64 KiB
-  miss_latency: 400  # fitted
+  miss_latency: 63  # measured
   miss_interval: 17  # measured
-  gpc_miss_interval: 1.55  # measured
-  prefetch_lines: 24  # fitted
+  gpc_miss_interval: 1.15  # measured
+  prefetch_lines: 4  # measured
+  cold_latency: 330  # measured
   constant_size: 2 KiB  # published
   constant_miss_latency: 80  # measured
 
@@ -125,6 +131,8 @@ l1:
   hit_queue: 32  # fitted
   max_miss_sectors: 4096  # measured: at least 2,700
   max_store_sectors: 1024  # assumed
+  store_buffer: 8  # fitted: a lone warp's stores merge over 16 lines
+  store_hold: 32  # measured: at least 26
 
 crossbar:
   latency: 70  # measured
@@ -144,7 +152,7 @@ l2:
   latency: 68  # measured
   slice_bytes_per_cycle: 64  # published
   link_latency: 85  # measured
-  link_bytes_per_cycle: 1280  # fitted
+  link_bytes_per_cycle: 640  # measured
 
 dram:
   size: 80 GiB  # datasheet
@@ -155,9 +163,10 @@ dram:
   interleave: 512  # measured
   burst_size: 64  # measured
   queue: 64  # assumed
-  latency: 330  # measured
+  latency: 350  # measured
   activate: 40  # assumed
   precharge: 40  # assumed
+  activate_interval: 5.75  # measured
   turnaround: 16  # measured
   refresh_interval: 10210  # assumed: 3.9 µs
   refresh_time: 680  # measured: 260 ns

@@ -8,7 +8,7 @@ clocks:
   dram: 3201 MHz  # datasheet
 
 launch:
-  overhead: 2870  # measured
+  overhead: 2940  # measured
   back_to_back_overhead: 1440  # measured
 
 crossbar:
@@ -18,6 +18,7 @@ crossbar:
 l2:
   size: 60 MiB  # datasheet
   slices: 94  # measured
+  link_bytes_per_cycle: 768  # measured
 
 dram:
   size: 141 GiB  # datasheet

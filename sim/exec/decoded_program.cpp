@@ -149,6 +149,14 @@ void mark_reconvergence(const Program& program, DecodedProgram& decoded) {
   }
 }
 
+void mark_straight_runs(std::vector<Op>& ops) {
+  for (std::size_t pc = ops.size() - 1; pc-- > 0;) {
+    Op& op = ops[pc];
+    if (op.guard == kTrue && (op.kind == Op::Kind::plain || op.kind == Op::Kind::whole_warp))
+      op.straight = 1 + (ops[pc + 1].joins ? 0 : ops[pc + 1].straight);
+  }
+}
+
 }  // namespace
 
 DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed) {
@@ -178,6 +186,7 @@ DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& need
   decoded.joins_implicitly =
       program.isa == Isa::ptx || launch.gpu.sm.divergence == DivergenceModel::stack;
   if (decoded.joins_implicitly) mark_reconvergence(program, decoded);
+  mark_straight_runs(decoded.ops);
   return decoded;
 }
 

@@ -22,6 +22,9 @@ struct Op {
   Slot guard = kTrue;
   U32 first_step = 0;
   U32 end_step = 0;
+  /// How many instructions from this one on have no guard, do only their steps, and part or join no
+  /// lanes.
+  U32 straight = 0;
 };
 
 /// What only control and deferred instructions need.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/base/error.hpp"
 #include "sim/isa/control_flow.hpp"
@@ -69,11 +70,30 @@ inline void Warp::run_steps(U32 first, U32 end) {
   for (; first != end; ++first) steps[first].run(steps[first], frame_);
 }
 
+inline void Warp::run_straight(TraceChunk& chunk, U32 length) {
+  const U32 first = std::exchange(path_.pc, path_.pc + length);
+  const Op* op = &code_->ops[first];
+  const Step* steps = code_->pool.steps.data();
+  frame_.enabled = kAllLanes;
+  for (U32 pc = first; pc != first + length; ++pc, ++op) {
+    chunk.events.push_back({pc, kAllLanes, kAllLanes, op->flags});
+    pc_ = pc;
+    for (U32 step = op->first_step; step != op->end_step; ++step)
+      steps[step].run(steps[step], frame_);
+  }
+}
+
 void Warp::run_events(TraceChunk& chunk, std::size_t most) {
   const Op* ops = code_->ops.data();
   for (std::size_t count = 0; count < most; ++count) {
     if ((path_.lanes == 0 || ops[path_.pc].joins) && !find_runnable_path()) return;
     const Op& op = ops[path_.pc];
+    if (op.straight > 0 && path_.lanes == kAllLanes) {
+      const U32 length = std::min<std::size_t>(op.straight, most - count);
+      run_straight(chunk, length);
+      count += length - 1;
+      continue;
+    }
     if (op.kind == Op::Kind::past_end) {
       throw LaneFault{std::countr_zero(path_.lanes), "runs past the end of the kernel"};
     }

@@ -41,6 +41,8 @@ class Warp {
   const OpDetail& detail() const { return code_->details[pc_]; }
   U32 first_lane_of(Slot row) const { return frame_.row(row)[frame_.first_lane()]; }
 
+  /// Runs so many instructions of an Op::straight run, with all lanes.
+  void run_straight(TraceChunk& chunk, U32 length);
   void run_events(TraceChunk& chunk, std::size_t most);
   void run_steps(U32 first, U32 end);
   bool find_runnable_path();

@@ -100,6 +100,7 @@ void for_each_switch(Self& instruction, Visit visit) {
   visit(modifiers.transpose, "trans");
   visit(modifiers.strong, "strong");
   visit(modifiers.bypass_l1, "cg");
+  visit(modifiers.fills_line, "fill_line");
   visit(modifiers.once, "once");
   visit(modifiers.drop, "drop");
   visit(modifiers.after_copies, "after_copies");

@@ -39,7 +39,9 @@ inline std::uint64_t group_scratch_offset(const Program& program, const Launch& 
 inline std::uint64_t reachable_shared_bytes(const Program& program, const Launch& launch) {
   if (reads_driver_word(program, group_scratch_word(program)))
     return group_scratch_offset(program, launch) + kGroupScratchBytes;
-  return std::uint64_t{program.static_shared_bytes} + launch.dynamic_shared_bytes;
+  // The compiler widens a load of the last variable to as much as 16 bytes.
+  const std::uint64_t static_bytes = program.static_shared_bytes;
+  return std::max(static_bytes + launch.dynamic_shared_bytes, (static_bytes + 15) / 16 * 16);
 }
 
 }  // namespace hgemmsim

@@ -97,6 +97,7 @@ struct Modifiers {
   bool transpose = false;
   bool strong = false;        ///< A volatile, relaxed, acquiring or releasing global access.
   bool bypass_l1 = false;     ///< .cg
+  bool fills_line = false;    ///< .L2::128B: a miss in L2 reads the whole line from DRAM.
   bool once = false;          ///< An asynchronous operation acts once for the warp.
   bool drop = false;          ///< The arrivals are not expected in later phases.
   bool after_copies = false;  ///< The arrival waits for the warp's earlier cp.async to land.

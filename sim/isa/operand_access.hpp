@@ -25,6 +25,10 @@ constexpr bool is_asynchronous(Opcode opcode) {
   return opcode >= Opcode::mbarrier_init && opcode <= Opcode::cluster_wait;
 }
 
+constexpr bool is_block_barrier(Opcode opcode) {
+  return opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red;
+}
+
 constexpr bool uses_mbarrier(Opcode opcode) {
   return opcode >= Opcode::mbarrier_init && opcode <= Opcode::mbarrier_test;
 }

@@ -19,12 +19,13 @@ int take_size(Translation& t) {
 }
 
 void take_cache_modifiers(Translation& t, Space space) {
-  // .U promises that lanes share addresses; the others are hints on eviction and prefetching.
+  // .U promises that lanes share addresses; the others are hints on eviction.
   if (space == Space::shared) return t.ignore({"U"});
   t.ignore({"EF", "EL", "EU", "LU", "NA"});
   if (space == Space::local) return;
   t.expect("E");
-  t.ignore({"LTC64B", "LTC128B", "LTC256B", "CONSTANT", "PRIVATE", "CTA", "SM"});
+  t.out.modifiers.fills_line = t.take("LTC128B") || t.take("LTC256B");
+  t.ignore({"LTC64B", "CONSTANT", "PRIVATE", "CTA", "SM"});
   // Within one SM every access is coherent already. sm_75 gives weak accesses a scope too.
   const bool beyond_sm = t.take("GPU") || t.take("SYS");
   const bool strong = (t.take("STRONG") || t.take("MMIO")) && beyond_sm;

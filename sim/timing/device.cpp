@@ -1,6 +1,7 @@
 #include "sim/timing/device.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "sim/timing/launch_run.hpp"
@@ -46,7 +47,7 @@ struct Device::State {
   GpuConfig gpu;
   MemorySystem memory;
   std::vector<FetchCache> instruction_caches;
-  std::string cached_code;  ///< The hash of what they hold.
+  std::optional<std::string> cached_code;  ///< The hash of what they hold.
   Cycle now = 0;
 };
 
@@ -57,8 +58,10 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   State& state = *state_;
   const Kernel kernel = prepare_kernel(state.gpu, source, options);
   const Program& program = kernel.program;
+  const Cycle start = state.now + state.gpu.launch.overhead;
   if (std::exchange(state.cached_code, program.code_hash) != program.code_hash) {
-    for (FetchCache& cache : state.instruction_caches) cache.clear();
+    for (FetchCache& cache : state.instruction_caches)
+      cache.clear(start + state.gpu.fetch.cold_latency);
   }
 
   state.memory.set_sm_clock(state.gpu.clocks.sm_mhz);
@@ -68,7 +71,6 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
                                            program.parameter_base +
                                            source.launch().arguments.size();
   state.memory.prefetch(kCodeAddress, code_and_constants, state.now);
-  const Cycle start = state.now + state.gpu.launch.overhead;
   if (options.observer != nullptr) options.observer->on_launch(start);
 
   timing::LaunchRun launch(kernel, options.threads, state.memory, state.instruction_caches, start);

@@ -46,7 +46,8 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
     sms_.emplace_back(kernel, sm, instruction_caches[sm]);
   }
   statuses_.resize(sms);
-  workspaces_.assign(std::clamp(threads, 1, std::max(sms, 1)), Workspace(kernel.operations.size()));
+  for (int member = 0; member < std::clamp(threads, 1, std::max(sms, 1)); ++member)
+    workspaces_.emplace_back(kernel.operations.size());
 }
 
 Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {

@@ -13,7 +13,7 @@ constexpr std::size_t kHostLineBytes = 64;
 SectorCache::SectorCache(std::uint32_t sets, int ways)
     : sets_(sets),
       ways_(ways),
-      set_bytes_(round_up(ways * (sizeof(std::uint32_t) + 3), kHostLineBytes)),
+      set_bytes_(round_up(ways * (sizeof(std::uint32_t) + 3) + sizeof(Cycle), kHostLineBytes)),
       memory_(std::calloc(sets * (set_bytes_ + ways * sizeof(Line)) + kHostLineBytes, 1)) {
   if (memory_ == nullptr) throw std::bad_alloc();
   sets_start_ = static_cast<std::uint8_t*>(memory_.get());

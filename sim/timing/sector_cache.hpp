@@ -14,6 +14,7 @@ namespace hgemmsim::timing {
 constexpr int kSectorsPerLine = kLineBytes / kSectorBytes;
 /// Bit i stands for sector i of a line.
 using SectorMask = std::uint8_t;
+constexpr SectorMask kWholeLine = (1 << kSectorsPerLine) - 1;
 
 constexpr int sector_count(SectorMask sectors) {
   return static_cast<int>(0x4332'3221'3221'2110 >> (4 * sectors) & 0xf);
@@ -39,10 +40,14 @@ class SectorCache {
   /// What a lookup seldom waits for, and so lies apart from the tags.
   struct Line {
     std::array<Cycle, kSectorsPerLine> ready;  ///< When each valid sector's data is there.
-    std::uint64_t owner;                       ///< For the cache's user to note.
+    /// These two are for the cache's user to note.
+    Cycle locked_until;
+    std::uint64_t owner;
   };
   struct Entry {
     Line& line;
+    Cycle& settled;  ///< Of the whole set, for the user to note when its lines need no more looking
+                     ///< at.
     SectorMask& valid;
     SectorMask& dirty;
     SectorMask evicted;  ///< The dirty sectors of the line that it has just replaced.
@@ -77,8 +82,9 @@ class SectorCache {
     return sets_start_ + place.place * set_bytes_;
   }
 
-  /// A set holds its ways' keys, ages, valid sectors and dirty sectors, each as an array. Key 0 is
-  /// an empty way. An age is stored less its way's number, so that zeros are a valid order.
+  /// A set holds its ways' keys, ages, valid sectors and dirty sectors, each as an array, and ends
+  /// with Entry::settled. Key 0 is an empty way. An age is stored less its way's number, so that
+  /// zeros are a valid order.
   [[gnu::always_inline]] Entry touch(const Placement& place, std::uint8_t ways) {
     auto* const keys = reinterpret_cast<std::uint32_t*>(set_at(place));
     std::uint8_t* const ages = set_at(place) + ways * sizeof *keys;
@@ -87,10 +93,12 @@ class SectorCache {
     const auto key =
         static_cast<std::uint32_t>(place.round + (place.round >> 31) * 0x9e3779b1) | 1U << 31;
     int way = -1;
+#pragma GCC unroll 1
     for (int i = 0; i < ways; ++i) way += keys[i] == key ? i + 1 : 0;
     SectorMask evicted = 0;
     if (way < 0) {
       std::uint8_t oldest = 0;
+#pragma GCC unroll 1
       for (std::uint8_t i = 0; i < ways; ++i)
         oldest += std::uint8_t(ages[i] + i) == std::uint8_t(ways - 1) ? i : 0;
       way = oldest;
@@ -99,9 +107,12 @@ class SectorCache {
       evicted = std::exchange(dirty[way], 0);
     }
     const std::uint8_t age = ages[way] + way;
+#pragma GCC unroll 1  // Unrolled, it does not vectorise.
     for (std::uint8_t i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
     ages[way] = -way;
-    return {lines_[std::size_t{place.place} * ways + way], valid[way], dirty[way], evicted};
+    return {lines_[std::size_t{place.place} * ways + way],
+            *reinterpret_cast<Cycle*>(set_at(place) + set_bytes_ - sizeof(Cycle)), valid[way],
+            dirty[way], evicted};
   }
 
   std::uint32_t sets_;

@@ -68,6 +68,10 @@ Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
     for (std::size_t pc = 0; pc < workspace.instructions.size(); ++pc)
       add_to(statistics.instructions[pc], workspace.instructions[pc]);
   }
+  for (InstructionStatistics& one : statistics.instructions) {
+    one.active_lanes += one.executions * kWarpSize;
+    one.enabled_lanes += one.executions * kWarpSize;
+  }
   count_instructions(kernel, statistics);
 
   Cycle occupied = 0;

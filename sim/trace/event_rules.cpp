@@ -11,10 +11,6 @@
 namespace hgemmsim {
 namespace {
 
-bool is_block_barrier(Opcode opcode) {
-  return opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red;
-}
-
 LaneMask first_lanes(std::uint64_t count) {
   return count >= kWarpSize ? kAllLanes : (LaneMask{1} << count) - 1;
 }

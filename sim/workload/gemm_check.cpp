@@ -50,6 +50,23 @@ struct DotProducts {
   std::array<double, kColumns> sums{}, squares{};
 };
 
+using Folded = DotProducts<kRunsPerPanel>;
+
+/// The sums and the squares go in turn, so that either fits the host's registers.
+Folded multiply_row(std::span<const double> a, const Folded* b) {
+  const auto column_sums = [&](auto member, auto weight) {
+    std::array<double, kRunsPerPanel> total{};
+    for (std::size_t k = 0; k < a.size(); ++k) {
+      const double factor = weight(a[k]);
+      for (std::size_t run = 0; run < kRunsPerPanel; ++run)
+        total[run] += factor * (b[k].*member)[run];
+    }
+    return total;
+  };
+  return {column_sums(&Folded::sums, [](double x) { return x; }),
+          column_sums(&Folded::squares, [](double x) { return x * x; })};
+}
+
 /// The inputs as they were before the launch, which may have overwritten them.
 struct InitialOperands {
   Buffer a, b;
@@ -98,8 +115,6 @@ class GemmChecker {
   }
 
  private:
-  using Folded = DotProducts<kRunsPerPanel>;
-
   MatrixView view(const Buffer& buffer, const GemmOperand& operand) const {
     return {buffer, operand.transposed, batch_};
   }
@@ -136,20 +151,8 @@ class GemmChecker {
     }
   }
 
-  Folded multiply_folded() const {
-    Folded product;
-    for (std::uint64_t k = 0; k < gemm_.k; ++k) {
-      const double a = a_row_[k];
-      for (std::uint64_t run = 0; run < kRunsPerPanel; ++run) {
-        product.sums[run] += a * folded_b_[k].sums[run];
-        product.squares[run] += a * a * folded_b_[k].squares[run];
-      }
-    }
-    return product;
-  }
-
   void check_row(std::uint64_t row, std::uint64_t column) {
-    const Folded product = multiply_folded();
+    const Folded product = multiply_row(a_row_, folded_b_.data());
     const Folded c = fold(c_row_);
     const Folded d = fold(d_row_);
     for (std::uint64_t first = 0, run = 0; first < d_row_.size(); first += run_, ++run) {

@@ -93,6 +93,12 @@ TEST(Memory, ABlockStartsFromZerosWhateverRanBefore) {
   EXPECT_EQ(m.run(1)[0], 1U);
 }
 
+TEST(SharedMemory, AWidenedLoadMayPassTheLastVariable) {
+  Machine m("ld.shared.u32 {r0..r3}, [32]\nst.global.u32 [r104.b64], {r3}");
+  m.program.static_shared_bytes = 44;
+  EXPECT_EQ(m.run(1)[0], 0U);
+}
+
 TEST(Faults, NameThePlaceTheThreadAndTheAddress) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"ld.global.u32 r0, [r104.b64 + 1000]",

@@ -31,6 +31,7 @@ struct Probe {
 std::vector<Probe> key_probes() {
   return {
       {study_data("every-pipe.trace")},
+      {study_data("lone-lane.trace")},
       {"persistent", "256x512x192", {"sm.count=12"}},
       {study_data("values.yaml"), "", {}, Isa::ptx, true},
       {"mma-pipelined", "128x128x64", {}, {}, true},

@@ -12,10 +12,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 using Settings = std::vector<std::string>;
 
-/// Fetching instructions and looking at mbarriers take no time here, unless `settings` say so.
+/// Fetching instructions takes no time here, unless `settings` say so.
 Statistics time_trace(const std::string& lines, Settings settings = {}) {
   settings.insert(settings.begin(),
-                  {"fetch.miss_latency=0", "fetch.miss_interval=0", "mbarrier.poll_interval=1"});
+                  {"fetch.miss_latency=0", "fetch.miss_interval=0", "fetch.cold_latency=0"});
   const auto trace = trace_of(lines);
   return Device(load_gpu("h100", settings)).run(*make_replay(*trace, trace->header().program), {});
 }
@@ -99,8 +99,24 @@ TEST(CopyEngine, AGroupOfStoresEndsOnceThePortHasTakenIt) {
   EXPECT_EQ(cycles(200, "cp.bulk.wait_group 1"), cycles(100, "cp.bulk.wait_group 1"));
 }
 
-TEST(Mbarriers, AWaitSleepsUntilALookOrItsTimeLimit) {
-  EXPECT_EQ(cycles_added(bulk_loads(128, 1, 1), "mbarrier.poll_interval", 5000, 5100), 100);
+TEST(CopyEngine, FetchesItsMapOnce) {
+  const std::string again =
+      "\nmbarrier.arrive.shared [r0], 1, r1; on=1 at=0x400 with=0x80_0000_0001\n"
+      "cp.tensor.shared.global [r0], [r2.b64], r0; on=1 tile=0x10000 row=128 mbarrier=0x400\n"
+      "mbarrier.try_wait.shared p0, [r0], r1; at=0x400 with=1";
+  EXPECT_NEAR(cycles_added(bulk_loads(128, 1, 1) + again, "tma.map_latency", 1000, 1300), 300, 2);
+}
+
+TEST(Mbarriers, OnlyAPartOfAWarpMustWaitForItsNextLook) {
+  const auto added = [](const char* lanes) {
+    return cycles_added(bulk_loads(128, 1, 1, lanes), "mbarrier.poll_interval", 5000, 5100);
+  };
+  EXPECT_EQ(added(""), 0);
+  EXPECT_EQ(added("mask=1"), 100);
+}
+
+TEST(Mbarriers, AWaitWakesAfterTheirLatencyOrAtItsTimeLimit) {
+  EXPECT_EQ(cycles_added(bulk_loads(128, 1, 1), "mbarrier.latency", 10, 50), 40);
   EXPECT_EQ(cycles_added(bulk_loads(256, 1, 1, "may_fail"), "mbarrier.time_limit", 5000, 5100),
             100);
 }

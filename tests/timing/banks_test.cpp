@@ -7,7 +7,6 @@
 #include "sim/base/data_folder.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
-#include "sim/timing/sm/coalescer.hpp"
 
 namespace hgemmsim::timing {
 namespace {
@@ -63,21 +62,6 @@ TEST(Banks, TheMemoNeverChangesAnAnswer) {
     const LaneMask lanes = random() % 2 == 0 ? kAllLanes : 0xfff0;
     ASSERT_EQ(memo.count(addresses, lanes, 2, BankAccess::shared_load, 32),
               count_wavefronts(addresses, lanes, 2, BankAccess::shared_load, 32));
-  }
-}
-
-TEST(Coalescer, FindsEachTouchedSectorOnce) {
-  std::mt19937 random(2);
-  for (int i = 0; i < 1000; ++i) {
-    LaneAddresses addresses;
-    for (std::uint64_t& address : addresses) address = random() % 512 * 4;
-    const LaneMask lanes = random();
-    std::uint64_t expected = 0;
-    for_each_bit(lanes, [&](int lane) { expected |= std::uint64_t{1} << addresses[lane] / 32; });
-
-    std::vector<LineAccess> lines;
-    ASSERT_EQ(coalesce(addresses, lanes, lines), std::popcount(expected));
-    for (const LineAccess line : lines) ASSERT_EQ(line.sectors, expected >> 4 * line.line & 15);
   }
 }
 

@@ -93,6 +93,20 @@ TEST(Barrier, WaitsForTheStoresBeforeIt) {
   EXPECT_EQ(cost(128) - cost(64), 16 * 2);
 }
 
+TEST(Barrier, ArithmeticOfMachineCodeGoesOnPastIt) {
+  const auto cost = [](const std::string& between, const char* defers = "true") {
+    const GpuConfig gpu =
+        bare_gpu({"sm.barrier_latency=100", std::string("sm.barrier_defers=") + defers});
+    const std::string body = "bar.sync 0\n" + between + "and.u32 r0, r0, 1\nand.u32 r0, r0, 1\n";
+    const Statistics run = time_kernel({.body = body + "nop", .isa = Isa::sass}, gpu);
+    EXPECT_EQ(std::reduce(run.warp_cycles.begin(), run.warp_cycles.end()),
+              run.counters.warp_cycles);
+    return run.cycles;
+  };
+  EXPECT_EQ(cost("", "false") - cost(""), 5);
+  EXPECT_EQ(cost("nop\n", "false"), cost("nop\n"));
+}
+
 TEST(Hang, WarpsAtDifferentBarriersAreListed) {
   EXPECT_THAT(
       message_of<KernelFault>([] { time_kernel({.body = "bar.sync r0", .warps = 2}, bare_gpu()); }),

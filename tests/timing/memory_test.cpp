@@ -57,23 +57,23 @@ TEST(Dram, AnOpenRowIsFasterThanAClosedOrAConflictingOne) {
   const GpuConfig gpu =
       bare_gpu({"clocks.sm=1000", "clocks.dram=500", "dram.channels=1", "dram.banks=1",
                 "dram.bus_width=128", "dram.latency=50", "dram.activate=10", "dram.precharge=15",
-                "dram.refresh_time=0", "dram.burst_size=64"});
+                "dram.refresh_time=0", "dram.burst_size=64", "dram.activate_interval=5"});
   const FineTime now = 0;
   Counters counters;
   Dram dram(gpu, 0, now, counters);
   const AddressMap map(gpu);
-  EXPECT_EQ(dram.read(map.locate(0), 1, 0), 2 * (10 + 2 + 50));
+  EXPECT_EQ(dram.read(map.locate(0), 1, 0), 2 * (10 + 5 + 50));
   EXPECT_EQ(dram.read(map.locate(1), 1, 1024), 1024 + 2 * (2 + 50));
-  EXPECT_EQ(dram.read(map.locate(1000), 1, 2048), 2048 + 2 * (15 + 10 + 2 + 50));
+  EXPECT_EQ(dram.read(map.locate(1000), 1, 2048), 2048 + 2 * (15 + 10 + 5 + 50));
   EXPECT_EQ(counters.dram_row_hits, 1);
   EXPECT_EQ(counters.dram_read_bytes, 3 * 64);
 }
 
 TEST(Dram, GroupsOfChannelsRefreshInTurn) {
-  const GpuConfig gpu =
-      bare_gpu({"clocks.sm=1000", "clocks.dram=1000", "dram.channels=3", "dram.bus_width=384",
-                "dram.refresh_group=2", "dram.refresh_interval=1000", "dram.refresh_time=200",
-                "dram.latency=50", "dram.activate=0", "dram.refresh_quiet=60"});
+  const GpuConfig gpu = bare_gpu(
+      {"clocks.sm=1000", "clocks.dram=1000", "dram.channels=3", "dram.bus_width=384",
+       "dram.refresh_group=2", "dram.refresh_interval=1000", "dram.refresh_time=200",
+       "dram.latency=50", "dram.activate=0", "dram.activate_interval=0", "dram.refresh_quiet=60"});
   const auto latency = [&](std::uint32_t channel, FineTime time) {
     const FineTime now = 0;
     Counters counters;
@@ -106,22 +106,41 @@ TEST(AddressMap, GivesEachLineItsOwnPlaceAndFillsTheColumnsEvenly) {
   }
 }
 
-TEST(L2, AFarLineCrossesTheLinkOnce) {
+/// One line of an L2 whose slices and link each move a sector a cycle.
+class L2 : public testing::Test {
+ protected:
   const GpuConfig gpu =
       bare_gpu({"clocks.sm=1000", "clocks.l2=1000", "l2.latency=80", "l2.link_latency=100",
                 "l2.slice_bytes_per_cycle=32", "l2.link_bytes_per_cycle=1280"});
   const FineTime now = 0;
   Counters counters;
-  L2Cache l2(gpu, 0, now, counters);
-  const L2Cache::Target line = l2.find(AddressMap(gpu).locate(7));
+  L2Cache l2{gpu, 0, now, counters};
+  L2Cache::Target line = l2.find(AddressMap(gpu).locate(7));
   const int home = l2.home_of(line);
-  EXPECT_EQ(l2.write(home, line, 1, false, 0), 1 + 80);
-  EXPECT_EQ(l2.write(home, line, 1, true, 512), 512 + 2 + 80);
+};
+
+TEST_F(L2, AFarBurstCrossesTheLinkOnce) {
+  EXPECT_EQ(l2.write(home, line, 1, 1, 0), 1 + 80);
+  EXPECT_EQ(l2.write(home, line, 2, 2, 512), 512 + 2 + 80);
   EXPECT_EQ(l2.read(home, line, 1, 1024).time, 1024 + 1 + 80);
-  EXPECT_EQ(l2.read(1 - home, line, 1, 2048).time, 2048 + 3 + 80 + 200);
-  EXPECT_EQ(l2.read(1 - home, line, 1, 4096).time, 4096 + 1 + 80);
-  EXPECT_EQ(counters.l2_cross_partition_sectors, 1);
+  EXPECT_EQ(l2.read(1 - home, line, 1, 2048).time, 2048 + 1 + 2 + 2 + 80 + 200);
+  EXPECT_EQ(l2.read(1 - home, line, 2, 4096).time, 4096 + 1 + 80);
+  EXPECT_EQ(counters.l2_cross_partition_sectors, 2);
   EXPECT_EQ(counters.dram_read_bytes, 0);
+}
+
+TEST_F(L2, AReadWaitsUntilAWriteToItsLineHasBeenHome) {
+  l2.read(1 - home, line, 1, 0);
+  const FineTime acknowledged = l2.write(1 - home, line, 4, 1, 4096);
+  EXPECT_EQ(acknowledged, 4096 + 3 + 80 + 200);
+  EXPECT_EQ(l2.read(1 - home, line, 1, 4100).time, acknowledged);
+}
+
+TEST_F(L2, AHintedMissFillsTheWholeLine) {
+  line.fills = true;
+  l2.read(1 - home, line, 1, 0);
+  EXPECT_EQ(counters.dram_read_bytes, 128);
+  EXPECT_EQ(l2.read(1 - home, line, 8, 4096).missed, 0);
 }
 
 TEST(SharedMemory, AChainCostsTheLatencyAndEachWavefront) {
@@ -211,6 +230,21 @@ TEST(L1, BoundedMissesLimitTheRateToOneBatchARoundTrip) {
             .active_cycles);
   };
   EXPECT_NEAR(cycles(16) / cycles(64), 4, 0.3);
+}
+
+TEST(L1, StoresJoinWhileTheirLinesAreHeld) {
+  const auto sectors = [](const std::string& setting) {
+    // Each writes half a sector of the same eight lines.
+    const Scripted halves{
+        .body = "st.global.u32 [r0], r1", .unroll = 2, .address = [](const Site& at) {
+          return at.lane / 4 * 160 + at.pc * 16 + at.lane % 4 * 4;
+        }};
+    return time_kernel(halves, bare_gpu({"l1.store_buffer=8", "l1.store_hold=32", setting}))
+        .counters.l2_sectors;
+  };
+  EXPECT_EQ(sectors("l1.store_buffer=8"), 8);
+  EXPECT_EQ(sectors("l1.store_buffer=7"), 16);
+  EXPECT_EQ(sectors("l1.store_hold=1"), 16);
 }
 
 TEST(AsyncCopy, AWaitCoversOnlyTheOlderGroups) {

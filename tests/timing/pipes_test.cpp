@@ -57,6 +57,23 @@ TEST(Pipes, OnOnePortTheyTakeTurns) {
   EXPECT_EQ(cycles_per_body(mix, bare_gpu({"pipes.alu.port=0", "pipes.imad.port=0"})), 16);
 }
 
+TEST(Pipes, AWideMultiplyHoldsUpTheOtherWarps) {
+  const std::string body =
+      "mul.wide.u32 r0.b64, r2, 3; passes=2\n" + independent("add.f32 r{0}, r{0}, 0", 6);
+  for (const int hold : {3, 6}) {
+    const GpuConfig gpu = bare_gpu({fmt::format("sm.wide_multiply_hold={}", hold)});
+    EXPECT_NEAR(cycles_per_body({.body = body, .warps = 16}, gpu) / 4, 7 + hold, 0.1);
+  }
+}
+
+TEST(Pipes, ASpecialRegisterReachesAUniformOneLater) {
+  const GpuConfig gpu = bare_gpu({"sm.uniform_write_latency=11"});
+  const auto cost = [&](const std::string& target) {
+    return cycles_per_body({"mov.u32 " + target + ", %ctaid.x; pipe=special write=0 wait=0"}, gpu);
+  };
+  EXPECT_EQ(cost("ur0") - cost("r0"), 11);
+}
+
 TEST(Pipes, AnUnusedUnitChangesNoCycle) {
   const Scripted kernel{.body = independent(kAdd, 3), .rounds = 20, .warps = 6};
   EXPECT_EQ(time_kernel(kernel, bare_gpu({"tensor.k=4", "pipes.fp32.latency=30"})).cycles,
@@ -151,6 +168,12 @@ TEST(Fetch, ALoopLargerThanTheCacheRunsAtTheRateOfMisses) {
   };
   EXPECT_EQ(cycles_per_round("32 KiB"), 1024);
   EXPECT_NEAR(cycles_per_round("4 KiB"), 128 * 20, 128 * 2);
+}
+
+TEST(Fetch, NewCodeStartsLateOnce) {
+  const Statistics run =
+      time_kernel({.body = "nop", .unroll = 64}, bare_gpu({"fetch.cold_latency=300"}));
+  EXPECT_EQ(stall_cycles(run, Stall::no_instruction), 299);
 }
 
 TEST(Fetch, AConstantMissesOnce) {

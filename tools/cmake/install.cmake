@@ -14,7 +14,7 @@ endif()
 
 install(TARGETS hgemmsim DESTINATION bin)
 install(DIRECTORY web DESTINATION share/hgemmsim)
-install(DIRECTORY validate/measurements validate/microbenchmarks validate/readings
+install(DIRECTORY validate/held_out validate/measurements validate/microbenchmarks validate/readings
   DESTINATION share/hgemmsim/validate)
 install(FILES validate/ladder.yaml validate/power.yaml DESTINATION share/hgemmsim/validate)
 install(DIRECTORY tools/completion DESTINATION share/hgemmsim/tools)

@@ -89,3 +89,40 @@ BENCHMARK(copy_with_ldsm) {
   });
   keep(cycles, total);
 }
+
+// Copies rows of 16 * `group` bytes to rows of shared memory that are `stride` bytes apart.
+BENCHMARK(copy_to_rows) {
+  const char* from = data + warp() * span + lane() / group * 512 + lane() % group * 16;
+  const unsigned to =
+      tile_address() + warp() * 4096 + lane() / group * stride + lane() % group * 16;
+  time_loop(cycles, iterations, [&](int i) {
+    repeat<4>([&](int j) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to + j * 1024),
+                   "l"(from + i % 4 * 8192 + j * 128)
+                   : "memory");
+    });
+    asm volatile("cp.async.wait_all;" ::: "memory");
+  });
+}
+
+// Reads or writes all warps' spans once, in scattered pieces of 16 * `group` bytes. The spans
+// together are a power of two.
+template <class Access>
+__device__ void scatter(unsigned* cycles, char* data, int span, int group, Access access) {
+  const unsigned pieces = gridDim.x * (blockDim.x / 32) * (span / 16 / group);
+  unsigned total = 0;
+#pragma unroll 4
+  for (unsigned chunk = warp() * (span / 16) + lane(), left = span / 512; left > 0;
+       chunk += 32, --left) {
+    unsigned piece = chunk / group * 0x9e3779b1 & (pieces - 1);
+    piece = (piece ^ piece >> 10) * 0x85ebca6b & (pieces - 1);
+    total |= access(data + (piece * group + chunk % group) * 16);
+  }
+  keep(cycles, total);
+}
+BENCHMARK(scattered_loads) {
+  scatter(cycles, data, span, group, [](char* at) { return l2_load128(at); });
+}
+BENCHMARK(scattered_stores) {
+  scatter(cycles, data, span, group, [](char* at) { return stg128(at); });
+}

@@ -11,19 +11,22 @@ struct Tiles {
 };
 extern __shared__ Tiles tiles[];
 
+__device__ void start_copy(int stage, const char* from, int bytes) {
+  Barrier& landed = tiles->landed[stage];
+  landed.arrive_and_expect(bytes);
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(shared_address(tiles->stages[stage])),
+      "l"(from), "r"(bytes), "r"(shared_address(&landed))
+      : "memory");
+}
+
 // One thread keeps all stages in flight, and copies `count` of them from `span` bytes.
 __device__ void copy_stages(const char* from, int span, int first, int count) {
   for (int i = 0; i < count + kStages; ++i) {
     const int stage = (first + i) % kStages;
-    Barrier& landed = tiles->landed[stage];
-    if (i >= kStages) landed.wait((first + i) / kStages - 1);
-    if (i >= count) continue;
-    landed.arrive_and_expect(kStageBytes);
-    asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(shared_address(tiles->stages[stage])),
-        "l"(from + (i * kStageBytes & (span - 1))), "n"(kStageBytes), "r"(shared_address(&landed))
-        : "memory");
+    if (i >= kStages) tiles->landed[stage].wait((first + i) / kStages - 1);
+    if (i < count) start_copy(stage, from + (i * kStageBytes & (span - 1)), kStageBytes);
   }
 }
 
@@ -71,4 +74,32 @@ BENCHMARK(read_in_turn) {
     total += __ldcg(reinterpret_cast<unsigned*>(data) + i * blockDim.x + threadIdx.x);
     keep(cycles, total);
   }
+}
+
+// Waits of whole warps. Unlike a lane that waits alone, they wake as soon as the phase ends.
+BENCHMARK(wait_for_ended_phase) {
+  Barrier& barrier = tiles->landed[0];
+  if (threadIdx.x == 0) barrier.init(1);
+  time_loop(cycles, iterations, [&](int) { repeat<8>([&](int) { barrier.wait(-1); }); });
+}
+
+BENCHMARK(warps_take_turns) {
+  if (threadIdx.x < 2) tiles->landed[threadIdx.x].init(32);
+  const int own = threadIdx.x / 32;
+  time_loop(cycles, iterations, [&](int i) {
+    tiles->landed[own].wait(i - own);
+    tiles->landed[own ^ 1].arrive();
+  });
+}
+
+// One bulk copy of `stride` bytes at a time, by a warp's only live lane.
+BENCHMARK(copy_latency) {
+  if (threadIdx.x != 0) return;
+  Barrier& landed = tiles->landed[0];
+  landed.init(1);
+  fence_for_async_units();
+  time_loop(cycles, iterations, [&](int i) {
+    start_copy(0, data + i * stride, stride);
+    landed.wait(i);
+  });
 }

@@ -40,3 +40,13 @@ BENCHMARK(first_touch) {
   for (int i = 0; i < iterations; ++i, next += span) zero = l2_load32(next + zero);
   keep(cycles, zero);
 }
+
+// As first_touch, with the hint that a miss is to read its whole line.
+BENCHMARK(first_touch_hinted) {
+  char* next = data + lane() * stride;
+  unsigned zero = 0;
+#pragma unroll 1
+  for (int i = 0; i < iterations; ++i, next += span)
+    asm volatile("ld.global.cg.L2::128B.b32 %0, [%1];" : "=r"(zero) : "l"(next + zero));
+  keep(cycles, zero);
+}

@@ -42,3 +42,13 @@ BENCHMARK(first_reads) {
   times[3] = clock();
   repeat<3>([&](int i) { cycles[i] = times[i + 1] - times[i]; });
 }
+
+// Jumps 24 times over 1 KiB of code, unless a bit of `stride` is set.
+BENCHMARK(jumps) {
+  float x = span;
+  repeat<24>([&](int jump) {
+    if ((stride >> jump & 1) == 0) return;
+    repeat<64>([&](int) { asm volatile("add.f32 %0, %0, 0f3f800000;" : "+f"(x)); });
+  });
+  keep(cycles, __float_as_uint(x));
+}

@@ -101,6 +101,10 @@ RATE_AND_LATENCY(mma_f16)
 MIX(logic, 1, imad)
 MIX(logic, 1, pack)
 MIX(logic, 1, imad_wide)
+MIX(imad_wide, 2, fadd)
+MIX(imad_wide, 4, fadd)
+MIX(imad_high, 4, fadd)
+MIX(imad, 4, fadd)
 MIX(fadd, 1, imad)
 MIX(widen, 1, imad)
 MIX(widen, 1, pack)
@@ -136,4 +140,36 @@ BENCHMARK(mma_bursts) {
 
 BENCHMARK(barrier) {
   time_loop(cycles, iterations, [](int) { repeat<32>([](int) { __syncthreads(); }); });
+}
+
+// Does arithmetic go on past a barrier? The other warps come `span` cycles after warp 0, which has
+// 128 dependent additions between the barrier and its next access.
+BENCHMARK(barrier_then_add) {
+  __shared__ volatile unsigned shared;
+  Registers r{};
+  time_loop(cycles, iterations, [&](int i) {
+    if (warp() == 0) {
+      r.x[0] = __ldg(reinterpret_cast<unsigned*>(data) + i);
+      asm volatile("bar.sync 1;" ::: "memory");
+      repeat<128>([&](int) { fadd(r, 0); });
+      shared = r.x[0];
+    } else {
+      const unsigned start = clock();
+      while (static_cast<unsigned>(clock()) - start < span) {
+      }
+      asm volatile("bar.sync 1;" ::: "memory");
+    }
+    __syncthreads();
+  });
+}
+
+// The compiler reads a special register into a uniform one where all lanes agree.
+BENCHMARK(uniform_special) {
+  unsigned total = 0;
+  time_loop(cycles, iterations, [&](int) {
+    unsigned sm;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+    total += sm;
+  });
+  keep(cycles, total);
 }

@@ -95,10 +95,15 @@ bool take_signal(Suffixes& suffixes) {
   return true;
 }
 
+bool take_line_hint(Suffixes& suffixes) {
+  return !suffixes.accept_one_of({"L2::128B", "L2::256B"}).empty();
+}
+
 void lower_ld(Lowering& in) {
   const Elements data = take_elements(in.suffixes);
   const Ordering ordering = take_ordering(in.suffixes, {"weak", "volatile", "relaxed", "acquire"});
   const std::string_view caching = in.suffixes.accept_one_of({"ca", "cg", "cs", "lu", "cv"});
+  const bool fills_line = take_line_hint(in.suffixes);
   in.drop_cache_hints();
   const bool of_parameter = take_parameter_space(in.suffixes);
   const Space space =
@@ -120,6 +125,7 @@ void lower_ld(Lowering& in) {
                            caching == "cv" ? Ordering{.strong = true} : ordering);
   load.read_only = read_only || address.space == Space::constant;
   load.modifiers.bypass_l1 = caching == "cg";
+  load.modifiers.fills_line = fills_line;
   if (data.each() >= 4) {
     load.destinations = in.destinations(in.term(0), data.type, data.count);
   } else if (data.count == 1) {
@@ -270,6 +276,7 @@ void lower_copy(Lowering& in) {
   const bool bypass = in.suffixes.expect_one_of({"ca", "cg"}) == "cg";
   in.suffixes.expect_one_of({"shared", "shared::cta"});
   in.suffixes.expect("global");
+  const bool fills_line = take_line_hint(in.suffixes);
   in.drop_cache_hints();
   in.suffixes.finish();
   in.expect_terms(3, 4);
@@ -288,6 +295,7 @@ void lower_copy(Lowering& in) {
   node.address = in.address(in.term(1), Space::global);
   node.access_bytes = bytes;
   node.modifiers.bypass_l1 = bypass;
+  node.modifiers.fills_line = fills_line;
 }
 
 void lower_cp(Lowering& in) {

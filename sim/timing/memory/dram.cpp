@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace hgemmsim::timing {
 
@@ -39,6 +40,7 @@ void Dram::set_sm_clock(double mhz) {
   sector_time_ = kSectorBytes / channel_bytes_per_cycle * cycle;
   latency_ = dram.latency * cycle;
   activate_ = dram.activate * cycle;
+  activate_interval_ = dram.activate_interval * cycle;
   precharge_ = dram.precharge * cycle;
   refresh_interval_ = dram.refresh_interval * cycle;
   refresh_time_ = dram.refresh_time * cycle;
@@ -56,8 +58,10 @@ FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
 
   FineTime& departure = channel.departures[channel.oldest];
   if (++channel.oldest == channel.departures.size()) channel.oldest = 0;
-  departure =
-      transfer(channel, open_row(bank, row, std::max(time, departure)), count * sector_time_);
+  const FineTime duration =
+      std::max(count * sector_time_, row == bank.row ? 0 : activate_interval_);
+  departure = transfer(channel, open_row(bank, row, std::max(time, departure)), duration);
+  channel.has_read = true;
   bank.last_used = std::max(bank.last_used, departure);
   return departure + latency_;
 }
@@ -68,10 +72,11 @@ FineTime Dram::write(std::size_t channel_index, SectorMask sectors, FineTime tim
   data_time_ += duration;
   Channel& channel = channels_[channel_index];
   const FineTime admitted = std::max(time, channel.takes_writes);
-  channel.gathered_time += duration;
+  channel.gathered_time += std::max(duration, activate_interval_);
   if (++channel.gathered_writes < gpu_.dram.queue) return admitted;
   channel.takes_writes = channel.drained;
-  channel.drained = transfer(channel, admitted, channel.gathered_time + turnaround_);
+  if (std::exchange(channel.has_read, false)) channel.gathered_time += turnaround_;
+  channel.drained = transfer(channel, admitted, channel.gathered_time);
   channel.gathered_writes = 0;
   channel.gathered_time = 0;
   return admitted;

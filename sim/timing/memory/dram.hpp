@@ -43,6 +43,7 @@ class Dram {
     std::size_t oldest = 0;
     FineTime refresh_due = 0, last_busy = 0;
     int gathered_writes = 0;
+    bool has_read = false;  ///< Since the last batch of writes.
     FineTime gathered_time = 0;
     FineTime takes_writes = 0, drained = 0;  ///< When the last two batches of writes end.
   };
@@ -57,7 +58,7 @@ class Dram {
   int row_shift_;
   const FineTime* now_;
   std::array<SectorMask, 1 << kSectorsPerLine> whole_bursts_{};
-  FineTime sector_time_, latency_, activate_, precharge_, turnaround_;
+  FineTime sector_time_, latency_, activate_, activate_interval_, precharge_, turnaround_;
   FineTime refresh_interval_, refresh_time_, refresh_quiet_;
   std::vector<Channel> channels_;
   FineTime data_time_ = 0;

@@ -17,7 +17,8 @@ struct Errand {
   FineTime time = 0;  ///< When it reaches L2; once served, when its answer sets out.
   MemoryRequest::Kind kind = MemoryRequest::Kind::read;
   SectorMask sectors = 0;
-  bool partial = false, multicast = false;
+  std::uint8_t flits = 1;
+  bool multicast = false, fills_line = false;
   bool merged = false;    ///< It shares the answer to another read.
   std::uint8_t turn = 0;  ///< See turn_of().
   std::uint8_t gpc = 0;

@@ -22,7 +22,8 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   least_round_trip_ = least_round_trip;
 }
 
-void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start) {
+[[gnu::flatten]] void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm,
+                                    Cycle window_start) {
   for (std::vector<Errand>& errands : errands_) errands.clear();
   sort_by_turn(sent_, [&](auto visit) {
     for (std::size_t sm = 0; sm < sms_.size() && std::cmp_less(sms_[sm], by_sm.size()); ++sm) {
@@ -44,8 +45,9 @@ void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window
                                      .time = leaves + latency + distance * spread_step,
                                      .kind = request.kind,
                                      .sectors = request.sectors,
-                                     .partial = request.is_partial(),
+                                     .flits = request.flits,
                                      .multicast = request.multicast,
+                                     .fills_line = request.fills_line,
                                      .turn = turn_of(request.time - window_start),
                                      .gpc = index_});
   }

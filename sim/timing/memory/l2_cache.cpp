@@ -12,6 +12,7 @@ void make_valid(const SectorCache::Entry& entry, SectorMask sectors, FineTime ti
   for_each_bit<unsigned>(sectors & ~entry.valid,
                          [&](int sector) { entry.line.ready[sector] = static_cast<Cycle>(time); });
   entry.valid |= sectors;
+  entry.settled = std::max(entry.settled, static_cast<Cycle>(time));
 }
 
 }  // namespace
@@ -54,11 +55,10 @@ L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
   return target;
 }
 
-L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, SectorMask sectors,
-                                 FineTime time, int passes) {
+L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, FineTime time,
+                                 FineTime duration) {
   Slice& slice = slices_[partition * partition_slices_ + line.slice];
-  FineTime done =
-      slice.port.book(time, passes * std::max(cycle_, sector_count(sectors) * sector_time_));
+  FineTime done = duration > 0 ? slice.port.book(time, duration) : time;
   const SectorCache::Entry entry = slice.tags.touch(line.set);
   if (entry.evicted != 0) done = dram_.write(entry.line.owner, entry.evicted, done);
   return {entry, done};
@@ -66,21 +66,29 @@ L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, SectorMask s
 
 FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
   counters_.l2_cross_partition_sectors += sector_count(sectors);
-  return links_[to].book(time, sector_count(sectors) * link_sector_time_) + link_latency_;
+  constexpr double kRequestSectors = 0.5;
+  const double size = sectors == 0 ? kRequestSectors : sector_count(sectors);
+  return links_[to].book(time, size * link_sector_time_) + link_latency_;
 }
 
 L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sectors,
                               FineTime time) {
-  const auto [entry, done] = look_up(partition, line, sectors, time);
+  auto [entry, done] =
+      look_up(partition, line, time, std::max(cycle_, sector_count(sectors) * sector_time_));
   const SectorMask missed = sectors & ~entry.valid;
+  if (missed == 0 && static_cast<FineTime>(entry.settled) <= done) return {done + latency_, 0};
+  done = std::max(done, static_cast<FineTime>(entry.line.locked_until));
   if (missed != 0) {
-    if (const int home = home_of(line); home == partition) {
-      const SectorMask fetched = dram_.whole_bursts(missed) & ~entry.valid;
+    const int home = home_of(line);
+
+    const SectorMask fetched =
+        (line.fills ? kWholeLine : dram_.whole_bursts(missed)) & ~entry.valid;
+    if (home == partition) {
       make_valid(entry, fetched, dram_.read(line.home, fetched, done));
     } else {
       // The way through a slice is paid once, in the asker's partition.
-      const FineTime at_home = read(home, line, missed, done + link_latency_).time - latency_;
-      make_valid(entry, missed, cross_link(partition, missed, at_home));
+      const FineTime at_home = read(home, line, fetched, cross_link(home, 0, done)).time - latency_;
+      make_valid(entry, fetched, cross_link(partition, fetched, at_home));
     }
   }
   Cycle ready = 0;
@@ -89,27 +97,35 @@ L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sect
   return {std::max(done, static_cast<FineTime>(ready)) + latency_, missed};
 }
 
-FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, bool partial,
+FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, int flits,
                         FineTime time) {
   const int home = home_of(line);
-  const auto [entry, done] =
-      look_up(partition, line, sectors, time, partial && home == partition ? 2 : 1);
+  const auto [entry, done] = look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
   make_valid(entry, sectors, done);
-  if (home != partition)
-    return write(home, line, sectors, partial, cross_link(home, sectors, done)) + link_latency_;
-  entry.dirty |= sectors;
-  entry.line.owner = line.home.channel;
-  return done + latency_;
+  if (home == partition) {
+    entry.dirty |= sectors;
+    entry.line.owner = line.home.channel;
+    return done + latency_;
+  }
+  // The link has its own way into a slice. Longer writes leave the tags free for those that cross
+  // it.
+  const FineTime acknowledged =
+      write(home, line, sectors, flits == 1 ? 1 : 0, cross_link(home, sectors, done)) +
+      link_latency_;
+  entry.line.locked_until = static_cast<Cycle>(acknowledged - latency_);
+  entry.settled = std::max(entry.settled, entry.line.locked_until);
+  return acknowledged;
 }
 
 L2Cache::Answer L2Cache::atomic(int partition, const Target& line, SectorMask sectors,
                                 FineTime time) {
   const int home = home_of(line);
-  if (home != partition)
-    return {cross_link(partition, sectors, atomic(home, line, sectors, time + link_latency_).time),
-            sectors};
+  if (home != partition) {
+    const Answer at_home = atomic(home, line, sectors, cross_link(home, sectors, time));
+    return {cross_link(partition, sectors, at_home.time), sectors};
+  }
   const Answer old = read(home, line, sectors, time);
-  return {write(home, line, sectors, false, old.time - latency_), old.missed};
+  return {write(home, line, sectors, sector_count(sectors), old.time - latency_), old.missed};
 }
 
 FineTime L2Cache::busy_time() const {

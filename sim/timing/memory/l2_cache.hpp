@@ -7,7 +7,8 @@
 namespace hgemmsim::timing {
 
 /// One column of a write-back L2, with its DRAM. A line's home is the partition of its channel.
-/// Another partition reaches it over a link, keeps a copy of what it reads, and writes through.
+/// Another partition reaches it over a link, keeps a copy of what it reads, and writes through;
+/// reads of that line wait until the write is acknowledged.
 class L2Cache {
  public:
   L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters);
@@ -22,6 +23,7 @@ class L2Cache {
     LineHome home;
     std::uint32_t slice = 0;  ///< Among the column's slices in one partition.
     Placement set{};
+    bool fills = false;  ///< A miss reads all of it from DRAM.
   };
   /// Also has the host fetch its tags.
   Target find(const LineHome& home, bool reads = true) const;
@@ -31,10 +33,8 @@ class L2Cache {
     SectorMask missed;  ///< What that partition did not hold.
   };
   Answer read(int partition, const Target& line, SectorMask sectors, FineTime time);
-  /// Returns when the write is acknowledged. A `partial` one passes its home slice twice, to be
-  /// merged with the bytes that it leaves.
-  FineTime write(int partition, const Target& line, SectorMask sectors, bool partial,
-                 FineTime time);
+  /// Returns when the write is acknowledged. A slice takes in one of its `flits` a cycle.
+  FineTime write(int partition, const Target& line, SectorMask sectors, int flits, FineTime time);
   /// A read and a write at the line's home.
   Answer atomic(int partition, const Target& line, SectorMask sectors, FineTime time);
 
@@ -56,9 +56,8 @@ class L2Cache {
     FineTime done;
   };
 
-  Lookup look_up(int partition, const Target& line, SectorMask sectors, FineTime time,
-                 int passes = 1);
-  /// Carries sectors into a partition, and returns when they are there.
+  Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
+  /// Carries sectors into a partition, or with none a request. Returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
 
   const GpuConfig& gpu_;

@@ -25,8 +25,10 @@ MemoryColumn::MemoryColumn(const GpuConfig& gpu, int index, const FineTime& now)
   });
   // Finding all first lets the host fetch their tags side by side.
   lines_.resize(errands_.size());
-  for (std::size_t i = 0; i < errands_.size(); ++i)
+  for (std::size_t i = 0; i < errands_.size(); ++i) {
     lines_[i] = l2_.find(errands_[i]->home, errands_[i]->kind == MemoryRequest::Kind::read);
+    lines_[i].fills = errands_[i]->fills_line;
+  }
   for (std::size_t i = 0; i < errands_.size(); ++i) {
     Errand& errand = *errands_[i];
     if (errand.kind == MemoryRequest::Kind::read) {
@@ -34,7 +36,7 @@ MemoryColumn::MemoryColumn(const GpuConfig& gpu, int index, const FineTime& now)
     } else if (errand.kind == MemoryRequest::Kind::write) {
       count(errand.sectors, 0);
       errand.time =
-          l2_.write(partition_of(errand), lines_[i], errand.sectors, errand.partial, errand.time);
+          l2_.write(partition_of(errand), lines_[i], errand.sectors, errand.flits, errand.time);
     } else {
       const L2Cache::Answer old =
           l2_.atomic(partition_of(errand), lines_[i], errand.sectors, errand.time);

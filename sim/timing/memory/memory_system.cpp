@@ -42,7 +42,6 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
 }
 
 void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time) {
-  constexpr SectorMask kWholeLine = (1 << kSectorsPerLine) - 1;
   now_ = static_cast<FineTime>(time);
   const AddressMap map(gpu_);
   for (std::uint64_t line = address / kLineBytes; line * kLineBytes < address + bytes; ++line) {

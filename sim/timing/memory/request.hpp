@@ -15,12 +15,12 @@ struct MemoryRequest {
   Cycle time = 0;          ///< When it leaves the SM; once served, when the answer is back there.
   Kind kind = Kind::read;
   SectorMask sectors = 0;
-  std::uint8_t flits = 1;  ///< Its size on the way to L2, in units of kSectorBytes.
+  /// Its size on the way to L2, in units of kSectorBytes. A write that leaves some bytes of its
+  /// sectors alone has one more, for their mask.
+  std::uint8_t flits = 1;
 
-  bool multicast = false;  ///< Its answer already goes to several SMs, and is shared no further.
-
-  /// A write that leaves some bytes of its sectors alone has one more, for their mask.
-  bool is_partial() const { return flits > sector_count(sectors); }
+  bool multicast = false;   ///< Its answer already goes to several SMs, and is shared no further.
+  bool fills_line = false;  ///< See Modifiers::fills_line.
 
   // The sender's own notes.
   bool bulk = false;  ///< From the copy engine, which takes up its answer.

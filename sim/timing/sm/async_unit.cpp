@@ -176,6 +176,7 @@ AsyncUnit::Delay AsyncUnit::wait(Warp& warp, const Instruction& instruction, con
   cluster->members[member].may_fail = (step.flags & TraceEvent::may_fail) != 0;
   cluster->members[member].gives_up = kNever;
   cluster->members[member].waits_since = now_;
+  cluster->members[member].polls = (step.flags & Step::kDiverged) != 0;
   const bool at_once = (step.flags & TraceEvent::at_once) != 0;
   start_time_limit(cluster, member, now_ + (at_once ? 1 : gpu_.mbarrier.time_limit));
   return {kNever, stall_of(opcode)};
@@ -184,9 +185,12 @@ AsyncUnit::Delay AsyncUnit::wait(Warp& warp, const Instruction& instruction, con
 Cycle AsyncUnit::release_time(const Cluster& cluster, int member, Opcode wait) const {
   if (wait == Opcode::cluster_wait) return cluster.barrier_opens;
   if (wait != Opcode::wgmma_wait) {
-    const Cycle since = cluster.members[member].waits_since;
     if (wait == Opcode::mbarrier_test) return now_;
-    return since + round_up<Cycle>(now_ - since, gpu_.mbarrier.poll_interval);
+    const Cluster::Member& waiter = cluster.members[member];
+    const Cycle asleep = now_ - waiter.waits_since;
+    return waiter.waits_since +
+           round_up<Cycle>(asleep, waiter.polls ? gpu_.mbarrier.poll_interval : 1) +
+           waiter.warp->operation->latency;
   }
   const std::int64_t group = cluster.sync.awaited_group(member);
   if (group <= 0) return 0;

@@ -40,7 +40,7 @@ std::string Barriers::describe_waits(const Program& program) const {
     for (const Warp* warp : barrier.waiters) {
       text += fmt::format("\n  warp {} waits at barrier {}, which {} of {} warps have reached: {}",
                           warp->index, number, barrier.arrived, expected(barrier),
-                          describe_instruction(program, warp->last_pc));
+                          describe_instruction(program, warp->barrier_pc));
     }
   }
   return text;

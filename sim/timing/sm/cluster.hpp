@@ -18,7 +18,7 @@ struct Cluster {
 
   struct Member {
     Warp* warp = nullptr;
-    bool may_fail = false;  ///< Of its wait.
+    bool may_fail = false, polls = false;  ///< Of its wait.
     Cycle waits_since = 0, gives_up = kNever;
     Cycle wgmma_done = 0;
     std::array<Cycle, kRecentGroups> groups_done{};

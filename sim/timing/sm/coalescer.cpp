@@ -1,8 +1,31 @@
 #include "sim/timing/sm/coalescer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hgemmsim::timing {
+namespace {
+
+/// Counts the addresses from the line of `first`, and keeps the bits of `mask`. Returns whether
+/// that changed `offsets`.
+bool rebase(const LaneAddresses& addresses, std::uint64_t first, std::uint64_t mask,
+            LaneAddresses& __restrict offsets) {
+  const std::uint64_t base = first / kLineBytes * kLineBytes;
+  std::uint64_t difference = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const std::uint64_t offset = (addresses[lane] - base) & mask;
+    difference |= std::exchange(offsets[lane], offset) ^ offset;
+  }
+  return difference != 0;
+}
+
+void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
+                  std::vector<LineAccess>& lines) {
+  for (const LineAccess line : pattern)
+    lines.push_back({line.line + first / kLineBytes, line.sectors});
+}
+
+}  // namespace
 
 int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines) {
   std::array<std::uint64_t, kWarpSize> found;
@@ -32,6 +55,68 @@ int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAcc
     total += sector_count(sectors[i]);
   }
   return total;
+}
+
+int Coalescer::coalesce(const LaneAddresses& addresses, LaneMask lanes,
+                        std::vector<LineAccess>& lines) {
+  if (lanes == 0) return 0;
+  const std::uint64_t first = addresses[std::countr_zero(lanes)];
+  Pattern& pattern = patterns_[first / kSectorBytes % kSectorsPerLine];
+  const bool is_new = rebase(addresses, first, ~std::uint64_t{kSectorBytes - 1}, pattern.offsets);
+  if (std::exchange(pattern.lanes, lanes) != lanes || is_new) {
+    pattern.lines.clear();
+    pattern.sectors = timing::coalesce(pattern.offsets, lanes, pattern.lines);
+  }
+  append_moved(pattern.lines, first, lines);
+  return pattern.sectors;
+}
+
+int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes,
+                        std::vector<LineAccess>& lines) {
+  if (lanes == 0) return 0;
+  const int first = std::countr_zero(lanes);
+  const bool new_sources = rebase(from, from[first], ~std::uint64_t{0}, from_);
+  const bool new_targets = rebase(to, to[first], ~std::uint64_t{0}, to_);
+  if (std::exchange(lanes_, lanes) != lanes || new_sources || new_targets) analyse();
+  append_moved(requests_, from[first], lines);
+  return sectors_;
+}
+
+void CopySplitter::analyse() {
+  constexpr unsigned kHalfSector = kSectorBytes / 2;
+  struct Route {
+    std::uint64_t from_line, to_line;
+    unsigned swap, written;
+    /// Bit r: a rotation by r fits all its lanes. Bit 4 + x: so does an exclusive or with x.
+    unsigned fits;
+  };
+  std::array<Route, kWarpSize> routes;
+  requests_.clear();
+  sectors_ = 0;
+  for_each_bit(lanes_, [&](int lane) {
+    const unsigned source = from_[lane] / kSectorBytes % kSectorsPerLine;
+    const unsigned target = to_[lane] / kSectorBytes % kSectorsPerLine;
+    const Route own{
+        from_[lane] / kLineBytes, to_[lane] / kLineBytes,
+        static_cast<unsigned>(from_[lane] ^ to_[lane]) & kHalfSector, 0,
+        1U << (target - source) % kSectorsPerLine | 1U << (kSectorsPerLine + (target ^ source))};
+    std::size_t chosen = requests_.size();
+    unsigned written = 0;
+    for (std::size_t i = requests_.size(); i-- > 0;) {
+      const Route& route = routes[i];
+      if (route.from_line != own.from_line || route.to_line != own.to_line) continue;
+      written |= route.written;
+      if (route.swap == own.swap && (route.fits & own.fits) != 0) chosen = i;
+    }
+    if (chosen == requests_.size()) {
+      routes[chosen] = own;
+      requests_.push_back({own.from_line, 0});
+    }
+    routes[chosen].fits &= own.fits;
+    routes[chosen].written |= 1U << target;
+    requests_[chosen].sectors |= 1U << source;
+    sectors_ += (written >> target & 1) == 0 ? 1 : 0;
+  });
 }
 
 }  // namespace hgemmsim::timing

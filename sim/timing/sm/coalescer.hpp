@@ -18,4 +18,39 @@ struct LineAccess {
 /// returns the number of sectors. An aligned access never spans two sectors.
 int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
 
+/// coalesce() for one instruction. A pattern that has only moved by whole lines costs little.
+class Coalescer {
+ public:
+  int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
+
+ private:
+  /// Patterns by the sector in which they start, since a loop often moves by less than a line.
+  struct Pattern {
+    LaneAddresses offsets{};  ///< Counted from the first lane's line, as are the lines.
+    LaneMask lanes = 0;
+    int sectors = 0;
+    std::vector<LineAccess> lines;
+  };
+  std::array<Pattern, kSectorsPerLine> patterns_;
+};
+
+/// Splits a copy that bypasses L1 into requests. An answer goes straight to one line of shared
+/// memory, with its sectors rotated or exchanged and their halves all swapped or none. A sector
+/// whose halves land apart is thus asked for twice.
+class CopySplitter {
+ public:
+  /// Appends the requests. Returns the sectors of shared memory that each source line writes to,
+  /// which is what a profiler counts. A pattern that has only moved by whole lines costs little.
+  int split(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes,
+            std::vector<LineAccess>& lines);
+
+ private:
+  void analyse();
+
+  LaneAddresses from_{}, to_{};  ///< Counted from the first lane's lines, as are the requests.
+  LaneMask lanes_ = 0;
+  int sectors_ = 0;
+  std::vector<LineAccess> requests_;
+};
+
 }  // namespace hgemmsim::timing

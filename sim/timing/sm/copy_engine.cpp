@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace hgemmsim::timing {
 namespace {
@@ -28,6 +29,8 @@ MemoryRequest::Kind request_kind(const Instruction& copy) {
 
 void CopyEngine::add(Job job, Cycle now) {
   job.time = now + config_.latency;
+  if (job.instruction->opcode == Opcode::cp_tensor && !std::exchange(has_map_, true))
+    job.time += config_.map_latency;
   job.issued = now;
   job.pc = job.warp->last_pc;
   jobs_.push_back(std::move(job));

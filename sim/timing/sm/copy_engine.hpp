@@ -62,6 +62,7 @@ class CopyEngine {
   std::uint32_t first_job_ = 0;  ///< The number of the oldest, by which requests name theirs.
   std::uint64_t row_ = 0, row_sent_ = 0;  ///< How far the next job has come: rows, then bytes.
   FineTime free_ = 0;
+  bool has_map_ = false;
   Cycle next_start_ = 0, stores_done_ = 0;
 };
 

@@ -30,7 +30,11 @@ class FetchCache {
   }
 
   void set_miss_interval(int cycles) { miss_interval_ = cycles; }
-  void clear() { std::fill(entries_.begin(), entries_.end(), Entry{}); }
+  /// Forgets every line. None comes before `first_fill`.
+  void clear(Cycle first_fill) {
+    std::fill(entries_.begin(), entries_.end(), Entry{});
+    first_fill_ = first_fill;
+  }
 
  private:
   struct Entry {
@@ -43,7 +47,7 @@ class FetchCache {
     const std::uint32_t size = entries_.size();
     Entry& entry = entries_[line < size ? line : line % size];
     if (entry.line != line) {
-      last_fill_ = std::max(last_fill_ + miss_interval_, now + miss_latency_);
+      last_fill_ = std::max({last_fill_ + miss_interval_, now + miss_latency_, first_fill_});
       entry = {line, false, last_fill_};
     }
     return entry;
@@ -51,7 +55,7 @@ class FetchCache {
 
   std::vector<Entry> entries_;
   int miss_latency_, miss_interval_, prefetch_lines_;
-  Cycle last_fill_ = -kNever;
+  Cycle first_fill_ = 0, last_fill_ = -kNever;
 };
 
 }  // namespace hgemmsim::timing

@@ -1,6 +1,7 @@
 #include "sim/timing/sm/l1_cache.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace hgemmsim::timing {
 
@@ -72,13 +73,18 @@ void L1Cache::load(Access& access, LineAccess line, Cycle now, Counters& counter
       }
     });
   }
-  if ((access.step.flags & Step::kLocal) == 0) {
+  if ((access.step.flags & (Step::kLocal | Step::kCounted)) == 0) {
     counters.l1_miss_sectors += sector_count(missed);
     counters.l1_hit_sectors += sector_count(line.sectors & ~missed);
   }
   if (missed == 0) return;
   access.missed_sectors += sector_count(missed);
-  send({.line = line.line, .sectors = missed, .access = access.id, .fill = fill}, now);
+  send({.line = line.line,
+        .sectors = missed,
+        .fills_line = access.operation->fills_line,
+        .access = access.id,
+        .fill = fill},
+       now);
 }
 
 void L1Cache::store(Access& access, LineAccess line, Cycle now) {
@@ -90,6 +96,11 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
     entry.valid |= sectors;
   }
   const bool is_atomic = access.operation->memory == MemoryAction::atomic;
+  if (!is_atomic && access.step.value != 0 && gpu_.l1.store_buffer > 0) {
+    if (merge_store(line, access.step.value, now)) return;
+    if (std::ssize(held_stores_) == gpu_.l1.store_buffer) held_stores_.erase(held_stores_.begin());
+    held_stores_.push_back({line.line, requests_.size(), access.step.value, now});
+  }
   const bool needs_byte_mask = (access.step.flags & Step::kPartialSectors) != 0;
   const bool answered = !access.operation->only_writes();
   if (answered) {
@@ -103,6 +114,23 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
         .flits = static_cast<std::uint8_t>(sector_count(sectors) + (needs_byte_mask ? 1 : 0)),
         .access = answered ? access.id : MemoryRequest::kNoAccess},
        now);
+}
+
+bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
+  const auto held =
+      std::ranges::find(held_stores_ | std::views::reverse, line.line, &HeldStore::line);
+  if (held == held_stores_.rend() || now - held->touched > gpu_.l1.store_hold) return false;
+  MemoryRequest& request = requests_[held->request];
+  held->touched = now;
+  held->bytes += bytes;
+  stored_sectors_ += sector_count(line.sectors & ~request.sectors);
+  request.sectors |= line.sectors;
+  const int sectors = sector_count(request.sectors);
+  const int flits = sectors + (held->bytes < sectors * kSectorBytes ? 1 : 0);
+  port_free_ += (flits - request.flits) * flit_time_;
+  request.flits = flits;
+  request.time = std::max(request.time, now);
+  return true;
 }
 
 void L1Cache::send(MemoryRequest request, Cycle now) {
@@ -136,6 +164,7 @@ void L1Cache::take_answers(std::deque<Access>& accesses, Cycle now) {
                            [&](int sector) { request.fill->ready[sector] = request.time; });
   }
   requests_.clear();
+  held_stores_.clear();
 }
 
 }  // namespace hgemmsim::timing

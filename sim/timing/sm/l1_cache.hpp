@@ -73,6 +73,16 @@ class L1Cache {
     std::int64_t sectors;  ///< Of this store and all before it.
   };
 
+  /// A recent store, which later ones to its line can join.
+  struct HeldStore {
+    std::uint64_t line;
+    std::size_t request;
+    int bytes;
+    Cycle touched;
+  };
+
+  /// Returns whether an earlier store took it in.
+  bool merge_store(LineAccess line, int bytes, Cycle now);
   SectorCache::Entry touch(std::uint64_t line);
   void load(Access& access, LineAccess line, Cycle now, Counters& counters);
   void store(Access& access, LineAccess line, Cycle now);
@@ -87,6 +97,7 @@ class L1Cache {
   Cycle stores_done_ = 0;
   std::deque<Acknowledgement> acknowledgements_;
   std::vector<MemoryRequest> requests_;
+  std::vector<HeldStore> held_stores_;  ///< Oldest first.
 };
 
 }  // namespace hgemmsim::timing

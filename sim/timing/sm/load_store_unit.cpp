@@ -53,7 +53,7 @@ bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
 
 void LoadStoreUnit::step(Cycle now, Counters& counters) {
   send_operands(now);
-  // A load that misses takes only the tags, and leaves the banks to another.
+  // A load whose data has yet to come takes only the tags, and leaves the banks to another.
   for (int turn = 0; turn < 2 && now >= banks_free_ && arbitrate(now, counters);) ++turn;
   next_event_ = std::max(find_next_event(), now + 1);
 }
@@ -131,10 +131,11 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
   if (!access.lines.empty() || action == MemoryAction::commit || is_wide_fence)
     return start_global(access, now, counters);
   const int detour = (access.step.flags & Step::kRemote) != 0 ? gpu_.cluster.latency : 0;
-  complete(access, use_banks(access.step.wavefronts, now) + gpu_.shared.latency + detour);
+  complete(access, use_banks(access.step.wavefronts, now) + access.operation->latency + detour);
 }
 
-[[gnu::noinline]] void LoadStoreUnit::start_global(Access& access, Cycle now, Counters& counters) {
+[[gnu::noinline, gnu::flatten]] void LoadStoreUnit::start_global(Access& access, Cycle now,
+                                                                 Counters& counters) {
   l1_.start(access, now, counters);
   if (!access.lines.empty()) release_operands(access, now);
   Warp& warp = *access.warp;
@@ -144,12 +145,11 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
 
   const bool no_time_yet =
       access.unanswered() || warp.unanswered_accesses > 0 || action == MemoryAction::fence;
-  const bool only_misses = action != MemoryAction::copy && access.missed_sectors > 0;
   if (!no_time_yet && std::max(access.ready, warp.last_arrival) <= now && !access.lines.empty()) {
     if (queued_hits_ == gpu_.l1.hit_queue) return return_data(access, now);
     ++queued_hits_;
     access.is_queued_hit = true;
-  } else if (!access.lines.empty() && !only_misses) {
+  } else if (!access.lines.empty() && action == MemoryAction::copy) {
     use_banks(1, now);
   }
   access.order = next_order_++;

@@ -16,8 +16,7 @@ namespace {
 
 MemoryAction memory_action(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red)
-    return MemoryAction::barrier;
+  if (is_block_barrier(opcode)) return MemoryAction::barrier;
   if (instruction.pipe != Pipe::memory) return MemoryAction::none;
   switch (opcode) {
     case Opcode::ld:
@@ -52,12 +51,24 @@ int operand_path_cycles(const Instruction& instruction, const GpuConfig& gpu) {
                   divide_up(words * kWarpSize * 4, gpu.lsu.operand_bytes_per_cycle));
 }
 
+/// Whether a warp may issue it while its barrier is incomplete.
+bool passes_barrier(const Instruction& instruction) {
+  const Pipe pipe = instruction.pipe;
+  if (pipe == Pipe::branch || pipe == Pipe::special || pipe == Pipe::constant ||
+      pipe == Pipe::memory)
+    return false;
+  if (pipe == Pipe::uniform && instruction.opcode == Opcode::mov) return false;
+  return !is_asynchronous(instruction.opcode) &&
+         std::ranges::count(instruction.sources, Operand::Kind::special, &Operand::kind) == 0;
+}
+
 Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
                            const Program& program, const GpuConfig& gpu) {
   Operation operation{.opcode = instruction.opcode,
                       .pipe = instruction.pipe,
                       .memory = memory_action(instruction),
                       .bypass_l1 = instruction.modifiers.bypass_l1 || instruction.modifiers.strong,
+                      .fills_line = instruction.modifiers.fills_line,
                       .control = instruction.control};
   operation.suspends =
       operation.memory == MemoryAction::fence || instruction.opcode == Opcode::nanosleep;
@@ -66,6 +77,8 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
   const int banks = gpu.sm.register_banks;
   if (operation.memory != MemoryAction::none) {
     operation.gate = Operation::kMemoryGate;
+    operation.latency =
+        gpu.shared.latency + (uses_mbarrier(instruction.opcode) ? gpu.mbarrier.latency : 0);
     operation.occupancy = operand_path_cycles(instruction, gpu);
     if (gpu.sm.memory_takes_banks) operation.reads = registers_moved(instruction, banks);
     operation.reads_after_reuse = operation.reads;
@@ -76,9 +89,15 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
   } else {
     operation.gate = gpu.datapath.pipe(instruction.pipe).port;
     operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
-    // A warp's stall count starts only with the last pass of a wide multiply.
-    if (instruction.pipe == Pipe::imad)
-      operation.control.stall += operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
+    if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
+      // The warp's own stall count starts only after the hold, and with the last pass.
+      const int earlier_passes = operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
+      operation.holds_dispatch = gpu.sm.wide_multiply_hold;
+      operation.control.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
+    }
+    if (instruction.pipe == Pipe::special &&
+        std::ranges::any_of(instruction.destinations, &Operand::uniform))
+      operation.latency += gpu.sm.uniform_write_latency;
     operation.reads = ReuseCache(banks).read(instruction);
     if (!gpu.sm.reuse_cache || instruction.pipe == Pipe::branch) reuse.clear();
     operation.reads_after_reuse = reuse.read(instruction);
@@ -143,6 +162,12 @@ std::vector<Operation> decode_operations(const Program& program, const GpuConfig
                              operation.control.wait_mask == 0 &&
                              operation.partial_counter == kNoCounter &&
                              operation.constant_line == Operation::kNoConstant;
+    if (instruction.opcode == Opcode::bar_sync && gpu.sm.barrier_defers &&
+        program.isa == Isa::sass) {
+      const auto next = program.instructions.begin() + std::ssize(operations) + 1;
+      operation.passed_by =
+          std::find_if_not(next, program.instructions.end(), passes_barrier) - next;
+    }
     operations.push_back(operation);
   }
   respace(operations, program, gpu);

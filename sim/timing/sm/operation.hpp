@@ -38,7 +38,7 @@ struct Operation {
   Pipe pipe = Pipe::alu;
   std::uint8_t gate = 0;
   MemoryAction memory = MemoryAction::none;
-  bool bypass_l1 = false;
+  bool bypass_l1 = false, fills_line = false;
   Stall throttle = Stall::math_pipe_throttle;  ///< What waiting at its gate counts as.
   bool suspends = false;                       ///< A fence or a sleep.
   /// Nothing but the stall count before it can delay it, unless it is jumped to.
@@ -47,7 +47,9 @@ struct Operation {
   std::uint8_t partial_counter = kNoCounter, partial_limit = 0;  ///< Of wait_counter.
   std::uint16_t occupancy = 1;  ///< Of its pipe; for memory, of the sub-core's operand path.
   std::uint16_t latency = 1;
-  std::uint16_t wgmma_cycles = 0;  ///< For which the tensor cores work after it has issued.
+  std::uint16_t holds_dispatch = 0;  ///< Cycles after its own in which nothing can issue.
+  std::uint16_t wgmma_cycles = 0;    ///< For which the tensor cores work after it has issued.
+  std::uint32_t passed_by = 0;  ///< Of a barrier: the next instructions that need not wait for it.
   std::uint32_t constant_line = kNoConstant;
   std::uint32_t multiply_adds = 0;  ///< In the tensor cores.
   BankReads reads{};                ///< For memory, its results count too.

@@ -34,6 +34,7 @@ Sm::Sm(const Kernel& kernel, int index, FetchCache& instruction_cache)
 void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank) {
   if (cluster != nullptr) cluster->units[rank] = &async_;
   arrivals_.push_back({block, arrival, std::move(cluster), rank});
+  next_arrival_ = arrivals_.front().time;
 }
 
 [[gnu::flatten]] void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
@@ -44,30 +45,40 @@ void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> clu
   for (const OrderedEvent& event : ordered_) resume(*event.warp, start);
   ordered_.clear();
 
-  while ((now_ = next_unit_event()) < end) {
-    unsigned due = 0;
-    for (std::size_t i = 0; i < sub_cores_.size(); ++i)
-      due |= unsigned{sub_cores_[i].next_event() == now_} << i;
-    for_each_bit(due, [&](int index) {
-      if (Warp* warp = sub_cores_[index].issue(now_, workspace)) execute(*warp);
-    });
-    if (lsu_.next_event() == now_) lsu_.step(now_, workspace.counters);
-    if (async_.next_event() == now_) async_.step(now_);
-    for (; !arrivals_.empty() && arrivals_.front().time <= now_; arrivals_.pop_front())
-      start_block(arrivals_.front());
+  // The usual count, as a constant, unrolls.
+  constexpr std::size_t kUsualSubCores = 4;
+  if (sub_cores_.size() == kUsualSubCores) {
+    run_until(end, std::span<SubCore, kUsualSubCores>(sub_cores_));
+  } else {
+    run_until(end, std::span(sub_cores_));
   }
 }
 
-Cycle Sm::next_unit_event() const {
-  Cycle next = std::min({lsu_.next_event(), async_.next_event(),
-                         arrivals_.empty() ? kNever : arrivals_.front().time});
-  for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.next_event());
+template <class SubCores>
+void Sm::run_until(Cycle end, SubCores sub_cores) {
+  for (Cycle now = 0; (now_ = now = next_unit_event(sub_cores)) < end;) {
+    unsigned due = 0;
+    for (std::size_t i = 0; i < sub_cores.size(); ++i)
+      due |= unsigned{sub_cores[i].next_event() == now} << i;
+    for_each_bit(due, [&](int index) {
+      if (Warp* warp = sub_cores[index].issue(now, *workspace_)) execute(*warp);
+    });
+    if (lsu_.next_event() == now) lsu_.step(now, workspace_->counters);
+    if (async_.next_event() == now) async_.step(now);
+    while (next_arrival_ <= now) start_next_block();
+  }
+}
+
+template <class SubCores>
+Cycle Sm::next_unit_event(const SubCores& sub_cores) const {
+  Cycle next = std::min({lsu_.next_event(), async_.next_event(), next_arrival_});
+  for (const SubCore& sub_core : sub_cores) next = std::min(next, sub_core.next_event());
   return next;
 }
 
 Sm::Status Sm::take_status() {
   const bool awaits_others = lsu_.awaits_answers() || async_.awaits_answers() || !ordered_.empty();
-  return {.next_event = awaits_others ? 0 : next_unit_event(),
+  return {.next_event = awaits_others ? 0 : next_unit_event(sub_cores_),
           .requests = lsu_.requests(),
           .instructions = instructions_,
           .multiply_adds = std::exchange(unreported_multiply_adds_, 0),
@@ -92,7 +103,10 @@ void Sm::refuse_stuck_blocks() const {
   }
 }
 
-[[gnu::noinline]] void Sm::start_block(const Arrival& arrival) {
+[[gnu::noinline]] void Sm::start_next_block() {
+  const Arrival arrival = std::move(arrivals_.front());
+  arrivals_.pop_front();
+  next_arrival_ = arrivals_.empty() ? kNever : arrivals_.front().time;
   Block& block = *std::find_if(blocks_.begin(), blocks_.end(),
                                [](const Block& place) { return place.trace == nullptr; });
   const int warps = kernel_.source.launch().warps_per_block();
@@ -188,7 +202,11 @@ void Sm::execute(Warp& warp) {
   if ((step.flags & TraceEvent::arrives) == 0) return schedule(warp);
 
   warp.block->barriers.expect_arrival();
-  operation.opcode == Opcode::bar_arrive ? schedule(warp) : hold(warp, Stall::barrier);
+  warp.barrier_pc = step.pc;
+  if (operation.opcode != Opcode::bar_arrive) warp.barrier_opens = kNever;
+  if (operation.passed_by > 0 && warp.feed.empty() && !warp.feed.finished())
+    warp.feed.run_ahead(step.pc + 1, operation.passed_by);
+  schedule(warp);
 }
 
 [[gnu::noinline]] void Sm::on_barrier(const Access& arrival) {
@@ -219,8 +237,11 @@ void Sm::release_barriers(Block& block, Cycle time) {
                                  kernel_.program.name, now_, block_name(kernel_, block),
                                  block.barriers.describe_waits(kernel_.program)));
   }
-  for (std::size_t i = first; i < released_.size(); ++i)
-    resume(*released_[i], time + kernel_.gpu.sm.barrier_latency);
+  for (std::size_t i = first; i < released_.size(); ++i) {
+    Warp& warp = *released_[i];
+    warp.barrier_opens = time + kernel_.gpu.sm.barrier_latency;
+    if (warp.state == Warp::State::held) schedule(warp);
+  }
   released_.resize(first);
 }
 
@@ -232,8 +253,15 @@ void Sm::on_progress(Warp& warp) {
   }
 }
 
-[[gnu::noinline]] void Sm::schedule(Warp& warp) {
-  if (warp.feed.empty() && !refill(warp)) return exit(warp);
+[[gnu::noinline, gnu::flatten]] void Sm::schedule(Warp& warp) {
+  if (warp.feed.empty()) {
+    if (warp.barrier_opens == kNever) return hold(warp, Stall::barrier);
+    if (warp.barrier_opens != 0) {
+      warp.delayed_until = std::exchange(warp.barrier_opens, 0);
+      warp.delay_reason = Stall::barrier;
+    }
+    if (!refill(warp)) return exit(warp);
+  }
   const std::uint32_t pc = warp.feed.front().pc;
   const Operation& operation = operations_[pc];
   charge(warp, pc, warp.stalled_until, Stall::wait);
@@ -293,7 +321,7 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
   const std::size_t count = warp.feed.refill(kernel_.program, kernel_.gpu, *workspace_);
   warp.instructions += count;
   instructions_ += count;
-  return count > 0;
+  return count > 0 && (!warp.feed.empty() || refill(warp));
 }
 
 [[gnu::noinline]] void Sm::exit(Warp& warp) {

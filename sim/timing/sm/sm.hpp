@@ -83,9 +83,12 @@ class Sm final : private AccessListener {
   void on_barrier(const Access& arrival) override;
   void on_queue_space(int sub_core) override { sub_cores_[sub_core].open_memory_queue(now_); }
 
-  Cycle next_unit_event() const;
+  template <class SubCores>
+  void run_until(Cycle end, SubCores sub_cores);
+  template <class SubCores>
+  Cycle next_unit_event(const SubCores& sub_cores) const;
 
-  void start_block(const Arrival& arrival);
+  void start_next_block();
   void start_warp(Block& block, int index);
 
   /// Carries out the instruction that the warp issues now.
@@ -110,7 +113,7 @@ class Sm final : private AccessListener {
   void exit(Warp& warp);
   void retire(Warp& warp);
 
-  Cycle now_ = 0;
+  Cycle now_ = 0, next_arrival_ = kNever;
   Workspace* workspace_ = nullptr;
   const Operation* operations_;
   const Kernel& kernel_;

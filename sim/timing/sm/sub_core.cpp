@@ -129,7 +129,8 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   // The load-store unit takes its operands when it can, so only later instructions wait for them.
   if (operation.gate == Operation::kMemoryGate) return;
   gates_[operation.gate].close(now + 1, now + operation.occupancy * step.wavefronts);
-  if (all_read > now + read_window_) dispatch_.close(now + 1, all_read - read_window_ + 1);
+  const Cycle held = std::max<Cycle>(all_read - read_window_ - now, operation.holds_dispatch);
+  if (held > 0) dispatch_.close(now + 1, now + 1 + held);
 }
 
 Cycle SubCore::find_next_event(Cycle now) const {

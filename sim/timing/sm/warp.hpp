@@ -24,13 +24,15 @@ struct Warp {
   std::uint8_t gate = 0;  ///< That of `operation`.
   /// Why it cannot issue between `stalled_until` and `delayed_until`.
   Stall delay_reason = Stall::wait;
-  std::uint32_t last_pc = 0;
+  std::uint32_t last_pc = 0, barrier_pc = 0;
   std::uint32_t fetched_line = 0;
   const Operation* operation = nullptr;  ///< The next one, once scheduled.
   SmObserver* observer = nullptr;
 
   Cycle charged = 0;  ///< Every cycle before this has been given its reason.
   Cycle stalled_until = 0, delayed_until = 0;
+  /// When it may take more from its trace: kNever at a barrier that is incomplete, 0 at none.
+  Cycle barrier_opens = 0;
   /// Gate::closed_before() of its pipe and of the dispatch port when it became ready.
   Cycle pipe_closed = 0, dispatch_closed = 0;
 

@@ -7,6 +7,8 @@
 namespace hgemmsim::timing {
 namespace {
 
+int count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : std::popcount(lanes); }
+
 /// Works out what one memory instruction of one warp costs.
 struct AccessAnalysis {
   const Instruction& instruction;
@@ -84,32 +86,48 @@ struct AccessAnalysis {
           std::max(statistics.worst_conflict, {cost.actual, cost.colliding});
   }
 
-  int count_sectors(const LaneAddresses& addresses, LaneMask lanes) const {
-    const int sectors = coalesce(addresses, lanes, lines);
+  template <class Memo>
+  Memo& own(std::vector<std::unique_ptr<Memo>>& memos) const {
+    if (memos[step.pc] == nullptr) memos[step.pc] = std::make_unique<Memo>();
+    return *memos[step.pc];
+  }
+
+  void count_sectors(int sectors) const {
     workspace.instructions[step.pc].global_sectors += sectors;
     if (instruction.opcode == Opcode::st) {
       workspace.counters.global_store_sectors += sectors;
     } else if (instruction.opcode != Opcode::atom) {
       workspace.counters.global_load_sectors += sectors;
     }
-    return sectors;
   }
 
   void global(const LaneAddresses& addresses, LaneMask lanes) const {
-    const int sectors = count_sectors(addresses, lanes);
+    const std::size_t lines_before = lines.size();
+    const int sectors = own(workspace.coalescers).coalesce(addresses, lanes, lines);
+    count_sectors(sectors);
     step.wavefronts += wavefronts(Space::global, addresses, lanes, BankAccess::plain).actual;
-    if (std::popcount(lanes) * instruction.access_bytes < sectors * kSectorBytes)
-      step.flags |= Step::kPartialSectors;
+    const int bytes = count_lanes(lanes) * instruction.access_bytes;
+    if (bytes < sectors * kSectorBytes) step.flags |= Step::kPartialSectors;
+    if (instruction.opcode == Opcode::st) step.value = bytes / (lines.size() - lines_before);
   }
 
   void copy(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes) const {
     // A lane that only writes zeros has no source address.
-    LaneMask reading = 0;
-    for_each_bit(lanes, [&](int lane) { reading |= LaneMask{from[lane] != 0} << lane; });
-    count_sectors(from, reading);
-    // Data from L2 fills the array beside the loads' wavefronts, but for its conflicts.
-    const Wavefronts cost = wavefronts(Space::shared, to, lanes, BankAccess::unmerged);
-    step.wavefronts = cost.actual - (instruction.modifiers.bypass_l1 ? cost.ideal : 0);
+    LaneMask reading = lanes;
+    std::uint64_t any_zero = 0;
+    for (const std::uint64_t address : from) any_zero |= address - 1;
+    if (any_zero >> 63 != 0)
+      for_each_bit(lanes, [&](int lane) { reading &= ~(LaneMask{from[lane] == 0} << lane); });
+    if (!instruction.modifiers.bypass_l1) {
+      count_sectors(own(workspace.coalescers).coalesce(from, reading, lines));
+      step.wavefronts = wavefronts(Space::shared, to, lanes, BankAccess::unmerged).actual;
+      return;
+    }
+    // Data from L2 fills the array beside the loads' wavefronts.
+    const int sectors = own(workspace.copies).split(from, to, reading, lines);
+    count_sectors(sectors);
+    workspace.counters.l1_miss_sectors += sectors;
+    step.flags |= Step::kCounted;
   }
 
   /// Word w of all lanes shares a line, so lanes at one offset coalesce and never conflict.
@@ -136,13 +154,13 @@ struct AccessAnalysis {
   }
 };
 
-int count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : std::popcount(lanes); }
-
 }  // namespace
 
 void WarpFeed::start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank) {
   next_ = end_ = nullptr;
   finished_ = false;
+  live_ = 0;
+  ahead_from_ = ahead_until_ = 0;
   trace_ = &trace;
   warp_ = warp;
   rank_ = rank;
@@ -159,18 +177,27 @@ std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Works
   copies_.swap(chunk.copies);
   next_signal_ = next_copy_ = 0;
   const LaneAddresses* addresses = chunk.addresses.data();
-  Step* step = steps_.data();
+  InstructionStatistics* const all_statistics = workspace.instructions.data();
+  LaneMask live = live_;
+  Step* end = steps_.data();
   for (const TraceEvent& event : chunk.events) {
+    Step* const step = end++;
     *step = {event.pc, event.flags, event.value};
-    InstructionStatistics& statistics = workspace.instructions[event.pc];
+    InstructionStatistics& statistics = all_statistics[event.pc];
     ++statistics.executions;
-    statistics.active_lanes += count_lanes(event.active);
-    statistics.enabled_lanes += count_lanes(event.enabled);
+    live |= event.active;
+    if (event.enabled != kAllLanes) {
+      statistics.active_lanes -= kWarpSize - count_lanes(event.active);
+      statistics.enabled_lanes -= kWarpSize - count_lanes(event.enabled);
+      if (program.instructions[event.pc].opcode == Opcode::exit) live &= ~event.enabled;
+    }
+    if (event.flags == 0) continue;
     if ((event.flags & TraceEvent::diverged) != 0) ++statistics.divergent_branches;
     if ((event.flags & TraceEvent::has_addresses) != 0) {
       const Instruction& instruction = program.instructions[event.pc];
       if ((event.flags & TraceEvent::signals) != 0) {
         step->value = append_signals(instruction, event.enabled, addresses, signals_);
+        if (event.active != live) step->flags |= Step::kDiverged;
         addresses += 2;
       } else {
         const AccessAnalysis analysis{instruction, gpu,    workspace,   local_base_,
@@ -178,12 +205,23 @@ std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Works
         addresses += analysis.run(addresses, event.enabled);
       }
     }
-    ++step;
   }
+  live_ = live;
   next_ = steps_.data();
-  end_ = step;
+  end_ = end;
   next_line_ = lines_.data();
+  for (; ahead_from_ != ahead_until_ && !empty() && next_->pc == ahead_from_; ++ahead_from_) pop();
+  if (!empty()) ahead_from_ = ahead_until_;
   return steps_.size();
+}
+
+void WarpFeed::run_ahead(std::uint32_t pc, std::uint32_t count) {
+  steps_.resize(count);
+  for (std::uint32_t i = 0; i < count; ++i) steps_[i] = {.pc = pc + i};
+  next_ = steps_.data();
+  end_ = next_ + count;
+  ahead_from_ = pc;
+  ahead_until_ = pc + count;
 }
 
 }  // namespace hgemmsim::timing

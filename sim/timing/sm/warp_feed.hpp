@@ -18,10 +18,15 @@ struct Step {
   static constexpr std::uint16_t kLocal = 0x4000;
   /// Among TraceEvent's flags: an access to another block's shared memory.
   static constexpr std::uint16_t kRemote = 0x2000;
+  /// Among TraceEvent's flags: at a signal, some lanes that have not exited are on another path.
+  static constexpr std::uint16_t kDiverged = 0x1000;
+  /// Among TraceEvent's flags: its misses in L1 have been counted.
+  static constexpr std::uint16_t kCounted = 0x800;
 
   std::uint32_t pc = 0;
   std::uint16_t flags = 0;
-  std::uint16_t value = 0;       ///< TraceEvent::value, or the number of its signals.
+  /// TraceEvent::value, or the number of its signals, or a global store's mean bytes in a line.
+  std::uint16_t value = 0;
   std::uint16_t wavefronts = 1;  ///< For a constant load, its distinct addresses.
   std::uint16_t lines = 0;       ///< In L1 and beyond.
 };
@@ -49,6 +54,10 @@ class WarpFeed {
   /// Takes the warp's next chunk from the trace, and counts what needs no timing. Returns its size.
   std::size_t refill(const Program& program, const GpuConfig& gpu, Workspace& workspace);
 
+  /// While it is empty: supplies `count` instructions from `pc` on that need nothing of the trace,
+  /// and leaves them out when the trace has them.
+  void run_ahead(std::uint32_t pc, std::uint32_t count);
+
   void resolve(Cycle issued) { trace_->resolve(warp_, issued); }
   void fail_wait(LaneMask lanes) { trace_->fail_wait(warp_, lanes); }
 
@@ -57,6 +66,8 @@ class WarpFeed {
   const Step* end_ = nullptr;
   const LineAccess* next_line_ = nullptr;
   bool finished_ = false;
+  LaneMask live_ = 0;                               ///< Lanes that have run and not exited.
+  std::uint32_t ahead_from_ = 0, ahead_until_ = 0;  ///< What the trace has yet to catch up with.
   int warp_ = 0, rank_ = 0;
   BlockTrace* trace_ = nullptr;
   std::uint64_t local_base_ = 0;
