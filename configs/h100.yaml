@@ -132,7 +132,7 @@ l1:
   max_miss_sectors: 4096  # measured: at least 2,700
   max_store_sectors: 1024  # assumed
   store_buffer: 8  # fitted: a lone warp's stores merge over 16 lines
-  store_hold: 32  # measured: at least 26
+  store_hold: 32  # assumed: at least 26
 
 crossbar:
   latency: 70  # measured

@@ -1,5 +1,5 @@
-# An H100 with more and faster memory. Nothing here is fitted to a GEMM: the measured values are those
-# that `hgemmsim calibrate --readings h200` finds.
+# An H100 with more and faster memory. Nothing here is fitted to a GEMM: the measured values are from
+# the microbenchmarks and the profiler's counters on two such cards.
 version: 1
 extends: h100
 description: NVIDIA H200 SXM 141GB HBM3e
@@ -8,23 +8,23 @@ clocks:
   dram: 3201 MHz  # datasheet
 
 launch:
-  overhead: 2940  # measured
+  overhead: 3220  # measured: elapsed less active cycles are 700 fewer than the H100's; a lone block takes 2,500
   back_to_back_overhead: 1440  # measured
 
 crossbar:
   gpc_read_bytes_per_cycle: 745  # measured
-  gpc_write_bytes_per_cycle: 399  # measured
+  gpc_write_bytes_per_cycle: 399  # measured: 345 in some GPCs
 
 l2:
   size: 60 MiB  # datasheet
   slices: 94  # measured
-  link_bytes_per_cycle: 768  # measured
+  link_bytes_per_cycle: 768  # measured: by the profiler's count of its busy cycles
 
 dram:
   size: 141 GiB  # datasheet
   channels: 94  # datasheet
   bus_width: 6016  # datasheet
-  latency: 449  # measured
+  latency: 437  # measured
   refresh_time: 700  # measured
   activate: 49  # assumed: the H100's time
   precharge: 49  # assumed: the H100's time

@@ -34,7 +34,8 @@ struct ValidateArguments {
   explicit ValidateArguments(CommandLine& line) {
     run.timing.threads = available_threads();
     line.option("measurements", "NAME|FILE|live",
-                "What to compare with (default: this machine's GPU, or else the stored h100)",
+                "What to compare with, such as h200-held-out (default: this machine's GPU, or else "
+                "the stored h100)",
                 measurements);
     line.option("gpu", "NAME|FILE", "The GPU to simulate (default: the one that was measured)",
                 gpu);

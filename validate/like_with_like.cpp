@@ -32,7 +32,7 @@ std::string what_was_measured(const Measurements& measurements, const std::strin
   std::set<std::string> sizes;
   std::set<std::string> workloads;
   for (const Measurement& measurement : measurements.cases) {
-    workloads.insert(measurement.launch.workload);
+    workloads.insert(std::filesystem::path(measurement.launch.workload).lexically_normal());
     if (same_workload(measurement.launch.workload, workload))
       sizes.insert(fmt::format("{}", fmt::join(measurement.launch.overrides, " ")));
   }

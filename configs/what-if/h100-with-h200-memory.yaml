@@ -9,7 +9,7 @@ dram:
   size: 141 GiB
   channels: 94
   bus_width: 6016
-  latency: 449
+  latency: 437
   activate: 49
   precharge: 49
   turnaround: 20

@@ -28,6 +28,9 @@ class Tally final : public TraceSource {
         source_(std::move(source)),
         limit_(limit) {}
 
+  /// A warp may run as long as a survey can. The user's limit is for the timed runs to apply.
+  void run() { run_untimed(*this, 1, static_cast<std::uint64_t>(kMostClusterCost)); }
+
   const Program& program() const override { return source_->program(); }
   const Launch& launch() const override { return source_->launch(); }
   void publish() override { source_->publish(); }
@@ -131,7 +134,7 @@ std::optional<Survey> survey(const Problem& problem, std::uint64_t among, std::u
   for (; seen < std::min(among, most) && result.instructions < kSurveyInstructions; ++seen) {
     const std::uint64_t cluster = seen == 0 ? 0 : others - (seen - 1) * step % others;
     Tally tally(problem.source(cluster, 1), limit);
-    run_untimed(tally, 1);
+    tally.run();
     result.instructions += static_cast<double>(tally.instructions);
     result.cost += tally.cost();
     for (std::size_t pc = 0; pc < tally.executions.size(); ++pc) {
@@ -150,7 +153,7 @@ std::optional<Survey> survey(const Problem& problem, std::uint64_t among, std::u
 
 void try_last_cluster(const Problem& problem) try {
   Tally tally(problem.source(problem.clusters() - 1, 1), kSurveyInstructions);
-  run_untimed(tally, 1);
+  tally.run();
 } catch (const OverLimit&) {
   return;
 }
@@ -158,7 +161,7 @@ void try_last_cluster(const Problem& problem) try {
 double bytes_read(const Problem& problem, std::uint64_t clusters) {
   Tally tally(problem.source(0, clusters), std::numeric_limits<double>::infinity());
   const auto& lines = tally.lines_read.emplace();
-  run_untimed(tally, 1);
+  tally.run();
   return static_cast<double>(lines.size()) * kLineBytes;
 }
 

@@ -33,7 +33,8 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
                                            RegionFiller fill = {});
 
 /// Drives a source to its end without timing, with up to `resident_blocks` blocks taking turns.
-/// Throws KernelFault if it hangs.
-void run_untimed(TraceSource& source, int resident_blocks);
+/// Throws KernelFault if it hangs, or if a warp issues more than `max_warp_instructions`.
+void run_untimed(TraceSource& source, int resident_blocks,
+                 std::uint64_t max_warp_instructions = 5'000'000);
 
 }  // namespace hgemmsim

@@ -17,17 +17,15 @@ namespace {
 
 using exec::kBlockBarriers;
 
-/// A warp that issues more than this is taken to be in an endless loop.
-constexpr std::uint64_t kMaxUntimedInstructions = 5'000'000;
-
 /// Gives each warp of a block one chunk a turn, and keeps the block's barriers.
 class UntimedBlock {
  public:
-  UntimedBlock(TraceSource& source, std::uint64_t index, ClusterSync& sync)
+  UntimedBlock(TraceSource& source, std::uint64_t index, ClusterSync& sync, std::uint64_t most)
       : source_(&source),
         sync_(&sync),
         first_member_(sync.first_member(place_of_block(source.launch(), index).rank)),
         index_(index),
+        max_warp_instructions_(most),
         trace_(source.open_block(index, 0)),
         warps_(source.launch().warps_per_block()),
         running_(warps_.size()) {}
@@ -115,9 +113,9 @@ class UntimedBlock {
       }
     }
     warp.instructions += chunk.events.size();
-    if (warp.instructions > kMaxUntimedInstructions) {
+    if (warp.instructions > max_warp_instructions_) {
       throw KernelHang(fmt::format("{} has issued {} instructions and seems to loop forever",
-                                   describe(index), with_commas(kMaxUntimedInstructions)));
+                                   describe(index), with_commas(max_warp_instructions_)));
     }
     if (!chunk.finished) return;
     warp.finished = true;
@@ -153,7 +151,7 @@ class UntimedBlock {
   ClusterSync* sync_;
   int first_member_;
   std::vector<Signal> signals_;
-  std::uint64_t index_;
+  std::uint64_t index_, max_warp_instructions_;
   std::unique_ptr<BlockTrace> trace_;
   std::vector<WarpProgress> warps_;
   int running_;
@@ -162,10 +160,11 @@ class UntimedBlock {
 
 class UntimedCluster {
  public:
-  UntimedCluster(TraceSource& source, std::uint64_t index)
+  UntimedCluster(TraceSource& source, std::uint64_t index, std::uint64_t max_warp_instructions)
       : source_(source), sync_(source.launch()) {
     for (int rank = 0; std::cmp_less(rank, source.launch().cluster.count()); ++rank)
-      blocks_.emplace_back(source, block_at_place(source.launch(), {index, rank}), sync_);
+      blocks_.emplace_back(source, block_at_place(source.launch(), {index, rank}), sync_,
+                           max_warp_instructions);
   }
 
   bool finished() const { return std::ranges::all_of(blocks_, &UntimedBlock::finished); }
@@ -190,7 +189,7 @@ class UntimedCluster {
 
 }  // namespace
 
-void run_untimed(TraceSource& source, int resident_blocks) {
+void run_untimed(TraceSource& source, int resident_blocks, std::uint64_t max_warp_instructions) {
   const std::uint64_t clusters = cluster_grid(source.launch()).count();
   const auto places =
       divide_up<std::uint64_t>(std::max(resident_blocks, 1), source.launch().cluster.count());
@@ -198,7 +197,8 @@ void run_untimed(TraceSource& source, int resident_blocks) {
   TraceChunk chunk;
   Cycle clock = 0;
   for (std::uint64_t next = 0; next < clusters || !resident.empty();) {
-    while (next < clusters && resident.size() < places) resident.emplace_back(source, next++);
+    while (next < clusters && resident.size() < places)
+      resident.emplace_back(source, next++, max_warp_instructions);
     for (UntimedCluster& cluster : resident) cluster.take_turn(chunk, clock);
     resident.remove_if([](const UntimedCluster& cluster) { return cluster.finished(); });
   }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "sim/config/load_config.hpp"
 #include "sim/timing/device.hpp"
 #include "tests/expect_error.hpp"
@@ -125,6 +127,15 @@ TEST(Mbarriers, AWaitThatNothingCanSatisfyIsReported) {
   EXPECT_THAT(message_of<KernelFault>([] { time_trace(bulk_loads(400, 1, 2)); }),
               AllOf(HasSubstr("warp 0 waits for the phase of parity 0 of the mbarrier at 0x400"),
                     HasSubstr("lacks 0 of 1 arrivals and 144 bytes"), HasSubstr("a.trace:8")));
+}
+
+TEST(Barrier, AWarpThatArrivesInPartsDoesNotGoOnPastIt) {
+  const Statistics run = time_trace(
+      "isa sass\nprogram\nbar.sync 0\nadd.f32 r1, r1, r1\nexit\nbar.sync 0\nadd.f32 r4, r4, "
+      "r4\nexit\nend\n"
+      "warp 0\n0; mask=0xffff barrier=none\n3; mask=0xffff0000\n1..2; mask=0xffff\n4..5; "
+      "mask=0xffff0000");
+  EXPECT_EQ(std::reduce(run.warp_cycles.begin(), run.warp_cycles.end()), run.counters.warp_cycles);
 }
 
 TEST(Clusters, MeetAtTheirBarrierAndReachEachOtherLate) {

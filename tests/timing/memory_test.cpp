@@ -233,10 +233,10 @@ TEST(L1, BoundedMissesLimitTheRateToOneBatchARoundTrip) {
 }
 
 TEST(L1, StoresJoinWhileTheirLinesAreHeld) {
-  const auto sectors = [](const std::string& setting) {
+  const auto sectors = [](const std::string& setting, const std::string& kind = "") {
     // Each writes half a sector of the same eight lines.
     const Scripted halves{
-        .body = "st.global.u32 [r0], r1", .unroll = 2, .address = [](const Site& at) {
+        .body = "st.global" + kind + ".u32 [r0], r1", .unroll = 2, .address = [](const Site& at) {
           return at.lane / 4 * 160 + at.pc * 16 + at.lane % 4 * 4;
         }};
     return time_kernel(halves, bare_gpu({"l1.store_buffer=8", "l1.store_hold=32", setting}))
@@ -245,6 +245,7 @@ TEST(L1, StoresJoinWhileTheirLinesAreHeld) {
   EXPECT_EQ(sectors("l1.store_buffer=8"), 8);
   EXPECT_EQ(sectors("l1.store_buffer=7"), 16);
   EXPECT_EQ(sectors("l1.store_hold=1"), 16);
+  EXPECT_EQ(sectors("l1.store_buffer=8", ".strong"), 16);
 }
 
 TEST(AsyncCopy, AWaitCoversOnlyTheOlderGroups) {

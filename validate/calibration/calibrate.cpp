@@ -146,7 +146,7 @@ std::string calibrate(const Readings& readings, const std::vector<Microbenchmark
         fmt::format("{:g}", value),
         fmt::format("measured: {:.4g} on the GPU, {:.4g} simulated", wanted, simulated.at(value))};
     spdlog::info("{}: {:g}{}", next.key, value,
-                 value == search.start ? "" : fmt::format(", not {:g}", search.start));
+                 value == search.start ? "" : fmt::format(" (the base has {:g})", search.start));
   }
   const bool is_file = std::ranges::count(built_in_gpus(), to_lower(base)) == 0;
   return calibrated_yaml(readings, is_file ? std::filesystem::absolute(base).string() : base, keys);

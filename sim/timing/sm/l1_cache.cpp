@@ -96,7 +96,9 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
     entry.valid |= sectors;
   }
   const bool is_atomic = access.operation->memory == MemoryAction::atomic;
-  if (!is_atomic && access.step.value != 0 && gpu_.l1.store_buffer > 0) {
+  if (is_atomic || access.operation->bypass_l1) {
+    held_stores_.clear();  // No later store may overtake one that others can watch for.
+  } else if ((access.step.flags & Step::kLocal) == 0 && gpu_.l1.store_buffer > 0) {
     if (merge_store(line, access.step.value, now)) return;
     if (std::ssize(held_stores_) == gpu_.l1.store_buffer) held_stores_.erase(held_stores_.begin());
     held_stores_.push_back({line.line, requests_.size(), access.step.value, now});

@@ -204,7 +204,9 @@ void Sm::execute(Warp& warp) {
   warp.block->barriers.expect_arrival();
   warp.barrier_pc = step.pc;
   if (operation.opcode != Opcode::bar_arrive) warp.barrier_opens = kNever;
-  if (operation.passed_by > 0 && warp.feed.empty() && !warp.feed.finished())
+  // Of several paths, it is not known which goes on first.
+  const bool is_whole = (step.flags & Step::kDiverged) == 0;
+  if (operation.passed_by > 0 && is_whole && warp.feed.empty() && !warp.feed.finished())
     warp.feed.run_ahead(step.pc + 1, operation.passed_by);
   schedule(warp);
 }

@@ -192,12 +192,12 @@ std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Works
       if (program.instructions[event.pc].opcode == Opcode::exit) live &= ~event.enabled;
     }
     if (event.flags == 0) continue;
+    if (event.active != live) step->flags |= Step::kDiverged;
     if ((event.flags & TraceEvent::diverged) != 0) ++statistics.divergent_branches;
     if ((event.flags & TraceEvent::has_addresses) != 0) {
       const Instruction& instruction = program.instructions[event.pc];
       if ((event.flags & TraceEvent::signals) != 0) {
         step->value = append_signals(instruction, event.enabled, addresses, signals_);
-        if (event.active != live) step->flags |= Step::kDiverged;
         addresses += 2;
       } else {
         const AccessAnalysis analysis{instruction, gpu,    workspace,   local_base_,

@@ -18,7 +18,8 @@ struct Step {
   static constexpr std::uint16_t kLocal = 0x4000;
   /// Among TraceEvent's flags: an access to another block's shared memory.
   static constexpr std::uint16_t kRemote = 0x2000;
-  /// Among TraceEvent's flags: at a signal, some lanes that have not exited are on another path.
+  /// Among TraceEvent's flags, if there are any: some lanes that have not exited are on another
+  /// path.
   static constexpr std::uint16_t kDiverged = 0x1000;
   /// Among TraceEvent's flags: its misses in L1 have been counted.
   static constexpr std::uint16_t kCounted = 0x800;
