@@ -136,6 +136,18 @@ TEST_F(L2, AReadWaitsUntilAWriteToItsLineHasBeenHome) {
   EXPECT_EQ(l2.read(1 - home, line, 1, 4100).time, acknowledged);
 }
 
+TEST_F(L2, ARequestPassesTheDataThatWaitForTheLink) {
+  const GpuConfig slow = bare_gpu({"l2.link_bytes_per_cycle=10"});
+  const auto far_read = [&](int writes) {
+    L2Cache cache(slow, 0, now, counters);
+    L2Cache::Target other = line;
+    other.set.round += 1;
+    for (int i = 0; i < writes; ++i) cache.write(1 - home, other, kWholeLine, 4, 0);
+    return cache.read(1 - home, line, 1, 100).time;
+  };
+  EXPECT_EQ(far_read(8), far_read(0));
+}
+
 TEST_F(L2, AHintedMissFillsTheWholeLine) {
   line.fills = true;
   l2.read(1 - home, line, 1, 0);
@@ -162,6 +174,15 @@ TEST(SharedMemory, TheBanksServeOneWavefrontACycleAndPushBack) {
   EXPECT_GT(stall_cycles(run, Stall::mio_throttle), run.counters.warp_cycles * 3 / 4);
   EXPECT_EQ(run.counters.shared_wavefronts, 400 * 32);
   EXPECT_EQ(run.counters.shared_wavefronts_ideal, 400);
+}
+
+TEST(SharedMemory, AFullQueueHoldsUpTheReadOfASpecialRegister) {
+  const Scripted kernel{.body = "st.shared.u32 [r0], r1",
+                        .tail = "mov.u32 r2, %tid.x; pipe=special\nexit",
+                        .unroll = 64,
+                        .address = one_bank};
+  const Statistics run = time_kernel(kernel, bare_gpu());
+  EXPECT_GT(run.instructions[64].warp_cycles[static_cast<int>(Stall::mio_throttle)], 32);
 }
 
 TEST(L1, AGlobalAccessHoldsItsRegistersBehindQueuedSharedOnes) {

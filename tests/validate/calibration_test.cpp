@@ -55,6 +55,24 @@ TEST_F(Calibration, RecoversAKeyFromTheReadingsOfARealGpu) {
   EXPECT_EQ(card.l2.slices, h200.l2.slices);
 }
 
+TEST_F(Calibration, HoldsForKernelsThatWereHeldOut) {
+  for (const std::string gpu : {"h100", "h200"}) {
+    Words command = {"hgemmsim",
+                     "validate",
+                     "--measurements",
+                     gpu + "-held-out",
+                     "--timing-only",
+                     "--max-mean-error",
+                     "6",
+                     "--max-error",
+                     "12"};
+    for (const std::string name : {"skinny", "mma-transposed", "wgmma-cp-async"})
+      command.push_back(source("validate/held_out/" + name + ".yaml"));
+    const Outcome outcome = start(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
+  }
+}
+
 TEST_F(Calibration, TheLimitOnTheErrorSetsTheExitStatus) {
   const Words command = {"hgemmsim",         "microbench", "lds32_latency", "--readings", "h100",
                          "--max-mean-error", "2"};

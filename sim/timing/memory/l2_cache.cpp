@@ -66,9 +66,12 @@ L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, FineTime tim
 
 FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
   counters_.l2_cross_partition_sectors += sector_count(sectors);
-  constexpr double kRequestSectors = 0.5;
-  const double size = sectors == 0 ? kRequestSectors : sector_count(sectors);
-  return links_[to].book(time, size * link_sector_time_) + link_latency_;
+  return links_[to].book(time, sector_count(sectors) * link_sector_time_) + link_latency_;
+}
+
+FineTime L2Cache::ask_across_link(int to, FineTime time) {
+  links_[to].book(time, link_sector_time_ / 2);
+  return time + link_sector_time_ / 2 + link_latency_;
 }
 
 L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sectors,
@@ -87,7 +90,8 @@ L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sect
       make_valid(entry, fetched, dram_.read(line.home, fetched, done));
     } else {
       // The way through a slice is paid once, in the asker's partition.
-      const FineTime at_home = read(home, line, fetched, cross_link(home, 0, done)).time - latency_;
+      const FineTime at_home =
+          read(home, line, fetched, ask_across_link(home, done)).time - latency_;
       make_valid(entry, fetched, cross_link(partition, fetched, at_home));
     }
   }

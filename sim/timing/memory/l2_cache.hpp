@@ -57,8 +57,10 @@ class L2Cache {
   };
 
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
-  /// Carries sectors into a partition, or with none a request. Returns when they are there.
+  /// Carries sectors into a partition, and returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
+  /// The same for a read's request, which takes half a sector's time and passes any data that wait.
+  FineTime ask_across_link(int to, FineTime time);
 
   const GpuConfig& gpu_;
   Counters& counters_;

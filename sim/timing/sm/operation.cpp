@@ -95,9 +95,15 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
       operation.holds_dispatch = gpu.sm.wide_multiply_hold;
       operation.control.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
     }
-    if (instruction.pipe == Pipe::special &&
-        std::ranges::any_of(instruction.destinations, &Operand::uniform))
-      operation.latency += gpu.sm.uniform_write_latency;
+    if (instruction.pipe == Pipe::special) {
+      if (std::ranges::any_of(instruction.destinations, &Operand::uniform)) {
+        operation.latency += gpu.sm.uniform_write_latency;
+      } else {
+        // It needs room in the memory queue, though it leaves at once.
+        operation.gate = Operation::kMemoryGate;
+        operation.throttle = Stall::mio_throttle;
+      }
+    }
     operation.reads = ReuseCache(banks).read(instruction);
     if (!gpu.sm.reuse_cache || instruction.pipe == Pipe::branch) reuse.clear();
     operation.reads_after_reuse = reuse.read(instruction);
