@@ -6,4 +6,4 @@ description: An H100 cut into two dies
 
 l2:
   link_latency: 3x
-  link_bytes_per_cycle: 0.25x
+  link_bytes_per_cycle: 0.5x

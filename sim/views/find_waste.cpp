@@ -158,6 +158,12 @@ class WasteFinder {
         finding.advice = {
             "Start each run on a multiple of 32 bytes, and make it at least that long, as with "
             "wider accesses."};
+    } else if (instruction(pc).opcode == Opcode::cp_async && instruction(pc).modifiers.bypass_l1) {
+      finding.title = "An asynchronous copy splits its sectors";
+      finding.detail += " Its sources are whole sectors, whose halves land apart in shared memory.";
+      finding.advice = {
+          "Start each row of shared memory on a multiple of 32 bytes. Against bank conflicts, "
+          "swizzle the rows instead of padding them by 16 bytes."};
     }
     findings_.push_back(finding);
   }

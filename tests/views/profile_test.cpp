@@ -52,6 +52,34 @@ TEST_F(Views, FindingsNameTheCauseAndNoOther) {
   }
 }
 
+TEST_F(Views, ACopyIntoPaddedRowsIsNotBlamedOnItsSources) {
+  write_file(path("copy.ptx"), R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry copy(.param .u64 in) {
+  .shared .align 128 .b8 rows[1024];
+  .reg .b32 %r<5>;
+  .reg .b64 %rd<3>;
+  ld.param.u64 %rd1, [in];
+  mov.u32 %r1, %tid.x;
+  mad.wide.u32 %rd2, %r1, 16, %rd1;
+  shr.u32 %r2, %r1, 1;
+  add.u32 %r2, %r2, %r1;
+  mov.u32 %r3, rows;
+  mad.lo.u32 %r4, %r2, 16, %r3;
+  cp.async.cg.shared.global [%r4], [%rd2], 16;
+  cp.async.wait_all;
+  ret;
+})");
+  write_file(
+      path("copy.yaml"),
+      "source: copy.ptx\ngrid: 1\nblock: 32\nbuffers: {in: {type: u8, shape: 512}}\nargs: [in]\n");
+  const std::string findings = profile_of({"copy.yaml", "--isa", "ptx", "--set",
+                                           "crossbar.gpc_read_bytes_per_cycle=1"})["findings"]
+                                   .dump();
+  EXPECT_THAT(findings, testing::AllOf(HasSubstr("24 sectors"), HasSubstr("swizzle the rows")));
+}
+
 TEST_F(Views, FindingsTellAWgmmaFromABarrierAndOverheadFromAFasterClock) {
   for (const char* isa : {"sass", "ptx"}) {
     const Json profile = profile_of({"warp-specialised", "--mnk", "128,256,1024", "--isa", isa,
