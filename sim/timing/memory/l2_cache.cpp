@@ -83,7 +83,6 @@ L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sect
   done = std::max(done, static_cast<FineTime>(entry.line.locked_until));
   if (missed != 0) {
     const int home = home_of(line);
-
     const SectorMask fetched =
         (line.fills ? kWholeLine : dram_.whole_bursts(missed)) & ~entry.valid;
     if (home == partition) {
@@ -111,8 +110,7 @@ FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, i
     entry.line.owner = line.home.channel;
     return done + latency_;
   }
-  // The link has its own way into a slice. Longer writes leave the tags free for those that cross
-  // it.
+  // At home it needs only the tags, which are free while the slice takes in longer writes.
   const FineTime acknowledged =
       write(home, line, sectors, flits == 1 ? 1 : 0, cross_link(home, sectors, done)) +
       link_latency_;
