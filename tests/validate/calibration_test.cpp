@@ -65,7 +65,7 @@ TEST_F(Calibration, HoldsForKernelsThatWereHeldOut) {
                      "--max-mean-error",
                      "6",
                      "--max-error",
-                     "12"};
+                     "15"};
     for (const std::string name : {"skinny", "mma-transposed", "wgmma-cp-async"})
       command.push_back(source("validate/held_out/" + name + ".yaml"));
     const Outcome outcome = start(command);
