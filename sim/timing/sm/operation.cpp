@@ -62,6 +62,40 @@ bool passes_barrier(const Instruction& instruction) {
          std::ranges::count(instruction.sources, Operand::Kind::special, &Operand::kind) == 0;
 }
 
+void send_to_memory(Operation& operation, const Instruction& instruction, const GpuConfig& gpu) {
+  operation.gate = Operation::kMemoryGate;
+  operation.latency =
+      gpu.shared.latency + (uses_mbarrier(instruction.opcode) ? gpu.mbarrier.latency : 0);
+  operation.occupancy = operand_path_cycles(instruction, gpu);
+  if (gpu.sm.memory_takes_banks)
+    operation.reads = registers_moved(instruction, gpu.sm.register_banks);
+  operation.reads_after_reuse = operation.reads;
+  const bool stays_in_sm = instruction.address.space == Space::shared ||
+                           operation.memory == MemoryAction::exchange ||
+                           operation.memory == MemoryAction::barrier;
+  operation.throttle = stays_in_sm ? Stall::mio_throttle : Stall::lg_throttle;
+}
+
+void send_to_pipe(Operation& operation, const Instruction& instruction, const GpuConfig& gpu) {
+  operation.gate = gpu.datapath.pipe(instruction.pipe).port;
+  operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
+  if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
+    // The warp's own stall count starts only after the hold, and with the last pass.
+    const int earlier_passes = operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
+    operation.holds_dispatch = gpu.sm.wide_multiply_hold;
+    operation.control.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
+  }
+  if (instruction.pipe == Pipe::special) {
+    if (std::ranges::any_of(instruction.destinations, &Operand::uniform)) {
+      operation.latency += gpu.sm.uniform_write_latency;
+    } else {
+      // It needs room in the memory queue, though it leaves at once.
+      operation.gate = Operation::kMemoryGate;
+      operation.throttle = Stall::mio_throttle;
+    }
+  }
+}
+
 Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
                            const Program& program, const GpuConfig& gpu) {
   Operation operation{.opcode = instruction.opcode,
@@ -76,34 +110,9 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
   operation.latency = result_latency(instruction, gpu.datapath);
   const int banks = gpu.sm.register_banks;
   if (operation.memory != MemoryAction::none) {
-    operation.gate = Operation::kMemoryGate;
-    operation.latency =
-        gpu.shared.latency + (uses_mbarrier(instruction.opcode) ? gpu.mbarrier.latency : 0);
-    operation.occupancy = operand_path_cycles(instruction, gpu);
-    if (gpu.sm.memory_takes_banks) operation.reads = registers_moved(instruction, banks);
-    operation.reads_after_reuse = operation.reads;
-    const bool stays_in_sm = instruction.address.space == Space::shared ||
-                             operation.memory == MemoryAction::exchange ||
-                             operation.memory == MemoryAction::barrier;
-    operation.throttle = stays_in_sm ? Stall::mio_throttle : Stall::lg_throttle;
+    send_to_memory(operation, instruction, gpu);
   } else {
-    operation.gate = gpu.datapath.pipe(instruction.pipe).port;
-    operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
-    if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
-      // The warp's own stall count starts only after the hold, and with the last pass.
-      const int earlier_passes = operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
-      operation.holds_dispatch = gpu.sm.wide_multiply_hold;
-      operation.control.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
-    }
-    if (instruction.pipe == Pipe::special) {
-      if (std::ranges::any_of(instruction.destinations, &Operand::uniform)) {
-        operation.latency += gpu.sm.uniform_write_latency;
-      } else {
-        // It needs room in the memory queue, though it leaves at once.
-        operation.gate = Operation::kMemoryGate;
-        operation.throttle = Stall::mio_throttle;
-      }
-    }
+    send_to_pipe(operation, instruction, gpu);
     operation.reads = ReuseCache(banks).read(instruction);
     if (!gpu.sm.reuse_cache || instruction.pipe == Pipe::branch) reuse.clear();
     operation.reads_after_reuse = reuse.read(instruction);
