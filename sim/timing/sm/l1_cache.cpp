@@ -1,7 +1,6 @@
 #include "sim/timing/sm/l1_cache.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace hgemmsim::timing {
 
@@ -119,8 +118,8 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
 }
 
 bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
-  const auto held =
-      std::ranges::find(held_stores_ | std::views::reverse, line.line, &HeldStore::line);
+  const auto held = std::find_if(held_stores_.rbegin(), held_stores_.rend(),
+                                 [&](const HeldStore& store) { return store.line == line.line; });
   if (held == held_stores_.rend() || now - held->touched > gpu_.l1.store_hold) return false;
   MemoryRequest& request = requests_[held->request];
   held->touched = now;
