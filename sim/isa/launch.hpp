@@ -34,12 +34,16 @@ struct Launch {
   int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
 };
 
+class WrittenBytes;
+
 /// A buffer in global memory. `data` is the caller's, and is null if no value is needed.
 struct MemoryRegion {
   std::string name;
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
   std::byte* data = nullptr;
+  /// The bytes that hold a written value, which a launch updates. Null if they all do.
+  WrittenBytes* written = nullptr;
 };
 
 }  // namespace hgemmsim
