@@ -89,6 +89,7 @@ class Tally final : public TraceSource {
     if (space != Space::global && space != Space::generic) return;
     std::uint64_t last = 0;
     for_each_bit(lanes, [&](int lane) {
+      if (entry[lane] == 0) return;  // A lane of cp.async that only writes zeros.
       const std::uint64_t line = entry[lane] / kLineBytes;
       if (std::exchange(last, line) != line) count_line(line, instruction.opcode != Opcode::st);
     });

@@ -190,10 +190,8 @@ void run_copy(const Step& step, Frame& frame) {
   const CopySizes sizes = copy_sizes(step, frame);
   LaneAddresses from = form_addresses(frame, step.in.data(), copy.address);
   const LaneAddresses to = form_addresses(frame, &step.in[kAddressRows], copy.copy_to);
-  // A lane that reads nothing borrows another's address, and so adds no traffic.
-  const LaneMask reading = sizes.whole | sizes.partial;
-  const U64 borrowed = from[std::countr_zero(reading != 0 ? reading : frame.enabled)];
-  for_each_bit(frame.enabled & ~reading, [&](int lane) { from[lane] = borrowed; });
+  // In a trace, a source address of 0 marks a lane that only writes zeros and causes no traffic.
+  for_each_bit(frame.enabled & ~(sizes.whole | sizes.partial), [&](int lane) { from[lane] = 0; });
   frame.addresses->push_back(from);
   frame.addresses->push_back(to);
 
