@@ -97,6 +97,20 @@ class DataAssembler {
   int line_ = 0;
 };
 
+/// The target that the ELF flags of a CUDA 12 cubin give, such as "sm_90a" for
+/// "EF_CUDA_ACCELERATORS EF_CUDA_SM90". Empty if they give none.
+std::string target_of_flags(std::string_view flags) {
+  const bool specific = flags.find("EF_CUDA_ACCELERATORS") != std::string_view::npos;
+  while (!flags.empty()) {
+    std::string_view flag = take_word(flags);
+    consume_prefix(flag, "@\"");
+    consume_suffix(flag, "\"");
+    if (consume_prefix(flag, "EF_CUDA_SM"))
+      return fmt::format("sm_{}{}", flag, specific ? "a" : "");
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string_view take_word(std::string_view& text) {
@@ -138,15 +152,19 @@ Listing::Listing(std::string_view text, std::string file) : file_(std::move(file
     std::string_view rest = line;
     const std::string_view directive = line[0] == '.' ? take_word(rest) : "";
     if (directive == ".target") {
-      target_ = {rest, number};
+      target_ = {std::string(rest), number};
+    } else if (directive == ".headerflags" && target_.name.empty()) {
+      target_ = {target_of_flags(rest), number};
     } else if (directive == ".section") {
       sections_.push_back({trim(rest.substr(0, rest.find(','))), number});
     } else if (!sections_.empty()) {
       sections_.back().lines.push_back({line, number});
     }
   }
-  if (target_.text.empty()) {
-    throw InputError(at(0), "it has no .target line; a listing is the output of nvdisasm -hex -gi");
+  if (target_.name.empty()) {
+    throw InputError(at(0),
+                     "no .target or .headerflags line names its target; a listing is the output of "
+                     "nvdisasm -hex -gi");
   }
 }
 

@@ -21,6 +21,11 @@ struct Line {
   std::string_view label() const;
 };
 
+struct Target {
+  std::string name;  ///< Such as "sm_90a".
+  int line = 0;
+};
+
 struct Section {
   std::string_view name;
   int line = 0;
@@ -51,7 +56,7 @@ class Listing {
   Listing(std::string_view text, std::string file);
 
   Location at(int line) const { return {file_, line}; }
-  const Line& target() const { return target_; }
+  const Target& target() const { return target_; }
   const std::vector<Section>& sections() const { return sections_; }
   /// Null if there is none.
   const Section* find(std::string_view name) const;
@@ -60,7 +65,7 @@ class Listing {
 
  private:
   std::string file_;
-  Line target_;
+  Target target_;
   std::vector<Section> sections_;
 };
 

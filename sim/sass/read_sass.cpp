@@ -37,8 +37,8 @@ std::vector<std::string> kernel_names(const Listing& listing) {
 /// Returns the target's version. Machine code runs on later GPUs of its own generation, unless its
 /// target ends in a letter.
 int check_target(const Listing& listing, const GpuConfig& gpu) {
-  const std::string_view target = listing.target().text;
-  const Location where = listing.at(listing.target().number);
+  const std::string_view target = listing.target().name;
+  const Location where = listing.at(listing.target().line);
   std::string_view digits = target;
   const bool specific = consume_suffix(digits, "a");
   const auto version = consume_prefix(digits, "sm_") ? parse_digits(digits, 10).value_or(0) : 0;
@@ -146,7 +146,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
 
   Program program{.name = kernel,
                   .isa = Isa::sass,
-                  .target = std::string(parsed.target().text),
+                  .target = parsed.target().name,
                   .files = code.files,
                   .listing_file = file};
   sass::translate_code(parsed, code, gpu, program);
