@@ -26,7 +26,7 @@ inline constexpr std::array kErrorNames = {
 #undef HGEMMSIM_CUDA_ERROR
 };
 
-/// Null for a code that the simulator never gives.
+/// Null for a code that CUDA does not have.
 inline const ErrorNames* find_error(Error error) {
   for (const ErrorNames& names : kErrorNames) {
     if (names.error == error) return &names;

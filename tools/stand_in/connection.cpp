@@ -23,7 +23,8 @@ std::optional<Word> describe_error(std::string_view function, Word code) {
   const bool wants_name = function == "cudaGetErrorName";
   if (!wants_name && function != "cudaGetErrorString") return std::nullopt;
   const ErrorNames* names = find_error(static_cast<Error>(static_cast<std::uint32_t>(code)));
-  if (names == nullptr) return std::bit_cast<Word>(+"unrecognized error code");
+  if (names == nullptr || names->runtime.empty())
+    return std::bit_cast<Word>(+"unrecognized error code");
   return std::bit_cast<Word>((wants_name ? names->runtime : names->text).data());
 }
 

@@ -10,14 +10,6 @@
 
 #include "program.cuh"
 
-#define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
-#define LAUNCH(...) show(#__VA_ARGS__, (__VA_ARGS__, cudaGetLastError()))
-
-void show(const char* what, long long value) {
-  std::printf("%s = %lld\n", what, value);
-  cudaGetLastError();
-}
-
 __device__ int counter = 5;
 __device__ int table[4];
 __constant__ int factors[4] = {1, 2, 3, 4};

@@ -16,6 +16,14 @@
     }                                                                               \
   } while (false)
 
+#define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
+#define LAUNCH(...) show(#__VA_ARGS__, (__VA_ARGS__, cudaGetLastError()))
+
+inline void show(const char* what, long long value) {
+  std::printf("%s = %lld\n", what, value);
+  cudaGetLastError();
+}
+
 template <class T>
 T* device_array(size_t count) {
   T* array = nullptr;

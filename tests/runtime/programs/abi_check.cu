@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "sim/runtime/abi.hpp"
+#include "sim/runtime/error.hpp"
 
 using namespace hgemmsim::runtime;
 
@@ -92,15 +93,21 @@ SAME_VALUE(LaunchAttribute::Id::priority, cudaLaunchAttributePriority);
 SAME_VALUE(LaunchAttribute::Id::preferred_carve_out, cudaLaunchAttributePreferredSharedMemoryCarveout);
 // clang-format on
 
-void compare_error(int code, const char* name, const char* text) {
-  const auto error = static_cast<cudaError_t>(code);
-  if (std::strcmp(name, cudaGetErrorName(error)) != 0 ||
-      std::strcmp(text, cudaGetErrorString(error)) != 0)
-    std::printf("%d is %s: %s\n", code, cudaGetErrorName(error), cudaGetErrorString(error));
+void compare_text(int code, const char* text) {
+  const char* theirs = cudaGetErrorString(static_cast<cudaError_t>(code));
+  if (std::strcmp(text, theirs) != 0) std::printf("%d says: %s\n", code, theirs);
 }
 
 int main() {
+  for (int code = 0; code <= cudaErrorApiFailureBase; ++code) {
+    const ErrorNames* ours = find_error(static_cast<Error>(code));
+    const char* theirs = cudaGetErrorName(static_cast<cudaError_t>(code));
+    if (theirs !=
+        (ours == nullptr || ours->runtime.empty() ? "unrecognized error code" : ours->runtime))
+      std::printf("%d is %s\n", code, theirs);
+  }
+#define HGEMMSIM_ONLY_CUDA_TEXTS
 #define HGEMMSIM_CUDA_ERROR(enumerator, code, runtime_name, driver_name, text) \
-  compare_error(code, runtime_name, text);
+  compare_text(code, text);
 #include "sim/runtime/errors.def"
 }
