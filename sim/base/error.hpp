@@ -24,7 +24,7 @@ class InputError : public std::runtime_error {
 /// The simulated kernel faulted or hung. Exit status 1.
 class KernelFault : public std::runtime_error {
  public:
-  enum class Kind { other, out_of_bounds, misaligned, assertion, hang };
+  enum class Kind { other, out_of_bounds, misaligned, assertion, hang, illegal_instruction };
 
   explicit KernelFault(const std::string& message, Kind kind = Kind::other)
       : std::runtime_error(message), kind_(kind) {}

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,16 @@ struct DeviceVariable {
 };
 constexpr std::uint64_t kDeviceVariableBase = 0x7000'0000'0000;
 
+/// What a kernel's directives demand of a launch, besides Program::max_threads and
+/// Program::cluster. launch_directives.hpp applies them.
+struct LaunchDirectives {
+  std::optional<Dim3> block;             ///< .reqntid
+  bool has_cluster_size = false;         ///< .reqnctapercluster gave Program::cluster.
+  bool needs_cluster = false;            ///< .explicitcluster
+  std::uint32_t max_cluster_blocks = 0;  ///< .maxclusterrank; 0 if there is none.
+  bool grid_counts_clusters = false;     ///< .blocksareclusters, from __block_size__.
+};
+
 /// One kernel, ready to run. It starts at instruction 0.
 struct Program {
   std::string name;
@@ -49,6 +60,7 @@ struct Program {
   std::uint32_t local_bytes = 0;  ///< A thread's.
   std::uint32_t max_threads = 0;  ///< From __launch_bounds__; 0 if there is none.
   Dim3 cluster;                   ///< From __cluster_dims__, for Launch::cluster.
+  LaunchDirectives directives;
 
   /// Parameters lie in constant bank 0 from `parameter_base`.
   std::uint32_t parameter_base = 0;

@@ -5,37 +5,33 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/isa/tensor_map_fields.hpp"
 #include "sim/isa/types.hpp"
 
 namespace hgemmsim {
 namespace {
 
-using MapWords = std::array<std::uint32_t, kTensorMapBytes / 4>;
+namespace field = tensor_map_field;
 
-/// In the order of their codes.
-constexpr std::array kMapTypes = {Type::u8,  Type::u16, Type::u32, Type::s32,  Type::u64, Type::s64,
-                                  Type::f16, Type::f32, Type::f64, Type::bf16, Type::tf32};
+/// In the order of their codes. The code field::kF32FtzCode flushes subnormal numbers.
+constexpr std::array kMapTypes = {Type::u8,  Type::u16, Type::u32, Type::s32, Type::u64, Type::s64,
+                                  Type::f16, Type::f32, Type::f32, Type::f64, Type::bf16};
 constexpr std::array kSwizzleSpans = {0, 32, 64, 128};
+constexpr int kInterleaveUnit = 16;
 
-/// Some bits of the 128 bytes.
-struct MapField {
-  int word, shift, bits;
+struct MapWords {
+  std::array<std::uint32_t, kTensorMapBytes / 4> words{};
 
-  std::uint64_t get(const MapWords& words) const { return words[word] >> shift & mask(); }
-  void put(MapWords& words, std::uint64_t value) const { words[word] |= (value & mask()) << shift; }
-  std::uint64_t mask() const { return (std::uint64_t{1} << bits) - 1; }
+  std::uint64_t get(field::Field at) const { return (words[at.word] & at.mask()) >> at.shift; }
+  void put(field::Field at, std::uint64_t value) {
+    words[at.word] |= static_cast<std::uint32_t>(value << at.shift) & at.mask();
+  }
 };
 
-// Ranks, extents and element strides are stored less one, and strides in units of 16 bytes.
-constexpr MapField kAddressLow{0, 0, 32}, kAddressHigh{1, 0, 32};
-constexpr MapField kRankField{2, 4, 3}, kTypeField{2, 7, 4}, kSwizzleField{2, 13, 2};
-constexpr MapField kFillField{2, 15, 1};
-constexpr MapField stride_low(int dim) { return {2 + dim, 0, 32}; }
-constexpr MapField stride_high(int dim) { return {7, 4 * (dim - 1), 4}; }
-constexpr MapField extent_field(int dim) { return {8 + dim, 0, 32}; }
-constexpr MapField step_field(int dim) { return {13, 3 * dim, 3}; }
-constexpr MapField box_field(int dim) {
-  return dim == 0 ? MapField{13, 24, 8} : MapField{14, 8 * (dim - 1), 8};
+std::uint64_t type_code(const TensorMap& map) {
+  if (map.type == Type::f32 || map.type == Type::tf32)
+    return map.flush_to_zero ? field::kF32FtzCode : field::kF32Code;
+  return std::ranges::find(kMapTypes, map.type) - kMapTypes.begin();
 }
 
 std::string dimension_fault(const TensorMap& map, int dim) {
@@ -53,10 +49,17 @@ std::string dimension_fault(const TensorMap& map, int dim) {
 
 }  // namespace
 
+std::size_t element_index(const TensorMap& map) {
+  const auto matches = [&](const TensorElement& element) {
+    return element.type == map.type && element.flush_to_zero == map.flush_to_zero;
+  };
+  return std::ranges::find_if(kTensorElements, matches) - kTensorElements.begin();
+}
+
 std::string tensor_map_fault(const TensorMap& map) {
   if (map.rank < 1 || map.rank > kMostTensorRank)
     return fmt::format("a tensor has 1 to {} dimensions, not {}", kMostTensorRank, map.rank);
-  if (std::ranges::count(kMapTypes, map.type) == 0) return "a tensor cannot have this type";
+  if (element_index(map) == kTensorElements.size()) return "a tensor cannot have this type";
   if (map.address % 16 != 0) return "a tensor starts at a multiple of 16 bytes";
   if (std::ranges::count(kSwizzleSpans, map.swizzle) == 0)
     return fmt::format("a swizzle spans 32, 64 or 128 bytes, not {}", map.swizzle);
@@ -72,39 +75,50 @@ std::string tensor_map_fault(const TensorMap& map) {
 }
 
 TensorMapBytes encode_tensor_map(const TensorMap& map) {
-  MapWords words{};
-  kAddressLow.put(words, map.address);
-  kAddressHigh.put(words, map.address >> 32);
-  kRankField.put(words, map.rank - 1);
-  kTypeField.put(words, std::ranges::find(kMapTypes, map.type) - kMapTypes.begin());
-  kSwizzleField.put(words, std::ranges::find(kSwizzleSpans, map.swizzle) - kSwizzleSpans.begin());
-  kFillField.put(words, map.fill_nan ? 1 : 0);
+  MapWords words;
+  words.put(field::kAddressLow, map.address);
+  words.put(field::kAddressHigh, map.address >> 32);
+  words.put(field::kRank, map.rank - 1);
+  words.put(field::kType, type_code(map));
+  words.put(field::kRoundToTf32, map.type == Type::tf32 ? 1 : 0);
+  words.put(field::kInterleave, map.interleave / kInterleaveUnit);
+  words.put(field::kSwizzle, std::ranges::find(kSwizzleSpans, map.swizzle) - kSwizzleSpans.begin());
+  words.put(field::kFill, map.fill_nan ? 1 : 0);
   for (int dim = 0; dim < map.rank; ++dim) {
-    extent_field(dim).put(words, map.dims[dim] - 1);
-    box_field(dim).put(words, map.box[dim] - 1);
-    step_field(dim).put(words, map.element_strides[dim] - 1);
+    words.put(field::extent(dim), map.dims[dim] - 1);
+    words.put(field::box(dim), map.box[dim] - 1);
+    words.put(field::element_stride(dim), map.element_strides[dim] - 1);
     if (dim == 0) continue;
-    stride_low(dim).put(words, map.strides[dim] >> 4);
-    stride_high(dim).put(words, map.strides[dim] >> 36);
+    words.put(field::stride_low(dim), map.strides[dim] >> 4);
+    words.put(field::stride_high(dim), map.strides[dim] >> 36);
   }
   return std::bit_cast<TensorMapBytes>(words);
 }
 
-std::optional<TensorMap> decode_tensor_map(const TensorMapBytes& bytes) {
+TensorMap read_tensor_map_fields(const TensorMapBytes& bytes) {
   const auto words = std::bit_cast<MapWords>(bytes);
-  if (kTypeField.get(words) >= kMapTypes.size()) return std::nullopt;
-  TensorMap map{.address = kAddressHigh.get(words) << 32 | kAddressLow.get(words),
-                .type = kMapTypes[kTypeField.get(words)],
-                .rank = static_cast<int>(kRankField.get(words)) + 1,
-                .swizzle = kSwizzleSpans[kSwizzleField.get(words)],
-                .fill_nan = kFillField.get(words) != 0};
+  const std::uint64_t code = words.get(field::kType);
+  TensorMap map{.address = words.get(field::kAddressHigh) << 32 | words.get(field::kAddressLow),
+                .type = code < kMapTypes.size() ? kMapTypes[code] : Type::none,
+                .rank = static_cast<int>(words.get(field::kRank)) + 1,
+                .swizzle = kSwizzleSpans[words.get(field::kSwizzle)],
+                .fill_nan = words.get(field::kFill) != 0,
+                .flush_to_zero = code == field::kF32FtzCode,
+                .interleave = static_cast<int>(words.get(field::kInterleave)) * kInterleaveUnit};
+  if (map.type == Type::f32 && words.get(field::kRoundToTf32) != 0) map.type = Type::tf32;
   for (int dim = 0; dim < std::min(map.rank, kMostTensorRank); ++dim) {
-    map.dims[dim] = extent_field(dim).get(words) + 1;
-    map.box[dim] = box_field(dim).get(words) + 1;
-    map.element_strides[dim] = step_field(dim).get(words) + 1;
-    if (dim > 0)
-      map.strides[dim] = stride_high(dim).get(words) << 36 | stride_low(dim).get(words) << 4;
+    map.dims[dim] = words.get(field::extent(dim)) + 1;
+    map.box[dim] = words.get(field::box(dim)) + 1;
+    map.element_strides[dim] = words.get(field::element_stride(dim)) + 1;
+    if (dim == 0) continue;
+    map.strides[dim] = words.get(field::stride_high(dim)) << 36 | words.get(field::stride_low(dim))
+                                                                      << 4;
   }
+  return map;
+}
+
+std::optional<TensorMap> decode_tensor_map(const TensorMapBytes& bytes) {
+  const TensorMap map = read_tensor_map_fields(bytes);
   return tensor_map_fault(map).empty() ? std::optional(map) : std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "sim/isa/operand.hpp"
 
@@ -14,7 +15,29 @@ constexpr int kTensorMapBytes = 128;
 constexpr int kTensorMapAlignment = 64;
 constexpr int kMostTensorRank = 5;
 
-/// What cuTensorMapEncodeTiled is told, without interleaving. Dimension 0 is the innermost.
+/// The element type of a tensor map.
+struct TensorElement {
+  std::string_view name;  ///< In workload files.
+  Type type;
+  bool flush_to_zero = false;  ///< Reductions flush subnormal numbers.
+};
+
+/// In the order of the driver's CUtensorMapDataType.
+constexpr auto kTensorElements = std::to_array<TensorElement>({{"u8", Type::u8},
+                                                               {"u16", Type::u16},
+                                                               {"u32", Type::u32},
+                                                               {"i32", Type::s32},
+                                                               {"u64", Type::u64},
+                                                               {"i64", Type::s64},
+                                                               {"f16", Type::f16},
+                                                               {"f32", Type::f32},
+                                                               {"f64", Type::f64},
+                                                               {"bf16", Type::bf16},
+                                                               {"f32_ftz", Type::f32, true},
+                                                               {"tf32", Type::tf32},
+                                                               {"tf32_ftz", Type::tf32, true}});
+
+/// A TMA descriptor: what cuTensorMapEncodeTiled is told. Dimension 0 is the innermost.
 struct TensorMap {
   template <class T>
   using Extents = std::array<T, kMostTensorRank>;
@@ -26,19 +49,26 @@ struct TensorMap {
   Extents<std::uint64_t> strides{};  ///< In bytes. The first is unused, and 0.
   Extents<std::uint32_t> box{1, 1, 1, 1, 1};
   Extents<std::uint32_t> element_strides{1, 1, 1, 1, 1};
-  int swizzle = 0;        ///< Its span in bytes: 0, 32, 64 or 128.
-  bool fill_nan = false;  ///< Elements out of bounds are read as NaN, not zero.
+  int swizzle = 0;             ///< Its span in bytes: 0, 32, 64 or 128.
+  bool fill_nan = false;       ///< Elements out of bounds are read as NaN, not zero.
+  bool flush_to_zero = false;  ///< As in TensorElement.
+  int interleave = 0;          ///< In bytes: 0, 16 or 32. Only maps without it can be used.
 
   bool operator==(const TensorMap&) const = default;
 };
 
 using TensorMapBytes = std::array<std::byte, kTensorMapBytes>;
 
+/// The index of the map's type in kTensorElements; the size of that table if it has none.
+std::size_t element_index(const TensorMap& map);
+
 /// The driver's rule that the map breaks; empty if there is none.
 std::string tensor_map_fault(const TensorMap& map);
 
 /// The map must have no fault.
 TensorMapBytes encode_tensor_map(const TensorMap& map);
+/// What the fields say, whether or not that is a sound map.
+TensorMap read_tensor_map_fields(const TensorMapBytes& bytes);
 /// None if the bytes are not those of a sound map.
 std::optional<TensorMap> decode_tensor_map(const TensorMapBytes& bytes);
 

@@ -139,21 +139,19 @@ class WorkloadWriter {
     if (bytes.size() < encoded.size()) return std::nullopt;
     std::ranges::copy(bytes.first(encoded.size()), encoded.begin());
     std::optional<TensorMap> map = decode_tensor_map(encoded);
-    if (!map || encode_tensor_map(*map) != encoded) return std::nullopt;
-    const auto* type = std::ranges::find(kTensorMapTypes, map->type,
-                                         &decltype(kTensorMapTypes)::value_type::second);
-    if (type == kTensorMapTypes.end()) return std::nullopt;
+    if (!map || map->interleave != 0 || encode_tensor_map(*map) != encoded) return std::nullopt;
     const int element = type_bytes(map->type);
     for (std::uint64_t& stride : map->strides) stride /= element;
     map->strides[0] = 1;
     std::string name = fmt::format("map_{}", maps_.size() + 1);
-    maps_.push_back(fmt::format(
-        "  {}: {{buffer: {}, type: {}, offset: {}, shape: {}, strides: {}, box: {}, "
-        "element_strides: {}, swizzle: {}, fill: {}}}\n",
-        name, name_of(home), type->first, (map->address - home.address) / element,
-        outermost_first(map->dims, map->rank), outermost_first(map->strides, map->rank),
-        outermost_first(map->box, map->rank), outermost_first(map->element_strides, map->rank),
-        map->swizzle, map->fill_nan ? "nan" : "zero"));
+    maps_.push_back(
+        fmt::format("  {}: {{buffer: {}, type: {}, offset: {}, shape: {}, strides: {}, box: {}, "
+                    "element_strides: {}, swizzle: {}, fill: {}}}\n",
+                    name, name_of(home), kTensorElements[element_index(*map)].name,
+                    (map->address - home.address) / element, outermost_first(map->dims, map->rank),
+                    outermost_first(map->strides, map->rank), outermost_first(map->box, map->rank),
+                    outermost_first(map->element_strides, map->rank), map->swizzle,
+                    map->fill_nan ? "nan" : "zero"));
     return name;
   }
 

@@ -19,11 +19,11 @@ constexpr std::int64_t kLargestMapNumber = std::int64_t{1} << 38;  // The larges
 constexpr std::array<Type, kElementTraits.size()> kMapElementTypes = {
     Type::f16, Type::bf16, Type::f32, Type::f64, Type::u8, Type::u8, Type::s32, Type::u32};
 
-Type read_map_type(const YamlValue& value) {
+const TensorElement& read_map_type(const YamlValue& value) {
   std::vector<std::string> names;
-  for (const auto& [name, type] : kTensorMapTypes) {
-    if (name == to_lower(value.scalar())) return type;
-    names.emplace_back(name);
+  for (const TensorElement& element : kTensorElements) {
+    if (element.name == to_lower(value.scalar())) return element;
+    names.emplace_back(element.name);
   }
   throw InputError(value.where,
                    fmt::format("unknown type '{}'{}", value.text, suggest(value.text, names)));
@@ -96,7 +96,11 @@ std::string overrun_fault(const TensorMap& map, const BufferSpec& buffer) {
 TensorMap read_tensor_map(const YamlValue& entry, const ParamScope& scope,
                           const BufferSpec& buffer) {
   TensorMap map{.type = kMapElementTypes[static_cast<int>(buffer.type)]};
-  if (const YamlValue* type = entry.find("type")) map.type = read_map_type(*type);
+  if (const YamlValue* type = entry.find("type")) {
+    const TensorElement& element = read_map_type(*type);
+    map.type = element.type;
+    map.flush_to_zero = element.flush_to_zero;
+  }
   read_view(entry, scope, buffer, map);
   read_box(entry, scope, map);
   std::string fault = tensor_map_fault(map);

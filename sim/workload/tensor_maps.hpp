@@ -9,19 +9,6 @@
 
 namespace hgemmsim {
 
-/// The choices of a map's `type`.
-constexpr auto kTensorMapTypes =
-    std::to_array<std::pair<std::string_view, Type>>({{"u8", Type::u8},
-                                                      {"u16", Type::u16},
-                                                      {"u32", Type::u32},
-                                                      {"i32", Type::s32},
-                                                      {"u64", Type::u64},
-                                                      {"i64", Type::s64},
-                                                      {"f16", Type::f16},
-                                                      {"f32", Type::f32},
-                                                      {"f64", Type::f64},
-                                                      {"bf16", Type::bf16}});
-
 /// Reads `tensor_maps`, under the limits of the hardware's descriptor, and gives each its address.
 std::vector<TensorMapSpec> read_tensor_maps(const YamlValue& maps, const ParamScope& scope,
                                             const std::vector<BufferSpec>& buffers);

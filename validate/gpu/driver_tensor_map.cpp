@@ -1,21 +1,17 @@
 #include "validate/gpu/driver_tensor_map.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace hgemmsim {
 namespace {
 
-/// In the order of CUtensorMapDataType.
-constexpr std::array kDriverDataTypes = {Type::u8,  Type::u16, Type::u32, Type::s32, Type::u64,
-                                         Type::s64, Type::f16, Type::f32, Type::f64, Type::bf16};
 constexpr int kNoInterleave = 0;
 constexpr int kNoL2Promotion = 0;
 
 }  // namespace
 
 TensorMapBytes encode_with_driver(const RealGpu& gpu, const TensorMap& map) {
-  const int type = std::ranges::find(kDriverDataTypes, map.type) - kDriverDataTypes.begin();
+  const auto type = static_cast<int>(element_index(map));
   const int swizzle = std::bit_width(static_cast<unsigned>(map.swizzle) / 32);
   alignas(kTensorMapBytes) TensorMapBytes encoded{};
   gpu.call("cuTensorMapEncodeTiled", encoded.data(), type, static_cast<unsigned>(map.rank),

@@ -226,6 +226,7 @@ Operand rank_of_address(Builder& build, const Operand& address) {
 std::span<const Rule> asynchronous_rules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"mbarrier", lower_mbarrier},
+      {"tensormap", lower_tensormap},
       {"mapa", lower_mapa},
       {"getctarank", lower_getctarank},
       {"setmaxnreg", lower_setmaxnreg},

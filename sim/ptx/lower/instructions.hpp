@@ -40,6 +40,7 @@ void lower_with_carry(std::string_view name, Lowering& in);
 
 void lower_wmma(Lowering& in);
 void lower_wgmma(Lowering& in);
+void lower_tensormap(Lowering& in);
 /// The forms of cp.async and cp.reduce.async with .bulk or .mbarrier.
 void lower_bulk_copy(Lowering& in);
 void lower_arrival_after_copies(Lowering& in);

@@ -37,22 +37,18 @@ void read_extents(Client& client, Address from, int count, T* to) {
 void encode_tiled(Call& call, Out<TensorMapBytes> encoded, unsigned type, int rank, Address address,
                   Address extents, Address strides, Address box, Address steps, int interleave,
                   unsigned swizzle, unsigned promotion, unsigned fill) {
-  // In the order of CUtensorMapDataType.
-  constexpr std::array kTypes = {Type::u8,   Type::u16,  Type::u32, Type::s32, Type::u64,
-                                 Type::s64,  Type::f16,  Type::f32, Type::f64, Type::bf16,
-                                 Type::none, Type::tf32, Type::none};
   if (!call.gpu.isa.has(Feature::tma))
     throw Failure{Error::not_supported,
                   fmt::format("the isa.features of the {} lack tma", call.gpu.name)};
-  require(type < kTypes.size() && rank >= 1 && rank <= kMostTensorRank && swizzle <= 3 &&
+  require(type < kTensorElements.size() && rank >= 1 && rank <= kMostTensorRank && swizzle <= 3 &&
           promotion <= 3 && fill <= 1 && encoded.address % kTensorMapAlignment == 0);
   if (interleave != 0) unsupported("an interleaved tensor");
-  if (kTypes[type] == Type::none) unsupported("a type that flushes subnormals");
   TensorMap map{.address = address,
-                .type = kTypes[type],
+                .type = kTensorElements[type].type,
                 .rank = rank,
                 .swizzle = swizzle == 0 ? 0 : 16 << swizzle,
-                .fill_nan = fill != 0};
+                .fill_nan = fill != 0,
+                .flush_to_zero = kTensorElements[type].flush_to_zero};
   read_extents(call.client, extents, rank, map.dims.data());
   read_extents(call.client, strides, rank - 1, &map.strides[1]);
   read_extents(call.client, box, rank, map.box.data());
