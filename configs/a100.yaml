@@ -16,6 +16,7 @@ clocks:
   switch_drop: 0  # assumed
   switch_time: 0  # assumed
   load_drop: 0  # assumed
+  load_exponent: 2  # assumed
   load_time: 0  # assumed
   l2: 1410 MHz  # assumed
   dram: 1215 MHz  # datasheet
@@ -31,10 +32,12 @@ sm:
   count: 108  # datasheet
   gpcs: 7  # datasheet
   spare_count: 0  # assumed
+  spare_cluster_blocks: 2  # assumed
   sub_cores: 4  # datasheet
   max_warps: 64  # datasheet
   max_blocks: 32  # datasheet
   max_block_threads: 1024  # datasheet
+  barriers: 4096  # datasheet: cuda_occupancy.h applies no such limit before Hopper
   registers: 65536  # datasheet
   register_allocation: 256  # datasheet
   register_banks: 2  # published
@@ -43,10 +46,12 @@ sm:
   memory_takes_banks: true  # assumed
   scheduler: greedy_youngest  # published
   two_level_active_warps: 4  # assumed
+  two_level_turn: 4096  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # assumed
   barrier_latency: 11  # assumed
   barrier_interval: 2  # assumed
+  stall_lookback: 7  # assumed
 
 pipes:
   alu: {interval: 2, latency: 4, port: 0}  # published
@@ -68,6 +73,7 @@ tensor:
   m: 8  # datasheet: m x n x k is 256; the split is assumed
   n: 4  # datasheet
   k: 8  # datasheet
+  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, int8: 2, int4: 4, sparse: 2}  # datasheet
   operand_bytes_per_cycle: 128  # assumed
   pipeline_depth: 16  # published
   port: 3  # assumed
@@ -110,6 +116,7 @@ l1:
   ways: 16  # assumed
   latency: 27  # published
   tags_per_cycle: 4  # assumed
+  hashed_tags: true  # assumed
   hit_queue: 32  # assumed
   max_miss_sectors: 2048  # assumed
   max_store_sectors: 1024  # assumed
@@ -118,9 +125,11 @@ crossbar:
   latency: 50  # published: with l2.latency, the round trip
   latency_spread: 6  # assumed
   merged_reads: 1  # assumed
+  merge_entries: 2048  # assumed
   sm_queue: 64  # assumed
   sm_read_bytes_per_cycle: 64  # assumed
   sm_write_bytes_per_cycle: 32  # assumed
+  byte_mask_flits: 1  # assumed
   gpc_read_bytes_per_cycle: 640  # assumed
   gpc_write_bytes_per_cycle: 400  # assumed
 
@@ -133,6 +142,8 @@ l2:
   slice_bytes_per_cycle: 64  # published
   link_latency: 90  # published
   link_bytes_per_cycle: 1280  # assumed
+  link_request_size: 16  # assumed
+  home_write_flits: 0  # assumed
 
 dram:
   size: 40 GiB  # datasheet

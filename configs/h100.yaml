@@ -15,6 +15,7 @@ clocks:
   switch_drop: 0.21  # measured
   switch_time: 1000  # measured
   load_drop: 0.16  # fitted
+  load_exponent: 2  # fitted
   load_time: 10000  # fitted
   l2: 1705 MHz  # measured
   dram: 2619 MHz  # datasheet
@@ -30,10 +31,12 @@ sm:
   count: 132  # datasheet
   gpcs: 8  # datasheet
   spare_count: 8  # measured
+  spare_cluster_blocks: 2  # measured
   sub_cores: 4  # datasheet
   max_warps: 64  # datasheet
   max_blocks: 32  # datasheet
   max_block_threads: 1024  # datasheet
+  barriers: 64  # datasheet: cuda_occupancy.h
   registers: 65536  # datasheet
   register_allocation: 256  # datasheet
   register_banks: 2  # published
@@ -43,10 +46,12 @@ sm:
   wide_multiply_hold: 3  # measured
   scheduler: greedy_oldest_block  # fitted: warps of a block measure as fair
   two_level_active_warps: 4  # assumed
+  two_level_turn: 4096  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # measured
   barrier_latency: 11  # measured
   barrier_interval: 2  # measured
+  stall_lookback: 7  # assumed
   barrier_defers: true  # measured
   uniform_write_latency: 11  # measured
 
@@ -70,6 +75,8 @@ tensor:
   m: 8  # datasheet: m x n x k is 512; the split is assumed
   n: 4  # datasheet
   k: 16  # datasheet
+  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, sparse: 2}  # datasheet
+  rates.int4: 4  # assumed
   operand_bytes_per_cycle: 128  # measured
   pipeline_depth: 18  # measured
   port: 3  # measured
@@ -96,6 +103,7 @@ tma:
   latency: 15  # measured
   interval: 32  # assumed: at most 44
   lines_per_cycle: 0.84  # measured
+  lines_per_step: 16  # assumed
 
 wgmma:
   latency: 32  # measured
@@ -128,6 +136,7 @@ l1:
   ways: 16  # assumed
   latency: 25  # measured
   tags_per_cycle: 4  # measured
+  hashed_tags: true  # assumed: the hash itself is a guess
   hit_queue: 32  # fitted
   max_miss_sectors: 4096  # measured: at least 2,700
   max_store_sectors: 1024  # assumed
@@ -138,9 +147,11 @@ crossbar:
   latency: 70  # measured
   latency_spread: 50  # measured
   merged_reads: 4  # measured
+  merge_entries: 2048  # assumed
   sm_queue: 64  # assumed
   sm_read_bytes_per_cycle: 120  # measured
   sm_write_bytes_per_cycle: 32  # measured
+  byte_mask_flits: 1  # fitted
   gpc_read_bytes_per_cycle: 620  # measured
   gpc_write_bytes_per_cycle: 345  # measured
 
@@ -153,6 +164,8 @@ l2:
   slice_bytes_per_cycle: 64  # published
   link_latency: 85  # measured
   link_bytes_per_cycle: 640  # measured
+  link_request_size: 16  # fitted
+  home_write_flits: 0  # fitted
 
 dram:
   size: 80 GiB  # datasheet

@@ -16,6 +16,7 @@ clocks:
   switch_drop: 0  # assumed
   switch_time: 0  # assumed
   load_drop: 0  # assumed
+  load_exponent: 2  # assumed
   load_time: 0  # assumed
   l2: 1200 MHz  # fitted: to the published L2 bandwidth
   dram: 877 MHz  # datasheet
@@ -31,10 +32,12 @@ sm:
   count: 80  # datasheet
   gpcs: 6  # datasheet
   spare_count: 0  # assumed
+  spare_cluster_blocks: 2  # assumed
   sub_cores: 4  # datasheet
   max_warps: 64  # datasheet
   max_blocks: 32  # datasheet
   max_block_threads: 1024  # datasheet
+  barriers: 4096  # datasheet: cuda_occupancy.h applies no such limit before Hopper
   registers: 65536  # datasheet
   register_allocation: 256  # datasheet
   register_banks: 4  # published: two banks, each two registers wide
@@ -43,10 +46,12 @@ sm:
   memory_takes_banks: true  # assumed
   scheduler: greedy_youngest  # published
   two_level_active_warps: 4  # assumed
+  two_level_turn: 4096  # assumed
   divergence: independent  # datasheet
   branch_latency: 5  # assumed
   barrier_latency: 11  # assumed
   barrier_interval: 2  # assumed
+  stall_lookback: 7  # assumed
 
 pipes:
   alu: {interval: 2, latency: 4, port: 0}  # published
@@ -106,6 +111,7 @@ l1:
   ways: 16  # assumed
   latency: 22  # published
   tags_per_cycle: 4  # assumed
+  hashed_tags: true  # assumed
   hit_queue: 32  # assumed
   max_miss_sectors: 2048  # assumed
   max_store_sectors: 1024  # assumed
@@ -114,9 +120,11 @@ crossbar:
   latency: 50  # published: with l2.latency, the round trip
   latency_spread: 6  # assumed
   merged_reads: 1  # assumed
+  merge_entries: 2048  # assumed
   sm_queue: 64  # assumed
   sm_read_bytes_per_cycle: 64  # assumed
   sm_write_bytes_per_cycle: 32  # assumed
+  byte_mask_flits: 1  # assumed
   gpc_read_bytes_per_cycle: 640  # assumed
   gpc_write_bytes_per_cycle: 400  # assumed
 
@@ -129,6 +137,8 @@ l2:
   slice_bytes_per_cycle: 32  # published
   link_latency: 0  # assumed: there is no link
   link_bytes_per_cycle: 1280  # assumed
+  link_request_size: 16  # assumed
+  home_write_flits: 0  # assumed
 
 dram:
   size: 16 GiB  # datasheet

@@ -29,5 +29,11 @@ set_source_files_properties(base/data_folder.cpp PROPERTIES
   COMPILE_DEFINITIONS HGEMMSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_definitions(hgemmsim_report PRIVATE HGEMMSIM_VERSION="${PROJECT_VERSION}")
 
+# clang-tidy reads the settings of the folder that holds the compiled file, which in a unity build
+# lies in the build tree.
+foreach(folder config timing)
+  configure_file(${folder}/.clang-tidy CMakeFiles/hgemmsim_${folder}.dir/.clang-tidy COPYONLY)
+endforeach()
+
 # The cycle loop runs through many small functions, which must inline into each other.
 set_target_properties(hgemmsim_timing PROPERTIES UNITY_BUILD ON)

@@ -29,7 +29,7 @@ constexpr std::array<KeyGroup, 18> kKeyGroups = {{
     {"copy_engine_rate", "tma.*_per_cycle tma.interval"},
     {"sm_count", "sm.count sm.gpcs"},
     {"sub_cores", "sm.sub_cores"},
-    {"occupancy", "sm.registers sm.max_warps sm.max_blocks l1.size shared.carve_outs"},
+    {"occupancy", "sm.registers sm.max_warps sm.max_blocks sm.barriers l1.size shared.carve_outs"},
     {"register_banks", "sm.register_banks"},
     {"l2_size", "l2.size"},
     {"queues", "*queue l1.max_*"},
@@ -52,7 +52,8 @@ bool matches_any(const Key& key, std::string_view patterns) {
   });
 }
 
-/// Waits shrink, and all else grows.
+/// Moves the key in its faster direction. Of the keys without one, times shrink and the others
+/// grow.
 void add_scaled(const Key& key, const GpuConfig& gpu, double factor, Resource& resource) {
   if (!is_set(key, gpu)) return;
   const std::optional<double> now = number_in(key);
@@ -61,7 +62,7 @@ void add_scaled(const Key& key, const GpuConfig& gpu, double factor, Resource& r
   if (!now) return;
   const bool is_time =
       key.unit == Unit::cycles || key.unit == Unit::l2_cycles || key.unit == Unit::dram_cycles;
-  const bool shrinks = is_time && !matches_any(key, "*queue *window *refresh_interval");
+  const bool shrinks = key.faster == Faster::neither ? is_time : key.faster == Faster::smaller;
   double next = shrinks ? *now / factor : *now * factor;
   if (!std::holds_alternative<double*>(key.field)) next = std::round(next);
   next = std::clamp(next, key.least, key.most);

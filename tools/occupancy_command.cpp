@@ -12,6 +12,8 @@ ExitStatus occupancy_command(CommandLine& line) {
                255);
   line.integer("shared", "Bytes of shared memory in a block (default: INPUT's, or 0)",
                needs.shared_bytes, 0, INT32_MAX);
+  line.integer("barriers", "Named barriers that a block uses (default: INPUT's, or 1)",
+               needs.barriers, 0, kBlockBarriers);
   line.example("mma-pipelined --gpu a100");
   line.example("--block-threads 256 --registers 72 --shared 49152");
   if (!line.parse()) return ExitStatus::done;
@@ -28,6 +30,7 @@ ExitStatus occupancy_command(CommandLine& line) {
     const Program program = load_program(*subject.workload, subject.gpu, subject.options.isa);
     if (!line.given("block-threads")) needs.threads = subject.workload->block.count();
     if (!line.given("registers")) needs.registers = program.registers;
+    if (!line.given("barriers")) needs.barriers = barriers_used(program);
     if (!line.given("shared"))
       needs.shared_bytes = program.static_shared_bytes + subject.workload->shared_bytes;
   }

@@ -21,6 +21,7 @@ tensor:
   m: 8
   n: 4
   k: 16
+  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, int4: 4, sparse: 2}
   operand_bytes_per_cycle: 128
   pipeline_depth: 18
   port: 3

@@ -21,6 +21,7 @@ tensor:
   m: 4
   n: 4
   k: 4
+  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, int4: 4, sparse: 2}
   operand_bytes_per_cycle: 256
   pipeline_depth: 6
   port: 3

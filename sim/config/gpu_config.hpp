@@ -47,9 +47,18 @@ struct TensorArithmetic {
   bool operator==(const TensorArithmetic&) const = default;
 };
 
+/// How many multiply-adds of each type a tensor core does in the time of one with f16 factors.
+struct TensorRates {
+  double bf16 = 1, tf32 = 1, f64 = 1, fp8 = 1, int8 = 1, int4 = 1;
+  double sparse = 1;  ///< Multiplies the rate of the type.
+
+  bool operator==(const TensorRates&) const = default;
+};
+
 struct TensorConfig {
   int units = 0;  ///< In a sub-core.
   int m = 0, n = 0, k = 0;
+  TensorRates rates;
   int operand_bytes_per_cycle = 0;
   int pipeline_depth = 0;
   TensorArithmetic arithmetic;

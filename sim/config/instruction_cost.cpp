@@ -1,8 +1,10 @@
 #include "sim/config/instruction_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/base/lanes.hpp"
+#include "sim/base/narrow.hpp"
 #include "sim/base/numbers.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/types.hpp"
@@ -10,21 +12,32 @@
 namespace hgemmsim {
 namespace {
 
-/// The depth of a dense product of halves that takes as long. f64 runs at a sixteenth of the rate.
-int depth_in_halves(const Instruction& mma) {
-  const int bits = mma.source_type == Type::f64 ? 256 : type_bits(mma.source_type);
-  return bits == 0 ? mma.shape.k : mma.shape.k * bits / (mma.modifiers.sparse ? 32 : 16);
+/// The tensor cores' rate for factors of this type, relative to f16.
+double type_rate(Type factor, const TensorRates& rates) {
+  if (factor == Type::bf16 || factor == Type::bf16x2) return rates.bf16;
+  if (factor == Type::f64) return rates.f64;
+  if (is_float8(factor)) return rates.fp8;
+  if (type_bits(factor) == 4) return rates.int4;
+  if (type_bits(factor) == 8) return rates.int8;
+  return factor == Type::tf32 || factor == Type::f32 ? rates.tf32 : 1;
+}
+
+/// The cycles in which one tensor core does `rows` by n by `depth` of the instruction's product.
+Cycle tensor_steps(const Instruction& mma, int rows, int depth, const TensorConfig& tensor) {
+  const double rate =
+      type_rate(mma.source_type, tensor.rates) * (mma.modifiers.sparse ? tensor.rates.sparse : 1);
+  return divide_up<Cycle>(rows, tensor.m) * divide_up<Cycle>(mma.shape.n, tensor.n) *
+         narrow<Cycle>(std::ceil(depth / rate / tensor.k));
 }
 
 int tensor_occupancy(const Instruction& instruction, const TensorConfig& tensor) {
   const MatrixShape& shape = instruction.shape;
-  const int steps_per_product = divide_up<int>(shape.m, tensor.m) *
-                                divide_up<int>(shape.n, tensor.n) *
-                                divide_up(depth_in_halves(instruction), tensor.k);
-  const int arithmetic = divide_up(steps_per_product * tensor_results(instruction),
-                                   std::max(1, shape.m * shape.n * tensor.units));
+  const Cycle arithmetic =
+      divide_up(tensor_steps(instruction, shape.m, shape.k, tensor) * tensor_results(instruction),
+                std::max<Cycle>(1, Cycle{shape.m} * shape.n * tensor.units));
   const int operand_bytes = (shape.a_registers + shape.b_registers) * kWarpSize * 4;
-  return std::max(arithmetic, divide_up(operand_bytes, tensor.operand_bytes_per_cycle));
+  return std::max(narrow<int>(arithmetic),
+                  divide_up(operand_bytes, tensor.operand_bytes_per_cycle));
 }
 
 /// When each fixed-latency result and each port is ready, as one warp issues in program order.
@@ -102,8 +115,8 @@ bool jumps(const Instruction& instruction) {
 
 int tensor_results(const Instruction& instruction) {
   const int per_register = instruction.type == Type::f16 ? 2 : 1;
-  return static_cast<int>(instruction.destinations.size()) * per_register * kWarpSize /
-         type_words(instruction.type);
+  return narrow<int>(instruction.destinations.size() * per_register * kWarpSize /
+                     type_words(instruction.type));
 }
 
 int wgmma_occupancy(const Instruction& wgmma, const GpuConfig& gpu) {
@@ -112,11 +125,12 @@ int wgmma_occupancy(const Instruction& wgmma, const GpuConfig& gpu) {
   const TensorConfig& tensor = gpu.datapath.tensor;
   const MatrixShape& shape = wgmma.shape;
   if (tensor_results(wgmma) == 0) return 0;
-  // The depth is 32 bytes of any type, and takes as long as that many bytes of halves.
-  const int steps = divide_up(shape.m / kWarps, tensor.m) * divide_up<int>(shape.n, tensor.n) *
-                    divide_up(kDepthBytes / 2, tensor.k);
+  // A row of A holds 32 bytes of any type, which stand for twice as many if it is sparse.
+  const int bits = type_bits(wgmma.source_type) == 0 ? 16 : type_bits(wgmma.source_type);
+  const int depth = 8 * kDepthBytes / bits * (wgmma.modifiers.sparse ? 2 : 1);
+  const Cycle steps = tensor_steps(wgmma, shape.m / kWarps, depth, tensor);
   const int shared_rows = shape.n + (shape.a_registers == 1 ? shape.m : 0);
-  return std::max(divide_up(steps, tensor.units),
+  return std::max(narrow<int>(divide_up<Cycle>(steps, tensor.units)),
                   divide_up(shared_rows * kDepthBytes, gpu.shared.banks * 4));
 }
 
@@ -129,7 +143,8 @@ int pipe_occupancy(const Instruction& instruction, const Datapath& datapath) {
 int result_latency(const Instruction& instruction, const Datapath& datapath) {
   if (instruction.opcode == Opcode::wgmma) return 1;
   if (instruction.pipe == Pipe::tensor)
-    return datapath.tensor.pipeline_depth + pipe_occupancy(instruction, datapath);
+    return narrow<int>(Cycle{datapath.tensor.pipeline_depth} +
+                       pipe_occupancy(instruction, datapath));
   const PipeConfig& pipe = datapath.pipe(instruction.pipe);
   return pipe.latency + pipe.interval * (instruction.passes - 1);
 }
@@ -156,7 +171,7 @@ std::vector<int> derive_stalls(const Program& program, const Datapath& datapath,
   for (std::size_t i = 0; i < code.size(); ++i) {
     if (i > 0) {
       issued[i] = std::max(issued[i - 1] + stalls[i - 1], straight.earliest_issue(code[i]));
-      stalls[i - 1] = issued[i] - issued[i - 1];
+      stalls[i - 1] = narrow<int>(issued[i] - issued[i - 1]);
     }
     straight.issue(code[i], issued[i]);
     if (jumps(code[i])) stalls[i] = datapath.pipe(Pipe::branch).latency;
@@ -170,7 +185,8 @@ std::vector<int> derive_stalls(const Program& program, const Datapath& datapath,
     for (std::size_t j = code[i].target; j < code.size(); ++j) {
       const Cycle without_stall = issued[i] + issued[j] - issued[code[i].target];
       if (without_stall >= at_branch.horizon()) break;
-      stalls[i] = std::max<Cycle>(stalls[i], at_branch.earliest_issue(code[j]) - without_stall);
+      stalls[i] = narrow<int>(
+          std::max<Cycle>(stalls[i], at_branch.earliest_issue(code[j]) - without_stall));
       if (j == i) break;
     }
   }

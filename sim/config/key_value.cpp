@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/base/narrow.hpp"
 #include "sim/base/text.hpp"
 
 namespace hgemmsim {
@@ -113,8 +114,10 @@ struct Assigner {
   const Key& key;
   const YamlValue& value;
 
-  void operator()(int* field) const { *field = read_number(key, value, true, *field); }
-  void operator()(std::int64_t* field) const { *field = read_number(key, value, true, *field); }
+  void operator()(int* field) const { *field = narrow<int>(read_number(key, value, true, *field)); }
+  void operator()(std::int64_t* field) const {
+    *field = narrow<std::int64_t>(read_number(key, value, true, static_cast<double>(*field)));
+  }
   void operator()(double* field) const { *field = read_number(key, value, false, *field); }
   void operator()(std::string* field) const { *field = to_lower(value.scalar()); }
   void operator()(bool* field) const {
@@ -122,11 +125,12 @@ struct Assigner {
   }
   void operator()(std::vector<int>* field) const {
     if (factor_in(value.text)) {
-      for (int& item : *field) item = read_number(key, value, true, item);
+      for (int& item : *field) item = narrow<int>(read_number(key, value, true, item));
       return;
     }
     field->clear();
-    for (const YamlValue& item : value.list()) field->push_back(read_number(key, item, true, 0));
+    for (const YamlValue& item : value.list())
+      field->push_back(narrow<int>(read_number(key, item, true, 0)));
     std::sort(field->begin(), field->end());
   }
   void operator()(const Choice& choice) const {

@@ -26,6 +26,10 @@ enum class Unit : std::uint8_t {
   nanoseconds
 };
 
+/// Which values of a key make the GPU faster. `neither` is for a policy, a layout or a trade-off,
+/// and for a key that does not affect time.
+enum class Faster : std::uint8_t { larger, smaller, neither };
+
 /// A value chosen by name: one of them, or with `is_list` any number.
 struct Choice {
   std::vector<std::string> names;
@@ -40,6 +44,7 @@ struct Key {
   std::variant<int*, std::int64_t*, double*, bool*, std::string*, std::vector<int>*, Choice> field;
   Unit unit;
   double least, most;  ///< Of a number.
+  Faster faster;
   std::string meaning;
   const char* fallback = nullptr;       ///< Its value in a description that does not set it.
   std::optional<Feature> feature = {};  ///< A GPU without it need not set the key.

@@ -52,7 +52,8 @@ class Greedy : public WarpScheduler {
 /// place.
 class TwoLevel : public WarpScheduler {
  public:
-  explicit TwoLevel(const SmConfig& sm) : capacity_(sm.two_level_active_warps) {}
+  explicit TwoLevel(const SmConfig& sm)
+      : capacity_(sm.two_level_active_warps), longest_turn_(sm.two_level_turn) {}
 
   bool may_leave_cycles_unused() const override { return true; }
 
@@ -64,17 +65,14 @@ class TwoLevel : public WarpScheduler {
     }
     if ((eligible & active_) == 0) return kNone;
     const int chosen = next_after(eligible & active_, last);
-    if (++issued_[chosen] == kLongestTurn) on_long_wait(chosen);
+    if (++issued_[chosen] == longest_turn_) on_long_wait(chosen);
     return chosen;
   }
 
   void on_long_wait(int slot) override { active_ &= ~only(slot); }
 
  private:
-  /// Keeps a warp that spins from shutting out the one it waits for.
-  static constexpr int kLongestTurn = 4096;
-
-  int capacity_;
+  int capacity_, longest_turn_;
   WarpSet active_ = 0;
   int last_admitted_ = kMaxSubCoreWarps - 1;
   std::array<int, kMaxSubCoreWarps> issued_{};

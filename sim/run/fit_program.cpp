@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "sim/base/narrow.hpp"
 #include "sim/config/instruction_cost.hpp"
 #include "sim/isa/assembly.hpp"
 #include "sim/isa/control_flow.hpp"
@@ -88,7 +89,7 @@ void derive_control(Program& program, const Datapath& datapath) {
   std::size_t pc = 0;
   ptx::for_each_node(function, [&](const ptx::Node& node) {
     code[pc].control = node.control;
-    code[pc].control.stall = stalls[pc];
+    code[pc].control.stall = narrow<std::uint16_t>(stalls[pc]);
     ++pc;
   });
 }

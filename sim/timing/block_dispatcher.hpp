@@ -5,6 +5,7 @@
 #include <queue>
 #include <tuple>
 
+#include "sim/base/narrow.hpp"
 #include "sim/base/numbers.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
@@ -16,9 +17,10 @@ class BlockDispatcher {
  public:
   BlockDispatcher(const GpuConfig& gpu, std::uint64_t blocks, int blocks_per_sm, Cycle start)
       : config_(gpu.launch), blocks_(blocks) {
-    const std::uint64_t first_wave = std::min<std::uint64_t>(blocks, blocks_per_sm * gpu.sm.count);
+    const int first_wave =
+        narrow<int>(std::min<std::uint64_t>(blocks, std::int64_t{blocks_per_sm} * gpu.sm.count));
     const std::vector<int> gpcs = gpc_of_each_sm(gpu.sm);
-    for (int place = 0; place < static_cast<int>(first_wave); ++place) {
+    for (int place = 0; place < first_wave; ++place) {
       const int sm = place % gpu.sm.count;
       const int turn = sm < gpu.sm.spare_count ? 0 : gpu.sm.gpcs - gpcs[sm];
       places_.emplace(start, place / gpu.sm.count * (gpu.sm.gpcs + 1) + turn, sm);

@@ -78,8 +78,9 @@ double GpcClocks::clock_until(Cycle end, Gpc& gpc) const {
     }
   }
   const double dip = std::max(config_.switch_drop, config_.tensor_drop);
-  return config_.sm_mhz * (1 - dipping * dip - stepped * config_.tensor_drop) *
-         (1 - config_.load_drop * load_ * load_);
+  double droop = config_.load_drop;
+  for (int power = 0; power < config_.load_exponent; ++power) droop *= load_;
+  return config_.sm_mhz * (1 - dipping * dip - stepped * config_.tensor_drop) * (1 - droop);
 }
 
 double GpcClocks::lowest_mhz() const {

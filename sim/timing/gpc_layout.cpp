@@ -1,6 +1,7 @@
 #include "sim/timing/gpc_layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hgemmsim::timing {
 
@@ -25,7 +26,8 @@ std::vector<std::vector<int>> sms_by_gpc(const SmConfig& sm) {
 
 std::vector<std::vector<int>> sms_for_clusters(const SmConfig& sm, std::size_t blocks) {
   std::vector<std::vector<int>> members = sms_by_gpc(sm);
-  if (blocks > 2) std::erase_if(members[0], [&](int index) { return index < sm.spare_count; });
+  if (std::cmp_greater(blocks, sm.spare_cluster_blocks))
+    std::erase_if(members[0], [&](int index) { return index < sm.spare_count; });
   return members;
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/base/error.hpp"
+#include "sim/base/narrow.hpp"
 #include "sim/base/text.hpp"
 #include "sim/isa/operand_access.hpp"
 
@@ -25,7 +26,7 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
       dispatcher_(kernel.gpu, blocks_, kernel.occupancy.blocks_per_sm, start),
       is_asynchronous_(std::ranges::any_of(kernel.operations, is_asynchronous, &Operation::opcode)),
       start_(start) {
-  int sms = std::min<std::uint64_t>(kernel.gpu.sm.count, blocks_);
+  int sms = narrow<int>(std::min<std::uint64_t>(kernel.gpu.sm.count, blocks_));
   if (const Launch& launch = kernel.source.launch(); launch.cluster.count() != 1) {
     check_cluster(launch);
     clusters_.emplace(kernel.gpu, launch, kernel.occupancy.blocks_per_sm, start);
@@ -42,7 +43,7 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
     const double shared_interval =
         fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
     instruction_caches[sm].set_miss_interval(
-        std::max<int>(fetch.miss_interval, std::lround(shared_interval)));
+        std::max(fetch.miss_interval, narrow<int>(std::round(shared_interval))));
     sms_.emplace_back(kernel, sm, instruction_caches[sm]);
   }
   statuses_.resize(sms);

@@ -6,6 +6,8 @@
 #include <array>
 
 #include "sim/base/error.hpp"
+#include "sim/base/narrow.hpp"
+#include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -24,13 +26,31 @@ int blocks_by_registers(const SmConfig& sm, const Program& program, int warps) {
   if (per_warp == 0) return Occupancy::kUnlimited;
   require_fit(program, per_warp * round_up(warps, sm.sub_cores), sm.registers,
               fmt::format("registers ({} a thread)", program.registers), "sm.registers");
-  return sm.registers / sm.sub_cores / per_warp * sm.sub_cores / warps;
+  return narrow<int>(sm.registers / sm.sub_cores / per_warp * sm.sub_cores / warps);
+}
+
+int blocks_by_barriers(const SmConfig& sm, const Program& program) {
+  const int used = barriers_used(program);
+  if (used == 0 || sm.barriers >= kBlockBarriers * sm.max_blocks) return Occupancy::kUnlimited;
+  return sm.barriers / used;
 }
 
 }  // namespace
 
+int barriers_used(const Program& program) {
+  std::uint64_t used = 0;
+  for (const Instruction& instruction : program.instructions) {
+    if (!is_block_barrier(instruction.opcode)) continue;
+    const Operand number =
+        instruction.sources.empty() ? Operand::immediate(0) : instruction.sources[0];
+    if (number.kind != Operand::Kind::immediate) return kBlockBarriers;
+    used = std::max(used, number.value % kBlockBarriers + 1);
+  }
+  return narrow<int>(used);
+}
+
 Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const Launch& launch) {
-  const std::int64_t threads = launch.block.count();
+  const auto threads = narrow<std::int64_t>(launch.block.count());
   require_fit(program, threads, gpu.sm.max_block_threads, "threads", "sm.max_block_threads");
   if (program.max_threads != 0)
     require_fit(program, threads, program.max_threads, "threads", "its __launch_bounds__");
@@ -47,16 +67,15 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
   require_fit(program, allocated, shared.carve_outs.back(),
               "bytes of shared memory with the system's part", "shared.carve_outs");
 
-  const std::array limits = {gpu.sm.max_warps / warps, blocks_by_registers(gpu.sm, program, warps),
-                             allocated == 0
-                                 ? Occupancy::kUnlimited
-                                 : static_cast<int>(shared.carve_outs.back() / allocated),
-                             gpu.sm.max_blocks};
+  const std::array limits = {
+      gpu.sm.max_warps / warps, blocks_by_registers(gpu.sm, program, warps),
+      allocated == 0 ? Occupancy::kUnlimited : narrow<int>(shared.carve_outs.back() / allocated),
+      gpu.sm.max_blocks, blocks_by_barriers(gpu.sm, program)};
   const auto* least = std::ranges::min_element(limits);
   return {.blocks_per_sm = *least,
           .warps_per_sm = *least * warps,
           .limiter = kOccupancyLimiters[least - limits.begin()],
-          .shared_bytes_per_block = static_cast<int>(allocated),
+          .shared_bytes_per_block = narrow<int>(allocated),
           .shared_carve_out = *std::ranges::lower_bound(shared.carve_outs, *least * allocated),
           .limits = limits};
 }

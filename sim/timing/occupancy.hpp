@@ -9,7 +9,11 @@
 
 namespace hgemmsim {
 
-constexpr std::array kOccupancyLimiters = {"warps", "registers", "shared_memory", "blocks"};
+/// The named barriers that one block may use.
+constexpr int kBlockBarriers = 16;
+
+constexpr std::array kOccupancyLimiters = {"warps", "registers", "shared_memory", "blocks",
+                                           "barriers"};
 
 struct Occupancy {
   static constexpr int kUnlimited = 1 << 30;
@@ -22,6 +26,10 @@ struct Occupancy {
   /// The blocks that each limiter would allow on its own.
   std::array<int, kOccupancyLimiters.size()> limits{};
 };
+
+/// The named barriers that a block takes: all up to the highest that the code names, or all 16 if a
+/// barrier's number is computed. ptxas counts them in the same way.
+int barriers_used(const Program& program);
 
 /// Throws InputError, with the amounts needed and available, if not even one block fits.
 Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const Launch& launch);

@@ -72,7 +72,7 @@ class SectorCache {
 
  private:
   /// A constant count lets the compiler search a set without a branch.
-  static constexpr int kUsualWays = 16;
+  static constexpr std::uint8_t kUsualWays = 16;
 
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
@@ -84,8 +84,10 @@ class SectorCache {
 
   /// A set holds its ways' keys, ages, valid sectors and dirty sectors, each as an array, and ends
   /// with Entry::settled. Key 0 is an empty way. An age is stored less its way's number, so that
-  /// zeros are a valid order.
-  [[gnu::always_inline]] Entry touch(const Placement& place, std::uint8_t ways) {
+  /// zeros are a valid order; ages are counted modulo 256. `Way` must hold the count of ways, and
+  /// the loops vectorise best if it is a byte.
+  template <class Way>
+  [[gnu::always_inline]] Entry touch(const Placement& place, Way ways) {
     auto* const keys = reinterpret_cast<std::uint32_t*>(set_at(place));
     std::uint8_t* const ages = set_at(place) + ways * sizeof *keys;
     SectorMask* const valid = ages + ways;
@@ -97,19 +99,19 @@ class SectorCache {
     for (int i = 0; i < ways; ++i) way += keys[i] == key ? i + 1 : 0;
     SectorMask evicted = 0;
     if (way < 0) {
-      std::uint8_t oldest = 0;
+      Way oldest = 0;
 #pragma GCC unroll 1
-      for (std::uint8_t i = 0; i < ways; ++i)
-        oldest += std::uint8_t(ages[i] + i) == std::uint8_t(ways - 1) ? i : 0;
+      for (Way i = 0; i < ways; ++i)
+        oldest += std::uint8_t(ages[i] + i) == std::uint8_t(ways - 1) ? i : Way{0};
       way = oldest;
       keys[way] = key;
       valid[way] = 0;
       evicted = std::exchange(dirty[way], 0);
     }
-    const std::uint8_t age = ages[way] + way;
+    const auto age = std::uint8_t(ages[way] + way);
 #pragma GCC unroll 1  // Unrolled, it does not vectorise.
-    for (std::uint8_t i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
-    ages[way] = -way;
+    for (Way i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
+    ages[way] = std::uint8_t(-way);
     return {lines_[std::size_t{place.place} * ways + way],
             *reinterpret_cast<Cycle*>(set_at(place) + set_bytes_ - sizeof(Cycle)), valid[way],
             dirty[way], evicted};

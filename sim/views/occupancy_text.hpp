@@ -9,12 +9,12 @@ namespace hgemmsim::views {
 
 /// What one block asks of an SM.
 struct BlockNeeds {
-  std::uint32_t threads = 0, registers = 0, shared_bytes = 0;
+  std::uint32_t threads = 0, registers = 0, shared_bytes = 0, barriers = 1;
 };
 
 /// These throw InputError if no block fits.
 Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs);
-/// Each limit, and the steps in which occupancy changes with each of the three needs.
+/// Each limit, and the steps in which occupancy changes with threads, registers and shared memory.
 std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pen);
 
 }  // namespace hgemmsim::views

@@ -222,7 +222,7 @@ TEST(L1, TagsConflictUnlessTheStrideIsAPowerOfTwo) {
     std::vector<LineAccess> lines(kWarpSize);
     for (std::uint64_t lane = 0; lane < kWarpSize; ++lane)
       lines[lane].line = lane * stride / kLineBytes;
-    return tag_passes(lines, 4);
+    return tag_passes(lines, {.tags_per_cycle = 4, .hashed_tags = true});
   };
   for (std::uint64_t stride = kLineBytes; stride <= 1 << 20; stride *= 2)
     EXPECT_EQ(passes(stride), 8) << stride;

@@ -6,6 +6,7 @@
 #include "sim/base/error.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/views/occupancy_text.hpp"
+#include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/views/views_test.hpp"
 
 namespace hgemmsim::views {
@@ -37,7 +38,7 @@ int toolkit_blocks(const DeviceFacts& facts, const BlockNeeds& needs) {
   kernel.numRegs = needs.registers;
   kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
   kernel.maxDynamicSharedSizeBytes = device.sharedMemPerBlockOptin;
-  kernel.numBlockBarriers = 1;
+  kernel.numBlockBarriers = needs.barriers;
   const cudaOccDeviceState state;
   cudaOccResult result{};
   EXPECT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state,
@@ -66,6 +67,11 @@ TEST(OccupancyView, AgreesWithTheToolkitOverASweep) {
               << facts.name << " " << threads << " " << registers << " " << shared;
         }
       }
+      for (std::uint32_t barriers = 0; barriers <= kBlockBarriers; ++barriers) {
+        const BlockNeeds needs{threads, 32, 0, barriers};
+        ASSERT_EQ(simulated_blocks(gpu, needs), toolkit_blocks(facts, needs))
+            << facts.name << " " << threads << " " << barriers;
+      }
     }
   }
 }
@@ -81,6 +87,31 @@ TEST_F(Cli, OccupancyShowsWhereEachStepLies) {
       output_of({"occupancy", "--block-threads", "256", "--registers", "72", "--shared", "49152"});
   EXPECT_THAT(text, ContainsRegex("registers +18,432 +65,536 +3  ← the limit"));
   EXPECT_THAT(text, ContainsRegex("up to 64 [^\n]* 32\n  up to 80 [^\n]* 24  ← here"));
+}
+
+TEST_F(Cli, NamedBarriersLimitTheBlocksOfAnH100InBothReaders) {
+  write_file(path("k.yaml"), "source: k.ptx\ngrid: [1]\nblock: [32]\n");
+  // An SM has 64 barriers. The counts are those that `ptxas -v` prints: 16, 5, 16 and 1.
+  for (const auto& [code, blocks] : {std::pair{"bar.sync 15, 32;", 4},
+                                     {"bar.sync 0; bar.arrive 4, 32;", 12},
+                                     {"mov.u32 %r, %ctaid.x; bar.sync %r;", 4},
+                                     {"mov.u32 %r, 0; bar.sync %r;", 32}}) {
+    write_file(path("k.ptx"), std::string(".version 8.0\n.target sm_80\n.address_size 64\n") +
+                                  ".visible .entry k() { .reg .b32 %r; " + code + " ret; }\n");
+    for (const std::string isa : {"ptx", "sass"}) {
+      if (isa == "sass" && !installed_toolkit()) continue;
+      SCOPED_TRACE(isa + ": " + code);
+      const auto occupancy = nlohmann::json::parse(
+          start({"hgemmsim", "run", "k.yaml", "--isa", isa, "--json", "-"}).output)["occupancy"];
+      EXPECT_EQ(occupancy["blocks_per_sm"], blocks);
+      EXPECT_EQ(occupancy["limiter"], blocks < 32 ? "barriers" : "blocks");
+      EXPECT_THAT(start({"hgemmsim", "occupancy", "k.yaml", "--isa", isa}).output,
+                  HasSubstr("in " + std::to_string(blocks) + " blocks"));
+    }
+    EXPECT_EQ(report_of({"k.yaml", "--gpu", "a100"})["occupancy"]["blocks_per_sm"], 32);
+  }
+  EXPECT_THAT(output_of({"occupancy", "--block-threads", "32", "--barriers", "3"}),
+              ContainsRegex("barriers +3 +64 +21  ← the limit"));
 }
 
 }  // namespace

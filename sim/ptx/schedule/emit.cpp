@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "sim/base/narrow.hpp"
 #include "sim/config/instruction_cost.hpp"
 #include "sim/ptx/schedule/schedule.hpp"
 #include "sim/ptx/schedule/slots.hpp"
@@ -58,9 +59,10 @@ void emit_program(const Function& function, const Datapath& datapath, Program& p
   const std::vector<int> stalls = derive_stalls(program, datapath);
   std::vector<Instruction>& code = program.instructions;
   for (std::size_t i = 0; i + 1 < code.size(); ++i) {
-    code[i].control.stall = std::max(stalls[i], least_stall(code[i], code[i + 1]));
+    code[i].control.stall =
+        narrow<std::uint16_t>(std::max(stalls[i], least_stall(code[i], code[i + 1])));
   }
-  code.back().control.stall = stalls.back();
+  code.back().control.stall = narrow<std::uint16_t>(stalls.back());
 }
 
 }  // namespace hgemmsim::ptx

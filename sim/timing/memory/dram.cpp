@@ -50,10 +50,10 @@ void Dram::set_sm_clock(double mhz) {
 
 FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
   const int count = sector_count(whole_bursts(sectors));
-  counters_.dram_read_bytes += count * kSectorBytes;
+  counters_.dram_read_bytes += std::int64_t{count} * kSectorBytes;
   data_time_ += count * sector_time_;
   Channel& channel = channels_[line.channel];
-  const auto [bank_index, row] = spread(line.piece >> row_shift_, channel.banks.size());
+  const auto [bank_index, row] = spread(line.piece >> row_shift_, gpu_.dram.banks);
   Bank& bank = channel.banks[bank_index];
 
   FineTime& departure = channel.departures[channel.oldest];
@@ -68,7 +68,7 @@ FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
 
 FineTime Dram::write(std::size_t channel_index, SectorMask sectors, FineTime time) {
   const FineTime duration = sector_count(whole_bursts(sectors)) * sector_time_;
-  counters_.dram_write_bytes += sector_count(sectors) * kSectorBytes;
+  counters_.dram_write_bytes += std::int64_t{sector_count(sectors)} * kSectorBytes;
   data_time_ += duration;
   Channel& channel = channels_[channel_index];
   const FineTime admitted = std::max(time, channel.takes_writes);

@@ -31,7 +31,8 @@ constexpr Cycle kLongestWindow = 256;
 /// window share the last.
 constexpr int kTurns = 128;
 constexpr std::uint8_t turn_of(Cycle since_window_start) {
-  return std::min<Cycle>(since_window_start / (2 * kLongestWindow / kTurns), kTurns - 1);
+  return static_cast<std::uint8_t>(
+      std::min<Cycle>(since_window_start / (2 * kLongestWindow / kTurns), kTurns - 1));
 }
 
 /// A stable counting sort. `for_each(visit)` calls `visit(turn, item)` for every item.

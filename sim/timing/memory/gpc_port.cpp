@@ -2,12 +2,14 @@
 
 #include <utility>
 
+#include "sim/base/narrow.hpp"
+
 namespace hgemmsim::timing {
 
 GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now)
     : gpu_(gpu),
       map_(gpu),
-      index_(index),
+      index_(narrow<std::uint8_t>(index)),
       sms_(std::move(sms)),
       sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
       to_l2_(now),
@@ -28,7 +30,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   sort_by_turn(sent_, [&](auto visit) {
     for (std::size_t sm = 0; sm < sms_.size() && std::cmp_less(sms_[sm], by_sm.size()); ++sm) {
       for (MemoryRequest& request : by_sm[sms_[sm]])
-        visit(turn_of(request.time - window_start), Sent{&request, static_cast<std::uint16_t>(sm)});
+        visit(turn_of(request.time - window_start), Sent{&request, static_cast<std::uint32_t>(sm)});
     }
   });
   const FineTime latency = gpu_.crossbar.latency;

@@ -27,9 +27,9 @@ class alignas(64) GpcPort {
  private:
   struct Sent {
     MemoryRequest* request;
-    std::uint16_t sm;  ///< Among its own.
-    std::uint16_t column;
-    std::uint32_t errand;
+    std::uint32_t sm;  ///< Among its own.
+    std::uint32_t column;
+    std::size_t errand;
   };
 
   const GpuConfig& gpu_;

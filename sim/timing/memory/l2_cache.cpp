@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/base/lanes.hpp"
+#include "sim/base/narrow.hpp"
 
 namespace hgemmsim::timing {
 namespace {
@@ -23,7 +24,7 @@ L2Cache::L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters
       columns_(AddressMap(gpu).columns()),
       partitions_(gpu.l2.partitions),
       partition_slices_(gpu.l2.slices / gpu.l2.partitions / columns_),
-      sets_(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices),
+      sets_(narrow<std::uint32_t>(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices)),
       read_sets_(sets_),
       links_(partitions_, Calendar(now)),
       dram_(gpu, column, now, counters) {
@@ -39,11 +40,12 @@ void L2Cache::set_sm_clock(double mhz) {
   sector_time_ = kSectorBytes / l2.slice_bytes_per_cycle * cycle_;
   link_latency_ = l2.link_latency * cycle_;
   link_sector_time_ = kSectorBytes / l2.link_bytes_per_cycle * columns_ * cycle_;
+  link_request_time_ = link_sector_time_ * l2.link_request_bytes / kSectorBytes;
   dram_.set_sm_clock(mhz);
 }
 
 void L2Cache::set_read_share(double share) {
-  read_sets_ = std::max(std::lround(share * sets_), 1L);
+  read_sets_ = narrow<std::uint32_t>(std::max(std::round(share * sets_), 1.0));
 }
 
 L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
@@ -70,8 +72,8 @@ FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
 }
 
 FineTime L2Cache::ask_across_link(int to, FineTime time) {
-  links_[to].book(time, link_sector_time_ / 2);
-  return time + link_sector_time_ / 2 + link_latency_;
+  links_[to].book(time, link_request_time_);
+  return time + link_request_time_ + link_latency_;
 }
 
 L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sectors,
@@ -111,9 +113,9 @@ FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, i
     return done + latency_;
   }
   // At home it needs only the tags, which are free while the slice takes in longer writes.
+  const int home_flits = std::max(gpu_.l2.home_write_flits, flits == 1 ? 1 : 0);
   const FineTime acknowledged =
-      write(home, line, sectors, flits == 1 ? 1 : 0, cross_link(home, sectors, done)) +
-      link_latency_;
+      write(home, line, sectors, home_flits, cross_link(home, sectors, done)) + link_latency_;
   entry.line.locked_until = static_cast<Cycle>(acknowledged - latency_);
   entry.settled = std::max(entry.settled, entry.line.locked_until);
   return acknowledged;

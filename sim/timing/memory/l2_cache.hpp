@@ -59,14 +59,14 @@ class L2Cache {
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
   /// Carries sectors into a partition, and returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
-  /// The same for a read's request, which takes half a sector's time and passes any data that wait.
+  /// The same for a read's request, which passes any data that wait.
   FineTime ask_across_link(int to, FineTime time);
 
   const GpuConfig& gpu_;
   Counters& counters_;
   int columns_;
   std::uint32_t partitions_, partition_slices_, sets_, read_sets_;
-  FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_;
+  FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
   std::vector<Slice> slices_;
   std::vector<Calendar> links_;
   Dram dram_;

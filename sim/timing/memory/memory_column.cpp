@@ -3,19 +3,14 @@
 #include <bit>
 
 namespace hgemmsim::timing {
-namespace {
-
-/// For each GPC, over all columns.
-constexpr unsigned kOpenReads = 2048;
-
-}  // namespace
 
 MemoryColumn::MemoryColumn(const GpuConfig& gpu, int index, const FineTime& now)
     : index_(index),
       partitions_(gpu.l2.partitions),
       merged_reads_(gpu.crossbar.merged_reads),
       l2_(gpu, index, now, counters_),
-      open_reads_(std::bit_ceil(kOpenReads * gpu.sm.gpcs / AddressMap(gpu).columns() + 1)) {}
+      open_reads_(std::bit_ceil<unsigned>(
+          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).columns() + 1)) {}
 
 [[gnu::flatten]] void MemoryColumn::serve(std::span<GpcPort> gpcs) {
   if (std::ranges::all_of(gpcs, [&](GpcPort& gpc) { return gpc.errands(index_).empty(); })) return;

@@ -16,7 +16,7 @@ struct MemoryRequest {
   Kind kind = Kind::read;
   SectorMask sectors = 0;
   /// Its size on the way to L2, in units of kSectorBytes. A write that leaves some bytes of its
-  /// sectors alone has one more, for their mask.
+  /// sectors alone also carries their byte mask.
   std::uint8_t flits = 1;
 
   bool multicast = false;   ///< Its answer already goes to several SMs, and is shared no further.

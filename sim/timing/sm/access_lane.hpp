@@ -3,6 +3,7 @@
 #include <bit>
 #include <vector>
 
+#include "sim/base/narrow.hpp"
 #include "sim/timing/sm/l1_cache.hpp"
 
 namespace hgemmsim::timing {
@@ -19,7 +20,7 @@ class AccessLane {
   };
 
   explicit AccessLane(std::size_t capacity)
-      : ring_(std::bit_ceil(capacity + 1)), mask_(ring_.size() - 1) {}
+      : ring_(std::bit_ceil(capacity + 1)), mask_(narrow<std::uint32_t>(ring_.size() - 1)) {}
 
   int unsent() const { return static_cast<int>(end_ - sent_end_); }
   bool has_sent() const { return first_ != sent_end_; }

@@ -33,10 +33,11 @@ FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int wor
     std::uint8_t previous, depth;
   };
   std::array<Seen, 1 + kWarpSize * kMostLaneWords> seen;
+  static_assert(kWarpSize * kMostLaneWords <= UINT8_MAX);
   std::array<std::uint8_t, kMostBanks> latest;
   std::fill_n(latest.begin(), banks, 0);
   seen[0] = {};
-  int count = 0;
+  std::uint8_t count = 0;
   int fullest = 0;
   std::uint64_t fullest_word = 0;
   const bool by_mask = std::has_single_bit<unsigned>(banks);
@@ -71,7 +72,7 @@ FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int wor
 int lanes_in_group(const LaneAddresses& addresses, LaneMask lanes, int bytes, BankAccess access,
                    int banks) {
   const int lanes_across = std::max(1, banks / lane_words(bytes));
-  const int group = std::min<int>(kWarpSize, std::bit_floor<unsigned>(lanes_across));
+  const int group = static_cast<int>(std::bit_floor<unsigned>(std::min(kWarpSize, lanes_across)));
   const bool doubles = access == BankAccess::shared_load && group < kWarpSize &&
                        (pairs_up(addresses, lanes, 1) || pairs_up(addresses, lanes, 2));
   return doubles ? 2 * group : group;

@@ -31,8 +31,8 @@ void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
 int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines) {
   std::array<std::uint64_t, kWarpSize> found;
   std::array<SectorMask, kWarpSize> sectors{};
-  int count = 0;
-  int current = 0;
+  std::ptrdiff_t count = 0;
+  std::ptrdiff_t current = 0;
   std::uint64_t highest = 0;
   std::uint64_t previous_sector = ~std::uint64_t{0};
   for_each_bit(lanes, [&](int lane) {
@@ -51,7 +51,7 @@ int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAcc
     sectors[current] |= 1 << sector % kSectorsPerLine;
   });
   int total = 0;
-  for (int i = 0; i < count; ++i) {
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
     lines.push_back({found[i], sectors[i]});
     total += sector_count(sectors[i]);
   }

@@ -7,9 +7,6 @@
 namespace hgemmsim::timing {
 namespace {
 
-/// Lines that are sent in one step, so that the SM need not stop for each.
-constexpr int kLinesPerStep = 16;
-
 std::optional<std::uint64_t> row_address(const BulkCopy& copy, std::uint64_t row) {
   if (copy.row_bytes == 0) return std::nullopt;
   std::uint64_t address = copy.address;
@@ -42,7 +39,7 @@ void CopyEngine::step(Cycle now) {
   free_ = std::max(free_, static_cast<FineTime>(now));
   if (row_ == 0 && row_sent_ == 0 && job.instruction->opcode == Opcode::cp_tensor)
     next_start_ = now + config_.interval;
-  for (int line = 0; line < kLinesPerStep; ++line) {
+  for (int line = 0; line < config_.lines_per_step; ++line) {
     if (send_line(job)) continue;
     finish_sending(job);
     break;
@@ -64,10 +61,8 @@ bool CopyEngine::send_line(const Job& job) {
                         .multicast = job.copy.multicast != 0,
                         .bulk = true,
                         .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
-  if (request.kind != MemoryRequest::Kind::read) {
-    const bool needs_byte_mask = (offset | bytes) % kSectorBytes != 0;
-    request.flits = sector_count(request.sectors) + (needs_byte_mask ? 1 : 0);
-  }
+  if (request.kind != MemoryRequest::Kind::read)
+    request.flits = l1_.write_flits(request.sectors, (offset | bytes) % kSectorBytes != 0);
   l1_.send(request, static_cast<Cycle>(free_));
   free_ += 1 / config_.lines_per_cycle;
   row_sent_ += bytes;

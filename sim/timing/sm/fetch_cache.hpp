@@ -44,7 +44,7 @@ class FetchCache {
   };
 
   Entry& request(std::uint32_t line, Cycle now) {
-    const std::uint32_t size = entries_.size();
+    const std::size_t size = entries_.size();
     Entry& entry = entries_[line < size ? line : line % size];
     if (entry.line != line) {
       last_fill_ = std::max({last_fill_ + miss_interval_, now + miss_latency_, first_fill_});

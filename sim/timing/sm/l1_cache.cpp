@@ -4,7 +4,7 @@
 
 namespace hgemmsim::timing {
 
-int tag_passes(std::span<const LineAccess> lines, int banks) {
+int tag_passes(std::span<const LineAccess> lines, const L1Config& l1) {
   if (lines.size() <= 1) return static_cast<int>(lines.size());
   std::array<std::uint8_t, kWarpSize> asked{};
   int fullest = 0;
@@ -12,7 +12,8 @@ int tag_passes(std::span<const LineAccess> lines, int banks) {
     // Folding the address spreads every stride that is a power of two evenly.
     auto folded = static_cast<std::uint32_t>(line.line ^ line.line >> 32);
     for (int shift = 16; shift >= 2; shift /= 2) folded ^= folded >> shift;
-    fullest = std::max<int>(fullest, ++asked[folded % banks]);
+    const std::uint32_t index = l1.hashed_tags ? folded : static_cast<std::uint32_t>(line.line);
+    fullest = std::max<int>(fullest, ++asked[index % l1.tags_per_cycle]);
   }
   return fullest;
 }
@@ -34,7 +35,7 @@ Cycle L1Cache::accepts_at(const Access& access) const {
 }
 
 void L1Cache::start(Access& access, Cycle now, Counters& counters) {
-  access.tag_passes = tag_passes(access.lines, gpu_.l1.tags_per_cycle);
+  access.tag_passes = tag_passes(access.lines, gpu_.l1);
   tags_free_ = now + access.tag_passes;
   access.ready = now;
   const MemoryAction action = access.operation->memory;
@@ -112,7 +113,7 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
   send({.line = line.line,
         .kind = is_atomic ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write,
         .sectors = sectors,
-        .flits = static_cast<std::uint8_t>(sector_count(sectors) + (needs_byte_mask ? 1 : 0)),
+        .flits = write_flits(sectors, needs_byte_mask),
         .access = answered ? access.id : MemoryRequest::kNoAccess},
        now);
 }
@@ -126,8 +127,8 @@ bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
   held->bytes += bytes;
   stored_sectors_ += sector_count(line.sectors & ~request.sectors);
   request.sectors |= line.sectors;
-  const int sectors = sector_count(request.sectors);
-  const int flits = sectors + (held->bytes < sectors * kSectorBytes ? 1 : 0);
+  const std::uint8_t flits =
+      write_flits(request.sectors, held->bytes < sector_count(request.sectors) * kSectorBytes);
   port_free_ += (flits - request.flits) * flit_time_;
   request.flits = flits;
   request.time = std::max(request.time, now);

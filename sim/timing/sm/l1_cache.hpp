@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/narrow.hpp"
 #include "sim/timing/memory/calendar.hpp"
 #include "sim/timing/memory/request.hpp"
 #include "sim/timing/sm/warp.hpp"
@@ -32,7 +33,7 @@ struct Access {
 };
 
 /// The cycles that looking up these lines takes, if each bank of tags finds one a cycle.
-int tag_passes(std::span<const LineAccess> lines, int banks);
+int tag_passes(std::span<const LineAccess> lines, const L1Config& l1);
 
 /// L1's tags and its port to the crossbar. It is sectored and writes through.
 class L1Cache {
@@ -51,6 +52,12 @@ class L1Cache {
   void finish(const Access& access) { missed_sectors_ -= access.missed_sectors; }
 
   void invalidate();
+
+  /// The size of a write on the crossbar. It is partial if it leaves bytes of its sectors alone.
+  std::uint8_t write_flits(SectorMask sectors, bool is_partial) const {
+    return narrow<std::uint8_t>(sector_count(sectors) +
+                                (is_partial ? gpu_.crossbar.byte_mask_flits : 0));
+  }
 
   /// Queues a request at the port.
   void send(MemoryRequest request, Cycle now);

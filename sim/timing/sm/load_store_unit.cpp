@@ -200,7 +200,7 @@ void LoadStoreUnit::return_data(Access& access, Cycle now) {
 Cycle LoadStoreUnit::use_banks(int wavefronts, Cycle now) {
   banks_free_ = now + wavefronts;
   busy_cycles_ += wavefronts;
-  return now + wavefronts * gpu_.lsu.wavefront_interval;
+  return now + Cycle{wavefronts} * gpu_.lsu.wavefront_interval;
 }
 
 void LoadStoreUnit::complete(Access& access, Cycle time) {

@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/base/error.hpp"
 #include "sim/base/lanes.hpp"
+#include "sim/base/narrow.hpp"
 #include "sim/base/numbers.hpp"
 #include "sim/config/instruction_cost.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/timing/sm/register_reads.hpp"
+#include "sim/timing/sm/scoreboard.hpp"
 
 namespace hgemmsim::timing {
 namespace {
@@ -77,13 +80,13 @@ void send_to_memory(Operation& operation, const Instruction& instruction, const 
 }
 
 void send_to_pipe(Operation& operation, const Instruction& instruction, const GpuConfig& gpu) {
-  operation.gate = gpu.datapath.pipe(instruction.pipe).port;
+  operation.gate = narrow<std::uint8_t>(gpu.datapath.pipe(instruction.pipe).port);
   operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
   if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
     // The warp's own stall count starts only after the hold, and with the last pass.
     const int earlier_passes = operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
-    operation.holds_dispatch = gpu.sm.wide_multiply_hold;
-    operation.control.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
+    operation.holds_dispatch = narrow<std::uint16_t>(gpu.sm.wide_multiply_hold);
+    operation.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
   }
   if (instruction.pipe == Pipe::special) {
     if (std::ranges::any_of(instruction.destinations, &Operand::uniform)) {
@@ -106,7 +109,7 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
                       .control = instruction.control};
   operation.suspends =
       operation.memory == MemoryAction::fence || instruction.opcode == Opcode::nanosleep;
-  operation.control.stall = std::max<std::uint16_t>(operation.control.stall, 1);
+  operation.stall = std::max<int>(instruction.control.stall, 1);
   operation.latency = result_latency(instruction, gpu.datapath);
   const int banks = gpu.sm.register_banks;
   if (operation.memory != MemoryAction::none) {
@@ -120,15 +123,17 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
   if (program.isa == Isa::ptx)
     operation.reads = operation.reads_after_reuse = evenly(operation.reads, banks);
   if (instruction.pipe == Pipe::tensor)
-    operation.multiply_adds = tensor_results(instruction) * instruction.shape.k;
+    operation.multiply_adds =
+        narrow<std::uint32_t>(std::int64_t{tensor_results(instruction)} * instruction.shape.k);
   if (instruction.opcode == Opcode::wgmma)
     operation.wgmma_cycles = wgmma_occupancy(instruction, gpu);
   // The copy engine holds and releases a commit's counters.
   if (instruction.opcode == Opcode::cp_bulk_commit)
     operation.control.read_counter = operation.control.write_counter = kNoCounter;
   if (instruction.opcode == Opcode::wait_counter) {
-    operation.partial_counter = instruction.sources.at(0).value;
-    operation.partial_limit = std::min<std::uint64_t>(instruction.sources.at(1).value, 255);
+    operation.partial_counter = narrow<std::uint8_t>(instruction.sources.at(0).value);
+    operation.partial_limit = narrow<std::uint8_t>(
+        std::min<std::uint64_t>(instruction.sources.at(1).value, Scoreboard::kHighestLimit));
   }
   for_each_read(instruction, [&](const Operand& operand) {
     if (operand.kind == Operand::Kind::constant)
@@ -146,14 +151,14 @@ void respace(std::vector<Operation>& operations, const Program& program, const G
   const std::vector<int> needed = derive_stalls(program, gpu.datapath, true);
   const std::vector<int> assumed = derive_stalls(program, gpu.compiler_datapath, true);
   for (std::size_t i = 0; i < operations.size(); ++i) {
-    std::uint16_t& stall = operations[i].control.stall;
-    int surplus = 1 - (std::max<int>(stall, 1) + needed[i] - assumed[i]);
-    stall = std::clamp(1 - surplus, 1, 0xffff);
+    int& stall = operations[i].stall;
+    int surplus = narrow<int>(1 - (Cycle{stall} + needed[i] - assumed[i]));
+    stall = std::max(1 - surplus, 1);
     // A count holds at most 15, so the compiler may have begun this wait some instructions earlier.
-    constexpr std::size_t kLongestWait = 8;
-    for (std::size_t j = i; surplus > 0 && j-- > 0 && i - j < kLongestWait;) {
+    for (std::size_t j = i;
+         surplus > 0 && j-- > 0 && std::cmp_less_equal(i - j, gpu.sm.stall_lookback);) {
       if (program.instructions[j].pipe == Pipe::branch) break;
-      std::uint16_t& earlier = operations[j].control.stall;
+      int& earlier = operations[j].stall;
       const int spared = std::clamp(earlier - needed[j], 0, surplus);
       earlier -= spared;
       surplus -= spared;
@@ -180,8 +185,8 @@ std::vector<Operation> decode_operations(const Program& program, const GpuConfig
     if (instruction.opcode == Opcode::bar_sync && gpu.sm.barrier_defers &&
         program.isa == Isa::sass) {
       const auto next = program.instructions.begin() + std::ssize(operations) + 1;
-      operation.passed_by =
-          std::find_if_not(next, program.instructions.end(), passes_barrier) - next;
+      operation.passed_by = narrow<std::uint32_t>(
+          std::find_if_not(next, program.instructions.end(), passes_barrier) - next);
     }
     operations.push_back(operation);
   }

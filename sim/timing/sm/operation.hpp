@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/narrow.hpp"
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/program.hpp"
 #include "sim/timing/statistics.hpp"
@@ -43,12 +44,13 @@ struct Operation {
   bool suspends = false;                       ///< A fence or a sleep.
   /// Nothing but the stall count before it can delay it, unless it is jumped to.
   bool only_follows = false;
-  Control control;
+  Control control;  ///< As compiled; `stall` below replaces its stall count.
   std::uint8_t partial_counter = kNoCounter, partial_limit = 0;  ///< Of wait_counter.
-  std::uint16_t occupancy = 1;  ///< Of its pipe; for memory, of the sub-core's operand path.
-  std::uint16_t latency = 1;
   std::uint16_t holds_dispatch = 0;  ///< Cycles after its own in which nothing can issue.
-  std::uint16_t wgmma_cycles = 0;    ///< For which the tensor cores work after it has issued.
+  int stall = 1;      ///< Cycles until the warp may issue again, on this GPU's datapath.
+  int occupancy = 1;  ///< Of its pipe; for memory, of the sub-core's operand path.
+  int latency = 1;
+  int wgmma_cycles = 0;         ///< For which the tensor cores work after it has issued.
   std::uint32_t passed_by = 0;  ///< Of a barrier: the next instructions that need not wait for it.
   std::uint32_t constant_line = kNoConstant;
   std::uint32_t multiply_adds = 0;  ///< In the tensor cores.
@@ -68,7 +70,7 @@ std::vector<Operation> decode_operations(const Program& program, const GpuConfig
 /// The line of the constant cache that holds a byte of a bank.
 constexpr std::uint32_t constant_line(std::uint32_t bank, std::uint64_t offset) {
   constexpr std::uint64_t kBankBytes = 0x10000;
-  return (bank * kBankBytes + offset % kBankBytes) / kLineBytes;
+  return narrow<std::uint32_t>((bank * kBankBytes + offset % kBankBytes) / kLineBytes);
 }
 
 }  // namespace hgemmsim::timing

@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/base/narrow.hpp"
 #include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim::timing {
+namespace {
+
+void count_read(std::uint8_t& reads) { reads = narrow<std::uint8_t>(reads + 1); }
+
+}  // namespace
 
 bool reads_register_file(const Operand& operand) {
   return operand.kind == Operand::Kind::reg && !operand.uniform;
@@ -26,7 +32,7 @@ BankReads ReuseCache::read(const Instruction& instruction) {
     if (source.reuse) held_[{place, source.index % banks_}] = source.index;
   }
   BankReads reads{};
-  for (const std::uint32_t index : registers) ++reads[index % banks_];
+  for (const std::uint32_t index : registers) count_read(reads[index % banks_]);
   return reads;
 }
 
@@ -35,7 +41,7 @@ BankReads registers_moved(const Instruction& instruction, int banks) {
   const auto count = [&](const Operand& operand) {
     if (!reads_register_file(operand)) return;
     for (std::uint32_t word = 0; word < operand.words; ++word)
-      ++moved[(operand.index + word) % banks];
+      count_read(moved[(operand.index + word) % banks]);
   };
   for_each_read(instruction, count);
   std::ranges::for_each(instruction.destinations, count);
@@ -46,7 +52,7 @@ BankReads evenly(const BankReads& reads, int banks) {
   int total = 0;
   for (const int count : reads) total += count;
   BankReads even{};
-  std::fill_n(even.begin(), banks, total / banks);
+  std::fill_n(even.begin(), banks, narrow<std::uint8_t>(total / banks));
   return even;
 }
 

@@ -13,6 +13,9 @@ namespace hgemmsim::timing {
 /// a waiting warp can sleep until then.
 class Scoreboard {
  public:
+  /// A wait for a higher count is a wait for this one: only so many release times are kept.
+  static constexpr std::size_t kHighestLimit = 64;
+
   /// `counted` has a bit for each counter that is ever awaited down to a limit above zero.
   void reset(std::uint8_t counted) {
     counters_ = {};
@@ -61,7 +64,6 @@ class Scoreboard {
   bool is_long(int counter) const { return counters_[counter].is_long; }
 
  private:
-  static constexpr std::size_t kHighestLimit = 64;
   struct Counter {
     Cycle clear = 0;
     int unknown = 0;  ///< Holders whose release time is not known yet.

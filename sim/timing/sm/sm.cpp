@@ -159,7 +159,7 @@ void Sm::execute(Warp& warp) {
   if (operation.memory != MemoryAction::none) {
     if (lsu_.accept(warp, now_)) sub_cores_[warp.sub_core].close_memory_queue(now_);
   } else if ((control.write_counter & control.read_counter) != kNoCounter) {
-    const Cycle passes = operation.occupancy * step.wavefronts;
+    const Cycle passes = Cycle{operation.occupancy} * step.wavefronts;
     warp.scoreboard.hold_until(control.write_counter,
                                now_ + passes - operation.occupancy + operation.latency);
     warp.scoreboard.hold_until(control.read_counter,
@@ -167,7 +167,7 @@ void Sm::execute(Warp& warp) {
   }
   warp.feed.pop();
   warp.last_pc = step.pc;
-  warp.stalled_until = now_ + control.stall;
+  warp.stalled_until = now_ + operation.stall;
 
   constexpr int kSynchronising =
       TraceEvent::arrives | TraceEvent::signals | TraceEvent::timed | TraceEvent::ordered;
@@ -175,7 +175,7 @@ void Sm::execute(Warp& warp) {
   const std::uint32_t next = step.pc + 1;
   if (warp.feed.empty() || warp.feed.front().pc != next || !operations_[next].only_follows)
     return schedule(warp);
-  workspace_->instructions[next].warp_cycles[static_cast<int>(Stall::wait)] += control.stall - 1;
+  workspace_->instructions[next].warp_cycles[static_cast<int>(Stall::wait)] += operation.stall - 1;
   warp.charged = warp.stalled_until;
   make_ready(warp, operations_[next]);
 }

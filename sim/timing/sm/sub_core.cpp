@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sim/base/narrow.hpp"
+
 namespace hgemmsim::timing {
 
 SubCore::SubCore(const SmConfig& config, int index)
@@ -11,8 +13,8 @@ SubCore::SubCore(const SmConfig& config, int index)
       always_ask_(scheduler_->may_leave_cycles_unused()),
       warps_(config.max_warps / config.sub_cores) {
   for (std::size_t slot = 0; slot < warps_.size(); ++slot) {
-    warps_[slot].sub_core = index;
-    warps_[slot].slot = slot;
+    warps_[slot].sub_core = narrow<std::uint8_t>(index);
+    warps_[slot].slot = narrow<std::uint8_t>(slot);
   }
 }
 
@@ -109,7 +111,7 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   if (warp.observer != nullptr) [[unlikely]] {
     warp.tell(step.pc, Stall::selected, now, now + 1);
     if (operation.gate != Operation::kMemoryGate)
-      warp.tell(step.pc, Activity::pipe, now, now + operation.occupancy * step.wavefronts);
+      warp.tell(step.pc, Activity::pipe, now, now + Cycle{operation.occupancy} * step.wavefronts);
   }
   warp.charged = now + 1;
   last_slot_ = warp.slot;
@@ -128,7 +130,7 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   const Cycle all_read = banks_ == 2 ? read_from(2) : read_from(banks_);
   // The load-store unit takes its operands when it can, so only later instructions wait for them.
   if (operation.gate == Operation::kMemoryGate) return;
-  gates_[operation.gate].close(now + 1, now + operation.occupancy * step.wavefronts);
+  gates_[operation.gate].close(now + 1, now + Cycle{operation.occupancy} * step.wavefronts);
   const Cycle held = std::max<Cycle>(all_read - read_window_ - now, operation.holds_dispatch);
   if (held > 0) dispatch_.close(now + 1, now + 1 + held);
 }

@@ -9,6 +9,10 @@ namespace {
 
 int count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : std::popcount(lanes); }
 
+/// A count of one access's lines, wavefronts or bytes. It needs no check, since 32 lanes move at
+/// most 512 bytes whatever the GPU's description.
+constexpr std::uint16_t per_access(std::size_t count) { return static_cast<std::uint16_t>(count); }
+
 /// Works out what one memory instruction of one warp costs.
 struct AccessAnalysis {
   const Instruction& instruction;
@@ -32,7 +36,7 @@ struct AccessAnalysis {
     } else {
       in_space(instruction.address.space, *addresses, lanes);
     }
-    step.lines = lines.size() - lines_before;
+    step.lines = per_access(lines.size() - lines_before);
     if (step.lines == 0) step.wavefronts = std::max<std::uint16_t>(step.wavefronts, 1);
     return is_copy ? 2 : 1;
   }
@@ -108,7 +112,8 @@ struct AccessAnalysis {
     step.wavefronts += wavefronts(Space::global, addresses, lanes, BankAccess::plain).actual;
     const int bytes = count_lanes(lanes) * instruction.access_bytes;
     if (bytes < sectors * kSectorBytes) step.flags |= Step::kPartialSectors;
-    if (instruction.opcode == Opcode::st) step.value = bytes / (lines.size() - lines_before);
+    if (instruction.opcode == Opcode::st)
+      step.value = per_access(bytes / (lines.size() - lines_before));
   }
 
   void copy(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes) const {
@@ -120,7 +125,8 @@ struct AccessAnalysis {
       for_each_bit(lanes, [&](int lane) { reading &= ~(LaneMask{from[lane] == 0} << lane); });
     if (!instruction.modifiers.bypass_l1) {
       count_sectors(own(workspace.coalescers).coalesce(from, reading, lines));
-      step.wavefronts = wavefronts(Space::shared, to, lanes, BankAccess::unmerged).actual;
+      step.wavefronts =
+          per_access(wavefronts(Space::shared, to, lanes, BankAccess::unmerged).actual);
       return;
     }
     // Data from L2 fills the array beside the loads' wavefronts.
@@ -137,7 +143,7 @@ struct AccessAnalysis {
       LaneAddresses addresses;
       for (int lane = 0; lane < kWarpSize; ++lane) {
         const std::uint64_t index = static_cast<std::uint32_t>(offsets[lane]) / 4 + word;
-        addresses[lane] = local_base + index * kLineBytes + lane * 4;
+        addresses[lane] = local_base + index * kLineBytes + std::int64_t{lane} * 4;
       }
       coalesce(addresses, lanes, lines);
       ++step.wavefronts;
@@ -197,7 +203,7 @@ std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Works
     if ((event.flags & TraceEvent::has_addresses) != 0) {
       const Instruction& instruction = program.instructions[event.pc];
       if ((event.flags & TraceEvent::signals) != 0) {
-        step->value = append_signals(instruction, event.enabled, addresses, signals_);
+        step->value = per_access(append_signals(instruction, event.enabled, addresses, signals_));
         addresses += 2;
       } else {
         const AccessAnalysis analysis{instruction, gpu,    workspace,   local_base_,
