@@ -1,6 +1,7 @@
 #include "sim/base/written_bytes.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "sim/base/numbers.hpp"
@@ -20,7 +21,12 @@ std::uint64_t WrittenBytes::end_of_run(std::uint64_t offset, std::uint64_t end,
   while (offset < end) {
     const Page& page = pages_[offset / kPageBytes];
     if (page.is_written(offset % kPageBytes) != written) return offset;
-    offset += page.bitmap ? 1 : kPageBytes - offset % kPageBytes;
+    if (!page.bitmap) {
+      offset += kPageBytes - offset % kPageBytes;
+      continue;
+    }
+    const std::uint64_t word = (*page.bitmap)[offset % kPageBytes / 64];
+    offset += std::countr_one((written ? word : ~word) >> offset % 64);
   }
   return end;
 }
@@ -74,13 +80,15 @@ void WrittenBytes::assign_in_page(std::uint64_t index, std::uint32_t first, std:
     page.unwritten = uniform;
   } else {
     if (!page.bitmap) {
-      page.bitmap = std::make_unique<std::bitset<kPageBytes>>();
-      if (!written) page.bitmap->set();
+      page.bitmap = std::make_unique<Bitmap>();
+      if (!written) page.bitmap->fill(UINT64_MAX);
     }
-    for (std::uint32_t byte = first; byte < end; ++byte) {
-      if ((*page.bitmap)[byte] == written) continue;
-      (*page.bitmap)[byte] = written;
-      written ? --page.unwritten : ++page.unwritten;
+    for (std::uint32_t byte = first; byte < end; byte += 64 - byte % 64) {
+      std::uint64_t& word = (*page.bitmap)[byte / 64];
+      const std::uint64_t range = UINT64_MAX >> (64 - std::min(end - byte, 64U)) << byte % 64;
+      const std::uint64_t changing = range & (written ? ~word : word);
+      word ^= changing;
+      page.unwritten += written ? -std::popcount(changing) : std::popcount(changing);
     }
   }
   if (page.unwritten == uniform) page.bitmap.reset();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -30,12 +30,16 @@ class WrittenBytes {
  private:
   static constexpr std::uint32_t kPageBytes = 1 << 14;
 
+  using Bitmap = std::array<std::uint64_t, kPageBytes / 64>;
+
   struct Page {
     std::uint32_t unwritten = 0;
     /// The written bytes. Null if the page's bytes are all written or all unwritten.
-    std::unique_ptr<std::bitset<kPageBytes>> bitmap;
+    std::unique_ptr<Bitmap> bitmap;
 
-    bool is_written(std::uint32_t byte) const { return bitmap ? (*bitmap)[byte] : unwritten == 0; }
+    bool is_written(std::uint32_t byte) const {
+      return bitmap ? ((*bitmap)[byte / 64] >> byte % 64 & 1) != 0 : unwritten == 0;
+    }
   };
 
   void assign(std::uint64_t offset, std::uint64_t bytes, bool written);

@@ -4,7 +4,8 @@
 #include "sim/trace/signals.hpp"
 
 // Mbarriers, bulk copies and wgmma all take effect as they are executed. Whoever drives the trace
-// holds a warp that waits for them, so a kernel that waits as it should cannot tell.
+// holds a warp that waits for them, so a kernel that waits as it should cannot tell. The hazard
+// checks report one that does not.
 namespace hgemmsim::exec {
 
 void decode_mbarrier(StepBuilder& b);
@@ -19,6 +20,6 @@ Slot address_value(StepBuilder& b, const Address& form);
 /// the address as a trace has it.
 U32 locate_mbarrier(const Frame& frame, int lane, U32 address);
 /// Updates the state in shared memory, and returns what it was.
-U64 apply_signal(const Frame& frame, const Signal& signal);
+U64 apply_signal(const Frame& frame, int lane, const Signal& signal);
 
 }  // namespace hgemmsim::exec

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/config/gpu_config.hpp"
+#include "sim/exec/checks/shared_memory_checks.hpp"
 #include "sim/exec/constant_memory.hpp"
 #include "sim/exec/global_memory.hpp"
 #include "sim/exec/lane_kernels.hpp"
@@ -23,21 +24,29 @@ struct LaunchState {
   GlobalMemory global;
   LaunchEffects* effects = nullptr;
   std::vector<std::string> printed;  ///< By each SM, since the last publish().
+  std::vector<HazardLog> hazards;    ///< Of each SM.
+};
+
+/// What the blocks of one cluster share.
+struct ClusterState {
+  /// For each block, the part of shared memory that it may use, from Program::shared_base.
+  std::vector<std::byte> shared;
+  std::vector<SharedMemoryChecks> checks;  ///< For each block, if the hazard checks are on.
 };
 
 /// What the warps of one block share.
 struct BlockState {
   LaunchState* launch = nullptr;
   Dim3 index;
+  U64 linear_index = 0;
   int sm = 0;
   int rank = 0;  ///< In its cluster.
-  /// For each block of the cluster, the part that it may use, from Program::shared_base.
-  std::shared_ptr<std::vector<std::byte>> shared;
+  std::shared_ptr<ClusterState> cluster;
   std::size_t shared_bytes = 0;  ///< Of one block.
   std::vector<std::byte> local;  ///< Program::local_bytes for each lane of each warp.
 
   std::span<std::byte> shared_of(int block_rank) const {
-    return {shared->data() + block_rank * shared_bytes, shared_bytes};
+    return {cluster->shared.data() + block_rank * shared_bytes, shared_bytes};
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "sim/exec/atomics.hpp"
+#include "sim/exec/checks/warp_checker.hpp"
 #include "sim/exec/decoders.hpp"
 #include "sim/exec/lane_math.hpp"
 #include "sim/exec/memory_areas.hpp"
@@ -62,6 +63,7 @@ void run_load(const Step& step, Frame& frame) {
     for (std::size_t i = 0; i < rows.size(); ++i) (*rows[i])[lane] = words[i];
   };
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
+    if (frame.checker != nullptr) frame.checker->on_load(area, lanes, addresses);
     WriteLog* overlay = overlay_of(frame, area);
     if (overlay == nullptr) {
       return for_each_lane(lanes,
@@ -85,6 +87,8 @@ void run_store(const Step& step, Frame& frame) {
     std::memcpy(to, words.data(), kBytes);
   };
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
+    if (frame.checker != nullptr)
+      frame.checker->on_store(area, lanes, addresses, &step.in[kAddressRows]);
     if (area.space != Space::global) {
       return for_each_lane(lanes,
                            [&](int lane) { collect(lane, area.place(lane, addresses[lane])); });
@@ -94,6 +98,18 @@ void run_store(const Step& step, Frame& frame) {
       collect(lane, log.add(area.place(lane, addresses[lane]), *step.instruction).data());
     });
   });
+}
+
+void begin_atomic(const Frame& frame, const Instruction& atom, const Area& area, LaneMask lanes,
+                  const LaneAddresses& addresses) {
+  if (frame.checker != nullptr) frame.checker->on_atomic(area, lanes, addresses);
+  if (area.space != Space::global) return;
+  GlobalMemory& global = frame.block->launch->global;
+  global.require_contents(area.region);
+  WrittenBytes* written = global.partly_written(area.region);
+  if (written == nullptr || atom.destinations.empty() || !atom.destinations[0].present()) return;
+  for_each_bit(lanes,
+               [&](int lane) { written->mark(addresses[lane] - area.start, atom.access_bytes); });
 }
 
 /// An atomic with a result acts on global memory itself: it runs alone, after all logs are applied.
@@ -106,7 +122,7 @@ void run_atomic(const Step& step, Frame& frame) {
     return join_words(frame.row(slot)[lane], wide ? frame.row(next_row(slot))[lane] : 0);
   };
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    if (area.space == Space::global) frame.block->launch->global.require_contents(area.region);
+    begin_atomic(frame, atom, area, lanes, addresses);
     for_each_bit(lanes, [&](int lane) {
       std::byte* place = area.place(lane, addresses[lane]);
       const std::array<U64, 2> operands = {operand(0, lane), operand(1, lane)};
@@ -126,7 +142,7 @@ void run_vector_atomic(const Step& step, Frame& frame) {
   const bool has_result = !atom.destinations.empty() && atom.destinations[0].present();
   const int count = atom.access_bytes / 4;
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    if (area.space == Space::global) frame.block->launch->global.require_contents(area.region);
+    begin_atomic(frame, atom, area, lanes, addresses);
     for_each_bit(lanes, [&](int lane) {
       std::byte* place = area.place(lane, addresses[lane]);
       std::array<U32, 4> words{};
@@ -147,6 +163,10 @@ void run_matrix_access(const Step& step, Frame& frame) {
   access_memory(step, frame, rows, [&](Area area, LaneMask lanes, const auto& addresses) {
     if (area.space != Space::shared) {
       throw LaneFault{std::countr_zero(lanes), "gives an address outside shared memory"};
+    }
+    if (frame.checker != nullptr) {
+      kStores ? frame.checker->on_store(area, lanes, addresses, &step.in[kAddressRows])
+              : frame.checker->on_load(area, lanes, addresses);
     }
     for_each_lane(lanes, [&](int lane) {
       std::byte* row = area.place(lane, addresses[lane]);
@@ -182,7 +202,7 @@ CopySizes copy_sizes(const Step& step, const Frame& frame) {
   return sizes;
 }
 
-/// The data lands at once; a kernel that waits for its copies cannot tell.
+/// The data lands at once. The hazard checks count it as undefined until the copy is awaited.
 template <bool kMoveData>
 void run_copy(const Step& step, Frame& frame) {
   const Instruction& copy = *step.instruction;
@@ -198,6 +218,7 @@ void run_copy(const Step& step, Frame& frame) {
   Area shared;
   for_each_area(frame, {copy.copy_to, to, size, size, "writes"}, frame.enabled,
                 [&](const Area& area, LaneMask /*lanes*/) { shared = area; });
+  if (frame.checker != nullptr) frame.checker->on_copy(shared, to, sizes.whole | sizes.partial);
   for_each_bit(kMoveData ? frame.enabled & ~sizes.whole : 0,
                [&](int lane) { std::memset(shared.place(lane, to[lane]), 0, size); });
   const auto read = [&](LaneMask readers, int bytes) {
@@ -206,6 +227,10 @@ void run_copy(const Step& step, Frame& frame) {
       if (!kMoveData) return;
       WriteLog* overlay = overlay_of(frame, area);
       const int piece = bytes == size ? size : 1;
+      for_each_bit(may_be_unwritten(frame, area) ? lanes : 0, [&](int lane) {
+        frame.checker->on_copy_from_global(lane, area, area.place(lane, from[lane]),
+                                           shared.place(lane, to[lane]), bytes);
+      });
       for_each_lane(lanes, [&](int lane) {
         for (int at = 0; at < bytes; at += piece) {
           std::byte* target = shared.place(lane, to[lane] + at);

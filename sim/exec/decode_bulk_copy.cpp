@@ -6,6 +6,7 @@
 
 #include "sim/exec/asynchronous.hpp"
 #include "sim/exec/atomics.hpp"
+#include "sim/exec/checks/warp_checker.hpp"
 #include "sim/exec/decoders.hpp"
 #include "sim/exec/lane_math.hpp"
 #include "sim/exec/memory_areas.hpp"
@@ -150,15 +151,19 @@ class BulkCopier {
     const SharedBytes target = shared_tile(tile, address, "writes");
     const BulkCopy& copy = record(tile.footprint(), target.rank);
     const Granule fill = fill_of(map_);
+    const bool checks_source = may_be_unwritten(frame_, global_);
     const auto load_granule = [&](std::byte* to, U32 first, U32 end, const std::byte* from) {
       if (end - first < kGranuleBytes) std::memcpy(to, fill.data(), kGranuleBytes);
-      if (from != nullptr) read_run(global_, from, to + first, end - first, type_bytes(map_.type));
+      if (from == nullptr) return;
+      read_run(global_, from, to + first, end - first, type_bytes(map_.type));
+      if (checks_source)
+        frame_.checker->on_copy_from_global(lane_, global_, from, to + first, end - first);
     };
     const auto offset = target.data - frame_.block->shared_of(target.rank).data();
     for_each_landing(copy, [&](const Signal& signal) {
       std::byte* shared = frame_.block->shared_of(signal.rank()).data() + offset;
-      if (move_data_) for_each_granule(tile, address, shared, load_granule);
       land(signal, address, tile.rows() * tile.row_pitch());
+      if (move_data_) for_each_granule(tile, address, shared, load_granule);
     });
   }
 
@@ -175,8 +180,13 @@ class BulkCopier {
     if (!move_data_) return;
     const Instruction& element = element_write(map_.type, copy_.modifiers);
     const bool aligned = (tile.footprint().address - tile.first_inside()) % kGranuleBytes == 0;
+    const bool checks_bytes =
+        frame_.checker != nullptr &&
+        frame_.checker->on_bulk_store(lane_, shared, tile.rows() * tile.row_pitch(), global_);
     for_each_granule(
         tile, address, shared, [&](std::byte* from, U32 first, U32 end, std::byte* to) {
+          if (checks_bytes && first != end)
+            frame_.checker->on_bulk_store_bytes(lane_, from + first, global_, to, end - first);
           const bool whole = aligned && !accumulates && end - first == kGranuleBytes;
           const Instruction& write = whole ? kWholeGranule : element;
           for (U32 at = first; at < end; at += write.access_bytes) {
@@ -195,11 +205,15 @@ class BulkCopier {
     if (move_data_) std::memmove(target.data, source.data, run_bytes());
     for_each_landing(record({.bytes = run_bytes()}, target.rank),
                      [&](const Signal& signal) { land(signal, input(kCopyTo), run_bytes()); });
+    if (frame_.checker != nullptr)
+      frame_.checker->on_copy_from_shared(lane_, source.data, target.data, run_bytes());
   }
 
   void land(const Signal& signal, U32 address, U32 bytes) const {
     frame_.chunk->note({0, address_in_block(signal.rank(), address), bytes, true, signal.barrier});
-    apply_signal(frame_, signal);
+    const U64 state = apply_signal(frame_, lane_, signal);
+    if (frame_.checker != nullptr)
+      frame_.checker->on_counted_write(lane_, signal, state, address, bytes);
   }
 
   /// The mbarrier that counts a copy lies in the block that gets the data.

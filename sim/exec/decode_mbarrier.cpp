@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "sim/exec/asynchronous.hpp"
+#include "sim/exec/checks/warp_checker.hpp"
 #include "sim/exec/decoders.hpp"
 #include "sim/exec/lane_math.hpp"
 #include "sim/exec/memory_areas.hpp"
@@ -45,12 +46,18 @@ void run_mbarrier(const Step& step, Frame& frame) {
     if (is_local && barriers[lane] >> kRankShift != static_cast<U64>(frame.block->rank))
       throw LaneFault{lane, "can only arrive at the mbarrier of another block"};
     if (waits) return;
-    const U64 before = apply_signal(frame, signal_of(instruction, barriers[lane], operands[lane]));
+    const Signal signal = signal_of(instruction, barriers[lane], operands[lane]);
+    const U64 before = apply_signal(frame, lane, signal);
+    if (frame.checker != nullptr && instruction.copy_to.space != Space::none) {
+      frame.checker->on_counted_write(lane, signal, before, frame.row(step.in[3])[lane],
+                                      (instruction.sources.size() - 2) * sizeof(U32));
+    }
     low[lane] = before;
     high[lane] = before >> 32;
   });
   frame.addresses->push_back(barriers);
   frame.addresses->push_back(operands);
+  if (waits && frame.checker != nullptr) frame.checker->on_wait(barriers, operands);
   if (waits) return frame.write_predicate(step.out[0], kAllLanes);
   frame.write(step.out[0], low);
   frame.write(next_row(step.out[0]), high);
@@ -70,7 +77,8 @@ void run_counted_store(const Step& step, Frame& frame) {
   });
 }
 
-void decode_counted_store(StepBuilder& b) {
+/// Returns the row of its target addresses.
+Slot decode_counted_store(StepBuilder& b) {
   const Instruction& store = b.instruction;
   const std::size_t words = store.sources.size() - 2;
   require(store.copy_to.space == Space::shared && std::has_single_bit(words) && words <= 4,
@@ -78,6 +86,7 @@ void decode_counted_store(StepBuilder& b) {
   std::vector<Slot> in = {address_value(b, store.copy_to)};
   for (std::size_t i = 0; i < words; ++i) in.push_back(b.source(2 + i, Type::u32));
   b.emit(run_counted_store, {}, in);
+  return in[0];
 }
 
 }  // namespace
@@ -100,12 +109,13 @@ U32 locate_mbarrier(const Frame& frame, int lane, U32 address) {
   return address_in_block(place.rank, address);
 }
 
-U64 apply_signal(const Frame& frame, const Signal& signal) {
+U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
   std::byte* place =
       frame.block->shared_of(signal.rank()).data() +
       ((signal.barrier & kSharedOffsetMask) - frame.block->launch->program.shared_base);
   U64 before = 0;
   std::memcpy(&before, place, sizeof before);
+  if (frame.checker != nullptr) frame.checker->on_signal(lane, signal, before);
   Mbarrier barrier = Mbarrier::from_state(before);
   barrier.apply(signal);
   const U64 after = barrier.state();
@@ -116,7 +126,8 @@ U64 apply_signal(const Frame& frame, const Signal& signal) {
 void decode_mbarrier(StepBuilder& b) {
   const Instruction& instruction = b.instruction;
   require(instruction.address.space == Space::shared, "an mbarrier lies in shared memory");
-  if (instruction.copy_to.space != Space::none) decode_counted_store(b);
+  const Slot target =
+      instruction.copy_to.space != Space::none ? decode_counted_store(b) : b.constant(0);
   const Slot address = address_value(b, instruction.address);
   if (waits_for_mbarrier(instruction.opcode)) {
     b.emit(run_mbarrier, {b.predicate_destination(0)},
@@ -128,7 +139,7 @@ void decode_mbarrier(StepBuilder& b) {
   const Slot first = b.source(0, whole_state ? Type::u64 : Type::u32);
   Slot second = b.has_source(1) ? b.source(1, Type::u32) : b.constant(0);
   if (whole_state) second = next_row(first);
-  b.emit(run_mbarrier, {b.destination(0, 2)}, {address, first, second});
+  b.emit(run_mbarrier, {b.destination(0, 2)}, {address, first, second, target});
 }
 
 }  // namespace hgemmsim::exec

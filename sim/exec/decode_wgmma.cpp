@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "sim/exec/asynchronous.hpp"
+#include "sim/exec/checks/warp_checker.hpp"
 #include "sim/exec/decoders.hpp"
+#include "sim/exec/factor_layout.hpp"
 #include "sim/exec/lane_math.hpp"
 #include "sim/exec/memory_areas.hpp"
 #include "sim/exec/typed_mma.hpp"
@@ -17,48 +19,34 @@ namespace {
 /// The inputs of a wgmma's step. A's four registers, or its descriptor, come last.
 enum WgmmaInput : std::uint8_t { kWgmmaB, kWgmmaAdds, kWgmmaA };
 
-constexpr int kCoreRows = 8;
 constexpr int kWgmmaDepthBytes = 32;
 
-/// A factor in shared memory, as its descriptor lays it out. It is made of core matrices: eight
-/// rows of 16 bytes, which run along K or, if it is transposed, along M or N.
+/// A warp's part of A, if that is in shared memory, or the whole of B.
+FactorLayout layout_of(const Step& step, const Frame& frame, WgmmaInput factor) {
+  const MatrixShape& shape = step.instruction->shape;
+  const U64 descriptor =
+      join_words(frame.row(step.in[factor])[0], frame.row(next_row(step.in[factor]))[0]);
+  if (factor == kWgmmaB) return {descriptor, shape.b_row_major, 0, U32{shape.n} / kCoreRows};
+  return {descriptor, shape.a_column_major, static_cast<U32>(frame.warp % kWarpgroupWarps * 2), 2};
+}
+
+/// Reads the fragments of a factor in shared memory.
 class SharedFactor {
  public:
-  SharedFactor(const Frame& frame, Slot descriptor, bool transposed)
-      : frame_(frame), transposed_(transposed), memory_(frame.block->shared_of(frame.block->rank)) {
-    constexpr std::array<U32, 4> kSpans = {0, 128, 64, 32};
-    const U32 low = frame.row(descriptor)[0];
-    const U32 high = frame.row(next_row(descriptor))[0];
-    const auto offset = [](U32 field) { return (field & 0x3fff) << 4; };
-    start_ = offset(low);
-    leading_ = offset(low >> 16);
-    stride_ = offset(high);
-    pattern_start_ = (high >> 17 & 7) << 7;
-    span_ = kSpans[high >> 30];
-  }
+  SharedFactor(const Frame& frame, const FactorLayout& layout)
+      : frame_(frame), layout_(layout), memory_(frame.block->shared_of(frame.block->rank)) {}
 
   /// The fragment of rows 8 * group and on, in one half of the depth.
   Row fragment(U32 group, U32 half) const {
-    const U32 first = start_ + core_offset(group, half);
-    const U32 pitch = std::max<U32>(span_, kGranuleBytes);
     Row core;
+    const U32 start = layout_.core_start(group, half);
     for (U32 row = 0; row < kCoreRows; ++row)
-      std::memcpy(&core[4 * row], row_at(first + row * pitch), kGranuleBytes);
-    return transposed_ ? transposed_halves(core) : core;
+      std::memcpy(&core[4 * row], row_at(layout_.row_address(start, row)), kGranuleBytes);
+    return layout_.transposed() ? transposed_halves(core) : core;
   }
 
  private:
-  U32 core_offset(U32 group, U32 half) const {
-    if (span_ == 0) return group * stride_ + half * leading_;
-    if (!transposed_) return group * stride_ + half * kGranuleBytes;
-    const U32 along = group * kGranuleBytes;
-    return (along >> std::countr_zero(span_)) * leading_ + (along & (span_ - 1)) + half * stride_;
-  }
-
-  const std::byte* row_at(U32 unswizzled) const {
-    constexpr U32 kAddressMask = 0x3ffff;
-    const U32 address =
-        (swizzled(unswizzled - pattern_start_, span_) + pattern_start_) & kAddressMask;
+  const std::byte* row_at(U32 address) const {
     frame_.chunk->note({0, address_in_block(frame_.block->rank, address), kGranuleBytes});
     const U64 offset = U64{address} - frame_.block->launch->program.shared_base;
     if (offset < memory_.size() && memory_.size() - offset >= kGranuleBytes)
@@ -78,18 +66,16 @@ class SharedFactor {
   }
 
   const Frame& frame_;
-  bool transposed_;
+  FactorLayout layout_;
   std::span<const std::byte> memory_;
-  U32 start_ = 0, leading_ = 0, stride_ = 0, pattern_start_ = 0, span_ = 0;
 };
 
 std::array<Row, 4> left_fragments(const Step& step, const Frame& frame) {
   const Instruction& wgmma = *step.instruction;
   std::array<Row, 4> a;
   if (wgmma.shape.a_registers == 1) {
-    const SharedFactor factor(frame, step.in[kWgmmaA], wgmma.shape.a_column_major);
-    for (U32 i = 0; i < 4; ++i)
-      a[i] = factor.fragment(frame.warp % kWarpgroupWarps * 2 + i % 2, i / 2);
+    const SharedFactor factor(frame, layout_of(step, frame, kWgmmaA));
+    for (U32 i = 0; i < 4; ++i) a[i] = factor.fragment(i % 2, i / 2);
   } else {
     for (U32 i = 0; i < 4; ++i) a[i] = frame.row(step.in[kWgmmaA + i]);
   }
@@ -134,8 +120,14 @@ void run_wgmma(const Step& step, Frame& frame) {
   if (only_commits(step, frame)) return;
   const Instruction& wgmma = *step.instruction;
   const std::array<Row, 4> a = left_fragments(step, frame);
-  const SharedFactor right(frame, step.in[kWgmmaB], wgmma.shape.b_row_major);
+  const SharedFactor right(frame, layout_of(step, frame, kWgmmaB));
   const bool adds = (frame.predicate(step.in[kWgmmaAdds]) & 1) != 0;
+  if (frame.checker != nullptr) {
+    const bool a_is_shared = wgmma.shape.a_registers == 1;
+    frame.checker->on_wgmma(
+        a_is_shared ? std::optional(layout_of(step, frame, kWgmmaA)) : std::nullopt,
+        layout_of(step, frame, kWgmmaB), adds);
+  }
   const Operand* c = &wgmma.sources[wgmma.shape.a_registers + 1];
   const Operand* d = wgmma.destinations.data();
   const U32 groups = wgmma.shape.n / kCoreRows;

@@ -159,7 +159,7 @@ void mark_straight_runs(std::vector<Op>& ops) {
 
 }  // namespace
 
-DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed) {
+DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed, bool checked) {
   const Program& program = launch.program;
   DecodedProgram decoded;
   decoded.ops.resize(program.instructions.size());
@@ -187,6 +187,11 @@ DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& need
       program.isa == Isa::ptx || launch.gpu.sm.divergence == DivergenceModel::stack;
   if (decoded.joins_implicitly) mark_reconvergence(program, decoded);
   mark_straight_runs(decoded.ops);
+  if (checked) {
+    decoded.checks = std::make_unique<CheckedProgram>(program);
+    for (U32 pc = 0; pc < program.instructions.size(); ++pc)
+      decoded.ops[pc].checked = decoded.checks->entries()[pc].always_checked;
+  }
   return decoded;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "sim/exec/checks/checked_program.hpp"
 #include "sim/exec/step_builder.hpp"
 
 namespace hgemmsim::exec {
@@ -25,6 +27,7 @@ struct Op {
   /// How many instructions from this one on have no guard, do only their steps, and part or join no
   /// lanes.
   U32 straight = 0;
+  bool checked = false;  ///< As CheckedProgram::Entry::always_checked, if the checks are on.
 };
 
 /// What only control and deferred instructions need.
@@ -40,10 +43,11 @@ struct DecodedProgram {
   StepPool pool;
   /// Whether lanes meet at post-dominators, or else where converge.wait says.
   bool joins_implicitly = false;
+  std::unique_ptr<CheckedProgram> checks;  ///< Null if the hazard checks are off.
 };
 
 /// Instructions that are not `needed` get only the steps that the trace depends on. Throws
 /// InputError, listing every instruction that cannot be executed.
-DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed);
+DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed, bool checked);
 
 }  // namespace hgemmsim::exec

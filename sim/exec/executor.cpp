@@ -28,7 +28,7 @@ using SpareStorage = std::vector<std::unique_ptr<BlockStorage>>;
 /// Gives the blocks of a cluster one array of shared memory, whichever of them starts first.
 class ClusterMemories {
  public:
-  explicit ClusterMemories(U64 block_bytes) : block_bytes_(block_bytes) {}
+  ClusterMemories(U64 block_bytes, bool checked) : block_bytes_(block_bytes), checked_(checked) {}
 
   void attach(BlockState& block, U64 index) {
     const Launch& launch = block.launch->launch;
@@ -36,20 +36,31 @@ class ClusterMemories {
     const ClusterPlace place = place_of_block(launch, index);
     block.rank = place.rank;
     block.shared_bytes = block_bytes_;
-    if (blocks == 1 && block.shared != nullptr) return block.shared->assign(block.shared_bytes, {});
+    if (blocks == 1 && block.cluster != nullptr) return reset(*block.cluster, *block.launch);
 
     const std::scoped_lock lock(mutex_);
-    auto& [memory, attached] = starting_[place.cluster];
-    if (attached == 0)
-      memory = std::make_shared<std::vector<std::byte>>(blocks * block.shared_bytes);
-    block.shared = memory;
+    auto& [cluster, attached] = starting_[place.cluster];
+    if (attached == 0) {
+      cluster = std::make_shared<ClusterState>();
+      reset(*cluster, *block.launch);
+    }
+    block.cluster = cluster;
     if (++attached == blocks) starting_.erase(place.cluster);
   }
 
  private:
+  void reset(ClusterState& cluster, const LaunchState& launch) const {
+    const U64 blocks = launch.launch.cluster.count();
+    cluster.shared.assign(blocks * block_bytes_, {});
+    cluster.checks.resize(checked_ ? blocks : 0);
+    for (SharedMemoryChecks& checks : cluster.checks)
+      checks.reset(launch.program.shared_base, block_bytes_);
+  }
+
   U64 block_bytes_;
+  bool checked_;
   std::mutex mutex_;
-  std::map<U64, std::pair<std::shared_ptr<std::vector<std::byte>>, U64>> starting_;
+  std::map<U64, std::pair<std::shared_ptr<ClusterState>, U64>> starting_;
 };
 
 class RunningBlock final : public BlockTrace {
@@ -65,6 +76,7 @@ class RunningBlock final : public BlockTrace {
     BlockState& state = storage_->state;
     state.launch = &launch;
     state.index = launch.launch.grid.at(index);
+    state.linear_index = index;
     state.sm = sm;
     memories.attach(state, index);
     state.local.assign(warps * kWarpSize * launch.program.local_bytes, {});
@@ -119,8 +131,8 @@ class RunningBlock final : public BlockTrace {
 };
 
 std::vector<bool> needed_instructions(const Program& program, Values values) {
-  return values == Values::all ? std::vector<bool>(program.instructions.size(), true)
-                               : find_needed_values(program);
+  return values == Values::for_timing ? find_needed_values(program)
+                                      : std::vector<bool>(program.instructions.size(), true);
 }
 
 bool touches_global_data(const Program& program, const std::vector<bool>& needed, bool maps_apart) {
@@ -139,8 +151,8 @@ bool touches_global_data(const Program& program, const std::vector<bool>& needed
 class Executor final : public TraceSource {
  public:
   Executor(const Program& program, const Launch& launch, std::vector<MemoryRegion> regions,
-           const GpuConfig& gpu, const std::vector<bool>& needed, LaunchEffects* effects,
-           RegionFiller fill)
+           const GpuConfig& gpu, const std::vector<bool>& needed, bool checked,
+           LaunchEffects* effects, RegionFiller fill)
       : state_{program,
                launch,
                gpu,
@@ -148,10 +160,12 @@ class Executor final : public TraceSource {
                {program, launch, gpu},
                {std::move(regions), program, gpu.sm.count, std::move(fill)},
                effects,
-               std::vector<std::string>(gpu.sm.count)},
+               std::vector<std::string>(gpu.sm.count),
+               std::vector<HazardLog>(gpu.sm.count)},
         prints_(effects != nullptr && std::ranges::count(program.instructions, Opcode::system_call,
                                                          &Instruction::opcode) != 0),
-        code_(decode_program(state_, needed)),
+        code_(decode_program(state_, needed, checked)),
+        memories_(reachable_shared_bytes(program, launch), checked),
         spares_(std::max(gpu.sm.count, 1)) {
     for (auto& spares : spares_) spares = std::make_shared<SpareStorage>();
   }
@@ -161,6 +175,9 @@ class Executor final : public TraceSource {
     collect_prints();
     std::vector<bool>& touched = state_.effects->touched;
     for (std::size_t i = 0; i < touched.size(); ++i) touched[i] = state_.global.was_touched(i);
+    HazardLog hazards;
+    for (const HazardLog& of_sm : state_.hazards) hazards.merge(of_sm);
+    state_.effects->hazards = hazards.by_source_line(state_.program);
   }
 
   const Program& program() const override { return state_.program; }
@@ -183,7 +200,7 @@ class Executor final : public TraceSource {
   LaunchState state_;
   bool prints_;
   DecodedProgram code_;
-  ClusterMemories memories_{reachable_shared_bytes(state_.program, state_.launch)};
+  ClusterMemories memories_;
   std::vector<std::shared_ptr<SpareStorage>> spares_;  ///< By SM; a block may outlive this.
 };
 
@@ -208,8 +225,8 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
     }
   }
   if (effects != nullptr) *effects = {.touched = std::vector<bool>(regions.size())};
-  return std::make_unique<exec::Executor>(program, launch, std::move(regions), gpu, needed, effects,
-                                          std::move(fill));
+  return std::make_unique<exec::Executor>(program, launch, std::move(regions), gpu, needed,
+                                          values == Values::checked, effects, std::move(fill));
 }
 
 }  // namespace hgemmsim

@@ -12,6 +12,8 @@ namespace hgemmsim {
 
 enum class Values : std::uint8_t {
   all,
+  /// All, and the hazard checks follow those that a GPU leaves undefined. See LaunchEffects.
+  checked,
   /// Only those that reach an address, a branch or a guard. The trace is the same.
   for_timing,
 };

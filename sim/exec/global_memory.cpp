@@ -28,7 +28,7 @@ std::uintptr_t host_address(const std::byte* byte) {
 
 }  // namespace
 
-void WriteLog::read(std::byte* to, const std::byte* from, int bytes) {
+void WriteLog::find_matches(const std::byte* from, int bytes) {
   index_new_writes();
   const std::uintptr_t first = host_address(from);
   matches_.clear();
@@ -43,6 +43,21 @@ void WriteLog::read(std::byte* to, const std::byte* from, int bytes) {
       if (covers && write.instruction->opcode == Opcode::st) break;
     }
   }
+}
+
+U32 WriteLog::written_bytes(const std::byte* from, int bytes) {
+  find_matches(from, bytes);
+  U32 written = 0;
+  for (const U32 match : matches_) {
+    const Write& write = writes_[match];
+    const U32 mask = (1U << write.instruction->access_bytes) - 1;
+    written |= write.target >= from ? mask << (write.target - from) : mask >> (from - write.target);
+  }
+  return written & ((1U << bytes) - 1);
+}
+
+void WriteLog::read(std::byte* to, const std::byte* from, int bytes) {
+  find_matches(from, bytes);
   if (matches_.empty()) return copy_access(to, from, bytes);
 
   // Aligned accesses that overlap are nested, so the widest of them holds all the others.
@@ -106,6 +121,9 @@ GlobalMemory::GlobalMemory(std::vector<MemoryRegion> regions, const Program& pro
     std::vector<std::byte>& data = variables_.emplace_back(kGridWorkspaceBytes);
     regions_.push_back({"of the grid's barrier", kGridWorkspace, data.size(), data.data()});
   }
+  for (std::size_t region = 0; region < regions_.size(); ++region) {
+    if (partly_written(region) != nullptr) tracked_.push_back(region);
+  }
   touched_ = std::vector<std::atomic<bool>>(regions_.size());
   filled_ = std::vector<std::once_flag>(regions_.size());
 }
@@ -125,11 +143,34 @@ const MemoryRegion* GlobalMemory::nearest(U64 address) {
   return found == regions_.end() ? nullptr : &*found;
 }
 
+void GlobalMemory::mark_written(const WriteLog& log) const {
+  for (const std::size_t index : tracked_) {
+    WrittenBytes* written = log.may_have_written(index) ? partly_written(index) : nullptr;
+    if (written == nullptr) continue;
+    // Neighbouring lanes mostly write neighbouring bytes, which are marked together.
+    const MemoryRegion& region = regions_[index];
+    U64 first = 0;
+    U64 end = 0;
+    for (const WriteLog::Write& write : log.writes()) {
+      const U64 offset = host_address(write.target) - host_address(region.data);
+      if (offset >= region.bytes) continue;
+      if (offset != end) {
+        written->mark(first, end - first);
+        first = offset;
+      }
+      end = offset + write.instruction->access_bytes;
+    }
+    written->mark(first, end - first);
+  }
+}
+
 void GlobalMemory::publish() {
   if (!written_.load(std::memory_order_relaxed)) return;
   written_.store(false, std::memory_order_relaxed);
   for (WriteLog& log : logs_) {
-    if (!log.empty()) log.apply_and_clear();
+    if (log.empty()) continue;
+    mark_written(log);
+    log.apply_and_clear();
   }
 }
 

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "sim/base/written_bytes.hpp"
 #include "sim/exec/step.hpp"
 #include "sim/isa/launch.hpp"
 #include "sim/isa/program.hpp"
@@ -56,7 +57,10 @@ class alignas(64) WriteLog {
 
   /// Reads memory as it will be once this log is applied.
   void read(std::byte* to, const std::byte* from, int bytes);
+  /// Bit i says that this log writes byte `from + i`. `bytes` is at most 16.
+  U32 written_bytes(const std::byte* from, int bytes);
 
+  const std::vector<Write>& writes() const { return writes_; }
   void apply_and_clear();
 
  private:
@@ -68,6 +72,8 @@ class alignas(64) WriteLog {
 
   U32& bucket(std::uintptr_t granule);
   void index_new_writes();
+  /// Sets `matches_` to the writes that can show in these bytes.
+  void find_matches(const std::byte* from, int bytes);
 
   std::vector<Write> writes_;
   U64 regions_ = 0;
@@ -95,13 +101,22 @@ class GlobalMemory {
     if (fill_) std::call_once(filled_[region], fill_, region);
   }
 
+  /// The record of a region that has unwritten bytes, as of the last publish(); else null.
+  WrittenBytes* partly_written(std::size_t region) const {
+    WrittenBytes* written = region < regions_.size() ? regions_[region].written : nullptr;
+    return written != nullptr && !written->complete() ? written : nullptr;
+  }
+
   WriteLog& log(int sm) { return logs_.at(sm); }
   /// Must be called before a log that was empty is added to.
   void note_writes() { written_.store(true, std::memory_order_relaxed); }
   void publish();
 
  private:
+  void mark_written(const WriteLog& log) const;
+
   std::vector<MemoryRegion> regions_;
+  std::vector<std::size_t> tracked_;  ///< The regions that began with unwritten bytes.
   std::vector<std::vector<std::byte>> variables_;
   std::vector<std::atomic<bool>> touched_;
   std::vector<WriteLog> logs_;

@@ -18,19 +18,29 @@ bool only_stores(Opcode opcode) { return opcode == Opcode::st || opcode == Opcod
 /// A backward data-flow analysis. Its sets hold the registers, then the predicates.
 class NeedAnalysis {
  public:
-  explicit NeedAnalysis(const Program& program)
+  /// With `all_needed`, it is an analysis of liveness.
+  NeedAnalysis(const Program& program, bool all_needed)
       : program_(program),
         flow_(analyse_control_flow(program.instructions)),
         nothing_(program.register_slots + program.predicate_slots),
         at_entry_(flow_.blocks.size(), nothing_),
         after_calls_(nothing_),
-        needed_(program.instructions.size()) {}
+        needed_(program.instructions.size(), all_needed) {}
 
   std::vector<bool> run() {
     while (std::exchange(changed_, false)) {
       for (std::size_t block = flow_.blocks.size(); block-- > 0;) visit_block(block);
     }
     return needed_;
+  }
+
+  /// For after run().
+  std::vector<std::uint32_t> needed_at_start() const {
+    std::vector<std::uint32_t> variables;
+    for (std::uint32_t variable = 0; variable < nothing_.size(); ++variable) {
+      if (at_entry_[0][variable]) variables.push_back(variable);
+    }
+    return variables;
   }
 
  private:
@@ -58,7 +68,7 @@ class NeedAnalysis {
     bool needed = needed_[pc] || instruction.opcode == Opcode::system_call ||
                   writes_needed_memory(instruction);
     for (const Operand& result : instruction.destinations) {
-      for_each_place(result, [&](std::size_t place) {
+      for_each_variable(program_, result, [&](std::size_t place) {
         needed |= live[place];
         define(place, instruction, live);
       });
@@ -99,7 +109,7 @@ class NeedAnalysis {
   }
 
   void use(const Operand& operand, const Operand& guard, Set& live) {
-    for_each_place(operand, [&](std::size_t place) {
+    for_each_variable(program_, operand, [&](std::size_t place) {
       const auto condition = only_under_.find(place);
       if (condition != only_under_.end() && condition->second != guard)
         only_under_.erase(condition);
@@ -127,17 +137,6 @@ class NeedAnalysis {
     }
   }
 
-  /// Indices out of range are left for the decoder to report.
-  template <class Visit>
-  void for_each_place(const Operand& operand, Visit visit) const {
-    if (operand.kind == Operand::Kind::predicate && operand.index < program_.predicate_slots) {
-      visit(program_.register_slots + operand.index);
-    } else if (operand.kind == Operand::Kind::reg) {
-      const std::size_t end = std::size_t{operand.index} + operand.words;
-      for (std::size_t i = operand.index; i < end && i < program_.register_slots; ++i) visit(i);
-    }
-  }
-
   void grow(Set& set, const Set& more) {
     changed_ |= !more.is_subset_of(set);
     set |= more;
@@ -158,6 +157,14 @@ class NeedAnalysis {
 
 }  // namespace
 
-std::vector<bool> find_needed_values(const Program& program) { return NeedAnalysis(program).run(); }
+std::vector<bool> find_needed_values(const Program& program) {
+  return NeedAnalysis(program, false).run();
+}
+
+std::vector<std::uint32_t> find_variables_read_before_written(const Program& program) {
+  NeedAnalysis liveness(program, true);
+  liveness.run();
+  return liveness.needed_at_start();
+}
 
 }  // namespace hgemmsim::exec

@@ -15,4 +15,20 @@ constexpr bool may_touch(const Address& address, Space space) {
   return address.space == space || (address.space == Space::generic && space != Space::constant);
 }
 
+/// The variables that some path from the kernel's start reads before it writes them.
+std::vector<std::uint32_t> find_variables_read_before_written(const Program& program);
+
+/// Calls `visit` with each variable that an operand names. A program's variables are its registers
+/// and then its predicates. Indices out of range are left for the decoder to report.
+template <class Visit>
+void for_each_variable(const Program& program, const Operand& operand, Visit visit) {
+  if (operand.kind == Operand::Kind::predicate && operand.index < program.predicate_slots) {
+    visit(program.register_slots + operand.index);
+  } else if (operand.kind == Operand::Kind::reg) {
+    for (std::uint32_t word = 0; word < operand.words; ++word) {
+      if (std::uint64_t{operand.index} + word < program.register_slots) visit(operand.index + word);
+    }
+  }
+}
+
 }  // namespace hgemmsim::exec

@@ -34,6 +34,7 @@ constexpr Slot kDiscardedPredicate = 2;
 constexpr U32 kReservedPredicates = 2;
 
 struct BlockState;
+class WarpChecker;
 
 /// A warp as a step sees it.
 struct Frame {
@@ -47,6 +48,7 @@ struct Frame {
   TraceChunk* chunk = nullptr;
   Cycle clock = 0;  ///< Known only to deferred steps.
   U32 barrier_result = 0;
+  WarpChecker* checker = nullptr;  ///< Null if the hazard checks are off.
 
   const Row& row(Slot slot) const { return ((slot & 1) != 0 ? constants : registers)[slot >> 1]; }
   Row& target(Slot slot) const { return registers[slot >> 1]; }

@@ -8,6 +8,7 @@
 #include "sim/base/error.hpp"
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/source_place.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
 namespace hgemmsim::exec {
@@ -27,6 +28,7 @@ void Warp::reset(const DecodedProgram& code, BlockState& block, int index, LaneM
   pc_ = 0;
   paths_.reset(lanes);
   vote_ = {};
+  checker_.reset(code.checks.get(), code.pool, frame_, lanes);
 }
 
 void Warp::run(TraceChunk& chunk) {
@@ -34,6 +36,7 @@ void Warp::run(TraceChunk& chunk) {
   chunk.events.reserve(kChunkEvents);
   frame_.addresses = &chunk.addresses;
   frame_.chunk = &chunk;
+  checker_.resume();
   try {
     const bool one_step = chunk.detail != nullptr && chunk.detail->step_by_step;
     if (one_step && find_runnable_path())
@@ -50,11 +53,13 @@ void Warp::resolve(Cycle issued) {
   unrecorded_.clear();
   frame_.addresses = &unrecorded_;
   frame_.clock = issued;
-  run_steps(code_->ops[pc_].end_step, detail().end_deferred_step);
+  const Op& op = code_->ops[pc_];
+  execute(op, frame_.enabled, op.end_step, detail().end_deferred_step);
 }
 
 void Warp::fail_wait(LaneMask lanes) {
   frame_.write_predicate(detail().operands[0], ~lanes);
+  checker_.fail_wait(lanes);
   if (!independent_ || !paths_.has_other_work()) return;
   paths_.step_aside(path_);
   path_.lanes = 0;
@@ -70,16 +75,22 @@ inline void Warp::run_steps(U32 first, U32 end) {
   for (; first != end; ++first) steps[first].run(steps[first], frame_);
 }
 
+inline void Warp::execute(const Op& op, LaneMask enabled, U32 first, U32 end) {
+  if (op.checked || checker_.is_watching()) {
+    checker_.execute(pc_, path_.lanes, enabled, {code_->pool.steps.data() + first, end - first});
+  } else if (enabled != 0) {
+    run_steps(first, end);
+  }
+}
+
 inline void Warp::run_straight(TraceChunk& chunk, U32 length) {
   const U32 first = std::exchange(path_.pc, path_.pc + length);
   const Op* op = &code_->ops[first];
-  const Step* steps = code_->pool.steps.data();
   frame_.enabled = kAllLanes;
   for (U32 pc = first; pc != first + length; ++pc, ++op) {
     chunk.events.push_back({pc, kAllLanes, kAllLanes, op->flags});
     pc_ = pc;
-    for (U32 step = op->first_step; step != op->end_step; ++step)
-      steps[step].run(steps[step], frame_);
+    execute(*op, kAllLanes, op->first_step, op->end_step);
   }
 }
 
@@ -102,15 +113,18 @@ void Warp::run_events(TraceChunk& chunk, std::size_t most) {
     TraceEvent& event = chunk.events.emplace_back();
     event.pc = pc_;
     event.active = path_.lanes;
-    if (enabled == 0) continue;
+    if (enabled == 0) {
+      execute(op, 0, 0, 0);
+      continue;
+    }
     event.enabled = frame_.enabled = enabled;
     event.flags = op.flags;
     if (op.kind == Op::Kind::whole_warp && enabled != kAllLanes) {
       throw LaneFault{frame_.first_lane(),
                       fmt::format("needs all 32 lanes of its warp, but has {:#010x}", enabled)};
     }
-    run_steps(op.first_step, op.end_step);
-    if (op.kind == Op::Kind::deferred) return;
+    if (op.kind == Op::Kind::deferred) return run_steps(op.first_step, op.end_step);
+    execute(op, enabled, op.first_step, op.end_step);
     if (op.kind == Op::Kind::control && !run_control(event)) return;
   }
 }
@@ -310,6 +324,7 @@ bool Warp::arrive(TraceEvent& event) {
                                 threads, barrier, kBlockBarriers)};
   }
   const LaneMask arrived = event.enabled | paths_.lanes_at_barrier(barrier);
+  if (arrived != event.enabled) require_aligned_barrier(barrier);
   if (!gather_lanes(barrier, arrived)) return false;
   if (instruction().opcode == Opcode::bar_red) {
     vote_ = {&instruction(), barrier, static_cast<U32>(std::popcount(arrived)),
@@ -318,6 +333,22 @@ bool Warp::arrive(TraceEvent& event) {
   event.flags |= TraceEvent::arrives;
   event.value = barrier + kBlockBarriers * (threads / kWarpSize);
   return true;
+}
+
+/// The compiler assumes that the lanes of a warp pass __syncthreads together, and keeps values of
+/// the whole warp in uniform registers across it.
+void Warp::require_aligned_barrier(U32 barrier) const {
+  const Program& program = frame_.block->launch->program;
+  const Path others = paths_.first_at_barrier(barrier);
+  const U32 other_pc = others.pc - 1;
+  if (other_pc == pc_ || instruction().modifiers.unaligned ||
+      program.instructions[other_pc].modifiers.unaligned)
+    return;
+  throw LaneFault{frame_.first_lane(),
+                  fmt::format("finds lanes of one warp at different barriers: lanes {:#010x} wait "
+                              "at {}. The threads of a warp must all execute the same "
+                              "__syncthreads or bar.sync",
+                              others.lanes, describe_instruction(program, other_pc))};
 }
 
 void Warp::fail(const LaneFault& fault) const {
@@ -330,11 +361,16 @@ void Warp::fail(const LaneFault& fault) const {
   const Location where = has_source ? Location{program.files[culprit.source.file],
                                                static_cast<int>(culprit.source.line)}
                                     : listing;
+  std::string cause;
+  if (const auto& hazard = checker_.undefined_address(); hazard && hazard->use->side.pc == pc_) {
+    const HazardWords words = hazard_words(*hazard, program, block.launch->launch);
+    cause = fmt::format("\n  {}. {}", words.title, words.detail);
+  }
   throw KernelFault(
       fmt::format(
-          "{}: thread ({}, {}, {}) of block ({}, {}, {}) {}\n  in {}, instruction {} ({}): {}",
+          "{}: thread ({}, {}, {}) of block ({}, {}, {}) {}\n  in {}, instruction {} ({}): {}{}",
           where.text(), thread.x, thread.y, thread.z, block.index.x, block.index.y, block.index.z,
-          fault.what, program.name, pc_, listing.text(), culprit.original),
+          fault.what, program.name, pc_, listing.text(), culprit.original, cause),
       fault.kind);
 }
 

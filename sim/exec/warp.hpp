@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "sim/exec/checks/warp_checker.hpp"
 #include "sim/exec/decoded_program.hpp"
 #include "sim/exec/warp_paths.hpp"
 #include "sim/trace/trace_source.hpp"
@@ -44,6 +45,8 @@ class Warp {
   /// Runs so many instructions of an Op::straight run, with all lanes.
   void run_straight(TraceChunk& chunk, U32 length);
   void run_events(TraceChunk& chunk, std::size_t most);
+  /// Runs these steps of the instruction at `pc_`, through the hazard checks if they must see it.
+  void execute(const Op& op, LaneMask enabled, U32 first, U32 end);
   void run_steps(U32 first, U32 end);
   bool find_runnable_path();
   [[noreturn]] void fail(const LaneFault& fault) const;
@@ -55,6 +58,7 @@ class Warp {
   void converge();
   void synchronise_lanes();
   bool arrive(TraceEvent& event);
+  void require_aligned_barrier(U32 barrier) const;
   bool gather_lanes(U32 barrier, LaneMask arrived);
   bool run_asynchronous(TraceEvent& event);
   void park_enabled(State state, U32 key = 0);
@@ -66,6 +70,7 @@ class Warp {
   U32 pc_ = 0;  ///< Of the instruction that issued last.
   WarpPaths paths_;
   BarrierVote vote_;
+  WarpChecker checker_;
   std::vector<Row> registers_;
   std::vector<LaneMask> predicates_;
   std::vector<LaneAddresses> unrecorded_;

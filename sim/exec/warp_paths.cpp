@@ -67,6 +67,14 @@ void WarpPaths::step_aside(Path path) {
 
 void WarpPaths::leave_barrier(U32 barrier) { release(lanes_at_barrier(barrier)); }
 
+Path WarpPaths::first_at_barrier(U32 barrier) const {
+  return std::ranges::find_if(parked_,
+                              [&](const Parked& parked) {
+                                return parked.state == State::at_barrier && parked.key == barrier;
+                              })
+      ->path;
+}
+
 void WarpPaths::describe(Path running, bool named_by_pc, std::vector<LaneGroup>& groups) const {
   const State joining = named_by_pc ? State::join_at_pc : State::join_at_barrier;
   for (const Join& join : joins_) {

@@ -47,6 +47,8 @@ class WarpPaths {
 
   LaneMask lanes_at_barrier(U32 barrier) const { return lanes_in(State::at_barrier, barrier); }
   /// Makes those lanes ready.
+  /// Some path must be at this barrier.
+  Path first_at_barrier(U32 barrier) const;
   void leave_barrier(U32 barrier);
 
   /// Takes the path to run next. It has no lanes if every live lane waits for another.

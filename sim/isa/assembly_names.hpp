@@ -106,6 +106,8 @@ void for_each_switch(Self& instruction, Visit visit) {
   visit(modifiers.after_copies, "after_copies");
   visit(modifiers.accumulate, "accumulate");
   visit(modifiers.commits, "commits");
+  visit(modifiers.async_proxy, "async_proxy");
+  visit(modifiers.unaligned, "unaligned");
   visit(instruction.shape.a_column_major, "a_col");
   visit(instruction.shape.b_row_major, "b_row");
 }

@@ -103,6 +103,8 @@ struct Modifiers {
   bool after_copies = false;  ///< The arrival waits for the warp's earlier cp.async to land.
   bool accumulate = false;    ///< A bulk copy applies `reduction` to its destination.
   bool commits = false;       ///< A wgmma ends its group, as wgmma_commit would.
+  bool async_proxy = false;   ///< The nop is a fence.proxy.async that covers shared memory.
+  bool unaligned = false;     ///< A warp's lanes may reach the barrier by different instructions.
 
   bool operator==(const Modifiers&) const = default;
 };

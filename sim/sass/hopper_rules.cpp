@@ -305,7 +305,8 @@ void usetmaxreg(Translation& t) {
 void proxy_fence(Translation& t) {
   t.expect("VIEW");
   t.expect("ASYNC");
-  t.ignore({"S", "G"});
+  t.ignore({"S"});
+  t.out.modifiers.async_proxy = !t.take("G");
 }
 
 void takes_nothing(Translation& /*t*/) {}

@@ -77,6 +77,18 @@ void translate_code(const Listing& listing, const CodeSection& code, const GpuCo
   }
 }
 
+/// Where the compiler expects lanes to reach a barrier apart, it gathers them by a WARPSYNC a few
+/// instructions before the BAR.
+void mark_unaligned_barriers(Program& program) {
+  bool gathered = false;
+  for (Instruction& instruction : program.instructions) {
+    if (is_block_barrier(instruction.opcode)) instruction.modifiers.unaligned = gathered;
+    if (instruction.pipe != Pipe::alu && instruction.pipe != Pipe::imad &&
+        instruction.opcode != Opcode::nop)
+      gathered = instruction.opcode == Opcode::warp_sync;
+  }
+}
+
 /// Counts the slots, and moves the uniform registers down to follow the others.
 void number_registers(Program& program) {
   const auto for_each_operand = [&](auto visit) {
@@ -152,6 +164,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
   sass::translate_code(parsed, code, gpu, program);
   sass::read_resources(parsed, version, variable_base, program);
   sass::number_registers(program);
+  sass::mark_unaligned_barriers(program);
   program.code_hash = sass::hash_code(parsed, code, kernel);
   return program;
 }

@@ -127,9 +127,9 @@ TEST(Divergence, AWarpArrivesOnceAllItsPathsHaveReachedTheBarrier) {
   Machine m(R"(
     setp.lt.u32 p0, r100, 4
     @p0 bra other
-    bar.sync 1
+    bar.sync.unaligned 1
     exit
-    other: bar.sync 1)");
+    other: bar.sync.unaligned 1)");
   std::vector<int> arrivals;
   for (const TraceEvent& event : m.trace().events) {
     if (m.program.instructions[event.pc].opcode == Opcode::bar_sync)
@@ -139,6 +139,12 @@ TEST(Divergence, AWarpArrivesOnceAllItsPathsHaveReachedTheBarrier) {
 
   m.program.instructions[Machine::kFirstPc + 2].sources[0].value = 2;
   EXPECT_THAT([&] { m.run(); }, ThrowsMessage<KernelFault>(HasSubstr("another barrier")));
+}
+
+TEST(Divergence, LanesMayNotReachAnAlignedBarrierByDifferentInstructions) {
+  Machine m("setp.lt.u32 p0, r100, 4\n@p0 bar.sync 0\n@!p0 bar.sync 0");
+  EXPECT_THAT([&] { m.run(); },
+              ThrowsMessage<KernelFault>(HasSubstr("lanes of one warp at different barriers")));
 }
 
 TEST(Divergence, WarpsAtDifferentBarriersAreReportedAtOnce) {

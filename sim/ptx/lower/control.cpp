@@ -46,15 +46,15 @@ Operands barrier_operands(Lowering& in, std::size_t first, std::size_t end) {
   return operands;
 }
 
-void lower_barrier_reduction(Lowering& in) {
+void lower_barrier_reduction(Lowering& in, bool unaligned) {
   const std::string_view operation = in.suffixes.expect_one_of({"popc", "and", "or"});
   const Type type = in.suffixes.type(type_set(operation == "popc" ? Type::u32 : Type::pred));
   in.expect_terms(3, 4);
   Operands sources = barrier_operands(in, 1, in.term_count() - 1);
   sources.push_back(in.source(in.term(in.term_count() - 1), Type::pred));
   const Reduction of_predicates = operation == "and" ? Reduction::all : Reduction::any;
-  in.emit(Opcode::bar_red, Type::none, {}, std::move(sources)).modifiers.reduction =
-      operation == "popc" ? Reduction::count : of_predicates;
+  in.emit(Opcode::bar_red, Type::none, {}, std::move(sources)).modifiers = {
+      .reduction = operation == "popc" ? Reduction::count : of_predicates, .unaligned = unaligned};
   in.emit(Opcode::bar_result, type, {in.destination(in.term(0), type)});
 }
 
@@ -69,13 +69,15 @@ void lower_cluster_barrier(Lowering& in) {
   if (!arrives) in.emit(Opcode::invalidate_l1);
 }
 
+/// `bar` is always aligned, and `barrier` only if it says so.
+template <bool kAlwaysAligned>
 void lower_barrier(Lowering& in) {
   if (in.suffixes.accept("cluster")) return lower_cluster_barrier(in);
   in.suffixes.accept("cta");
-  in.suffixes.accept("aligned");
+  const bool unaligned = !in.suffixes.accept("aligned") && !kAlwaysAligned;
   const std::string_view action = in.suffixes.expect_one_of({"sync", "arrive", "red", "warp"});
   if (action == "red") {
-    lower_barrier_reduction(in);
+    lower_barrier_reduction(in, unaligned);
   } else if (action == "warp") {
     in.suffixes.expect("sync");
     in.expect_terms(1);
@@ -83,7 +85,8 @@ void lower_barrier(Lowering& in) {
   } else {
     in.expect_terms(action == "sync" ? 1 : 2, 2);
     in.emit(action == "sync" ? Opcode::bar_sync : Opcode::bar_arrive, Type::none, {},
-            barrier_operands(in, 0, in.term_count()));
+            barrier_operands(in, 0, in.term_count()))
+        .modifiers.unaligned = unaligned;
   }
 }
 
@@ -185,8 +188,8 @@ std::span<const Rule> control_rules() {
       {"trap", lower_trap},
       {"brkpt", lower_trap},
       {"nanosleep", lower_nanosleep},
-      {"bar", lower_barrier},
-      {"barrier", lower_barrier},
+      {"bar", lower_barrier<true>},
+      {"barrier", lower_barrier<false>},
       {"shfl", lower_shfl},
       {"vote", lower_vote},
       {"match", lower_match},

@@ -328,11 +328,11 @@ void emit_fence(Lowering& in, bool within_block) {
 void lower_proxy_fence(Lowering& in) {
   const std::string_view proxy = in.suffixes.expect_one_of(
       {"async", "alias", "async::generic", "tensormap::generic", "mbarrier_init"});
-  in.suffixes.space({Space::global, Space::shared});
+  const Space space = in.suffixes.space({Space::global, Space::shared});
   in.suffixes.accept_one_of({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   take_scope_of_block(in.suffixes);
   in.expect_terms(0, proxy == "tensormap::generic" ? 2 : 0);
-  in.emit(Opcode::nop);
+  in.emit(Opcode::nop).modifiers.async_proxy = proxy.starts_with("async") && space != Space::global;
 }
 
 void lower_fence(Lowering& in) {
