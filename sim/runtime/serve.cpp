@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <spdlog/spdlog.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "sim/base/files.hpp"
 #include "sim/runtime/calls/call.hpp"
 #include "sim/runtime/executable.hpp"
+#include "sim/workload/toolkit/child_process.hpp"
 
 namespace hgemmsim::runtime {
 namespace {
@@ -44,43 +44,13 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
+/// As a shell gives it.
+int exit_status(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  spdlog::error("the program was ended by signal {} ({})", WTERMSIG(wait_status),
+                strsignal(WTERMSIG(wait_status)));
+  return 128 + WTERMSIG(wait_status);
 }
-
-/// The program, which is killed if the simulator must give up first.
-class Child {
- public:
-  Child(const std::filesystem::path& program, std::vector<std::string> words,
-        std::vector<std::string> environment) {
-    const int error = posix_spawn(&id_, program.c_str(), nullptr, nullptr,
-                                  pointers_to(words).data(), pointers_to(environment).data());
-    if (error != 0)
-      throw InputError({words[0]}, fmt::format("cannot start it: {}", std::strerror(error)));
-  }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    if (has_ended()) return;
-    kill(id_, SIGKILL);
-    waitpid(id_, nullptr, 0);
-  }
-
-  bool has_ended() { return ended_ = ended_ || waitpid(id_, &status_, WNOHANG) != 0; }
-  int exit_status() const {
-    if (!WIFSIGNALED(status_)) return WEXITSTATUS(status_);
-    spdlog::error("the program was ended by signal {} ({})", WTERMSIG(status_),
-                  strsignal(WTERMSIG(status_)));
-    return 128 + WTERMSIG(status_);
-  }
-
- private:
-  pid_t id_ = 0;
-  int status_ = 0;
-  bool ended_ = false;
-};
 
 /// Returns false if the process has ended.
 bool answer_call(Context& context) {
@@ -94,7 +64,8 @@ bool answer_call(Context& context) {
   return true;
 }
 
-void serve(const Descriptor& listener, Child& child, const ExecOptions& options, Journal& journal) {
+void serve(const Descriptor& listener, ChildProcess& child, const ExecOptions& options,
+           Journal& journal) {
   constexpr int kMillisecondsBetweenLooks = 5;
   std::list<Context> contexts;
   while (!contexts.empty() || !child.has_ended()) {
@@ -134,9 +105,9 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
     settings["LD_PRELOAD"] = fmt::format("{0}/libcuda.so.1:{0}/libcudart.so.13", folder.string());
   }
   Journal journal;
-  Child child(program, std::move(words), environment_with(settings));
+  ChildProcess child({program, std::move(words), environment_with(settings)});
   serve(listener, child, options, journal);
-  journal.exit_status = child.exit_status();
+  journal.exit_status = exit_status(child.wait());
   return journal;
 }
 
