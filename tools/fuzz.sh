@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tools/fuzz.sh [SECONDS [TARGET...]]
 #
-# Fuzzes each parser (ptx, sass, trace, expression, npy, cubin) with libFuzzer, under the address and
+# Fuzzes each parser (ptx, sass, trace, expression, yaml, npy, cubin) with libFuzzer, under the address and
 # undefined-behaviour sanitizers, for 600 seconds by default. What a target finds is left in
 # build-fuzz/found; once it is mended, add its minimal form to that parser's tests.
 set -euo pipefail
@@ -10,7 +10,7 @@ source tools/packages.sh
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(ptx sass trace expression npy cubin)
+((${#targets[@]} > 0)) || targets=(ptx sass trace expression yaml npy cubin)
 
 # Inputs that reach deep into a parser, besides those of tests/fuzz.
 seeds_of() {
@@ -18,7 +18,7 @@ seeds_of() {
     ptx) echo traces/listings/*.ptx tests/cli/data/*.ptx tests/study/data/*.ptx ;;
     sass) echo traces/listings/*.sass ;;
     trace) echo traces/examples/* tests/trace/samples/* tests/study/data/*.trace ;;
-    expression | npy | cubin) ;;
+    expression | yaml | npy | cubin) ;;
     *) die "unknown target '$1'" ;;
   esac
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
@@ -54,9 +55,80 @@ void refuse_glued_colon(std::string_view text, const Location& stumble) {
   }
 }
 
+bool is_quote(char letter) { return letter == '"' || letter == '\''; }
+
+/// The place of the quote that closes the one at `open`, or npos.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  const char quote = text[open];
+  for (std::size_t at = open + 1; at < text.size(); ++at) {
+    const bool escapes = quote == '"' ? text[at] == '\\' : text.substr(at).starts_with("''");
+    if (escapes)
+      ++at;
+    else if (text[at] == quote)
+      return at;
+  }
+  return std::string_view::npos;
+}
+
+/// Whether the line starts as a map's entry or a list's item does.
+bool resembles_entry(std::string_view line) {
+  line = trim(line);
+  const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+  return word == "-" || word.ends_with(':');
+}
+
+/// yaml-cpp lets quoted text run to the end of the file, or over lines that are indented too little
+/// to continue it. Either swallows the keys that follow. `start` is the place of a scalar.
+void refuse_open_quote(std::string_view text, std::size_t start, const Location& where) {
+  while (start < text.size() && (text[start] == '&' || text[start] == '!'))  // An anchor or a tag.
+    start = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", start));
+  if (start >= text.size() || !is_quote(text[start])) return;
+  const std::size_t close = closing_quote(text, start);
+  if (close == std::string_view::npos)
+    throw InputError(where, fmt::format("the quote {} is never closed", text[start]));
+
+  const std::string_view quoted = text.substr(0, close + 1);
+  const std::size_t first_break = quoted.find('\n', start);
+  if (first_break == std::string_view::npos) return;
+  const std::size_t line_start = text.rfind('\n', start) + 1;
+  const std::size_t key = text.find_first_not_of(" -", line_start);
+  // Text that starts its line continues at the same indentation, and a list's item just inside it.
+  const std::size_t min_indent = key - line_start + (key == start ? 0 : 1);
+  int number = where.line;
+  for (std::size_t at = first_break; at < close; at = quoted.find('\n', at + 1)) {
+    const std::string_view line = quoted.substr(at + 1, quoted.find('\n', at + 1) - at - 1);
+    ++number;
+    if (line.find_first_not_of(' ') < min_indent && resembles_entry(line)) {
+      throw InputError(where, fmt::format("the quote {} is not closed before the entry on line {}",
+                                          text[start], number));
+    }
+  }
+}
+
+/// After an unclosed quote, the parser stumbles only at the next quote or at the end of the file.
+void refuse_quote_before(std::string_view text, const Location& stumble) {
+  Location where{stumble.file};
+  for (const std::string_view line : split(text, '\n')) {
+    if (++where.line > stumble.line) return;
+    char before = '-';  // The last letter that is not a space.
+    for (std::size_t at = 0; at < line.size() && line[at] != '#'; ++at) {
+      if (is_quote(line[at]) && std::string_view(":-[{,").find(before) != std::string_view::npos) {
+        const std::size_t open = std::exchange(at, closing_quote(line, at));
+        if (at == std::string_view::npos) {
+          throw InputError(
+              where,
+              fmt::format("the quote {} is not closed on this line, and line {} is not valid YAML",
+                          line[open], stumble.line));
+        }
+      }
+      if (line[at] != ' ') before = line[at];
+    }
+  }
+}
+
 class YamlConverter {
  public:
-  explicit YamlConverter(std::string file) : file_(std::move(file)) {}
+  YamlConverter(std::string_view text, std::string file) : text_(text), file_(std::move(file)) {}
 
   YamlValue convert(const YAML::Node& node, int depth) {
     YamlValue value{.where = {file_, node.Mark().line + 1}};
@@ -67,6 +139,7 @@ class YamlConverter {
         throw InputError(value.where, fmt::format("its aliases expand to over {} MiB of text",
                                                   kYamlTextLimit >> 20));
       }
+      refuse_open_quote(text_, node.Mark().pos, value.where);
       value.kind = YamlValue::Kind::scalar;
       value.text = trim(node.Scalar());
     } else if (node.IsSequence()) {
@@ -97,6 +170,7 @@ class YamlConverter {
     return entries;
   }
 
+  std::string_view text_;
   std::string file_;
   int values_ = 0;
   std::size_t text_bytes_ = 0;
@@ -159,7 +233,7 @@ YamlValue parse_yaml(const std::string& text, const std::string& file) {
       if (document.IsNull()) continue;
       if (root.kind != YamlValue::Kind::nothing)
         throw InputError({file, document.Mark().line + 1}, "a second YAML document starts here");
-      root = YamlConverter(file).convert(document, 0);
+      root = YamlConverter(text, file).convert(document, 0);
     }
     if (root.kind == YamlValue::Kind::nothing) throw InputError({file}, "the file is empty");
     return root;
@@ -167,6 +241,7 @@ YamlValue parse_yaml(const std::string& text, const std::string& file) {
     refuse_depth({file, error.mark.line + 1});
   } catch (const YAML::Exception& error) {
     refuse_glued_colon(text, {file, error.mark.line + 1});
+    refuse_quote_before(text, {file, error.mark.line + 1});
     throw InputError({file, error.mark.line + 1}, "not valid YAML: " + error.msg);
   }
 }

@@ -90,6 +90,31 @@ TEST(Yaml, ValuesKnowTheirLines) {
   EXPECT_EQ(message_of([&] { root.at("b").scalar(); }), "f.yaml:3: 'B' must be a single value");
 }
 
+TEST(Yaml, RefusesAnUnclosedQuoteAtItsLine) {
+  for (const char* rest :
+       {"b: \"one SM\nc:\n  d: 1\n", "b: 'one SM\nc: 1\n", "b: \"one SM\nc: 1", "b: \"one SM\n",
+        "b: \"one SM\\\"\nc: 1\n", "b: 'it''s\nc: 1\n", "b: &name \"one SM\nc: 1\n",
+        "b: !!str \"one SM\nc: 1\n", "b: \"one SM\nc: 1  # 19\"\n", "b: \"one SM\nc: \"two\"\n",
+        "b: [1, \"two]\nc: 1\n", "b: {c: 'two}\nd: 1\n", "\"b: 1\nc: 2\n"}) {
+    EXPECT_THAT(message_of([&] { parse_yaml(std::string("a: \"µ\"\n") + rest, "f"); }),
+                HasSubstr("f:2: the quote"))
+        << rest;
+  }
+  for (const char* nested : {"a:\n  b: 'x\n  c: y'\n", "a:\n  - \"x\n  - y\"\n"})
+    EXPECT_THAT(message_of([&] { parse_yaml(nested, "f"); }), HasSubstr("f:2: the quote"))
+        << nested;
+}
+
+TEST(Yaml, TakesQuotesThatAreClosedOrPartOfAText) {
+  for (const auto& [text, value] : {std::pair{"a: \"x\n  note: y\"\nb: 1\n", "x note: y"},
+                                    {"a: \"x\ny\"\nb: 1\n", "x y"},
+                                    {"a:\n  \"x\n  note: y\"\n", "x note: y"},
+                                    {"a: 'it''s'\n", "it's"},
+                                    {"a: it's 19\"  # 'so\n", "it's 19\""},
+                                    {"a: |\n  \"x\nb: 1\n", "\"x"}})
+    EXPECT_EQ(parse_yaml(text, "f").at("a").scalar(), value) << text;
+}
+
 TEST(Yaml, RefusesWhatItWouldMisread) {
   const auto error = [](const std::string& text) {
     return message_of([&] { parse_yaml(text, "f"); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/files.hpp"
+#include "sim/base/yaml_file.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/run/read_module.hpp"
 #include "sim/trace/text_trace.hpp"
@@ -60,14 +61,17 @@ void fuzz_npy(std::string_view bytes) {
   read_npy(buffer, data);
 }
 
+void fuzz_yaml(std::string_view bytes) { parse_yaml(std::string(bytes), "input"); }
+
 void fuzz_cubin(std::string_view bytes) { read_cubin(bytes, "input"); }
 
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets = {
-      {"ptx", fuzz_ptx}, {"sass", fuzz_sass},   {"trace", fuzz_trace},
-      {"npy", fuzz_npy}, {"cubin", fuzz_cubin}, {"expression", fuzz_expression}};
+      {"ptx", fuzz_ptx},  {"sass", fuzz_sass},   {"trace", fuzz_trace},
+      {"npy", fuzz_npy},  {"cubin", fuzz_cubin}, {"expression", fuzz_expression},
+      {"yaml", fuzz_yaml}};
   return targets;
 }
 

@@ -15,6 +15,7 @@ TEST(FuzzTargets, ReadASoundInputAndRefuseADamagedOne) {
       {"sass", "traces/listings/wgmma.sm_90a.sass"},
       {"trace", "tests/trace/samples/version-1.trace.zst"},
       {"expression", "tests/fuzz/seeds/expression/arithmetic"},
+      {"yaml", "tests/fuzz/seeds/yaml/quotes.yaml"},
       {"npy", "tests/fuzz/seeds/npy/columns.npy"},
       {"cubin", "tests/fuzz/seeds/cubin/naive.cubin"}};
   for (const auto& named : fuzz_targets()) {
