@@ -6,9 +6,11 @@
 #include <cctype>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
+#include "study/axis_names.hpp"
 #include "study/study.hpp"
 
 namespace hgemmsim::study {
@@ -71,34 +73,57 @@ struct ShapeColumns {
   std::vector<std::size_t> sizes;  ///< Of M, N and K, or of one cell with all three.
   std::optional<std::size_t> name;
   std::vector<std::string> heading;  ///< Empty if the file has none.
+  AxisOrder order = kMnkOrder;       ///< Within a cell that has all three.
 };
 
+std::optional<std::size_t> place_of(const CsvLine& line,
+                                    std::initializer_list<std::string_view> names) {
+  const auto found = std::ranges::find_first_of(line.cells, names, {}, to_lower);
+  if (found == line.cells.end()) return std::nullopt;
+  return found - line.cells.begin();
+}
+
+ShapeColumns headed_by(const CsvLine& line, std::vector<std::size_t> sizes,
+                       AxisOrder order = kMnkOrder) {
+  return {std::move(sizes), place_of(line, {"name", "label", "layer"}), line.cells, order};
+}
+
+/// From a heading such as "K,M,N" or "shape".
 std::optional<ShapeColumns> columns_named_by(const CsvLine& line) {
-  const auto place =
-      [&](std::initializer_list<std::string_view> names) -> std::optional<std::size_t> {
-    const auto found = std::ranges::find_first_of(line.cells, names, {}, to_lower);
-    if (found == line.cells.end()) return std::nullopt;
-    return found - line.cells.begin();
-  };
-  ShapeColumns columns{.name = place({"name", "label", "layer"}), .heading = line.cells};
-  const auto m = place({"m"});
-  const auto n = place({"n"});
-  const auto k = place({"k"});
-  if (m && n && k) {
-    columns.sizes = {*m, *n, *k};
-  } else if (const auto all = place({"shape", "mnk", "mxnxk"})) {
-    columns.sizes = {*all};
+  const auto m = place_of(line, {"m"});
+  const auto n = place_of(line, {"n"});
+  const auto k = place_of(line, {"k"});
+  if (m && n && k) return headed_by(line, {*m, *n, *k});
+  const auto all = place_of(line, {"shape", "mnk", "mxnxk"});
+  return all ? std::optional(headed_by(line, {*all})) : std::nullopt;
+}
+
+bool is_shape_cell(const std::string& cell) {
+  return std::ranges::count(to_lower(cell), 'x') == 2 &&
+         cell.find_first_not_of("0123456789_xX ") == std::string::npos;
+}
+
+/// From a heading such as "dim_m,dim_k,dim_n" or "size (MxKxN)". A title may have such words too,
+/// so the next line must have sizes under them.
+std::optional<ShapeColumns> columns_described_by(const CsvLine& line, const CsvLine& next) {
+  std::array<std::vector<std::size_t>, 3> places;
+  for (std::size_t i = 0; i < std::min(line.cells.size(), next.cells.size()); ++i) {
+    if (const auto order = axis_order_in(line.cells[i]); order && is_shape_cell(next.cells[i]))
+      return headed_by(line, {i}, *order);
+    if (const auto axis = axis_named_by(line.cells[i]); axis && size_in(next.cells[i]))
+      places.at(*axis).push_back(i);
   }
-  return columns.sizes.empty() ? std::nullopt : std::optional(columns);
+  if (std::ranges::any_of(places, [](const auto& found) { return found.size() != 1; }))
+    return std::nullopt;
+  return headed_by(line, {places[0][0], places[1][0], places[2][0]});
 }
 
 std::optional<ShapeColumns> columns_without_heading(const CsvLine& line) {
   const std::vector<std::string>& cells = line.cells;
   if (cells.size() == 3 && std::ranges::all_of(cells, [](auto& cell) { return !!size_in(cell); }))
     return ShapeColumns{{0, 1, 2}};
-  const bool has_three = std::ranges::count(to_lower(cells[0]), 'x') == 2 &&
-                         cells[0].find_first_not_of("0123456789_xX ") == std::string::npos;
-  return cells.size() == 1 && has_three ? std::optional(ShapeColumns{{0}}) : std::nullopt;
+  return cells.size() == 1 && is_shape_cell(cells[0]) ? std::optional(ShapeColumns{{0}})
+                                                      : std::nullopt;
 }
 
 Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
@@ -114,7 +139,10 @@ Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
       throw InputError(fmt::format("{} is '{}', but must be a size such as 1024", "MNK"[i], text));
     shape += (i > 0 ? "x" : "") + (size ? std::to_string(*size) : text);
   }
-  shape = plain_shape(shape);
+  const std::string as_written = plain_shape(shape);
+  const std::vector<std::string_view> sizes = split(as_written, 'x');
+  const auto [m, n, k] = columns.order;
+  shape = fmt::format("{}x{}x{}", sizes.at(m), sizes.at(n), sizes.at(k));
   const std::string name = columns.name ? cell(*columns.name) : "";
   return {name.empty() ? shape : name, {{"shape", shape}}};
 }
@@ -141,32 +169,94 @@ void tell_unused(const ShapeColumns& columns, const std::filesystem::path& file)
   }
 }
 
+/// A list of bare sizes is in the order M, N, K, unless a title or a comment above it says
+/// otherwise.
+void take_order_from_titles(std::string_view text, int first_shape, ShapeColumns& columns,
+                            const std::filesystem::path& file) {
+  std::optional<AxisOrder> stated;
+  int number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    if (++number == first_shape) break;
+    const std::optional<AxisOrder> order = axis_order_in(line);
+    if (!order) continue;
+    if (stated && stated != order)
+      throw InputError({file, number}, "an earlier line gives M, N and K in another order");
+    if (!stated && order != kMnkOrder)
+      spdlog::info("{}:{}: taken as the order of the sizes", file.string(), number);
+    stated = order;
+  }
+  if (stated && columns.sizes.size() == 3)
+    columns.sizes.assign(stated->begin(), stated->end());
+  else if (stated)
+    columns.order = *stated;
+}
+
+/// A line of three names above three sizes may give them in any order.
+void refuse_unknown_heading(const CsvLine& title, char separator,
+                            const std::filesystem::path& file) {
+  const std::string text = fmt::format("{}", fmt::join(title.cells, ", "));
+  if (title.cells.size() != 3 || axis_order_in(text)) return;
+  // Between spaces, three words are more often a title.
+  if (separator == ' ' && !mentions_extent(text)) return;
+  throw InputError(
+      {file, title.number},
+      fmt::format("the heading '{}' does not say which columns are M, N and K; name them so",
+                  text));
+}
+
+enum class Heading : std::uint8_t { named, described, none };
+
+/// The first line that tells the columns in this way, and what it tells.
+std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const CsvLine> lines,
+                                                                 Heading heading) {
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    std::optional<ShapeColumns> columns;
+    if (heading == Heading::named) columns = columns_named_by(lines[i]);
+    if (heading == Heading::described && i + 1 < lines.size())
+      columns = columns_described_by(lines[i], lines[i + 1]);
+    if (heading == Heading::none) columns = columns_without_heading(lines[i]);
+    if (columns) return std::pair{i, std::move(*columns)};
+  }
+  return std::nullopt;
+}
+
+Axis read_shapes(std::span<const CsvLine> lines, const ShapeColumns& columns,
+                 const std::filesystem::path& file) {
+  Axis axis{"shape", {file}};
+  for (const CsvLine& line : lines) {
+    try {
+      if (line.cells != columns.heading && !is_total(line))
+        axis.levels.push_back(shape_in(line, columns));
+    } catch (const InputError& error) {
+      throw InputError({file, line.number}, error.what());
+    }
+  }
+  if (axis.levels.empty()) throw InputError({file}, "it lists no shape");
+  return axis;
+}
+
 }  // namespace
 
 Axis read_shape_list(const std::filesystem::path& file) {
   const std::string text = read_text_file(file, kShapeListLimit);
-  for (const auto find_columns : {columns_named_by, columns_without_heading}) {
+  for (const Heading heading : {Heading::named, Heading::described, Heading::none}) {
     for (const char separator : {';', '\t', ',', '|', ' '}) {
       const std::vector<CsvLine> lines = split_csv(text, separator);
-      auto line = std::ranges::find_if(lines, [&](auto& one) { return !!find_columns(one); });
-      if (line == lines.end()) continue;
-      const ShapeColumns columns = find_columns(*line).value_or(ShapeColumns{});
-      if (columns.heading.empty())
-        line = std::ranges::find_if(lines.begin(), line, resembles_shape);
-      for (const CsvLine& title : std::span(lines.begin(), line))
-        spdlog::info("{}:{}: passed over as a title", file.string(), title.number);
-      tell_unused(columns, file);
-      Axis axis{"shape", {file}};
-      for (; line != lines.end(); ++line) {
-        try {
-          if (line->cells != columns.heading && !is_total(*line))
-            axis.levels.push_back(shape_in(*line, columns));
-        } catch (const InputError& error) {
-          throw InputError({file, line->number}, error.what());
-        }
+      auto found = find_columns(lines, heading);
+      if (!found) continue;
+      auto& [first, columns] = *found;
+      if (heading == Heading::none) {
+        first = std::ranges::find_if(lines.begin(), lines.begin() + first, resembles_shape) -
+                lines.begin();
+        take_order_from_titles(text, lines[first].number, columns, file);
       }
-      if (axis.levels.empty()) throw InputError({file}, "it lists no shape");
-      return axis;
+      for (const CsvLine& title : std::span(lines).first(first)) {
+        if (heading == Heading::none && columns.sizes.size() == 3)
+          refuse_unknown_heading(title, separator, file);
+        spdlog::info("{}:{}: passed over as a title", file.string(), title.number);
+      }
+      tell_unused(columns, file);
+      return read_shapes(std::span(lines).subspan(first), columns, file);
     }
   }
   throw InputError({file}, "it needs columns headed M, N and K, or just three sizes on each line");

@@ -149,6 +149,27 @@ TEST(StudyExamples, AllPlan) {
   }
 }
 
+TEST_F(StudyFiles, AShapeListFollowsTheOrderThatItStates) {
+  for (const char* text :
+       {"dim_m,dim_k,dim_n\n16,32,64", "sizeK;sizeN;sizeM\n32;64;16", "Mdim,Kdim,Ndim\n16,32,64",
+        "M (rows),K (inner),N (columns),note\n16,32,64,x", "#M,K,N\n16,32,64", "# M,K,N\n16,32,64",
+        "# m k n\n16 32 64", "Sizes as N x M x K\n64,16,32", "MxKxN\n16x32x64",
+        "id,shape (MxKxN)\n7,16x32x64", "# knm\n32x64x16", "# dim_m, dim_k, dim_n\n16,32,64",
+        "My GEMM shapes\n16 64 32", "# C[M,N] = A[M,K] B[K,N]\n16,64,32",
+        "# B is K x N, with a small M\n16,64,32", "tile_m,M,K,N\n8,16,32,64"}) {
+    EXPECT_THAT(labels_of(read_shape_list(save("s.csv", text))), ElementsAre("16x64x32")) << text;
+  }
+  for (const auto& [text, message] :
+       {std::pair{"rows,inner,cols\n16,32,64", ":1: the heading 'rows, inner, cols' does not say"},
+        {"rows inner cols\n16 32 64", ":1: the heading"},
+        {"Shapes\nM,depth,N\n16,32,64", ":2: the heading"},
+        {"# M,K,N\n# M,N,K\n16,32,64", ":2: an earlier line"},
+        {"tile_m,dim_m,dim_k,dim_n\n8,16,32,64", "needs columns headed M, N and K"}}) {
+    const std::string file = save("s.csv", text);
+    EXPECT_THAT(message_of([&] { read_shape_list(file); }), HasSubstr(message)) << text;
+  }
+}
+
 TEST_F(StudyFiles, AShapeListIsReadHoweverItWasSaved) {
   for (const char* text :
        {"M,N,K\n1024,32,48\n7,8,9", "\xEF\xBB\xBFm;n;k\r\n1024;32;48\r\n;;\r\n7;8;9;\r\n",
