@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/text.hpp"
+#include "sim/config/key_terms.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/report/figures.hpp"
 #include "study/json.hpp"
@@ -119,10 +120,12 @@ std::string keys_text(GpuConfig gpu, const std::string& word) {
   const std::vector<Key> keys = keys_of(gpu);
   std::string text;
   for (const Key& key : keys) {
-    if (to_lower(key.name + " " + key.meaning).find(to_lower(word)) == std::string::npos) continue;
+    if (!key_matches(key, word)) continue;
     text += fmt::format("{}: {}\n", key.name, is_set(key, gpu) ? value_text(key) : "not set");
     text += hanging_row("", fmt::format("{}. Takes {}.", key.meaning, allowed_values(key)), kColumn,
                         kWidth);
+    if (const std::string_view terms = standard_terms(key.name); !terms.empty())
+      text += hanging_row("", fmt::format("Related terms: {}.", terms), kColumn, kWidth);
   }
   if (text.empty()) find_key(keys, word, {"config keys"});
   if (!word.empty()) return text;

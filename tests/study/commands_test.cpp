@@ -39,6 +39,7 @@ TEST_F(StudyCli, ConfigListsDifferencesAndKeys) {
   EXPECT_THAT(differences, testing::ContainsRegex(
                                "\nshared.banks +32 +64\n\nPeak.*\nShared memory, GB/s .* 2.00\n$"));
   EXPECT_THAT(output_of({"config", "keys", "L2.size"}), HasSubstr("l2.size: 50 MiB\n"));
+  EXPECT_THAT(output_of({"config", "keys", "mshr"}), testing::StartsWith("l1.max_miss_sectors: "));
   expect_refusal(2, {"config", "keys", "l2.szie"}, {"did you mean 'l2.size'?"});
   expect_refusal(2, {"config", "shows"}, {"did you mean 'show'?"});
 }
