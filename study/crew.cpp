@@ -6,18 +6,22 @@
 #include <csignal>
 #include <map>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "sim/base/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/run/progress_log.hpp"
 
 namespace hgemmsim::study {
 namespace {
 
 /// Recording costs about what two replays save.
 constexpr int kLeastReplays = 3;
+/// So many of the first points show their own progress.
+constexpr std::size_t kTellingWorkers = 4;
 
 volatile std::sig_atomic_t stop_signal = 0;
 
@@ -101,11 +105,17 @@ std::vector<Task> Crew::tasks_for(const std::vector<Point>& points) const {
 }
 
 void Crew::run(const std::vector<Point>& points, const Receiver& receive) {
-  const std::vector<Task> tasks = tasks_for(points);
+  std::vector<Task> tasks = tasks_for(points);
   std::vector<std::size_t> order(tasks.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(
       order, {}, [&](std::size_t i) -> auto& { return tasks[i].trace_name; });
+
+  // Until a point has ended, only the workers can tell how long one takes.
+  for (const std::size_t index : std::span(order).first(
+           std::min({order.size(), kTellingWorkers, static_cast<std::size_t>(workers())})))
+    tasks[index].shows_progress = true;
+  StepProgress progress("point", tasks.size());
 
   const DeferredStop deferred;
   std::vector<std::size_t> held(workers());
@@ -118,7 +128,10 @@ void Crew::run(const std::vector<Point>& points, const Receiver& receive) {
   for (int worker = 0; worker < workers(); ++worker) give_next(worker);
   for (std::size_t done = 0; done < tasks.size(); ++done) {
     std::optional<std::pair<int, Result>> answer;
-    while (!(answer = poll())) pause();
+    while (!(answer = poll())) {
+      progress.note(done);
+      pause();
+    }
     // Ctrl-C reaches the workers too, and their deaths are no results.
     if (stop_signal != 0 && !answer->second.ok()) pause();
     receive(held[answer->first], std::move(answer->second));

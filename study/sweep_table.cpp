@@ -49,7 +49,9 @@ Cell number_cell(double value) {
 
 /// The paths of a report that has every part.
 std::vector<std::string> report_paths() {
-  Report report{.operations = 1, .gpu = load_gpu(Point{}.gpu), .check = CheckResult{}};
+  Report report{.operations = 1,
+                .gpu = load_gpu(Point{}.gpu),
+                .check = CheckResult{.inconclusive_because = "any"}};
   report.gpu.energy.idle_watts = report.statistics.back_to_back_us = 1;
   report.statistics.counters.l1_hit_sectors = report.statistics.counters.l2_hit_sectors = 1;
   report.program.target = report.program.code_hash = "any";
@@ -124,6 +126,7 @@ SweepTable::SweepTable(const Plan& plan) : plan_(plan) {
     evaluate_cost(study.cost, keys_of(gpu));
     columns_.emplace_back("cost");
   }
+  if (study.base.check) add_column("check.verdict");
   for (const std::string& name : study.columns) add_column(name);
 
   std::vector<std::string> goals = study.objectives;

@@ -16,7 +16,7 @@ namespace hgemmsim::study {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, input, gpu, settings, shape, params, flags, isa, warm,
                                    check)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, point, threads, timeout_seconds, trace_name, trace_file,
-                                   records)
+                                   records, shows_progress)
 
 namespace {
 
@@ -34,13 +34,14 @@ std::optional<Report> run_through_trace(const Task& task, const Workload& worklo
   return std::nullopt;
 }
 
-Report simulate(const Task& task, bool& replayed) {
+Report simulate(const Task& task, const Forecast& forecast, bool& replayed) {
   const Point& point = task.point;
   const GpuConfig gpu = load_gpu(point.gpu, point.settings);
   const RunOptions options{.isa = parse_isa_choice(point.isa),
                            .timing_only = !point.check,
                            .warm = point.warm,
-                           .timing = {.threads = task.threads}};
+                           .timing = {.threads = task.threads},
+                           .forecast = forecast};
   if (is_trace_file(point.input)) {
     if (!point.shape.empty() || !point.params.empty() || !point.flags.empty() || options.isa)
       throw InputError({point.input}, "a trace has its own code and sizes");
@@ -72,9 +73,9 @@ Task parse_task(std::string_view line) try {
   throw InputError("this is not a task from a sweep");
 }
 
-Result perform(const Task& task) try {
+Result perform(const Task& task, const Forecast& forecast) try {
   Result result;
-  Report report = simulate(task, result.replayed);
+  Report report = simulate(task, forecast, result.replayed);
   report.settings = task.point.settings;
   Json json = Json::parse(json_report(report));
   json.erase("host");

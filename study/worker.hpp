@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "sim/run/run.hpp"
 #include "study/point.hpp"
 #include "study/result.hpp"
 
@@ -17,6 +18,7 @@ struct Task {
   std::string trace_name;
   std::string trace_file;  ///< Replayed if it is there.
   bool records = false;    ///< Otherwise it is to be made.
+  bool shows_progress = false;
 };
 
 std::string task_line(const Task& task);
@@ -24,7 +26,7 @@ std::string task_line(const Task& task);
 Task parse_task(std::string_view line);
 
 /// Simulates in this process. What goes wrong is told in the result, not thrown.
-Result perform(const Task& task);
+Result perform(const Task& task, const Forecast& forecast = {});
 
 /// Whether this key can change only when things happen, and never what a warp does, unless the
 /// kernel itself looks at the time. A key that is not known to be such is taken not to be.

@@ -69,9 +69,9 @@ std::string WorkerProcess::output() const {
   return text;
 }
 
-std::string answer_task(std::string_view line) {
+std::string answer_task(const Task& task, const Forecast& forecast) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  return result_line(perform(parse_task(line))) + "\n";
+  return result_line(perform(task, forecast)) + "\n";
 }
 
 }  // namespace hgemmsim::study

@@ -34,6 +34,6 @@ class WorkerProcess {
 };
 
 /// The other side: performs the task, and returns what to print. The process ends with its parent.
-std::string answer_task(std::string_view line);
+std::string answer_task(const Task& task, const Forecast& forecast);
 
 }  // namespace hgemmsim::study

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -26,14 +25,15 @@ bool is_terminal(int descriptor) {
   return isatty(descriptor) == 1 && environment_value("TERM") != "dumb";
 }
 
-std::string rough_time(double seconds) {
-  constexpr double kMinute = 60;
-  constexpr double kHour = 60 * kMinute;
-  constexpr double kDay = 24 * kHour;
-  for (const auto& [unit, name] : {std::pair{kDay, "day"}, {kHour, "hour"}, {kMinute, "minute"}}) {
-    if (seconds >= 2 * unit) return counted(std::llround(seconds / unit), name);
-  }
-  return counted(std::llround(seconds), "second");
+std::string progress_text(const Outlook& outlook) {
+  const std::string so_far =
+      fmt::format("{} of {} done, {} cycles", with_commas(outlook.blocks_done),
+                  counted(outlook.blocks, "block"), with_commas(outlook.cycles));
+  const std::string left = rough_time(outlook.seconds_left);
+  if (outlook.until == Outlook::Until::end) return fmt::format("{}; about {} left", so_far, left);
+  if (outlook.until == Outlook::Until::unknown) return so_far;
+  return fmt::format("{}; unless a block ends, it is stopped as an endless loop in about {}",
+                     so_far, left);
 }
 
 }  // namespace
@@ -61,37 +61,48 @@ void start_logging() {
   spdlog::set_level(spdlog::level::from_str(level));
 }
 
-ProgressBar::ProgressBar(std::string label)
-    : label_(std::move(label)), on_terminal_(is_terminal(STDERR_FILENO)) {}
+ProgressBar::ProgressBar(std::string label, bool may_draw)
+    : label_(label.empty() ? "" : std::move(label) + ": "),
+      draws_(may_draw && is_terminal(STDERR_FILENO)) {}
 
 ProgressBar::~ProgressBar() {
   if (drawn_) std::fputs(kEraseLine, stderr);
 }
 
-void ProgressBar::forecast(double seconds, bool can_estimate) const {
-  constexpr double kLong = 15;
-  if (seconds < kLong) return;
-  if (drawn_) std::fputs(kEraseLine, stderr);
-  spdlog::info("this run will take about {}{}", rough_time(seconds),
-               can_estimate ? "; 'hgemmsim run --fast' estimates its timing in seconds" : "");
+Forecast ProgressBar::forecast() {
+  return {[this](const Outlook& outlook) { show(outlook); }};
 }
 
-void ProgressBar::show(const Progress& progress) {
-  if (!on_terminal_) return;
-  const Clock::time_point now = Clock::now();
-  // A second launch, as with --warm, starts the estimate afresh.
-  if (progress.blocks_done < std::exchange(blocks_done_, progress.blocks_done)) start_ = now;
-  if (now < next_draw_) return;
-  next_draw_ = now + std::chrono::milliseconds(100);
-  drawn_ = true;
+void ProgressBar::show(const Outlook& outlook) {
+  announce(outlook);
+  if (draws_)
+    draw(outlook);
+  else if (messages_.take(start_.seconds()))
+    spdlog::info("{}{}", label_, progress_text(outlook));
+}
 
-  const double done = share(progress.blocks_done, progress.blocks);
-  const double seconds = std::chrono::duration<double>(now - start_).count();
+void ProgressBar::announce(const Outlook& outlook) {
+  constexpr double kLong = 15;
+  const double seconds = outlook.seconds + outlook.seconds_left;
+  if (announced_ || outlook.until != Outlook::Until::end || seconds < kLong) return;
+  announced_ = true;
+  if (drawn_) std::fputs(kEraseLine, stderr);
+  spdlog::info(
+      "{}this run will take about {}{}", label_, rough_time(seconds),
+      outlook.can_estimate ? "; 'hgemmsim run --fast' estimates its timing in seconds" : "");
+}
+
+void ProgressBar::draw(const Outlook& outlook) {
+  const double now = start_.seconds();
+  if (now < next_draw_) return;
+  next_draw_ = now + 0.1;
+  drawn_ = true;
+  const double done = outlook.until == Outlook::Until::end
+                          ? share(outlook.seconds, outlook.seconds + outlook.seconds_left)
+                          : share(outlook.blocks_done, outlook.blocks);
   // Wrapping is off while the line is drawn, so that a narrow terminal only cuts it short.
-  fmt::print(stderr, "{}\033[?7l{}{}{} {}/{} blocks, {} cycles{}\033[?7h", kEraseLine, label_,
-             label_.empty() ? "" : " ", bar(done, 24), with_commas(progress.blocks_done),
-             with_commas(progress.blocks), with_commas(progress.cycles),
-             done > 0 ? fmt::format(", {:.0f} s left", seconds * (1 - done) / done) : "");
+  fmt::print(stderr, "{}\033[?7l{}{} {}\033[?7h", kEraseLine, label_, bar(done, 12),
+             progress_text(outlook));
 }
 
 }  // namespace hgemmsim

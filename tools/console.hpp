@@ -1,10 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <string_view>
 
-#include "sim/timing/device.hpp"
+#include "sim/run/progress_log.hpp"
+#include "sim/run/run.hpp"
 
 namespace hgemmsim {
 
@@ -17,28 +17,31 @@ bool results_in_colour();
 /// Sends spdlog's messages to standard error, at the level named by $HGEMMSIM_LOG.
 void start_logging();
 
-/// A line on standard error, drawn only on a terminal and once a run has lasted a second.
-/// Destruction erases it.
+/// Shows a run's progress on standard error. A terminal gets a bar once the run has lasted a
+/// second, which destruction erases. A file or a pipe gets a message now and then.
 class ProgressBar {
  public:
-  explicit ProgressBar(std::string label = "");
+  /// `may_draw` is false for a process that shares the terminal with others.
+  explicit ProgressBar(std::string label = "", bool may_draw = true);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  void show(const Progress& progress);
-  /// Says how long the run will take, if that is long, whether or not there is a terminal.
-  void forecast(double seconds, bool can_estimate) const;
+  void show(const Outlook& outlook);
+  /// Calls show(), so this must outlive it.
+  Forecast forecast();
 
  private:
-  using Clock = std::chrono::steady_clock;
+  /// Says once how long the run will take, if that is long.
+  void announce(const Outlook& outlook);
+  void draw(const Outlook& outlook);
 
-  std::string label_;
-  bool on_terminal_;
-  bool drawn_ = false;
-  std::uint64_t blocks_done_ = 0;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point next_draw_ = start_ + std::chrono::seconds(1);
+  std::string label_;  ///< Empty, or ending in ": ".
+  bool draws_;
+  bool drawn_ = false, announced_ = false;
+  Stopwatch start_;
+  double next_draw_ = 1;
+  MessageSchedule messages_;
 };
 
 }  // namespace hgemmsim

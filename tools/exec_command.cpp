@@ -38,27 +38,27 @@ bool can_make_pages() {
   }
 }
 
-void time_and_report(Report& report, Device& device, TraceSource& source,
-                     const RunArguments& arguments, const ExecOutputs& outputs) {
-  const std::string stem = std::filesystem::path(outputs.reports) / report.name;
+void time_live_launch(Report& report, Device& device, TraceSource& source,
+                      const LookAhead& look_ahead, const RunArguments& arguments,
+                      const std::string& page) {
   report.settings = arguments.settings();
-  {
-    ProgressBar progress(report.name);
-    views::Subject subject{report.gpu, report.settings, arguments.options(progress)};
-    subject.live_launch = [&](const TimingOptions& timing, const SourceWrapper& wrap) {
-      const Stopwatch start;
-      report.statistics = device.run(wrap ? wrap(source) : source, timing);
-      report.host = {.simulation_seconds = start.seconds(), .threads = timing.threads};
-      finish_host_figures(report, start);
-      return report;
-    };
-    if (outputs.has_pages) {
-      write_file(stem + ".html",
-                 views::profile_page(views::profile_subject(subject, {.for_page = true})));
-    } else {
-      subject.run({});
-    }
-  }
+  ProgressBar progress(report.name);
+  const RunOptions options = arguments.options(progress);
+  views::Subject subject{report.gpu, report.settings, with_forecast(options, report, look_ahead)};
+  subject.live_launch = [&](const TimingOptions& timing, const SourceWrapper& wrap) {
+    const Stopwatch start;
+    report.statistics = device.run(wrap ? wrap(source) : source, timing);
+    report.host = {.simulation_seconds = start.seconds(), .threads = timing.threads};
+    finish_host_figures(report, start);
+    return report;
+  };
+  if (page.empty())
+    subject.run({});
+  else
+    write_file(page, views::profile_page(views::profile_subject(subject, {.for_page = true})));
+}
+
+void show_report(const Report& report, const std::string& stem, const ExecOutputs& outputs) {
   if (!outputs.quiet) fmt::print(stderr, "{}\n", text_report(report, false));
   if (outputs.reports.empty()) return;
   write_file(stem + ".txt", text_report(report, false));
@@ -117,8 +117,16 @@ ExitStatus exec_command(CommandLine& line) {
   options.isa = arguments.options().isa;
   options.timing = arguments.options().timing;
   options.capture_folder = capture;
-  options.time_and_report = [&](Report& report, Device& device, TraceSource& source) {
-    time_and_report(report, device, source, arguments, outputs);
+  options.time_and_report = [&](Report& report, Device& device, TraceSource& source,
+                                const LookAhead& look_ahead, bool is_chosen) {
+    const std::string stem = std::filesystem::path(outputs.reports) / report.name;
+    time_live_launch(report, device, source, look_ahead, arguments,
+                     is_chosen && outputs.has_pages ? stem + ".html" : "");
+    if (is_chosen) show_report(report, stem, outputs);
+  };
+  StepProgress progress("kernel", 0);
+  options.on_launch = [&](std::uint64_t launches) {
+    if (launches > 0) progress.note(launches);
   };
   const bool is_source = to_lower(words[0]).ends_with(".cu");
   if (!is_source) refuse_options(line, {"flag"}, "only a .cu file is built");

@@ -43,7 +43,9 @@ ExitStatus microbench_command(CommandLine& line) {
   TableRows rows = {{"Topic", "Microbenchmark", "GPU", "Simulated", "Error"}};
   std::vector<double> errors;
   double mean = 0;
+  StepProgress progress("microbenchmark", benchmarks.size());
   for (const Microbenchmark& next : benchmarks) {
+    progress.note(errors.size());
     const double measured = readings.values.at(next.name);
     const double simulated = simulate_reading(next, gpu, arguments.threads());
     const double error = 100 * (simulated / measured - 1);

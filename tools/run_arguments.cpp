@@ -61,8 +61,7 @@ std::vector<std::filesystem::path> RunArguments::inputs(
 
 RunOptions RunArguments::options(ProgressBar& progress) const {
   RunOptions options = options_;
-  options.timing.on_progress = [&progress](const Progress& now) { progress.show(now); };
-  options.forecast.tell = std::bind_front(&ProgressBar::forecast, &progress);
+  options.forecast = progress.forecast();
   return options;
 }
 

@@ -17,8 +17,6 @@
 namespace hgemmsim {
 namespace {
 
-constexpr double kSweepMessageSeconds = 5;
-
 /// What the flags add to a study, or put in the place of its parts.
 class StudyFlags {
  public:
@@ -155,23 +153,17 @@ std::vector<study::Result> run_points(const study::Plan& plan,
     spdlog::info("{} of {} points were finished before", resumed, plan.points.size());
 
   const Stopwatch start;
-  double next_message = kSweepMessageSeconds;
   double cpu_seconds = 0;
-  std::size_t done = 0;
   std::size_t replayed = 0;
   crew.run(points, [&](std::size_t index, study::Result result) {
     if (journal != nullptr && result.ok()) journal->add(ids[index], result);
     cpu_seconds += result.cpu_seconds;
     replayed += result.replayed ? 1 : 0;
     known[ids[index]] = std::move(result);
-    if (++done == points.size() || start.seconds() < next_message) return;
-    next_message = std::max(next_message + kSweepMessageSeconds, 1.2 * start.seconds());
-    spdlog::info("{} of {} points done, about {:.0f} s left", done, points.size(),
-                 start.seconds() * (points.size() - done) / done);
   });
   spdlog::info("ran {} ({} from traces) on {} in {:.1f} s, and {:.1f} s of processor time",
-               counted(done, "point"), replayed, counted(crew.workers(), "worker"), start.seconds(),
-               cpu_seconds);
+               counted(points.size(), "point"), replayed, counted(crew.workers(), "worker"),
+               start.seconds(), cpu_seconds);
 
   std::vector<study::Result> results;
   results.reserve(plan.points.size());
@@ -188,6 +180,14 @@ ExitStatus status_of(const std::vector<study::Row>& rows) {
   const auto refused = count(study::Status::refused);
   const auto failed = std::ssize(rows) - count(study::Status::ok);
   if (failed > 0) spdlog::warn("{} of {} points failed; their rows say why", failed, rows.size());
+  const auto doubtful = std::ranges::count_if(rows, [](const study::Row& row) {
+    return row.result.ok() &&
+           study::Figures(row.result.report).text("check.verdict") == "inconclusive";
+  });
+  if (doubtful > 0) {
+    spdlog::warn("the check is inconclusive for {} of {} points; --column check.reason says why",
+                 doubtful, rows.size());
+  }
   if (refused == std::ssize(rows)) return ExitStatus::bad_input;
   return failed > refused ? ExitStatus::failed : ExitStatus::done;
 }
@@ -215,7 +215,10 @@ ExitStatus sweep_command(CommandLine& line) {
   line.example("configs/what-if/studies/tile-sizes.yaml --jsonl rows.jsonl");
   if (!line.parse()) return ExitStatus::done;
   if (!task.empty()) {
-    print_result(study::answer_task(task));
+    const study::Task given = study::parse_task(task);
+    ProgressBar progress(given.point.command(), false);
+    print_result(
+        study::answer_task(given, given.shows_progress ? progress.forecast() : Forecast{}));
     return ExitStatus::done;
   }
   if (std::ranges::count(outputs.all(), "-") > 1) throw InputError("only one output can go to '-'");

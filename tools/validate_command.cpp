@@ -98,9 +98,13 @@ fs::path measurements_file(const ValidateArguments& arguments) {
 Comparison compare_with_progress(const Measurements& measurements, const GpuConfig& gpu,
                                  RunOptions run, const fs::path& outputs_folder) {
   std::optional<ProgressBar> bar;
-  run.timing.on_progress = [&](const Progress& now) { bar->show(now); };
-  return compare(measurements, gpu, run, outputs_folder,
-                 [&](const std::string& label) { bar.emplace(label); });
+  StepProgress cases("case", measurements.cases.size());
+  std::uint64_t started = 0;
+  run.forecast.tell = [&](const Outlook& outlook) { bar->show(outlook); };
+  return compare(measurements, gpu, run, outputs_folder, [&](const std::string& label) {
+    bar.emplace(label);
+    cases.note(started++);
+  });
 }
 
 Comparison compare_with_stored(const CaseArguments& cases, const ValidateArguments& arguments) {

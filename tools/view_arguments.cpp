@@ -53,6 +53,8 @@ ExitStatus ReportArguments::deliver(const views::Profile& profile, const std::st
   const bool is_wrong = report.check && !report.check->passed;
   const std::size_t hazards = profile.hazards ? profile.hazards->size() : 0;
   if (is_wrong) spdlog::error("the result failed its check: {}", report.check->summary());
+  if (report.check && report.check->inconclusive())
+    spdlog::warn("the check of the result is {}", report.check->summary());
   if (hazards > 0) spdlog::error("{} in the use of shared memory", counted(hazards, "fault"));
   return is_wrong || hazards > 0 ? ExitStatus::failed : ExitStatus::done;
 }

@@ -79,7 +79,7 @@ std::vector<std::string> summary_lines(const std::vector<CaseComparison>& cases)
   for (const CaseComparison& next : cases) {
     for (const auto& [buffer, difference] : next.differences)
       lines.push_back(fmt::format("{}: {}", next.label, difference_text(buffer, difference)));
-    if (next.check && !next.check->passed)
+    if (next.check && (!next.check->passed || next.check->inconclusive()))
       lines.push_back(fmt::format("{}: {}", next.label, next.check->summary()));
   }
   return lines;
@@ -136,7 +136,10 @@ Json case_json(const Comparison& comparison, const CaseComparison& result) {
                {"bits", bits_name(result.bits)},
                {"kernel_us", measurement.back_to_back_us.median}};
   if (measurement.cublas_us) json["cublas_us"] = *measurement.cublas_us;
-  if (result.check) json["check_passed"] = result.check->passed;
+  if (result.check) {
+    json["check_passed"] = result.check->passed;
+    json["check_verdict"] = result.check->verdict();
+  }
   for (const auto& [buffer, difference] : result.differences)
     json["differences"][buffer] = difference_json(difference);
   if (comparison.by_cycles)

@@ -48,9 +48,18 @@ Report execute(const Request& request, const GpuConfig& gpu, const RunOptions& o
   return std::move(run.report);
 }
 
+std::string check_text(const std::string& report, const char* key) {
+  const auto document = nlohmann::json::parse(report, nullptr, false);
+  return document.contains("check") ? document["check"].value(key, "") : "";
+}
+
 }  // namespace
 
 inline namespace v1 {
+
+// These are no data members, so that Simulation keeps the layout that programs were built with.
+std::string Simulation::check_verdict() const { return check_text(json, "verdict"); }
+std::string Simulation::check_reason() const { return check_text(json, "reason"); }
 
 Simulation simulate(const Request& request) try {
   const RunOptions options = options_for(request);

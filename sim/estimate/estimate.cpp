@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/estimate/blend.hpp"
+#include "sim/estimate/cluster_range.hpp"
 #include "sim/estimate/plan.hpp"
 #include "sim/estimate/survey.hpp"
 #include "sim/report/figures.hpp"
@@ -133,6 +134,12 @@ void run_samples(const Plan& plan, Report& report, TimingOptions options) {
     report.statistics.counters.dram_write_bytes = by_itself.front().dram_write_bytes;
 }
 
+Expectation expect_of_clusters(std::uint64_t clusters, const ClusterSource& source) {
+  constexpr std::uint64_t kSurveyed = 48;
+  const auto seen = survey(source, clusters, kSurveyed, kMostClusterCost);
+  return {seen ? seen->instructions * static_cast<double>(clusters) : 0};
+}
+
 }  // namespace
 }  // namespace estimate
 
@@ -148,13 +155,19 @@ bool estimate_launch(const Workload& workload, Report& report, const TimingOptio
 }
 
 Expectation expect_of_launch(const Workload& workload, const Report& report) {
-  constexpr std::uint64_t kClusters = 48;
   const estimate::Problem real(report, workload);
   if (real.follows_data()) return {};
   const estimate::Plan plan = make_plan(real, kEstimateBudget);
   if (!plan.samples.empty()) return {plan.instructions, true};
-  const auto seen = survey(real, real.clusters(), kClusters, estimate::kMostClusterCost);
-  return {seen ? seen->instructions * static_cast<double>(real.clusters()) : 0};
+  return estimate::expect_of_clusters(
+      real.clusters(), [&](std::uint64_t cluster) { return real.source(cluster, 1); });
+}
+
+Expectation expect_of_source(const Launch& launch,
+                             const std::function<std::unique_ptr<TraceSource>()>& open) {
+  return estimate::expect_of_clusters(cluster_grid(launch).count(), [&](std::uint64_t cluster) {
+    return std::make_unique<estimate::ClusterRange>(open(), cluster, 1);
+  });
 }
 
 }  // namespace hgemmsim

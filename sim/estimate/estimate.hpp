@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 #include "sim/report/report.hpp"
 #include "sim/timing/device.hpp"
@@ -23,5 +25,9 @@ struct Expectation {
 
 /// What can be told of the launch by executing a few blocks.
 Expectation expect_of_launch(const Workload& workload, const Report& report);
+/// The same for a launch that is no workload's. `open` gives a fresh source of all of it, whose
+/// execution has no effect elsewhere.
+Expectation expect_of_source(const Launch& launch,
+                             const std::function<std::unique_ptr<TraceSource>()>& open);
 
 }  // namespace hgemmsim

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/estimate/cluster_range.hpp"
 #include "sim/exec/executor.hpp"
 #include "sim/isa/cluster.hpp"
 #include "sim/timing/cluster_dispatcher.hpp"
@@ -14,36 +15,6 @@
 
 namespace hgemmsim::estimate {
 namespace {
-
-/// Timing sees a short row of clusters, and the kernel sees its real grid.
-class ClusterRange final : public TraceSource {
- public:
-  ClusterRange(const Problem& problem, std::uint64_t first, std::uint64_t count)
-      : maps_(encode_tensor_maps(problem.workload())), shown_(problem.launch()), first_(first) {
-    std::vector<MemoryRegion> regions = memory_regions_without_data(problem.workload());
-    add_tensor_map_regions(problem.workload(), maps_, regions);
-    executor_ = make_executor(problem.program(), problem.launch(), std::move(regions),
-                              problem.gpu(), Values::for_timing);
-    shown_.grid = shown_.cluster;
-    shown_.grid.x *= count;
-  }
-
-  const Program& program() const override { return executor_->program(); }
-  const Launch& launch() const override { return shown_; }
-  void publish() override { executor_->publish(); }
-
-  std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int sm) override {
-    ClusterPlace place = place_of_block(shown_, block);
-    place.cluster += first_;
-    return executor_->open_block(block_at_place(executor_->launch(), place), sm);
-  }
-
- private:
-  std::vector<TensorMapBytes> maps_;
-  std::unique_ptr<TraceSource> executor_;
-  Launch shown_;
-  std::uint64_t first_;
-};
 
 bool has_same_shape(const Workload& changed, const Workload& original) {
   // The original's flags may end with some from the command line.
@@ -95,7 +66,11 @@ std::optional<Problem> Problem::with(std::size_t index, std::int64_t value) cons
 }
 
 std::unique_ptr<TraceSource> Problem::source(std::uint64_t first, std::uint64_t count) const {
-  return std::make_unique<ClusterRange>(*this, first, count);
+  std::vector<TensorMapBytes> maps = encode_tensor_maps(workload_);
+  std::vector<MemoryRegion> regions = memory_regions_without_data(workload_);
+  add_tensor_map_regions(workload_, maps, regions);
+  auto whole = make_executor(program(), launch_, std::move(regions), gpu(), Values::for_timing);
+  return std::make_unique<ClusterRange>(std::move(whole), first, count, std::move(maps));
 }
 
 }  // namespace hgemmsim::estimate

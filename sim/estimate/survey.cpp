@@ -126,16 +126,23 @@ std::uint64_t scattering_step(std::uint64_t count) {
 }  // namespace
 
 std::optional<Survey> survey(const Problem& problem, std::uint64_t among, std::uint64_t most,
+                             double limit) {
+  return survey([&](std::uint64_t cluster) { return problem.source(cluster, 1); }, among, most,
+                limit);
+}
+
+std::optional<Survey> survey(const ClusterSource& source, std::uint64_t among, std::uint64_t most,
                              double limit) try {
-  Survey result{.executions = std::vector<double>(problem.program().instructions.size())};
-  result.most_executions = result.executions;
+  Survey result;
   const std::uint64_t others = std::max<std::uint64_t>(among - 1, 1);
   const std::uint64_t step = scattering_step(others);
   std::uint64_t seen = 0;
   for (; seen < std::min(among, most) && result.instructions < kSurveyInstructions; ++seen) {
     const std::uint64_t cluster = seen == 0 ? 0 : others - (seen - 1) * step % others;
-    Tally tally(problem.source(cluster, 1), limit);
+    Tally tally(source(cluster), limit);
     tally.run();
+    result.executions.resize(tally.executions.size());
+    result.most_executions.resize(tally.executions.size());
     result.instructions += static_cast<double>(tally.instructions);
     result.cost += tally.cost();
     for (std::size_t pc = 0; pc < tally.executions.size(); ++pc) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,11 @@ struct Survey {
 /// Looks at the first, the last and then scattered clusters among the first `among`, until it has
 /// seen `most` or has spent enough. None if one of them costs over `limit`.
 std::optional<Survey> survey(const Problem& problem, std::uint64_t among, std::uint64_t most,
+                             double limit);
+
+/// Gives a source that shows only this cluster of a launch.
+using ClusterSource = std::function<std::unique_ptr<TraceSource>(std::uint64_t cluster)>;
+std::optional<Survey> survey(const ClusterSource& source, std::uint64_t among, std::uint64_t most,
                              double limit);
 
 /// Executes the last cluster, or its start if it is long: there an index is likeliest to overflow.

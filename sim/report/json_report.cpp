@@ -68,11 +68,14 @@ Json subject_json(const Report& report) {
 
 Json check_json(const CheckResult& check) {
   Json json = {{"passed", check.passed},
+               {"verdict", check.verdict()},
                {"relative_error", check.relative_error},
                {"tolerance_used", check.tolerance_used},
                {"accumulator", element_traits(check.accumulator).name},
-               {"method", check.method},
-               {"compared_elements", check.compared_elements}};
+               {"method", "full"},
+               {"compared_elements", check.compared_elements},
+               {"wrong_elements", check.wrong_elements}};
+  if (check.inconclusive()) json["reason"] = check.inconclusive_because;
   if (const auto& worst = check.worst) {
     json["worst"] = {{"batch", worst->batch},
                      {"row", worst->row},

@@ -111,8 +111,10 @@ class Screen {
   }
 
   std::string result_row() const {
-    if (const auto& check = report_.check)
-      return row("Result", in(check->passed ? Ink::green : Ink::red, check->summary()));
+    if (const auto& check = report_.check) {
+      const Ink passed = check->inconclusive() ? Ink::yellow : Ink::green;
+      return row("Result", in(check->passed ? passed : Ink::red, check->summary()));
+    }
     constexpr std::array kWhyNot = {"the workload has no gemm line", "timing only",
                                     "a trace holds no values"};
     return row("Result", fmt::format("not checked: {}", kWhyNot[static_cast<int>(report_.mode)]));

@@ -8,13 +8,16 @@
 #include <memory>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "sim/estimate/estimate.hpp"
 #include "sim/exec/executor.hpp"
 #include "sim/isa/unsupported_sass.hpp"
+#include "sim/report/figures.hpp"
 #include "sim/run/forecaster.hpp"
 #include "sim/run/read_module.hpp"
 #include "sim/run/time_launch.hpp"
+#include "sim/timing/thread_team.hpp"
 #include "sim/workload/argument_types.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/make_launch.hpp"
@@ -23,6 +26,17 @@
 
 namespace hgemmsim {
 namespace {
+
+/// No timing depends on the memory's size, so the launch can still be simulated.
+void warn_if_buffers_exceed_memory(const Workload& workload, const GpuConfig& gpu) {
+  std::uint64_t bytes = 0;
+  for (const BufferSpec& buffer : workload.buffers) bytes += buffer.bytes();
+  if (std::cmp_less_equal(bytes, gpu.dram.bytes)) return;
+  spdlog::warn(
+      "{}: its buffers take {}, but {} has only {} of memory (dram.size), so the real GPU could "
+      "not run it",
+      workload.name, byte_size(bytes), gpu.name, byte_size(gpu.dram.bytes));
+}
 
 /// All of a report that is known before the launch.
 Report describe_workload(const Workload& workload, const GpuConfig& gpu,
@@ -37,6 +51,7 @@ Report describe_workload(const Workload& workload, const GpuConfig& gpu,
   check_argument_types(workload, report.program.name, gpu);
   if (report.launch.cluster.count() == 1) report.launch.cluster = report.program.cluster;
   report.occupancy = compute_occupancy(gpu, report.program, report.launch);
+  warn_if_buffers_exceed_memory(workload, gpu);
   return report;
 }
 
@@ -57,13 +72,23 @@ RegionFiller reserve_buffers(const Workload& workload, std::vector<Buffer>& buff
 bool try_estimate(const Workload& workload, Report& report, const RunOptions& options) {
   const Stopwatch simulation;
   report.warm = options.warm;
-  if (!estimate_launch(workload, report, options.timing, options.estimate_budget)) {
+  const TimingOptions timing = with_forecast(options, report, {}).timing;
+  if (!estimate_launch(workload, report, timing, options.estimate_budget)) {
     spdlog::info("simulating {} in full: {}", report.name, report.in_full_because);
     return false;
   }
   report.host.simulation_seconds = simulation.seconds();
   report.host.threads = options.timing.threads;
   return true;
+}
+
+CheckResult check_product(const Workload& workload, const std::vector<Buffer>& buffers,
+                          const Program& program, int threads) {
+  return check_gemm(workload, buffers, infer_accumulator(program),
+                    [&](int count, const std::function<void(int)>& task) {
+                      timing::ThreadTeam(std::clamp(threads, 1, count))
+                          .run(count, [&](int index, int /*member*/) { task(index); });
+                    });
 }
 
 }  // namespace
@@ -108,19 +133,22 @@ RunResult run_workload(const Workload& workload, const GpuConfig& gpu, const Run
 
   LaunchEffects effects;
   std::unique_ptr<TraceSource> executor;
-  time_launch(report, with_forecast(options, workload, report), [&](bool reported) -> TraceSource& {
-    executor.reset();
-    if (reported && options.warm && !fill) std::ranges::for_each(buffers, &Buffer::reset);
-    executor = make_executor(report.program, report.launch, regions, gpu, values,
-                             options.timing_only ? nullptr : &effects, fill);
-    return reported && wrap ? wrap(*executor) : *executor;
-  });
+  const LookAhead look_ahead = [&] { return expect_of_launch(workload, report); };
+  time_launch(report, with_forecast(options, report, look_ahead),
+              [&](bool reported) -> TraceSource& {
+                executor.reset();
+                if (reported && options.warm && !fill)
+                  std::ranges::for_each(buffers, &Buffer::reset);
+                executor = make_executor(report.program, report.launch, regions, gpu, values,
+                                         options.timing_only ? nullptr : &effects, fill);
+                return reported && wrap ? wrap(*executor) : *executor;
+              });
   executor.reset();
 
   if (options.timing_only) {
     buffers.clear();
   } else if (workload.gemm) {
-    report.check = check_gemm(workload, buffers, infer_accumulator(report.program));
+    report.check = check_product(workload, buffers, report.program, options.timing.threads);
   }
   finish_host_figures(report, start);
   return {std::move(report), std::move(buffers), std::move(effects.printed)};

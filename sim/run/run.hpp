@@ -14,11 +14,26 @@
 // input that cannot be run, and KernelFault if the kernel faults or hangs.
 namespace hgemmsim {
 
-/// Tells how long a run will take, once it has lasted a while.
+/// How far a run has come, and how long it may still take.
+struct Outlook {
+  /// What happens after `seconds_left`.
+  enum class Until : std::uint8_t {
+    unknown,  ///< It is too early to tell.
+    end,
+    loop_limit,  ///< Nothing tells when it ends. If no block does, it is stopped as an endless
+                 ///< loop.
+  };
+
+  std::uint64_t blocks_done = 0, blocks = 0;
+  Cycle cycles = 0;
+  double seconds = 0, seconds_left = 0;
+  Until until = Until::unknown;
+  bool can_estimate = false;  ///< With RunOptions::estimate_budget it would be quicker.
+};
+
 struct Forecast {
-  /// Called at most once. `can_estimate`: with RunOptions::estimate_budget it would be quicker.
-  std::function<void(double seconds, bool can_estimate)> tell;
-  double after_seconds = 3;
+  std::function<void(const Outlook&)> tell;  ///< Called often, on the calling thread.
+  double after_seconds = 3;                  ///< Until then, no time is spent on a prediction.
 };
 
 struct RunOptions {

@@ -13,6 +13,7 @@
 #include "sim/config/load_config.hpp"
 #include "sim/report/version.hpp"
 #include "sim/run/fit_program.hpp"
+#include "sim/run/forecaster.hpp"
 #include "sim/run/time_launch.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/trace_file.hpp"
@@ -156,9 +157,12 @@ Report replay_trace(const std::filesystem::path& file, const GpuConfig& gpu,
   report.occupancy = compute_occupancy(gpu, report.program, report.launch);
 
   const std::unique_ptr<TraceSource> replay = make_replay(*trace, report.program);
-  time_launch(report, options, [&](bool reported) -> TraceSource& {
-    return reported && wrap ? wrap(*replay) : *replay;
-  });
+  const LookAhead look_ahead = [&] {
+    return expect_of_source(report.launch, [&] { return make_replay(*trace, report.program); });
+  };
+  time_launch(
+      report, with_forecast(options, report, look_ahead),
+      [&](bool reported) -> TraceSource& { return reported && wrap ? wrap(*replay) : *replay; });
   finish_host_figures(report, start);
   return report;
 }

@@ -1,21 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 
 #include "sim/run/run.hpp"
+#include "sim/run/stopwatch.hpp"
 #include "sim/trace/trace_source.hpp"
 
 namespace hgemmsim {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 /// Gives a source that is ready for a launch and lasts until the next call. `reported` is false
 /// for the launch that warms the caches.

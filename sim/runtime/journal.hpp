@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/report/report.hpp"
+#include "sim/run/forecaster.hpp"
 #include "sim/runtime/abi.hpp"
 #include "sim/runtime/timeline.hpp"
 #include "sim/timing/device.hpp"
@@ -67,8 +68,13 @@ struct ExecOptions {
   bool time_every_launch = false;
   LaunchFilter filter;
   std::filesystem::path capture_folder;  ///< Empty: capture nothing.
-  /// Times a launch that passes the filter, with `device.run()`, and fills in and shows its report.
-  std::function<void(Report& report, Device& device, TraceSource& source)> time_and_report;
+  /// Times a launch with `device.run()`, and fills in its report. `is_chosen`: it passes the
+  /// filter, so its report is to be shown.
+  std::function<void(Report& report, Device& device, TraceSource& source,
+                     const LookAhead& look_ahead, bool is_chosen)>
+      time_and_report;
+  /// Hears, before each launch, how many have ended.
+  std::function<void(std::uint64_t launches)> on_launch;
 };
 
 /// "0003-scale" for launch 3 of `void scale<4>(float*)`: the stem of its files.

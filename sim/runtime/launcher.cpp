@@ -46,6 +46,19 @@ std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& mem
   return allocations;
 }
 
+/// It executes without the allocations' data, so it cannot change them.
+Expectation expect_of_live_launch(const Report& report,
+                                  const std::vector<Allocation*>& allocations) {
+  if (needs_global_data(report.program, Values::for_timing)) return {};
+  std::vector<MemoryRegion> regions;
+  regions.reserve(allocations.size());
+  for (const Allocation* one : allocations)
+    regions.push_back({one->name, one->address, one->data().size()});
+  return expect_of_source(report.launch, [&] {
+    return make_executor(report.program, report.launch, regions, report.gpu, Values::for_timing);
+  });
+}
+
 }  // namespace
 
 std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
@@ -64,6 +77,7 @@ std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, cons
 }
 
 Task Launcher::run(Function& function, const Launch& launch, std::string& printed) {
+  if (options_.on_launch) options_.on_launch(journal_.launches.size());
   Program& program = function.program();
   function.module->update_constants(program);
   memory_.import_registered();
@@ -186,17 +200,15 @@ Launcher::Timing Launcher::simulate(Request& request) {
   const GpuConfig& gpu = options_.gpu;
   Report report{.name = launch_name(record.number, record.kernel), .warm = device_ != nullptr};
   if (device_ == nullptr) device_ = std::make_unique<Device>(gpu);
-  if (is_chosen) {
-    report.gpu = gpu;
-    report.program = program;
-    report.launch = launch;
-    report.occupancy = compute_occupancy(gpu, program, launch);
-    ++journal_.chosen_launches;
-  }
-  execute(request, allocations_for(launch, memory_), [&](TraceSource& source) {
-    if (request.is_chosen && options_.time_and_report)
-      return options_.time_and_report(report, *device_, source);
-    report.statistics = device_->run(source, options_.timing);
+  report.gpu = gpu;
+  report.program = program;
+  report.launch = launch;
+  report.occupancy = compute_occupancy(gpu, program, launch);
+  if (is_chosen) ++journal_.chosen_launches;
+  const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
+  const LookAhead look_ahead = [&] { return expect_of_live_launch(report, allocations); };
+  execute(request, allocations, [&](TraceSource& source) {
+    options_.time_and_report(report, *device_, source, look_ahead, request.is_chosen);
   });
 
   const Statistics& statistics = report.statistics;

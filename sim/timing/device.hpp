@@ -22,6 +22,9 @@ struct TimingOptions {
   int threads = 1;  ///< Host threads; no result depends on it.
   /// A warp that issues more than this is taken to be in an endless loop.
   std::uint64_t max_warp_instructions = 5'000'000;
+  /// So is a launch in which no block ends while this many times that limit issue: on a full GPU,
+  /// each warp would take hours to reach its own.
+  static constexpr std::uint64_t kLoopLimitWarps = 200;
   /// Called often, on the calling thread.
   std::function<void(const Progress&)> on_progress;
   SmObserver* observer = nullptr;  ///< If there is one, it hears `observed_sm`.

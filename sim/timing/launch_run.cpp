@@ -147,15 +147,13 @@ void LaunchRun::advance_clocks() {
 }
 
 void LaunchRun::require_progress(const Progress& now) {
-  // On a full GPU, each warp of an endless loop would take hours to reach its own limit.
-  constexpr std::uint64_t kWarpsWorth = 200;
   if (now.blocks_done != at_last_end_.blocks_done) at_last_end_ = now;
   const std::uint64_t since = now.warp_instructions - at_last_end_.warp_instructions;
-  if (since / kWarpsWorth <= kernel_.max_warp_instructions) return;
+  if (since / TimingOptions::kLoopLimitWarps <= kernel_.max_warp_instructions) return;
   throw KernelHang(
       fmt::format("{} seems to loop for ever: no block has ended in {} warp instructions, {} times "
                   "the limit that --max-warp-instructions sets",
-                  kernel_.program.name, with_commas(since), kWarpsWorth));
+                  kernel_.program.name, with_commas(since), TimingOptions::kLoopLimitWarps));
 }
 
 Progress LaunchRun::progress() const {

@@ -24,7 +24,7 @@ struct NativeCodec {
 template <auto kToFloat, auto kFromFloat>
 struct NarrowFloatCodec {
   using Stored = std::uint16_t;
-  static double decode(Stored stored) { return kToFloat(stored); }
+  static float decode(Stored stored) { return kToFloat(stored); }
   static Stored from_random(std::int32_t bits) {
     return kFromFloat(NativeCodec<float>::from_random(bits));
   }
@@ -52,19 +52,30 @@ void with_codec(ElementType type, Visit visit) {
   }
 }
 
+template <class T>
+void decode_as(ElementType type, const std::byte* data, std::uint64_t first, std::span<T> values) {
+  with_codec(type, [&]<class Codec>(Codec) {
+    const auto* stored = reinterpret_cast<const typename Codec::Stored*>(data) + first;
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = static_cast<T>(Codec::decode(stored[i]));
+  });
+}
+
 }  // namespace
 
 void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
-                     std::uint64_t stride, std::span<double> values) {
-  with_codec(type, [&]<class Codec>(Codec) {
-    const auto* stored = reinterpret_cast<const typename Codec::Stored*>(data) + first;
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = Codec::decode(stored[i * stride]);
-  });
+                     std::span<double> values) {
+  decode_as(type, data, first, values);
+}
+
+void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
+                     std::span<float> values) {
+  decode_as(type, data, first, values);
 }
 
 double decode_element(ElementType type, const std::byte* data, std::uint64_t index) {
   double value = 0;
-  decode_elements(type, data, index, 1, {&value, 1});
+  decode_elements(type, data, index, {&value, 1});
   return value;
 }
 

@@ -33,9 +33,11 @@ constexpr const ElementTraits& element_traits(ElementType type) {
   return kElementTraits[static_cast<int>(type)];
 }
 
-/// Reads elements `first`, `first + stride`, ... of `data` into `values`, exactly.
+/// Reads consecutive elements of `data`, from `first` on. Doubles hold every type exactly.
 void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
-                     std::uint64_t stride, std::span<double> values);
+                     std::span<double> values);
+void decode_elements(ElementType type, const std::byte* data, std::uint64_t first,
+                     std::span<float> values);
 double decode_element(ElementType type, const std::byte* data, std::uint64_t index);
 
 /// Fills `data` with the workload format's `random` sequence.

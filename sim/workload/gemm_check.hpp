@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/isa/program.hpp"
@@ -16,28 +18,36 @@ struct WrongElement {
   double value = 0, expected = 0;
 };
 
+/// The result of comparing every element of a kernel's product with the host's.
 struct CheckResult {
+  /// No element is outside its tolerance. That holds for an inconclusive check too.
   bool passed = false;
-  /// The norm of the error over the norm of the reference. Projections estimate both.
+  /// If not empty, the check passed, but for this reason a wrong product could have passed too.
+  std::string inconclusive_because;
+  /// The norm of the error over the norm of the reference.
   double relative_error = 0;
-  /// The largest error of an element compared on its own, over its tolerance: at most 1 passes.
+  /// The error of the worst element found, over its tolerance: at most 1 passes.
   double tolerance_used = 0;
   ElementType accumulator = ElementType::f32;
-  /// "full": every element against a double-precision product. "projections": every run of up to
-  /// 32 elements of a row by a randomly signed sum, and then each element of a run that stands out.
-  std::string method;
-  std::uint64_t compared_elements = 0;  ///< On their own.
-  std::optional<WrongElement> worst;    ///< Of those, if it failed.
+  std::uint64_t compared_elements = 0, wrong_elements = 0;
+  std::optional<WrongElement> worst;  ///< If it failed.
 
-  /// One line for a person: the verdict, the error, the method, and the worst element if it failed.
+  bool inconclusive() const { return !inconclusive_because.empty(); }
+  /// "correct", "wrong" or "inconclusive".
+  std::string_view verdict() const;
+  /// One line for a person: the verdict, the error, and the worst element or the reason for doubt.
   std::string summary() const;
 };
 
 /// The least precise type in which the program multiplies and adds.
 ElementType infer_accumulator(const Program& program);
 
+/// Calls `task` with 0 to `count` - 1, in any order and on any threads, and waits for them.
+using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;
+
 /// Checks the buffers as a launch left them against the workload's `gemm`, which must be present.
+/// The result does not depend on how `parallel_for` runs the tasks.
 CheckResult check_gemm(const Workload& workload, const std::vector<Buffer>& buffers,
-                       ElementType accumulator);
+                       ElementType accumulator, const ParallelFor& parallel_for);
 
 }  // namespace hgemmsim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "sim/workload/element_type.hpp"
@@ -22,6 +23,12 @@ class GemmTolerance {
     const double result = scale.product + scale.addend;
     return accumulation_ * (scale.terms + result / 2) + output_ * (result + scale.terms) +
            underflow_;
+  }
+
+  /// The part of an error that two roundings of a result of this size in the output's type cannot
+  /// explain.
+  double beyond_output_rounding(double error, double result) const {
+    return std::max(0.0, error - output_ / 2 * result - underflow_);
   }
 
  private:

@@ -59,7 +59,29 @@ gemm: C = A * A
   const Outcome outcome = hgemmsim({"run", "wrong.yaml", "--json", "-"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(nlohmann::json::parse(outcome.output)["check"]["passed"], false);
+  EXPECT_EQ(nlohmann::json::parse(outcome.output)["check"]["verdict"], "wrong");
   EXPECT_THAT(outcome.errors, testing::HasSubstr("failed its check"));
+}
+
+TEST_F(Cli, AnInconclusiveCheckSaysWhyAndDoesNotFail) {
+  const Outcome outcome =
+      hgemmsim({"run", "lessons/tile-f16", "--param", "K=32768", "--json", "report.json"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, testing::ContainsRegex("Result +inconclusive: "));
+  EXPECT_THAT(outcome.errors,
+              testing::HasSubstr("warning: the check of the result is inconclusive"));
+  const auto check = nlohmann::json::parse(read_file(path("report.json")))["check"];
+  EXPECT_EQ(check["passed"], true);
+  EXPECT_EQ(check["verdict"], "inconclusive");
+  EXPECT_THAT(check["reason"].get<std::string>(), testing::HasSubstr("f16 sums of 32,768 terms"));
+}
+
+TEST_F(Cli, BuffersThatTheGpuCannotHoldGetAWarning) {
+  const Words run = {"run", "wmma", "--mnk", "16,16,32768", "--timing-only", "--set"};
+  EXPECT_THAT(hgemmsim(run + Words{"dram.size=2MiB"}).errors,
+              testing::HasSubstr("but h100 has only 2.00 MiB of memory (dram.size)"));
+  EXPECT_THAT(hgemmsim(run + Words{"dram.size=3MiB"}).errors,
+              testing::Not(testing::HasSubstr("dram.size")));
 }
 
 TEST_F(Cli, WarpsAtDifferentBarriersStopAtOnce) {

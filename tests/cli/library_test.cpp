@@ -27,6 +27,7 @@ TEST_F(Library, GivesWhatTheProgramDoes) {
   EXPECT_EQ(nlohmann::json(run.counters), report["counters"]);
   EXPECT_EQ(nlohmann::json(run.warp_stalls), report["warp_stalls"]);
   EXPECT_EQ(run.check_passed, true);
+  EXPECT_EQ(run.check_verdict(), "correct");
   const std::vector<std::byte>& c = run.buffers.at("C");
   EXPECT_EQ(std::string(reinterpret_cast<const char*>(c.data()), c.size()),
             read_file(path("c.bin")));
@@ -42,6 +43,13 @@ TEST_F(Library, ReplaysATraceOnSeveralThreadsAtOnce) {
   EXPECT_EQ(run.cycles, report_of({request.input})["cycles"]);
   EXPECT_EQ(other.get().cycles, run.cycles);
   EXPECT_FALSE(run.check_passed.has_value());
+  EXPECT_EQ(run.check_verdict(), "");
+}
+
+TEST_F(Library, TellsWhyACheckIsInconclusive) {
+  const Simulation run = simulate({.input = "lessons/tile-f16", .params = {"K=32768"}});
+  EXPECT_EQ(run.check_verdict(), "inconclusive");
+  EXPECT_THAT(run.check_reason(), testing::HasSubstr("too wide"));
 }
 
 TEST_F(Library, TellsBadInputFromAFaultingKernel) {

@@ -8,7 +8,9 @@
 #include "sim/base/files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/run/progress_log.hpp"
 #include "sim/run/run.hpp"
+#include "sim/run/run_trace.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -210,28 +212,71 @@ TEST_F(Estimates, TimingOnlyFillsOnlyTheBuffersThatItReads) {
             run(file, {}).statistics.counters.warp_instructions);
 }
 
-TEST_F(Estimates, ForecastsOnceAndBeforeAnyBlockHasEnded) {
-  struct Told {};
-  std::uint64_t ended = 0;
-  options_.timing.on_progress = [&](const Progress& now) { ended = now.blocks_done; };
-  options_.forecast = {[](double seconds, bool can_estimate) {
-                         EXPECT_GT(seconds, 0);
-                         EXPECT_TRUE(can_estimate);
-                         throw Told{};
-                       },
-                       0};
-  EXPECT_THROW(run("persistent", mnk_overrides("8192")), Told);
-  EXPECT_EQ(ended, 0);
+/// The first prediction of a run, which is stopped there.
+template <class Run>
+Outlook first_prediction(RunOptions& options, Run run) {
+  struct Told {
+    Outlook outlook;
+  };
+  options.forecast = {[](const Outlook& outlook) {
+                        if (outlook.until != Outlook::Until::unknown) throw Told{outlook};
+                      },
+                      0};
+  try {
+    run();
+  } catch (const Told& told) {
+    return told.outlook;
+  }
+  return {};
+}
 
-  std::vector<bool> offers;
-  options_.forecast.tell = [&](double, bool can_estimate) { offers.push_back(can_estimate); };
-  run("lessons/sparse-threads", {});
-  EXPECT_THAT(offers, testing::ElementsAre(false));
+TEST_F(Estimates, ForecastsBeforeAnyBlockHasEnded) {
+  const Outlook large =
+      first_prediction(options_, [&] { run("persistent", mnk_overrides("8192")); });
+  EXPECT_EQ(large.until, Outlook::Until::end);
+  EXPECT_EQ(large.blocks_done, 0);
+  EXPECT_GT(large.seconds_left, 0);
+  EXPECT_TRUE(large.can_estimate);
+
+  const Outlook small = first_prediction(options_, [&] { run("lessons/sparse-threads", {}); });
+  EXPECT_EQ(small.until, Outlook::Until::end);
+  EXPECT_FALSE(small.can_estimate);
+}
+
+TEST_F(Estimates, ForecastsAReplay) {
+  const ScratchFolder folder;
+  const std::filesystem::path file = folder.path() / "huge.trace";
+  write_file(file, "hgemmsim trace 1\ngrid 2147483647\nblock 32\nwarp all\n  exit\n");
+  const Outlook outlook = first_prediction(options_, [&] { replay_trace(file, gpu_, options_); });
+  EXPECT_EQ(outlook.until, Outlook::Until::end);
+  EXPECT_EQ(outlook.blocks, 2'147'483'647);
+  EXPECT_GT(outlook.seconds_left, 0);
+}
+
+TEST_F(Estimates, ForecastsTheLoopLimitIfNothingTellsTheEnd) {
+  const std::string file = workload(kFollowingKernel,
+                                    "grid: [1]\nbuffers:\n"
+                                    "  counts: {type: u32, shape: [1], init: random, seed: 1}\n"
+                                    "  unread: {type: u32, shape: [1]}\nargs: [counts, unread]\n");
+  const Outlook outlook = first_prediction(options_, [&] { run(file, {}); });
+  EXPECT_EQ(outlook.until, Outlook::Until::loop_limit);
+  EXPECT_GT(outlook.seconds_left, 0);
+}
+
+TEST(ProgressMessages, ComeSoonAndThenSeldom) {
+  MessageSchedule schedule;
+  std::vector<int> times;
+  for (int second = 0; second < 2500; ++second)
+    if (schedule.take(second)) times.push_back(second);
+  EXPECT_THAT(times, testing::ElementsAre(8, 16, 32, 64, 128, 256, 512, 1024, 1624, 2224));
+  EXPECT_EQ(StepProgress("point", 100).text(4, 10),
+            "4 of 100 points done in 10 seconds; about 4 minutes left");
+  EXPECT_EQ(StepProgress("point", 100).text(0, 10), "0 of 100 points done in 10 seconds");
 }
 
 TEST_F(Estimates, AForecastLeavesAFaultForTheRunToFind) {
   options_.timing.max_warp_instructions = 1000;
-  options_.forecast = {[](double, bool) {}, 0};
+  options_.forecast = {[](const Outlook&) {}, 0};
   // Looking ahead meets the end of the buffer, which the run does not reach.
   EXPECT_THAT([&] { run(loop_workload("K", "2048"), {}); },
               testing::ThrowsMessage<KernelFault>(HasSubstr("--max-warp-instructions")));

@@ -154,6 +154,14 @@ TEST_F(Sweep, ParametersAndFlagsReachTheCompiler) {
   EXPECT_THAT(rows[1]["reason"].get<std::string>(), testing::HasSubstr("'-G' is not allowed"));
 }
 
+TEST_F(Sweep, ShowsWhichChecksAreInconclusive) {
+  const Outcome outcome =
+      hgemmsim({"sweep", "lessons/tile-f16", "--vary", "K=16,32768", "--check", "--csv", "-"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, testing::ContainsRegex("check.verdict.*,correct.*,inconclusive"));
+  EXPECT_THAT(outcome.errors, testing::HasSubstr("inconclusive for 1 of 2 points"));
+}
+
 TEST_F(Sweep, SeveralProcessesWithoutMpiAreRefused) {
   std::filesystem::copy_file(HGEMMSIM_BIN "/hgemmsim", path("alone"));
   const Outcome outcome = start(Words{"SLURM_STEP_NUM_TASKS=2", "./alone"} + long_sweep);

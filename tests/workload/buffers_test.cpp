@@ -15,7 +15,7 @@ class Buffers : public WorkloadFolder {
   }
   static std::vector<double> values(const Buffer& buffer) {
     std::vector<double> all(buffer.spec().elements());
-    decode_elements(buffer.spec().type, buffer.bytes().data(), 0, 1, all);
+    decode_elements(buffer.spec().type, buffer.bytes().data(), 0, all);
     return all;
   }
   void write_npy_file(const std::string& dictionary, const std::string& data) const {

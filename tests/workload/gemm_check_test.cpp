@@ -5,52 +5,13 @@
 #include <cmath>
 #include <limits>
 
-#include "sim/base/half.hpp"
-#include "tests/workload/workload_test.hpp"
+#include "tests/workload/gemm_fixture.hpp"
 
 namespace hgemmsim {
 namespace {
 
-float rounded_to_half(float value) { return half_to_float(float_to_half(value)); }
-
-/// Plays the part of a kernel on buffers A, B and C of halves.
-class GemmCheck : public WorkloadFolder {
+class GemmCheck : public GemmFixture {
  protected:
-  void prepare(const std::string& a, const std::string& b, const std::string& c,
-               const std::string& line) {
-    workload =
-        load_launch(fmt::format("buffers:\n  A: {{type: f16, shape: [{}], init: random, seed: 1}}\n"
-                                "  B: {{type: f16, shape: [{}], init: random, seed: 2}}\n"
-                                "  C: {{type: f16, shape: [{}], init: random, seed: 3}}\ngemm: {}",
-                                a, b, c, line));
-    buffers = make_buffers(workload);
-  }
-
-  void multiply(int m, int n, int k, ElementType accumulator) {
-    prepare(fmt::format("{}, {}", m, k), fmt::format("{}, {}", k, n), fmt::format("{}, {}", m, n),
-            "C = A * B");
-    for (int row = 0; row < m; ++row) {
-      std::vector<float> sums(n);
-      for (int i = 0; i < k; ++i) {
-        const float a = get(0, row * k + i);
-        const std::uint16_t* b = halves(1) + i * n;
-        for (int j = 0; j < n; ++j) sums[j] += a * half_to_float(b[j]);
-        if (accumulator == ElementType::f16)
-          std::ranges::transform(sums, sums.begin(), rounded_to_half);
-      }
-      for (int j = 0; j < n; ++j) set(row * n + j, sums[j]);
-    }
-  }
-
-  std::uint16_t* halves(int buffer) {
-    return reinterpret_cast<std::uint16_t*>(buffers[buffer].bytes().data());
-  }
-  float get(int buffer, int index) { return half_to_float(halves(buffer)[index]); }
-  void set(int index, float value) { halves(2)[index] = float_to_half(value); }
-  CheckResult check(ElementType accumulator = ElementType::f32) const {
-    return check_gemm(workload, buffers, accumulator);
-  }
-
   /// Whether the check finds the element once it is off by `error`.
   bool finds(int index, float error, ElementType accumulator) {
     const float right = get(2, index);
@@ -60,9 +21,6 @@ class GemmCheck : public WorkloadFolder {
     return !result.passed &&
            static_cast<int>(result.worst->row * workload.gemm->n + result.worst->column) == index;
   }
-
-  Workload workload;
-  std::vector<Buffer> buffers;
 };
 
 TEST_F(GemmCheck, ComparesEveryElementOfASmallProduct) {
@@ -70,7 +28,6 @@ TEST_F(GemmCheck, ComparesEveryElementOfASmallProduct) {
     multiply(m, n, k, ElementType::f32);
     const CheckResult result = check();
     EXPECT_TRUE(result.passed) << result.summary();
-    EXPECT_EQ(result.method, "full");
     EXPECT_EQ(result.compared_elements, static_cast<std::uint64_t>(m * n));
     EXPECT_TRUE(finds(m * n - 1, 0.05, ElementType::f32));
   }
@@ -85,9 +42,8 @@ TEST_F(GemmCheck, FindsOneWrongElementOfALargeProduct) {
     multiply(kM, kN, 1024, accumulator);
     const CheckResult result = check(accumulator);
     EXPECT_TRUE(result.passed) << result.summary();
-    EXPECT_EQ(result.method, "projections");
     EXPECT_NEAR(result.relative_error, relative, relative / 10);
-    EXPECT_LT(result.compared_elements, kM * kN / 20U);
+    EXPECT_EQ(result.compared_elements, kM * kN);
     for (const int index : {0, 123'456, kM * kN - 1})
       EXPECT_TRUE(finds(index, error, accumulator)) << index;
     EXPECT_TRUE(finds(777, std::numeric_limits<float>::quiet_NaN(), accumulator));
@@ -102,6 +58,87 @@ TEST_F(GemmCheck, TheToleranceFollowsTheAccumulatorAndK) {
     EXPECT_GT(check(ElementType::f16).tolerance_used, 0.1) << k;
   }
   EXPECT_FALSE(check(ElementType::f32).passed);
+}
+
+TEST_F(GemmCheck, IsInconclusiveWhereRoundingIsAsLargeAsATerm) {
+  multiply(32, 32, 8192, ElementType::f16);
+  const CheckResult result = check(ElementType::f16);
+  EXPECT_TRUE(result.passed);
+  EXPECT_EQ(result.verdict(), "inconclusive");
+  EXPECT_THAT(result.summary(), testing::HasSubstr("f16 sums of 8,192 terms is too wide"));
+  // The tolerance of such long f32 sums is wider than a term too, but their errors are small.
+  multiply(8, 8, 65'536, ElementType::f32);
+  EXPECT_EQ(check().verdict(), "correct");
+}
+
+TEST_F(GemmCheck, TellsAShortLoopFromTheRoundingOfF16Sums) {
+  constexpr int kSide = 32;
+  constexpr int kDepth = 2048;
+  multiply(kSide, kSide, kDepth, ElementType::f16);
+  EXPECT_EQ(check(ElementType::f16).verdict(), "correct");
+  for (int at = 0; at < kSide * kSide; ++at) {
+    const float last =
+        get(0, at / kSide * kDepth + kDepth - 1) * get(1, (kDepth - 1) * kSide + at % kSide);
+    set(at, get(2, at) - last);
+  }
+  EXPECT_EQ(check(ElementType::f16).verdict(), "inconclusive");
+}
+
+TEST_F(GemmCheck, IsInconclusiveIfAnUnwrittenResultWouldPass) {
+  prepare("8, 8", "8, 8", "8, 8", "C = 1e-12 * A * B");
+  std::ranges::fill(buffers[2].bytes(), std::byte{0});
+  EXPECT_THAT(check().summary(), testing::StartsWith("inconclusive: no element of the product"));
+  workload.gemm->alpha = 1;
+  workload.buffers[1].init = BufferSpec::Init::zero;
+  EXPECT_THAT(check().summary(), testing::StartsWith("inconclusive: B is all zeros"));
+  workload.gemm->alpha = 0;
+  EXPECT_EQ(check().verdict(), "correct");
+}
+
+TEST_F(GemmCheck, FindsAnElementInAnyTileOfAnyBatch) {
+  multiply(1030, 1030, 2, ElementType::f32);
+  for (const int index : {1023 * 1030 + 1023, 1023 * 1030 + 1024, 1024 * 1030, 1030 * 1030 - 1})
+    EXPECT_TRUE(finds(index, 0.05, ElementType::f32)) << index;
+  // More tiles than are checked at once.
+  prepare("4100, 1, 1", "1, 1", "4100, 1, 1", "C = A * B");
+  for (int batch = 0; batch < 4100; ++batch) set(batch, get(0, batch) * get(1, 0));
+  EXPECT_EQ(check().verdict(), "correct");
+  set(4097, 9);
+  EXPECT_THAT(check().summary(), testing::HasSubstr("batch 4097, row 0, column 0 is 9,"));
+}
+
+TEST_F(GemmCheck, ReadsLargeTransposedOperands) {
+  constexpr int kM = 70;
+  constexpr int kN = 66;
+  constexpr int kK = 300;
+  prepare("300, 70", "66, 300", "66, 70", "C^T = A^T * B^T");
+  for (int at = 0; at < kM * kN; ++at) {
+    float sum = 0;
+    for (int i = 0; i < kK; ++i) sum += get(0, i * kM + at % kM) * get(1, at / kM * kK + i);
+    set(at, sum);
+  }
+  EXPECT_EQ(check().verdict(), "correct") << check().summary();
+  set(65 * kM + 3, 99);
+  EXPECT_THAT(check().summary(), testing::HasSubstr("row 3, column 65 is 99,"));
+}
+
+TEST_F(GemmCheck, KeepsItsToleranceForValuesWhoseSquaresNoFloatHolds) {
+  constexpr int kDepth = 4096;
+  for (const float scale : {1e15F, 1e-15F}) {
+    workload = load_launch(
+        "buffers:\n  A: {type: f32, shape: [1, 4096], init: random}\n"
+        "  C: {type: f32, shape: [1, 1]}\ngemm: C = A * A^T");
+    buffers = make_buffers(workload);
+    double sum = 0;
+    for (float& value : std::span(elements<float>(0), kDepth)) sum += std::pow(value *= scale, 2);
+    const ScratchFolder folder;
+    workload.buffers[0].init = BufferSpec::Init::file;
+    buffers[0].dump(workload.buffers[0].file = folder.path() / "a.npy");
+    *elements<float>(1) = static_cast<float>(sum);
+    EXPECT_EQ(check().verdict(), "correct") << scale;
+    *elements<float>(1) *= 1.01F;
+    EXPECT_EQ(check().verdict(), "wrong") << scale;
+  }
 }
 
 TEST_F(GemmCheck, AcceptsPartialSumsThatPassedThroughTheOutput) {
@@ -133,7 +170,7 @@ TEST_F(GemmCheck, UsesTransposesScalesBatchesAndTheInitialValues) {
       sum += get(0, at / 12 * 15 + i * 3 + at / 4 % 3) * get(1, at % 4 * 5 + i);
     set(at, -1.5F * sum + 0.25F * get(2, at));
   }
-  halves(0)[0] = 0;
+  elements<std::uint16_t>(0)[0] = 0;
   EXPECT_TRUE(check().passed) << check().summary();
   set(23, 9);
   EXPECT_THAT(check().summary(), testing::HasSubstr("batch 1, row 2, column 3 is 9,"));

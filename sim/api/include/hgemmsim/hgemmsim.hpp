@@ -39,6 +39,12 @@ struct Simulation {
   std::map<std::string, std::vector<std::byte>> buffers;  ///< As the launch left them.
   std::string json;                                       ///< The whole report.
   std::string text;                                       ///< The same, for people.
+
+  /// "correct", "wrong" or "inconclusive"; empty if there was no product to check. An inconclusive
+  /// check found no wrong element, so `check_passed` is true, but it could have missed one.
+  std::string check_verdict() const;
+  /// Why the check is inconclusive; empty if it is not.
+  std::string check_reason() const;
 };
 
 /// The request, or a file that it names, cannot be used. what() names the place and the cause.
