@@ -24,6 +24,16 @@ U64 typed_sum(Type type, U64 a, U64 b) {
   }
 }
 
+/// A NaN loses to any number, and -0 is below +0.
+U64 half_extreme(Reduction reduction, Type type, U64 a, U64 b) {
+  constexpr U64 kSign = 0x8000, kNan = 0x7fff;
+  const U64 infinity = type == Type::f16 ? 0x7c00 : 0x7f80;
+  const auto is_nan = [&](U64 half) { return (half & ~kSign) > infinity; };
+  if (is_nan(a)) return is_nan(b) ? kNan : b;
+  const auto order = [](U64 half) { return half ^ ((half & kSign) != 0 ? 0xffff : kSign); };
+  return is_nan(b) || (order(a) < order(b)) == (reduction == Reduction::min) ? a : b;
+}
+
 bool typed_less(Type type, U64 a, U64 b) {
   const U64 sign = is_signed_integer(type) ? U64{1} << (type_bits(type) - 1) : 0;
   return (a ^ sign) < (b ^ sign);
@@ -48,6 +58,8 @@ bool can_reduce(Reduction reduction, Type type) {
 }
 
 U64 reduce(Reduction reduction, Type type, U64 old, U64 a, U64 b) {
+  if ((reduction == Reduction::min || reduction == Reduction::max) && is_half(type))
+    return half_extreme(reduction, type, old, a);
   switch (reduction) {
     case Reduction::add:
       return typed_sum(type, old, a);
@@ -79,9 +91,11 @@ U64 apply_atomic(const Instruction& atom, Space space, std::byte* place, U64 a, 
   U64 old = 0;
   std::memcpy(&old, place, type_bytes(atom.type));
   a = extract_field(a, 0, type_bits(atom.type));
-  // The adder in L2 flushes subnormals; shared memory uses the SM's own, which does not.
-  const bool flushes =
-      atom.type == Type::f32 && reduction == Reduction::add && space == Space::global;
+  // The adder in L2 flushes subnormals for an atomic, but for a bulk reduction only on request.
+  // Shared memory uses the SM's own adder, which does not flush.
+  const bool flushes = atom.type == Type::f32 && reduction == Reduction::add &&
+                       space == Space::global &&
+                       (!atom.modifiers.accumulate || atom.modifiers.flush_to_zero);
   const U64 result =
       flushes
           ? meaning::flush_f32(typed_sum(Type::f32, meaning::flush_f32(old), meaning::flush_f32(a)))

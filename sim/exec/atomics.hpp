@@ -7,7 +7,7 @@
 
 namespace hgemmsim::exec {
 
-/// Whether reduce() knows this reduction of this type.
+/// Whether atom and red have this reduction of this type.
 bool can_reduce(Reduction reduction, Type type);
 
 /// What an atomic leaves in place of `old`. Only compare_and_swap reads `b`.

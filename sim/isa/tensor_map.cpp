@@ -47,6 +47,17 @@ std::string dimension_fault(const TensorMap& map, int dim) {
   return "";
 }
 
+std::string interleave_fault(const TensorMap& map) {
+  constexpr int kWideInterleave = 32;
+  if (map.interleave > kWideInterleave) return "an interleave is 16 or 32 bytes";
+  if (map.interleave != 0 && map.rank < 3) return "an interleaved tensor has 3 to 5 dimensions";
+  const auto misaligned = [](std::uint64_t bytes) { return bytes % kWideInterleave != 0; };
+  if (map.interleave == kWideInterleave &&
+      (misaligned(map.address) || std::ranges::any_of(map.strides, misaligned)))
+    return "with an interleave of 32 bytes, the address and the strides are multiples of 32";
+  return "";
+}
+
 }  // namespace
 
 std::size_t element_index(const TensorMap& map) {
@@ -61,6 +72,7 @@ std::string tensor_map_fault(const TensorMap& map) {
     return fmt::format("a tensor has 1 to {} dimensions, not {}", kMostTensorRank, map.rank);
   if (element_index(map) == kTensorElements.size()) return "a tensor cannot have this type";
   if (map.address % 16 != 0) return "a tensor starts at a multiple of 16 bytes";
+  if (map.address >> 57 != 0) return "a tensor starts at an address below 2^57";
   if (std::ranges::count(kSwizzleSpans, map.swizzle) == 0)
     return fmt::format("a swizzle spans 32, 64 or 128 bytes, not {}", map.swizzle);
   if (map.fill_nan && !is_float(map.type)) return "only floating-point elements can be NaN";
@@ -69,9 +81,18 @@ std::string tensor_map_fault(const TensorMap& map) {
   }
   const int row = static_cast<int>(map.box[0]) * type_bytes(map.type);
   if (row % 16 != 0) return fmt::format("a row of the box is a multiple of 16 bytes, not {}", row);
-  if (map.swizzle != 0 && row > map.swizzle)
+  if (map.interleave == 0 && map.swizzle != 0 && row > map.swizzle)
     return fmt::format("a row of the box has {} bytes, over the swizzle's {}", row, map.swizzle);
-  return "";
+  return interleave_fault(map);
+}
+
+std::string box_size_fault(const TensorMap& map, std::uint64_t shared_bytes) {
+  // The driver rounds each side down, and counts the element stride of dimension 0 too.
+  std::uint64_t bytes = type_bytes(map.type);
+  for (int dim = 0; dim < map.rank; ++dim) bytes *= map.box[dim] / map.element_strides[dim];
+  if (bytes <= shared_bytes) return "";
+  return fmt::format("the box has {} bytes, but an SM has {} bytes of shared memory", bytes,
+                     shared_bytes);
 }
 
 TensorMapBytes encode_tensor_map(const TensorMap& map) {

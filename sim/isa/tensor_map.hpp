@@ -64,6 +64,8 @@ std::size_t element_index(const TensorMap& map);
 
 /// The driver's rule that the map breaks; empty if there is none.
 std::string tensor_map_fault(const TensorMap& map);
+/// The same for its rule that a box fits the shared memory of an SM. The map has no other fault.
+std::string box_size_fault(const TensorMap& map, std::uint64_t shared_bytes);
 
 /// The map must have no fault.
 TensorMapBytes encode_tensor_map(const TensorMap& map);

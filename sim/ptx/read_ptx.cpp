@@ -71,6 +71,38 @@ std::uint32_t estimate_registers(int live, const ptx::Entry& entry, const GpuCon
   return registers;
 }
 
+/// The registers with which ptxas starts a kernel that uses setmaxnreg: all that the directives
+/// allow, but no more than an increase asks for. It is 0 if the directives do not fix them.
+std::uint32_t registers_at_entry(const Program& program, const ptx::Entry& entry,
+                                 const GpuConfig& gpu) {
+  std::uint64_t registers = entry.max_registers;
+  if (registers == 0 && entry.max_threads != 0 && entry.min_blocks != 0) {
+    const std::uint64_t warps = divide_up<std::uint64_t>(entry.max_threads, kWarpSize);
+    const auto resident = round_up<std::uint64_t>(warps * entry.min_blocks, gpu.sm.sub_cores);
+    registers = gpu.sm.registers / (resident * kWarpSize) / 8 * 8;
+  }
+  std::uint64_t largest = 0;
+  for (const Instruction& one : program.instructions) {
+    if (one.opcode == Opcode::setmaxnreg && one.modifiers.reduction == Reduction::inc)
+      largest = std::max(largest, one.sources[0].value);
+  }
+  return std::min<std::uint64_t>(
+      {registers, kMostThreadRegisters, largest == 0 ? registers : largest});
+}
+
+/// ptxas ignores setmaxnreg when it cannot tell the registers at entry, or cannot keep to the
+/// limits. Its count then differs from registers_at_entry(), and the instruction has no effect.
+void settle_register_pool(const ptx::Entry& entry, const GpuConfig& gpu, Program& program) {
+  if (std::ranges::count(program.instructions, Opcode::setmaxnreg, &Instruction::opcode) == 0)
+    return;
+  const std::uint32_t at_entry = registers_at_entry(program, entry, gpu);
+  if (program.registers_estimated && at_entry != 0) program.registers = at_entry;
+  if (program.registers == at_entry) return;
+  for (Instruction& one : program.instructions) {
+    if (one.opcode == Opcode::setmaxnreg) one.modifiers = {};
+  }
+}
+
 void compile(ptx::Function& function, const ptx::Entry& entry, const GpuConfig& gpu,
              std::optional<std::uint32_t> registers, Program& program) {
   const Datapath& datapath = gpu.compiler_datapath;
@@ -83,6 +115,7 @@ void compile(ptx::Function& function, const ptx::Entry& entry, const GpuConfig& 
   ptx::emit_program(function, datapath, program);
   program.registers = registers.value_or(estimate_registers(live, entry, gpu));
   program.registers_estimated = !registers;
+  settle_register_pool(entry, gpu, program);
 }
 
 /// Of the statements as written, so it does not change with the GPU or with this reader's passes.
@@ -139,6 +172,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                   .shared_base = static_cast<std::uint32_t>(gpu.shared.reserved_block_bytes),
                   .max_threads = entry.max_threads,
                   .cluster = entry.cluster,
+                  .directives = entry.directives,
                   .parameter_base = kPtxParameterBase};
   const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base);
   auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa);

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "sim/base/files.hpp"
+#include "sim/isa/launch_directives.hpp"
 #include "sim/isa/types.hpp"
 #include "sim/workload/npy.hpp"
 #include "sim/workload/tensor_maps.hpp"
@@ -63,10 +64,15 @@ class WorkloadWriter {
     const auto extents = [](const Dim3& size) {
       return fmt::format("[{}, {}, {}]", size.x, size.y, size.z);
     };
-    std::string text = fmt::format(
-        "version: 1\nsource: {}\nkernel: {}\ngrid: {}\nblock: {}\nshared_bytes: {}\n", source,
-        function.name, extents(launch.grid), extents(launch.block), launch.dynamic_shared_bytes);
-    if (launch.cluster.count() > 1) text += fmt::format("cluster: {}\n", extents(launch.cluster));
+    const Program& program = function.program();
+    std::string text =
+        fmt::format("version: 1\nsource: {}\nkernel: {}\ngrid: {}\nblock: {}\nshared_bytes: {}\n",
+                    source, function.name, extents(grid_in_call(program, launch)),
+                    extents(launch.block), launch.dynamic_shared_bytes);
+    const LaunchDirectives& directives = program.directives;
+    if ((launch.cluster.count() > 1 || directives.needs_cluster) &&
+        !directives.grid_counts_clusters)
+      text += fmt::format("cluster: {}\n", extents(launch.cluster));
     if (!buffers.empty()) text += "buffers:\n" + buffers;
     if (!maps_.empty()) text += fmt::format("tensor_maps:\n{}", fmt::join(maps_, ""));
     if (!arguments.empty()) text += "args:" + arguments + "\n";

@@ -19,6 +19,8 @@ Error error_of_fault(const KernelFault& fault) {
       return Error::illegal_address;
     case KernelFault::Kind::misaligned:
       return Error::misaligned_address;
+    case KernelFault::Kind::illegal_instruction:
+      return Error::illegal_instruction;
     case KernelFault::Kind::hang:
       return Error::launch_timeout;
     default:

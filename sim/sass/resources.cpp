@@ -19,7 +19,10 @@ enum Attribute : std::uint8_t {
   kParameter = 0x17,
   kRegisterCount = 0x2f,
   kBlocksPerCluster = 0x3d,
+  kExplicitCluster = 0x3e,
+  kMaxClusterRank = 0x3f,
   kLargeParameter = 0x45,
+  kBlocksAreClusters = 0x5b,
 };
 
 constexpr std::uint32_t kMaxLocalBytes = 512 * 1024;
@@ -70,6 +73,21 @@ void allow_for_deep_calls(Program& program) {
     program.local_bytes = std::max(program.local_bytes, kDefaultStackBytes);
 }
 
+/// `word(i)` reads the attribute's value.
+template <class ReadWord>
+void read_launch_directive(int attribute, ReadWord word, Program& program) {
+  LaunchDirectives& directives = program.directives;
+  const auto extents = [&] { return Dim3{word(0), word(1), word(2)}; };
+  if (attribute == kMaxThreads || attribute == kRequiredThreads)
+    program.max_threads = word(0) * word(1) * word(2);
+  if (attribute == kRequiredThreads) directives.block = extents();
+  if (attribute == kBlocksPerCluster) program.cluster = extents();
+  if (attribute == kMaxClusterRank) directives.max_cluster_blocks = word(0);
+  directives.has_cluster_size |= attribute == kBlocksPerCluster;
+  directives.needs_cluster |= attribute == kExplicitCluster;
+  directives.grid_counts_clusters |= attribute == kBlocksAreClusters;
+}
+
 void read_kernel_attributes(const Listing& listing, Program& program) {
   const SectionData info = listing.data(".nv.info." + program.name);
   std::map<std::uint32_t, Parameter> by_ordinal;
@@ -80,10 +98,8 @@ void read_kernel_attributes(const Listing& listing, Program& program) {
     } else if (attribute == kParameter || attribute == kLargeParameter) {
       by_ordinal[word(1) & 0xffff] = {word(1) >> 16,
                                       attribute == kParameter ? word(2) >> 18 : word(2) & 0xffff};
-    } else if (attribute == kMaxThreads || attribute == kRequiredThreads) {
-      program.max_threads = word(0) * word(1) * word(2);
-    } else if (attribute == kBlocksPerCluster) {
-      program.cluster = {word(0), word(1), word(2)};
+    } else {
+      read_launch_directive(attribute, word, program);
     }
   });
   for (const auto& [ordinal, parameter] : by_ordinal) program.parameters.push_back(parameter);

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "sim/base/half.hpp"
+#include "sim/isa/launch_directives.hpp"
 #include "sim/workload/tensor_maps.hpp"
 
 namespace hgemmsim {
@@ -133,6 +134,20 @@ Launch make_launch(const Workload& workload, const std::vector<Parameter>& param
 
 Launch make_launch(const Workload& workload, const std::vector<Parameter>& parameters) {
   return make_launch(workload, parameters, encode_tensor_maps(workload));
+}
+
+Launch make_launch(const Workload& workload, const Program& program) {
+  Launch launch = make_launch(workload, program.parameters);
+  // `cluster: [1]` leaves the size to a kernel that has one.
+  const bool leaves_size = workload.cluster.count() == 1 && program.directives.has_cluster_size;
+  const bool has_cluster = workload.cluster.count() > 1 || (workload.has_cluster && !leaves_size);
+  try {
+    apply_launch_directives(program, has_cluster ? std::optional(workload.cluster) : std::nullopt,
+                            launch);
+  } catch (const InputError& error) {
+    throw InputError({workload.file}, error.what());
+  }
+  return launch;
 }
 
 }  // namespace hgemmsim

@@ -18,4 +18,7 @@ Launch make_launch(const Workload& workload, const std::vector<Parameter>& param
 /// The same, with the simulator's encoding of the tensor maps.
 Launch make_launch(const Workload& workload, const std::vector<Parameter>& parameters);
 
+/// The launch that the simulator runs: the same, with the kernel's directives applied.
+Launch make_launch(const Workload& workload, const Program& program);
+
 }  // namespace hgemmsim

@@ -129,6 +129,13 @@ std::vector<TensorMapSpec> read_tensor_maps(const YamlValue& maps, const ParamSc
   return specs;
 }
 
+void check_box_sizes(const Workload& workload, std::uint64_t shared_bytes) {
+  for (const TensorMapSpec& spec : workload.tensor_maps) {
+    if (const std::string fault = box_size_fault(spec.map, shared_bytes); !fault.empty())
+      throw InputError({workload.file}, fmt::format("tensor map {}: {}", spec.name, fault));
+  }
+}
+
 TensorMap placed_map(const TensorMapSpec& spec, const std::vector<BufferSpec>& buffers) {
   TensorMap map = spec.map;
   map.address += buffers[spec.buffer].address;

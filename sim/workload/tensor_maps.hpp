@@ -13,6 +13,9 @@ namespace hgemmsim {
 std::vector<TensorMapSpec> read_tensor_maps(const YamlValue& maps, const ParamScope& scope,
                                             const std::vector<BufferSpec>& buffers);
 
+/// Throws InputError if a box is larger than the shared memory of an SM, as the driver would.
+void check_box_sizes(const Workload& workload, std::uint64_t shared_bytes);
+
 /// The map with its buffer at the address in `buffers`.
 TensorMap placed_map(const TensorMapSpec& spec, const std::vector<BufferSpec>& buffers);
 

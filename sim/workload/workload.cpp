@@ -156,6 +156,7 @@ void read_geometry(const YamlValue& root, const ParamScope& scope, Workload& wor
     workload.shared_bytes = scope.integer(*bytes, "shared_bytes", 0, 1 << 30);
   if (const YamlValue* value = find_given(root, "cluster")) {
     const Dim3 cluster = workload.cluster = read_extents(*value, scope, kClusterLimits);
+    workload.has_cluster = true;
     if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
       throw InputError(value->where, fmt::format("the cluster must divide the grid, {} x {} x {}",
                                                  grid.x, grid.y, grid.z));

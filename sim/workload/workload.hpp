@@ -94,6 +94,7 @@ struct Workload {
   std::vector<std::string> overrides;  ///< As given to load_workload().
   std::vector<std::string> rules;      ///< The `requires` lines. All of them hold.
   Dim3 grid, block, cluster;
+  bool has_cluster = false;  ///< Whether the file gives `cluster`.
   std::uint32_t shared_bytes = 0;
 
   std::vector<BufferSpec> buffers;

@@ -56,6 +56,7 @@ DeviceLaunch::DeviceLaunch(const RealGpu& gpu, Workload workload)
   }
   const std::vector<TensorMapBytes> maps = upload_tensor_maps(workload);
   launch_ = make_launch(workload, kernel_.parameters, maps);
+  has_cluster_ = workload.has_cluster || workload.cluster.count() > 1;
 
   run_afresh();
   for (std::size_t i = 0; i < initial_.size(); ++i) {
@@ -72,9 +73,8 @@ void DeviceLaunch::enqueue() {
   for (const Parameter& parameter : kernel_.parameters)
     arguments.push_back(&launch_.arguments[parameter.offset]);
   const ClusterAttribute attribute{.cluster = launch_.cluster};
-  const DriverLaunchConfig config{
-      launch_.grid,  launch_.block, launch_.dynamic_shared_bytes,
-      gpu_.stream(), &attribute,    launch_.cluster.count() > 1 ? 1U : 0U};
+  const DriverLaunchConfig config{launch_.grid,  launch_.block, launch_.dynamic_shared_bytes,
+                                  gpu_.stream(), &attribute,    has_cluster_ ? 1U : 0U};
   gpu_.call("cuLaunchKernelEx", &config, function_, arguments.data(), static_cast<void**>(nullptr));
 }
 

@@ -40,6 +40,7 @@ class DeviceLaunch {
   DriverObject module_;
   void* function_ = nullptr;
   Launch launch_;
+  bool has_cluster_ = false;
   std::vector<std::size_t> outputs_;
 };
 

@@ -167,11 +167,12 @@ void lower_getctarank(Lowering& in) {
 
 void lower_setmaxnreg(Lowering& in) {
   in.require(Feature::wgmma);
-  in.suffixes.expect_one_of({"inc", "dec"});
+  const bool increases = in.suffixes.expect_one_of({"inc", "dec"}) == "inc";
   for (const std::string_view suffix : {"sync", "aligned", "u32"}) in.suffixes.expect(suffix);
   in.expect_terms(1);
   in.emit(Opcode::setmaxnreg, Type::none, {},
-          {literal(Lowering::count(in.term(0), kMostRegisterLimit))});
+          {literal(Lowering::count(in.term(0), kMostRegisterLimit))})
+      .modifiers.reduction = increases ? Reduction::inc : Reduction::dec;
 }
 
 /// A launch stands alone, so there is no other grid to wait for or to start.

@@ -94,23 +94,33 @@ Dim3 parse_extents(Lexer& lexer) {
     *extent = parse_count(lexer, "an extent", kMaxBlockThreads);
     if (!lexer.accept(",")) break;
   }
+  if (extents.count() == 0) lexer.fail("an extent is at least 1");
   if (extents.count() > kMaxBlockThreads) lexer.fail("no block or cluster is that large");
   return extents;
 }
 
 void parse_entry_directive(Lexer& lexer, Entry& entry) {
-  if (lexer.accept(".maxntid") || lexer.accept(".reqntid")) {
+  LaunchDirectives& directives = entry.directives;
+  if (lexer.accept(".maxntid")) {
     entry.max_threads = parse_extents(lexer).count();
+  } else if (lexer.accept(".reqntid")) {
+    entry.max_threads = directives.block.emplace(parse_extents(lexer)).count();
   } else if (lexer.accept(".maxnreg")) {
     entry.max_registers = parse_index(lexer, "a number of registers");
-  } else if (lexer.accept(".minnctapersm") || lexer.accept(".maxnctapersm") ||
-             lexer.accept(".maxclusterrank")) {
-    parse_index(lexer, "a number of blocks");
+  } else if (lexer.accept(".minnctapersm") || lexer.accept(".maxnctapersm")) {
+    entry.min_blocks = parse_index(lexer, "a number of blocks");
+  } else if (lexer.accept(".maxclusterrank")) {
+    directives.max_cluster_blocks = parse_index(lexer, "a number of blocks");
   } else if (lexer.accept(".pragma")) {
     skip_pragma(lexer);
   } else if (lexer.accept(".reqnctapercluster")) {
     entry.cluster = parse_extents(lexer);
-  } else if (!lexer.accept(".explicitcluster") && !lexer.accept(".noreturn")) {
+    directives.has_cluster_size = true;
+  } else if (lexer.accept(".explicitcluster")) {
+    directives.needs_cluster = true;
+  } else if (lexer.accept(".blocksareclusters")) {
+    directives.grid_counts_clusters = true;
+  } else if (!lexer.accept(".noreturn")) {
     lexer.fail_expecting("'{'");
   }
 }

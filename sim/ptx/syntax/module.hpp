@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/isa/launch.hpp"
 #include "sim/isa/operand.hpp"
+#include "sim/isa/program.hpp"
 #include "sim/ptx/syntax/lexer.hpp"
 
 // The outline of a PTX module. Bodies and initialisers are only bookmarked, so that nothing in them
@@ -43,7 +43,9 @@ struct Entry {
   std::vector<Variable> results;
   std::uint32_t max_threads = 0;
   std::uint32_t max_registers = 0;
+  std::uint32_t min_blocks = 0;  ///< .minnctapersm
   Dim3 cluster;
+  LaunchDirectives directives;
   std::optional<Lexer> body;
 };
 

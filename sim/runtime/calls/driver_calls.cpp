@@ -35,26 +35,29 @@ void read_extents(Client& client, Address from, int count, T* to) {
 }
 
 void encode_tiled(Call& call, Out<TensorMapBytes> encoded, unsigned type, int rank, Address address,
-                  Address extents, Address strides, Address box, Address steps, int interleave,
+                  Address extents, Address strides, Address box, Address steps, unsigned interleave,
                   unsigned swizzle, unsigned promotion, unsigned fill) {
   if (!call.gpu.isa.has(Feature::tma))
     throw Failure{Error::not_supported,
                   fmt::format("the isa.features of the {} lack tma", call.gpu.name)};
   require(type < kTensorElements.size() && rank >= 1 && rank <= kMostTensorRank && swizzle <= 3 &&
-          promotion <= 3 && fill <= 1 && encoded.address % kTensorMapAlignment == 0);
-  if (interleave != 0) unsupported("an interleaved tensor");
+          interleave <= 2 && promotion <= 3 && fill <= 1 &&
+          encoded.address % kTensorMapAlignment == 0);
   TensorMap map{.address = address,
                 .type = kTensorElements[type].type,
                 .rank = rank,
                 .swizzle = swizzle == 0 ? 0 : 16 << swizzle,
                 .fill_nan = fill != 0,
-                .flush_to_zero = kTensorElements[type].flush_to_zero};
+                .flush_to_zero = kTensorElements[type].flush_to_zero,
+                .interleave = static_cast<int>(16 * interleave)};
   read_extents(call.client, extents, rank, map.dims.data());
   read_extents(call.client, strides, rank - 1, &map.strides[1]);
   read_extents(call.client, box, rank, map.box.data());
   read_extents(call.client, steps, rank, map.element_strides.data());
-  if (std::string fault = tensor_map_fault(map); !fault.empty())
-    throw Failure{Error::invalid_value, fault};
+  std::string fault = tensor_map_fault(map);
+  if (fault.empty()) fault = box_size_fault(map, call.gpu.shared.carve_outs.back());
+  if (!fault.empty()) throw Failure{Error::invalid_value, fault};
+  if (interleave != 0) unsupported("an interleaved tensor");
   encoded.set(encode_tensor_map(map));
 }
 

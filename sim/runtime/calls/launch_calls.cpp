@@ -1,6 +1,7 @@
 // Launches, function attributes and occupancy.
 #include <fmt/format.h>
 
+#include "sim/isa/launch_directives.hpp"
 #include "sim/runtime/calls/limits.hpp"
 #include "sim/runtime/calls/work_of.hpp"
 
@@ -43,6 +44,10 @@ int dynamic_shared_limit(const GpuConfig& gpu, Function& function) {
 }
 
 int most_threads(const GpuConfig& gpu, const Program& program) {
+  if (program.directives.block) {
+    // The driver does not count .reqntid as a limit.
+    return most_threads(gpu, {.registers = program.registers});
+  }
   Launch launch{
       .block = {program.max_threads != 0 ? program.max_threads : gpu.sm.max_block_threads}};
   while (launch.block.x > 0 && resident_blocks(gpu, program, launch) == 0)
@@ -52,7 +57,7 @@ int most_threads(const GpuConfig& gpu, const Program& program) {
 
 /// The one that the code or the function's attributes demand, if any.
 std::optional<Dim3> required_cluster(Function& function) {
-  if (function.program().cluster.count() > 1) return function.program().cluster;
+  if (function.program().directives.has_cluster_size) return function.program().cluster;
   if (function.required_cluster[0] == 0) return std::nullopt;
   return std::bit_cast<Dim3>(function.required_cluster);
 }
@@ -71,6 +76,17 @@ Launch shape_of(Function& function, const LaunchRequest& request, const LaunchEx
           static_cast<std::uint32_t>(std::min<std::uint64_t>(request.shared_bytes, INT32_MAX)),
           {},
           extras.cluster.value_or(required.value_or(Dim3{}))};
+}
+
+/// Gives a launch from shape_of() the grid and the block that its kernel's directives demand.
+void apply_directives(Function& function, const LaunchExtras& extras, Launch& launch) try {
+  const bool has_cluster = extras.cluster || required_cluster(function);
+  apply_launch_directives(function.program(),
+                          has_cluster ? std::optional(launch.cluster) : std::nullopt, launch);
+} catch (const ClusterSizeError& error) {
+  throw Failure{Error::invalid_cluster_size, error.what()};
+} catch (const InputError& error) {
+  throw Failure{Error::invalid_value, error.what()};
 }
 
 void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch,
@@ -167,7 +183,7 @@ FunctionAttributes function_attributes(const GpuConfig& gpu, Function& function)
           program.isa == Isa::sass ? function.module->running().version : gpu.isa.version(),
       .max_dynamic_shared_bytes = dynamic_shared_limit(gpu, function),
       .preferred_carve_out = function.preferred_carve_out,
-      .needs_cluster = program.cluster.count() > 1 ? 1 : 0,
+      .needs_cluster = program.directives.needs_cluster ? 1 : 0,
       .cluster = cluster ? std::bit_cast<std::array<int, 3>>(*cluster) : std::array<int, 3>{},
       .cluster_policy = function.cluster_policy,
       .allows_large_clusters = function.allows_large_clusters ? 1 : 0};
@@ -287,6 +303,7 @@ KernelWork kernel_of(Call& call, Handle function, const LaunchRequest& request, 
   const LaunchExtras extras = read_attributes(call, request);
   KernelWork work{.function = call.context.functions.get(function), .priority = extras.priority};
   work.launch = shape_of(*work.function, request, extras);
+  apply_directives(*work.function, extras, work.launch);
   check_shape(call.gpu, *work.function, work.launch, extras.is_cooperative);
   read_kernel_arguments(call.client, work.function->program(), arguments, extra, work.launch);
   return work;
