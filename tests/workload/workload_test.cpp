@@ -170,7 +170,8 @@ TEST_F(WorkloadFile, PacksArgumentsAtTheSizesOfTheParameters) {
 TEST_F(WorkloadFile, RefusesLaunchesThatDoNotFit) {
   const auto pack = [&](const std::string& text, std::uint32_t bytes) {
     return [=, this] {
-      make_launch(load_launch("buffers: {A: {type: u8, shape: 16}}\n" + text), {{0, bytes}});
+      make_launch(load_launch("buffers: {A: {type: u8, shape: 16}}\n" + text),
+                  std::vector<Parameter>{{0, bytes}});
     };
   };
   EXPECT_THAT(pack("args: [1, 2]", 4), refuses_with("takes 1 arguments, but 'args' has 2"));
