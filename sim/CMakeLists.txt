@@ -8,8 +8,10 @@ hgemmsim_library(workload workload hgemmsim_config spdlog::spdlog Threads::Threa
 set_source_files_properties(workload/panel_product.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hgemmsim_library(trace trace hgemmsim_config PkgConfig::zstd)
 hgemmsim_library(exec exec hgemmsim_trace hwy::hwy)
-# Loops over lanes vectorise only if floating-point operations have no side effects.
-target_compile_options(hgemmsim_exec PRIVATE -fno-math-errno -fno-trapping-math)
+# Loops over lanes and elements vectorise only if floating-point operations have no side effects.
+foreach(library hgemmsim_workload hgemmsim_exec)
+  target_compile_options(${library} PRIVATE -fno-math-errno -fno-trapping-math)
+endforeach()
 set_source_files_properties(exec/lane_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hgemmsim_library(timing timing hgemmsim_trace Threads::Threads)
 hgemmsim_library(report report hgemmsim_timing hgemmsim_workload nlohmann_json::nlohmann_json)

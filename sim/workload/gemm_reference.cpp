@@ -83,11 +83,15 @@ void TileSums<T>::extend(std::uint64_t depth) {
   };
   while (depth_ < depth) {
     const std::size_t terms = std::min(kDepthBlock, depth - depth_);
-    for (std::size_t column = 0; column < tile_.columns; column += kPanelColumns) {
-      const std::size_t columns = std::min(kPanelColumns, tile_.columns - column);
-      T* panel = &b[column * longest];
-      b_.read(depth_, tile_.column + column, terms, columns, panel, kPanelColumns);
-      square_if_asked(panel, terms, columns, kPanelColumns);
+    // B is read in the order of its buffer: row by row, or if transposed panel by panel.
+    const std::size_t at_once = b_.transposed() ? terms : 1;
+    for (std::size_t k = 0; k < terms; k += at_once) {
+      for (std::size_t column = 0; column < tile_.columns; column += kPanelColumns) {
+        const std::size_t columns = std::min(kPanelColumns, tile_.columns - column);
+        T* to = &b[column * longest + k * kPanelColumns];
+        b_.read(depth_ + k, tile_.column + column, at_once, columns, to, kPanelColumns);
+        square_if_asked(to, at_once, columns, kPanelColumns);
+      }
     }
     for (std::size_t row = 0; row < tile_.rows; row += kRowBlock) {
       const std::size_t rows = std::min(kRowBlock, tile_.rows - row);

@@ -15,6 +15,8 @@ class MatrixView {
  public:
   MatrixView(const Buffer& buffer, bool transposed, std::uint64_t batch);
 
+  bool transposed() const { return transposed_; }
+
   /// Copies `rows` x `columns` elements, from (`row`, `column`) on, to rows that lie `pitch`
   /// elements apart. T is float or double.
   template <class T>

@@ -54,6 +54,13 @@ class GemmMutation : public GemmFixture, public testing::WithParamInterface<Muta
 
   using Mutant = std::function<float(int row, int column)>;
 
+  static double rms(const Rectangle& area, const Mutant& value) {
+    double squares = 0;
+    for (int i = 0; i < area.rows * area.columns; ++i)
+      squares += std::pow(value(area.row + i / area.columns, area.column + i % area.columns), 2);
+    return std::sqrt(squares / area.rows / area.columns);
+  }
+
   CheckResult check_with(const Rectangle& area, const Mutant& mutant) {
     const auto fill = [&](const Mutant& value) {
       for (int row = area.row; row < area.row + area.rows; ++row) {
@@ -124,37 +131,32 @@ TEST_P(GemmMutation, FindsOneWrongElementAndErrorsThatCancel) {
 }
 
 TEST_P(GemmMutation, NeverCallsAFaultyStepOfKCorrect) {
-  const int k = GetParam().k;
-  for (const int step : {1, 8}) {
-    for (const Rectangle& area : areas()) {
-      const int first = step * below(k / step - 1);
-      const int next = first + step;
-      // A single row or column shows a term only if its own factor is not small.
-      const auto shows = [&](int term) {
-        return step > 1 ||
-               ((area.rows > 1 || std::abs(get(0, area.row * k + term)) > 0.4F) &&
-                (area.columns > 1 || std::abs(get(1, term * GetParam().n + area.column)) > 0.4F));
-      };
-      int dropped = first;
-      while (!shows(dropped)) dropped = (dropped + 1) % k;
-      const std::vector<std::pair<const char*, Mutant>> faults = {
-          {"dropped", [&](int i, int j) { return -terms(i, j, dropped, step, dropped); }},
-          {"repeated", [&](int i, int j) { return terms(i, j, dropped, step, dropped); }},
-          {"stale B",
-           [&](int i, int j) {
-             return terms(i, j, dropped, step, (dropped + step) % k) -
-                    terms(i, j, dropped, step, dropped);
-           }},
-          {"exchanged in B", [&](int i, int j) {
-             const int other = dropped == first ? next : first;
-             return terms(i, j, dropped, step, other) + terms(i, j, other, step, dropped) -
-                    terms(i, j, dropped, step, dropped) - terms(i, j, other, step, other);
-           }}};
-      for (const auto& fault : faults) {
+  // What each fault adds to an element, if it hits `step` terms from `k` on.
+  using Change = std::function<float(int i, int j, int k, int step)>;
+  const Change repeated = [&](int i, int j, int k, int step) { return terms(i, j, k, step, k); };
+  const Change dropped = [&](int i, int j, int k, int step) { return -repeated(i, j, k, step); };
+  const Change stale = [&](int i, int j, int k, int step) {
+    return terms(i, j, k + step, step, k) + dropped(i, j, k + step, step);
+  };
+  const Change exchanged = [&](int i, int j, int k, int step) {
+    return stale(i, j, k, step) + terms(i, j, k, step, k + step) + dropped(i, j, k, step);
+  };
+  const bool must_fail = GetParam().accumulator != ElementType::f16;
+  for (const auto& fault : {std::pair{"dropped", dropped},
+                            {"repeated", repeated},
+                            {"stale B", stale},
+                            {"exchanged in B", exchanged}}) {
+    for (const int step : {1, 8}) {
+      for (const Rectangle& area : areas()) {
+        int k = 0;
+        const Mutant change = [&](int i, int j) { return fault.second(i, j, k, step); };
+        // A fault in one row hardly changes it if that row's factor is near zero. The RMS of a
+        // typical term is 1/3.
+        for (int tries = 0; tries == 0 || (tries < 50 && rms(area, change) < 0.25); ++tries)
+          k = step * below(GetParam().k / step - 1);
         const CheckResult result =
-            check_with(area, [&](int i, int j) { return right(i, j) + fault.second(i, j); });
-        const bool is_wide = GetParam().accumulator == ElementType::f16;
-        EXPECT_TRUE(is_wide ? result.verdict() != "correct" : result.verdict() == "wrong")
+            check_with(area, [&](int i, int j) { return right(i, j) + change(i, j); });
+        EXPECT_TRUE(must_fail ? result.verdict() == "wrong" : result.verdict() != "correct")
             << fault.first << ", " << step << " terms, " << area.rows << " x " << area.columns
             << ": " << result.summary();
       }
