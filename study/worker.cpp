@@ -81,7 +81,10 @@ Result perform(const Task& task, const Forecast& forecast) try {
   json.erase("host");
   json.erase("counter_definitions");
   result.report = json_text(json);
-  if (report.check && !report.check->passed) {
+  if (report.has_hazards()) {
+    result.status = Status::wrong_result;
+    result.reason = hazards_summary(report);
+  } else if (report.check && !report.check->passed) {
     result.status = Status::wrong_result;
     result.reason = "the result failed its check: " + report.check->summary();
   }

@@ -91,7 +91,7 @@ struct SampleArguments {
     const Instruction& instruction = report.program.instructions[sample.pc];
     return fmt::format(
         "{}, #{}: {}\nin warp {} of block {}, execution {}\n\n{}",
-        views::printable(place_of(report.program, sample.pc)), sample.pc,
+        printable(place_of(report.program, sample.pc)), sample.pc,
         views::code_of(instruction), sample.place.warp, sample.place.block, sample.execution,
         views::access_picture(views::access_name(instruction, sample.access.space), sample.access,
                               sampler.layouts_for(sample), subject.gpu.shared.banks, pen));

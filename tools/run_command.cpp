@@ -8,12 +8,13 @@ namespace hgemmsim {
 namespace {
 
 views::Profile simulate(const RunArguments& arguments, const CommandLine& line, bool timing_only,
-                        std::uint64_t estimate_budget, const ReportArguments& outputs,
+                        bool checks, std::uint64_t estimate_budget, const ReportArguments& outputs,
                         const std::vector<std::string>& requests) {
   ProgressBar progress;
   std::vector<std::filesystem::path> files = outputs.files();
   views::Subject subject = load_subject(arguments, line, progress, files);
   subject.options.timing_only = timing_only;
+  subject.options.checks = checks;
   subject.options.estimate_budget = estimate_budget;
   if (!subject.workload) refuse_options(line, {"fast"}, "a trace can only be replayed whole");
   std::vector<DumpRequest> dumps;
@@ -31,6 +32,10 @@ views::Profile simulate(const RunArguments& arguments, const CommandLine& line, 
   views::Profile profile = wanted.check_races || wanted.for_page
                                ? views::profile_subject(subject, wanted)
                                : views::Profile{subject.run({})};
+  Report& report = profile.run.report;
+  if (checks && !wanted.check_races && report.check && !report.check->passed &&
+      !report.has_hazards())
+    views::explain_wrong_result(subject, report);
   fmt::print(stderr, "{}", profile.run.printed);
   for (const DumpRequest& dump : dumps) profile.run.buffers[dump.buffer].dump(dump.file);
   return profile;
@@ -44,6 +49,9 @@ ExitStatus run_command(CommandLine& line) {
   std::vector<std::string> dumps;
   line.flag("timing-only", "Skip the values that timing does not need; the cycles are the same",
             timing_only);
+  bool no_checks = false;
+  line.flag("no-checks", "Do not look for hazards, such as a read of memory that nothing wrote",
+            no_checks);
   bool fast = false;
   std::uint64_t budget = kEstimateBudget;
   line.flag("fast", "Estimate a large launch from some of its blocks and iterations; timing only",
@@ -72,9 +80,9 @@ ExitStatus run_command(CommandLine& line) {
   }
 
   const views::Profile profile =
-      simulate(arguments, line, timing_only || fast, fast ? budget : 0, outputs, dumps);
+      simulate(arguments, line, timing_only || fast, !no_checks, fast ? budget : 0, outputs, dumps);
   return outputs.deliver(profile, text_report(profile.run.report, results_in_colour()),
-                         views::report_json_with_hazards(profile));
+                         json_report(profile.run.report));
 }
 
 }  // namespace hgemmsim

@@ -25,7 +25,7 @@ views::Subject load_subject(const RunArguments& arguments, const CommandLine& li
 }
 
 ReportArguments::ReportArguments(CommandLine& line) {
-  line.flag("check-races", "Look for races, unawaited copies and unwritten reads in shared memory",
+  line.flag("check-races", "Also look for races, missing proxy fences and early use of mbarriers",
             check_races_);
   line.option("json", "FILE|-",
               "Write the report as JSON too; with '-', print it instead of the text", json_);
@@ -46,17 +46,15 @@ ExitStatus ReportArguments::deliver(const views::Profile& profile, const std::st
     print_result(json);
   } else {
     if (!json_.empty()) write_file(json_, json);
-    print_result(text);
-    if (profile.hazards)
-      print_result("\n" + views::hazards_text(*profile.hazards, report, {results_in_colour()}));
+    print_result(text + hazards_text(report, results_in_colour()));
   }
   const bool is_wrong = report.check && !report.check->passed;
-  const std::size_t hazards = profile.hazards ? profile.hazards->size() : 0;
-  if (is_wrong) spdlog::error("the result failed its check: {}", report.check->summary());
+  if (is_wrong && !report.check->undefined)
+    spdlog::error("the result failed its check: {}", report.check->summary());
   if (report.check && report.check->inconclusive())
     spdlog::warn("the check of the result is {}", report.check->summary());
-  if (hazards > 0) spdlog::error("{} in the use of shared memory", counted(hazards, "fault"));
-  return is_wrong || hazards > 0 ? ExitStatus::failed : ExitStatus::done;
+  if (report.has_hazards()) spdlog::error("{}", hazards_summary(report));
+  return is_wrong || report.has_hazards() ? ExitStatus::failed : ExitStatus::done;
 }
 
 void declare_warp(CommandLine& line, views::WarpPlace& place, const std::string& warp_help) {

@@ -72,7 +72,8 @@ Simulation simulate(const Request& request) try {
   result.time_us = report.statistics.time_us;
   result.back_to_back_us = report.statistics.back_to_back_us;
   if (report.check) result.check_passed = report.check->passed;
-  result.text = text_report(report, false);
+  if (report.has_hazards()) result.check_passed = false;
+  result.text = text_report(report, false) + hazards_text(report, false);
   result.json = json_report(report);
   const auto document = nlohmann::ordered_json::parse(result.json);
   document.at("counters").get_to(result.counters);

@@ -88,6 +88,16 @@ std::string hanging_row(const std::string& term, std::string_view text, std::siz
   return rows + row + "\n";
 }
 
+std::string printable(std::string_view text, std::size_t width) {
+  std::string shown;
+  for (const char letter : text)
+    shown += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? ' ' : letter;
+  if (shown.size() <= width) return shown;
+  std::size_t end = width - 1;
+  while (end > 0 && (shown[end] & 0xc0) == 0x80) --end;
+  return shown.substr(0, end) + "…";
+}
+
 std::string lane_ranges(LaneMask lanes) {
   std::string text;
   for_each_bit(lanes & ~(lanes << 1), [&](int first) {

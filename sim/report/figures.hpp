@@ -52,6 +52,9 @@ std::string padded(std::string text, std::size_t width);
 std::string hanging_row(const std::string& term, std::string_view text, std::size_t column,
                         std::size_t width);
 
+/// A user's text without control characters, and cut to `width` bytes with an ellipsis.
+std::string printable(std::string_view text, std::size_t width = std::string::npos);
+
 /// "0-3, 8, 16".
 std::string lane_ranges(LaneMask lanes);
 

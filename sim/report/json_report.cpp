@@ -66,6 +66,30 @@ Json subject_json(const Report& report) {
   return json;
 }
 
+Json hazards_json(const Report& report) {
+  const auto side = [&](const Hazard::Side& one) {
+    return Json{{"pc", one.pc},
+                {"place", place_of(report.program, one.pc)},
+                {"block", one.block},
+                {"thread", one.thread}};
+  };
+  Json hazards = Json::array();
+  for (const Hazard& hazard : *report.hazards) {
+    const HazardWords words = hazard_words(hazard, report.program, report.launch);
+    Json json = {{"kind", hazard_name(hazard.kind)}, {"title", words.title},
+                 {"detail", words.detail},           {"advice", words.advice},
+                 {"address", hazard.address},        {"count", hazard.count},
+                 {"access", side(hazard.access)}};
+    if (hazard.other) json["other"] = side(*hazard.other);
+    if (hazard.use) {
+      json["use"] = side(hazard.use->side);
+      json["use"]["effect"] = effect_name(hazard.use->effect);
+    }
+    hazards.push_back(std::move(json));
+  }
+  return hazards;
+}
+
 Json check_json(const CheckResult& check) {
   Json json = {{"passed", check.passed},
                {"verdict", check.verdict()},
@@ -183,6 +207,7 @@ std::string json_report(const Report& report) {
                           {"peak_of", rate->tensor ? "tensor" : "half2"}};
   }
   if (report.check) json["check"] = check_json(*report.check);
+  if (report.hazards) json["hazards"] = hazards_json(report);
   json["launch"] = launch_json(report);
   json["occupancy"] = occupancy_json(report);
   json["utilisation"] = figures_json(unit_utilisation(statistics));

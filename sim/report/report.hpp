@@ -10,6 +10,7 @@
 #include "sim/isa/program.hpp"
 #include "sim/timing/occupancy.hpp"
 #include "sim/timing/statistics.hpp"
+#include "sim/trace/hazard.hpp"
 #include "sim/workload/gemm_check.hpp"
 #include "sim/workload/workload.hpp"
 
@@ -48,10 +49,16 @@ struct Report {
   Occupancy occupancy;
   Statistics statistics;
   std::optional<CheckResult> check;
+  std::optional<std::vector<Hazard>> hazards;  ///< Absent if none were looked for.
+  bool races_checked = false;                  ///< They include races.
   HostFigures host;
 
   std::vector<EstimateSample> samples;  ///< If there are any, `statistics` is an estimate.
   std::string in_full_because;          ///< Why an estimate that was asked for was not made.
+
+  bool has_hazards() const { return hazards && !hazards->empty(); }
+  /// A product that matched its reference no longer passes if there are any.
+  void set_hazards(std::vector<Hazard> found);
 };
 
 /// The first lines of the text report: what ran, and on what.
@@ -59,6 +66,11 @@ std::string report_title(const Report& report, bool colour);
 
 /// One screen, at most 100 columns wide.
 std::string text_report(const Report& report, bool colour);
+
+/// One line: the place and the kind of the first hazard, which there must be.
+std::string hazards_summary(const Report& report);
+/// A paragraph for each hazard, to follow a report. It is empty if there is nothing to tell.
+std::string hazards_text(const Report& report, bool colour);
 
 /// The document that docs/command-line.md describes.
 std::string json_report(const Report& report);

@@ -115,6 +115,8 @@ class Screen {
       const Ink passed = check->inconclusive() ? Ink::yellow : Ink::green;
       return row("Result", in(check->passed ? passed : Ink::red, check->summary()));
     }
+    if (report_.has_hazards())
+      return row("Result", in(Ink::red, "undefined: it depends on what a GPU does not promise"));
     constexpr std::array kWhyNot = {"the workload has no gemm line", "timing only",
                                     "a trace holds no values"};
     return row("Result", fmt::format("not checked: {}", kWhyNot[static_cast<int>(report_.mode)]));

@@ -117,7 +117,9 @@ RunResult run_workload(const Workload& workload, const GpuConfig& gpu, const Run
     return {std::move(report)};
   }
 
-  const Values values = options.timing_only ? Values::for_timing : Values::all;
+  const Values values = options.timing_only ? Values::for_timing
+                        : options.checks    ? Values::checked
+                                            : Values::all;
   const bool has_data = needs_global_data(report.program, values) || !options.timing_only;
   std::vector<Buffer> buffers;
   RegionFiller fill;
@@ -150,6 +152,7 @@ RunResult run_workload(const Workload& workload, const GpuConfig& gpu, const Run
   } else if (workload.gemm) {
     report.check = check_product(workload, buffers, report.program, options.timing.threads);
   }
+  if (values == Values::checked) report.set_hazards(std::move(effects.hazards));
   finish_host_figures(report, start);
   return {std::move(report), std::move(buffers), std::move(effects.printed)};
 } catch (const UnsupportedSass& refusal) {

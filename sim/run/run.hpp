@@ -39,7 +39,8 @@ struct Forecast {
 struct RunOptions {
   std::optional<Isa> isa;  ///< None: SASS if it can be had, else PTX.
   bool timing_only = false;
-  bool warm = false;  ///< Launch twice, on fresh inputs each time, and report the second.
+  bool checks = true;  ///< Look for hazards, unless timing only.
+  bool warm = false;   ///< Launch twice, on fresh inputs each time, and report the second.
   TimingOptions timing;
   /// If not 0, and timing only with no SourceWrapper: a launch with more warp instructions is
   /// estimated from samples of about so many, where that is sound.

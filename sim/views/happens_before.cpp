@@ -20,13 +20,18 @@ void VectorClock::learn(const VectorClock& other) {
 HappensBefore::HappensBefore(int blocks, int block_warps)
     : block_warps_(block_warps), members_(blocks * block_warps), blocks_(blocks) {
   for (int member = 0; member < std::ssize(members_); ++member)
-    members_[member].clock.learn(present(member, kWarp));
+    members_[member].clock.learn(now(member));
 }
 
-Epoch HappensBefore::present(int member, Role role) const {
+Epoch HappensBefore::group_epoch(int member, AsyncKind kind, std::uint32_t group) const {
   // A wait for wgmma is for those of the whole warpgroup, so its warps are one agent.
-  const int owner = role == kWgmma ? member - member % block_warps_ % kWarpgroupWarps : member;
-  return {static_cast<std::uint32_t>(owner * kRoles + role), members_[member].times[role]};
+  const int owner =
+      kind == AsyncKind::wgmma ? member - member % block_warps_ % kWarpgroupWarps : member;
+  const Member& warp = members_[member];
+  std::uint32_t time = group;
+  if (kind == AsyncKind::copies)
+    time = group < warp.copy_time_of_group.size() ? warp.copy_time_of_group[group] : warp.copy_time;
+  return {agent_of(owner, static_cast<int>(kind)), time};
 }
 
 HappensBefore::Phases& HappensBefore::mbarrier(std::uint32_t address) {
@@ -36,12 +41,15 @@ HappensBefore::Phases& HappensBefore::mbarrier(std::uint32_t address) {
 }
 
 Epoch HappensBefore::epoch(int member, const Instruction& instruction, std::uint32_t barrier) {
-  const auto next = [](Epoch last) { return Epoch{last.agent, last.time + 1}; };
-  if (instruction.opcode == Opcode::cp_async) return next(present(member, kCopies));
-  if (instruction.opcode == Opcode::wgmma) return next(present(member, kWgmma));
-  if (!copies_in_bulk(instruction.opcode)) return present(member, kWarp);
-  return next(instruction.copy_to.space == Space::shared ? mbarrier(barrier).completed
-                                                         : present(member, kBulkStores));
+  const auto in_open_group = [&](AsyncKind kind) {
+    return group_epoch(member, kind, members_[member].groups.open(kind));
+  };
+  if (instruction.opcode == Opcode::cp_async) return in_open_group(AsyncKind::copies);
+  if (instruction.opcode == Opcode::wgmma) return in_open_group(AsyncKind::wgmma);
+  if (!copies_in_bulk(instruction.opcode)) return now(member);
+  if (instruction.copy_to.space != Space::shared) return in_open_group(AsyncKind::bulk_stores);
+  const Epoch completed = mbarrier(barrier).completed;
+  return {completed.agent, completed.time + 1};
 }
 
 void HappensBefore::resume(int member) {
@@ -50,42 +58,30 @@ void HappensBefore::resume(int member) {
   warp.awaited.clear();
 }
 
+void HappensBefore::advance(int member) {
+  ++members_[member].time;
+  members_[member].clock.learn(now(member));
+}
+
 void HappensBefore::release(int member, VectorClock& into) {
-  Member& warp = members_[member];
-  into.learn(warp.clock);
-  ++warp.times[kWarp];
-  warp.clock.learn(present(member, kWarp));
+  into.learn(members_[member].clock);
+  advance(member);
 }
 
-void HappensBefore::await_groups(int member, std::uint64_t counter, std::uint64_t left) {
-  Member& warp = members_[member];
-  if (counter >= warp.groups.size()) return;
-  for (std::deque<Epoch>& held = warp.groups[counter]; held.size() > left; held.pop_front())
-    warp.clock.learn(held.front());
-}
-
-void HappensBefore::commit(int member, Role role, const Control& control) {
-  Member& warp = members_[member];
-  ++warp.times[role];
-  for (const std::uint8_t counter : {control.write_counter, control.read_counter}) {
-    if (counter != kNoCounter && (role == kBulkStores || counter == control.write_counter))
-      warp.groups[counter].push_back(present(member, role));
-  }
+/// The fence covers every store that is ordered before it, whichever warp made it.
+void HappensBefore::pass_proxy_fence(int member) {
+  VectorClock& clock = members_[member].clock;
+  for (int writer = 0; writer < std::ssize(members_); ++writer)
+    clock.learn(fenced(clock.latest(agent_of(writer, kWarp))));
+  advance(member);
 }
 
 void HappensBefore::begin(int member, const Instruction& instruction, const TraceEvent& event) {
-  for_each_bit(unsigned{instruction.control.wait_mask},
-               [&](int counter) { await_groups(member, counter, 0); });
-  if (event.enabled == 0) return;
-  const auto all_but = [&](Role role) {
-    Epoch done = present(member, role);
-    done.time -= std::min<std::uint64_t>(done.time, instruction.sources.at(0).value);
-    members_[member].clock.learn(done);
-  };
-  if (instruction.opcode == Opcode::wait_counter)
-    await_groups(member, instruction.sources.at(0).value, instruction.sources.at(1).value);
-  if (instruction.opcode == Opcode::cp_bulk_wait) all_but(kBulkStores);
-  if (instruction.opcode == Opcode::wgmma_wait) all_but(kWgmma);
+  if (instruction.control.wait_mask == 0 && !commits_or_awaits_group(instruction)) return;
+  Member& warp = members_[member];
+  warp.groups.follow_waits(instruction, event.enabled != 0);
+  for (const AsyncKind kind : kAsyncKinds)
+    warp.clock.learn(group_epoch(member, kind, warp.groups.awaited(kind)));
 }
 
 void HappensBefore::end(int member, const Instruction& instruction, const TraceEvent& event,
@@ -93,13 +89,14 @@ void HappensBefore::end(int member, const Instruction& instruction, const TraceE
   const Opcode opcode = instruction.opcode;
   Member& warp = members_[member];
   if ((event.flags & TraceEvent::arrives) != 0) return arrive(member, instruction, event.value);
-  if (opcode == Opcode::cp_async_commit && event.enabled != 0)
-    commit(member, kCopies, instruction.control);
+  if (event.enabled != 0) {
+    warp.groups.follow_commit(instruction);
+    if (opcode == Opcode::cp_async_commit) warp.copy_time_of_group.push_back(warp.copy_time++);
+    if (instruction.modifiers.async_proxy) pass_proxy_fence(member);
+  }
   if ((event.flags & TraceEvent::signals) == 0) return;
 
   if (uses_mbarrier(opcode)) use_mbarriers(member, instruction, event, entries);
-  if (opcode == Opcode::cp_bulk_commit) commit(member, kBulkStores, instruction.control);
-  if (opcode == Opcode::wgmma_commit || instruction.modifiers.commits) ++warp.times[kWgmma];
   if (opcode == Opcode::cluster_arrive)
     release(member, *cluster_barrier_[++warp.cluster_arrivals % 2]);
   if (opcode == Opcode::cluster_wait)
@@ -120,8 +117,8 @@ void HappensBefore::use_mbarriers(int member, const Instruction& instruction,
       continue;
     }
     if (instruction.modifiers.after_copies) {
-      ++members_[member].times[kCopies];
-      phases.arrivals.learn(present(member, kCopies));
+      phases.arrivals.learn(
+          {agent_of(member, static_cast<int>(AsyncKind::copies)), members_[member].copy_time++});
     }
     if (one.kind != Signal::Kind::init) release(member, phases.arrivals);
     signal(one);

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "sim/trace/async_groups.hpp"
 #include "sim/trace/signals.hpp"
 
 namespace hgemmsim::views {
@@ -22,6 +22,9 @@ class VectorClock {
   bool follows(Epoch epoch) const {
     return epoch.time == 0 || (epoch.agent < times_.size() && times_[epoch.agent] >= epoch.time);
   }
+  Epoch latest(std::uint32_t agent) const {
+    return {agent, agent < times_.size() ? times_[agent] : 0};
+  }
   void learn(Epoch epoch);
   void learn(const VectorClock& other);
 
@@ -37,6 +40,10 @@ class HappensBefore {
 
   const VectorClock& clock(int member) const { return members_[member].clock; }
 
+  /// The warp's own present moment.
+  Epoch now(int member) const { return {agent_of(member, kWarp), members_[member].time}; }
+  /// A clock follows this once a proxy fence lies between it and the warp's `store`.
+  static Epoch fenced(Epoch store) { return {store.agent - kWarp + kFenced, store.time}; }
   /// The moment of an access by this instruction. `barrier` counts it, if it is a bulk load.
   Epoch epoch(int member, const Instruction& instruction, std::uint32_t barrier);
 
@@ -56,12 +63,16 @@ class HappensBefore {
 
  private:
   using SharedClock = std::shared_ptr<VectorClock>;
-  enum Role : std::uint8_t { kWarp, kCopies, kBulkStores, kWgmma, kRoles };
+  /// The agents of a warp. The first three are its AsyncKinds, whose time is the number of a group.
+  enum Role : std::uint8_t { kWarp = kAsyncKinds.size(), kFenced, kRoles };
 
   struct Member {
     VectorClock clock;
-    std::array<std::uint32_t, kRoles> times{1, 0, 0, 0};   ///< Of groups: how many were committed.
-    std::array<std::deque<Epoch>, kNoCounter + 1> groups;  ///< Those that each counter holds.
+    std::uint32_t time = 1;
+    AsyncGroups groups;
+    /// The time of cp.async advances at each commit, and at each arrival that follows the copies.
+    std::uint32_t copy_time = 1;
+    std::vector<std::uint32_t> copy_time_of_group = {0};
     std::vector<SharedClock> awaited;
     int cluster_arrivals = 0;
   };
@@ -82,11 +93,12 @@ class HappensBefore {
                                         std::make_shared<VectorClock>()};
   };
 
-  Epoch present(int member, Role role) const;
+  static std::uint32_t agent_of(int member, int role) { return member * kRoles + role; }
+  Epoch group_epoch(int member, AsyncKind kind, std::uint32_t group) const;
+  void advance(int member);
+  void pass_proxy_fence(int member);
   Phases& mbarrier(std::uint32_t address);
   void release(int member, VectorClock& into);
-  void await_groups(int member, std::uint64_t counter, std::uint64_t left);
-  void commit(int member, Role role, const Control& control);
   void arrive(int member, const Instruction& instruction, int value);
   void close_if_full(Block& block, Barrier& barrier) const;
   void signal(const Signal& signal);

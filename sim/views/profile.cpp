@@ -55,7 +55,10 @@ Profile profile_subject(const Subject& subject, const ProfileOptions& options) {
                    subject.workload ? subject.workload->source : subject.trace, kContextLines);
   profile.samples = samples_by_line(profile, sampler);
   profile.findings = find_causes(profile);
-  if (options.check_races) profile.hazards = checker.hazards();
+  if (options.check_races) {
+    checker.add_hazards(profile.run.report);
+    profile.run.report.races_checked = true;
+  }
   if (!options.for_page) return profile;
 
   profile.timeline = recorder->finish();

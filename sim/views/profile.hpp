@@ -36,7 +36,6 @@ struct Profile {
   std::vector<SampleWithRemedies> samples;
   std::vector<Finding> findings;
 
-  std::optional<std::vector<Hazard>> hazards;
   std::optional<Timeline> timeline;
   std::vector<PathLog> paths;  ///< The first warp that splits, under each model.
 };
@@ -62,8 +61,6 @@ std::string profile_text(const Profile& profile, const ListingChoice& choice, Pe
 
 /// The document that docs/profiling.md describes.
 std::string profile_json(const Profile& profile);
-/// The JSON report of `run`, with `hazards` if they were looked for.
-std::string report_json_with_hazards(const Profile& profile);
 std::string profile_page(const Profile& profile);
 
 }  // namespace hgemmsim::views

@@ -70,30 +70,6 @@ Json findings_json(const Profile& profile) {
   return findings;
 }
 
-void add_hazards(const Profile& profile, Json& into) {
-  if (!profile.hazards) return;
-  const Report& report = profile.run.report;
-  const auto side = [&](const Hazard::Side& one) {
-    return Json{{"pc", one.pc},
-                {"place", place_of(report.program, one.pc)},
-                {"block", one.block},
-                {"thread", one.thread}};
-  };
-  into["hazards"] = Json::array();
-  for (const Hazard& hazard : *profile.hazards) {
-    const HazardWords words = hazard_words(hazard, report);
-    Json json = {{"kind", kHazardNames[static_cast<int>(hazard.kind)]},
-                 {"title", words.title},
-                 {"detail", words.detail},
-                 {"advice", words.advice},
-                 {"address", hazard.address},
-                 {"count", hazard.count},
-                 {"access", side(hazard.later)}};
-    if (hazard.kind != Hazard::Kind::unwritten) json["other"] = side(hazard.earlier);
-    into["hazards"].push_back(std::move(json));
-  }
-}
-
 Json roofline_json(const Report& report) {
   const Roofline roofline = roofline_of(report);
   Json json = {{"operations", roofline.operations}, {"tflops", roofline.tflops}};
@@ -111,10 +87,11 @@ Json profile_document(const Profile& profile, std::size_t most_instructions) {
   Json json = {{"format", "hgemmsim profile"},
                {"format_version", kProfileVersion},
                {"findings", findings_json(profile)}};
-  add_hazards(profile, json);
+  const Json report_json = Json::parse(json_report(report));
+  if (report.hazards) json["hazards"] = report_json["hazards"];
   json["roofline"] = roofline_json(report);
   json["lines"] = lines_json(profile, most_instructions);
-  json["report"] = Json::parse(json_report(report));
+  json["report"] = report_json;
   return json;
 }
 
@@ -227,12 +204,6 @@ Json stall_key_json() {
 
 std::string profile_json(const Profile& profile) {
   return json_text(profile_document(profile, SIZE_MAX), 2) + "\n";
-}
-
-std::string report_json_with_hazards(const Profile& profile) {
-  Json json = Json::parse(json_report(profile.run.report));
-  add_hazards(profile, json);
-  return json_text(json, 2) + "\n";
 }
 
 std::string profile_page(const Profile& profile) {

@@ -1,5 +1,7 @@
 #include "sim/views/races.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <set>
 
@@ -11,6 +13,11 @@ namespace hgemmsim::views {
 namespace {
 
 bool is_copy(Opcode opcode) { return opcode == Opcode::cp_async || copies_in_bulk(opcode); }
+
+/// A cp.async is left out: Triton feeds wgmma from it without a fence, and GPUs run that correctly.
+bool is_ordinary_store(Opcode opcode) {
+  return opcode == Opcode::st || opcode == Opcode::stmatrix || opcode == Opcode::atom;
+}
 
 /// Whether an atomic can be part of a lock, a flag or an mbarrier, and is not just arithmetic.
 bool passes_a_message(const Instruction& instruction) {
@@ -34,7 +41,7 @@ class RaceChecker::Cluster {
         order_(launch_.cluster.count(), launch_.warps_per_block()) {}
 
   HappensBefore& order() { return order_; }
-  const std::map<Key, Hazard>& found() const { return found_; }
+  const HazardLog& found() const { return found_; }
 
   void follow(int member, const TraceChunk& chunk, const ExecutionDetail& detail) {
     order_.resume(member);
@@ -46,8 +53,14 @@ class RaceChecker::Cluster {
           order_.begin(member, instruction, event);
           if (entries != nullptr)
             follow_lanes(member, event, access_in(Space::shared, event, instruction, entries));
+          if (entries != nullptr && uses_mbarrier(instruction.opcode)) {
+            for_each_bit(acting_lanes(instruction, event.enabled), [&](int lane) {
+              use_mbarrier(event.pc, member * kWarpSize + lane, entries[0][lane]);
+            });
+          }
           for (; span != detail.spans.end() && &chunk.events[span->event] == &event; ++span) {
             const int thread = member * kWarpSize + std::countr_zero(event.enabled);
+            if (span->barrier != 0) use_mbarrier(event.pc, thread, span->barrier);
             touch({order_.epoch(member, instruction, span->barrier), event.pc, thread},
                   span->address, span->bytes, span->written);
           }
@@ -69,6 +82,26 @@ class RaceChecker::Cluster {
     Touch write;
     std::array<Touch, 2> reads;
   };
+
+  struct MbarrierUses {
+    std::optional<Touch> init, use_before_init;
+  };
+
+  void use_mbarrier(std::uint32_t pc, int thread, std::uint32_t address) {
+    const Touch now{order_.now(thread / kWarpSize), pc, thread};
+    const std::uint32_t offset = (address & kSharedOffsetMask) - program_.shared_base;
+    auto& [init, use_before_init] = mbarriers_[address];
+    if (program_.instructions[pc].opcode == Opcode::mbarrier_init) {
+      if (use_before_init)
+        report(Hazard::Kind::uninitialised_mbarrier, *use_before_init, now, offset);
+      init = now;
+      use_before_init.reset();
+    } else if (!init) {
+      use_before_init = use_before_init.value_or(now);
+    } else if (!order_.clock(thread / kWarpSize).follows(init->epoch)) {
+      report(Hazard::Kind::uninitialised_mbarrier, now, *init, offset);
+    }
+  }
 
   void follow_lanes(int member, const TraceEvent& event, const WarpAccess& access) {
     const Instruction& instruction = program_.instructions[event.pc];
@@ -121,7 +154,12 @@ class RaceChecker::Cluster {
     }
     if (cell.write.epoch.time == 0 && (!writes || opcode_of(now) == Opcode::atom))
       return report(unwritten, now, now, offset);
-    if (!writes) return false;
+    if (!writes) {
+      const bool by_async_proxy = is_asynchronous(opcode_of(now));
+      return by_async_proxy && is_ordinary_store(opcode_of(cell.write)) &&
+             !clock.follows(HappensBefore::fenced(cell.write.epoch)) &&
+             report(missing_proxy_fence, now, cell.write, offset);
+    }
     const auto* reader = std::ranges::find_if(cell.reads, races);
     if (reader == cell.reads.end()) return false;
     // A read that found nothing there has come too early, rather than this write too soon.
@@ -136,9 +174,9 @@ class RaceChecker::Cluster {
       return Hazard::Side{touch.pc, block_at_place(launch_, {index_, touch.thread / threads}),
                           touch.thread % threads};
     };
-    Hazard& hazard = found_[{kind, checker_.line_of_[later.pc], checker_.line_of_[earlier.pc]}];
-    if (hazard.count == 0) hazard = {kind, side(later), side(earlier), offset};
-    ++hazard.count;
+    Hazard hazard{.kind = kind, .access = side(later), .address = offset};
+    if (kind != Hazard::Kind::unwritten) hazard.other = side(earlier);
+    found_.add(hazard);
     return true;
   }
 
@@ -148,7 +186,8 @@ class RaceChecker::Cluster {
   std::uint64_t index_, block_cells_;
   std::vector<Cell> cells_;
   HappensBefore order_;
-  std::map<Key, Hazard> found_;
+  std::map<std::uint32_t, MbarrierUses> mbarriers_;
+  HazardLog found_;
 };
 
 class RaceChecker::Block final : public BlockWatcher {
@@ -171,19 +210,17 @@ class RaceChecker::Block final : public BlockWatcher {
   int first_member_;
 };
 
-RaceChecker::RaceChecker() = default;
+RaceChecker::RaceChecker(std::uint64_t max_clusters) : max_clusters_(max_clusters) {}
 RaceChecker::~RaceChecker() = default;
 
 void RaceChecker::on_source(const TraceSource& source) {
   source_ = &source;
   const Program& program = source.program();
   cell_bytes_ = 16;
-  std::map<std::string, std::uint32_t> first_of_line;
-  std::set<std::uint32_t> atomic_lines;
+  std::set<std::string> atomic_lines;
   for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc) {
     const Instruction& instruction = program.instructions[pc];
-    line_of_.push_back(first_of_line.try_emplace(place_of(program, pc), pc).first->second);
-    if (instruction.opcode == Opcode::atom) atomic_lines.insert(line_of_.back());
+    if (instruction.opcode == Opcode::atom) atomic_lines.insert(place_of(program, pc));
     const auto is_shared = [](const Address& form) {
       return form.space == Space::shared || form.space == Space::generic;
     };
@@ -196,13 +233,17 @@ void RaceChecker::on_source(const TraceSource& source) {
   // An atomic that shared memory lacks is compiled to a loop that starts with a plain load.
   for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc)
     is_atomic_.push_back(program.instructions[pc].opcode != Opcode::st &&
-                         atomic_lines.contains(line_of_[pc]));
+                         atomic_lines.contains(place_of(program, pc)));
 }
 
 std::unique_ptr<BlockWatcher> RaceChecker::watch(std::uint64_t block, int /*sm*/) {
   const Launch& launch = source_->launch();
   const ClusterPlace place = place_of_block(launch, block);
   const std::scoped_lock lock(mutex_);
+  if (place.cluster >= max_clusters_) {
+    if (finished_clusters_ == max_clusters_) throw SeenEnough{};
+    return nullptr;
+  }
   auto& [cluster, started] = starting_[place.cluster];
   if (started == 0) cluster = std::make_shared<Cluster>(*this, place.cluster);
   auto watcher = std::make_unique<Block>(*this, cluster, place.rank * launch.warps_per_block());
@@ -210,27 +251,47 @@ std::unique_ptr<BlockWatcher> RaceChecker::watch(std::uint64_t block, int /*sm*/
   return watcher;
 }
 
-void RaceChecker::merge(const std::map<Key, Hazard>& found) {
+void RaceChecker::merge(const HazardLog& found) {
   const std::scoped_lock lock(mutex_);
-  for (const auto& [key, hazard] : found) {
-    Hazard& known = hazards_[key];
-    const std::uint64_t count = known.count + hazard.count;
-    if (known.count == 0 || hazard.later.block < known.later.block) known = hazard;
-    known.count = count;
-  }
+  hazards_.merge(found);
+  ++finished_clusters_;
 }
 
-std::vector<Hazard> RaceChecker::hazards() const {
+void RaceChecker::add_hazards(Report& report) const {
+  using enum Hazard::Kind;
   std::vector<Hazard> hazards;
-  std::set<std::uint32_t> early_readers;
-  for (const auto& [key, hazard] : hazards_) {
-    const std::uint32_t line = std::get<1>(key);
-    if (hazard.kind <= Hazard::Kind::read_after_write) early_readers.insert(line);
-    // That a read comes too early already says why it finds nothing.
-    if (hazard.kind != Hazard::Kind::unwritten || !early_readers.contains(line))
-      hazards.push_back(hazard);
+  // An earlier hazard of a line explains why a read there finds nothing.
+  const auto add_unless_explained = [&](const Hazard& hazard, bool from_executor) {
+    const auto explains = [&](const Hazard& known) {
+      return (known.kind == hazard.kind
+                  ? from_executor
+                  : hazard.kind == unwritten && known.kind <= read_after_write) &&
+             place_of(report.program, known.access.pc) ==
+                 place_of(report.program, hazard.access.pc);
+    };
+    if (std::ranges::none_of(hazards, explains)) hazards.push_back(hazard);
+  };
+  for (const Hazard& race : hazards_.by_source_line(report.program))
+    add_unless_explained(race, false);
+  for (const Hazard& hazard : report.hazards.value_or(std::vector<Hazard>{}))
+    add_unless_explained(hazard, true);
+  report.set_hazards(std::move(hazards));
+}
+
+void explain_wrong_result(const Subject& subject, Report& report) {
+  // Blocks run the same code, so a few show nearly every race.
+  constexpr std::uint64_t kClusters = 16;
+  spdlog::info("the result is wrong, so the first blocks run again under the race check");
+  RaceChecker checker(kClusters);
+  Subject again = subject;
+  again.options.warm = again.options.checks = false;
+  again.options.isa = report.program.isa;
+  again.workload->gemm.reset();
+  try {
+    again.run({&checker});
+  } catch (const SeenEnough&) {
   }
-  return hazards;
+  checker.add_hazards(report);
 }
 
 }  // namespace hgemmsim::views

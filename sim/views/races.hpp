@@ -5,71 +5,45 @@
 #include <string>
 #include <vector>
 
+#include "sim/trace/hazard.hpp"
 #include "sim/views/tap.hpp"
-#include "sim/views/words.hpp"
 
 namespace hgemmsim::views {
 
-/// A fault in the use of shared memory. All those of one kind between two source lines count as
-/// one.
-struct Hazard {
-  enum class Kind : std::uint8_t {
-    unawaited_copy,
-    read_after_write,
-    write_after_read,
-    write_after_write,
-    unwritten
-  };
-  struct Side {
-    std::uint32_t pc = 0;
-    std::uint64_t block = 0;
-    int thread = 0;  ///< Linear, in its block.
-  };
-
-  Kind kind = Kind::unwritten;
-  Side later, earlier;        ///< Of the first example. `unwritten` has no earlier.
-  std::uint32_t address = 0;  ///< From the start of the block's own shared memory.
-  std::uint64_t count = 0;    ///< Of threads' accesses.
-};
-
-inline constexpr std::array kHazardNames = {"unawaited_copy", "read_after_write",
-                                            "write_after_read", "write_after_write", "unwritten"};
-
-struct HazardWords {
-  std::string title, detail, advice;
-};
-HazardWords hazard_words(const Hazard& hazard, const Report& report);
-std::string hazards_text(const std::vector<Hazard>& hazards, const Report& report, Pen pen);
-
 /// Finds accesses to shared memory that nothing puts in order, whichever came first in this run.
+/// So it finds missing proxy fences, and uses of an mbarrier that may precede its initialisation.
 /// Lanes of one warp are taken to be in order. It needs an executor that computes all values.
 class RaceChecker final : public Watcher {
  public:
-  RaceChecker();
+  /// Once so many clusters have finished, it ends the launch by throwing SeenEnough.
+  explicit RaceChecker(std::uint64_t max_clusters = UINT64_MAX);
   ~RaceChecker() override;
 
   void on_source(const TraceSource& source) override;
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
 
-  /// For after the launch.
-  std::vector<Hazard> hazards() const;
+  /// For after the launch. Adds the races to the hazards that the executor found, and drops those
+  /// of the latter which a race explains.
+  void add_hazards(Report& report) const;
 
  private:
   class Cluster;
   class Block;
-  /// The kind, and the first instruction of each side's line.
-  using Key = std::tuple<Hazard::Kind, std::uint32_t, std::uint32_t>;
 
-  void merge(const std::map<Key, Hazard>& found);
+  void merge(const HazardLog& found);
 
+  std::uint64_t max_clusters_, finished_clusters_ = 0;
   const TraceSource* source_ = nullptr;
   std::uint32_t cell_bytes_ = 0;  ///< No access is narrower.
-  std::vector<std::uint32_t> line_of_;
   std::vector<bool> is_atomic_;
   std::mutex mutex_;
-  std::map<Key, Hazard> hazards_;
+  HazardLog hazards_;
   /// Clusters of which some blocks have yet to start, and how many have.
   std::map<std::uint64_t, std::pair<std::shared_ptr<Cluster>, std::uint64_t>> starting_;
 };
+
+/// Runs the start of a workload again under the race check, and adds what that finds to the report
+/// of a run whose product was wrong.
+void explain_wrong_result(const Subject& subject, Report& report);
 
 }  // namespace hgemmsim::views

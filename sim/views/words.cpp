@@ -92,16 +92,6 @@ std::string short_count(std::uint64_t count) {
   return three_digits(value) + *prefix;
 }
 
-std::string printable(std::string_view text, std::size_t width) {
-  std::string shown;
-  for (const char letter : text)
-    shown += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? ' ' : letter;
-  if (shown.size() <= width) return shown;
-  std::size_t end = width - 1;
-  while (end > 0 && (shown[end] & 0xc0) == 0x80) --end;
-  return shown.substr(0, end) + "…";
-}
-
 std::string paragraph(std::string_view text, std::size_t indent) {
   const std::string rows = hanging_row("", text, indent + 1, kProseWidth + 1);
   // A hanging row's text starts at column 1 or later.

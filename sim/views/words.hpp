@@ -54,8 +54,6 @@ std::string access_name(const Instruction& instruction, Space space);
 
 /// At most five columns: "512", "8,192", "65.5k", "1.05M".
 std::string short_count(std::uint64_t count);
-/// A user's text without control characters, and cut to `width` bytes with an ellipsis.
-std::string printable(std::string_view text, std::size_t width = std::string::npos);
 /// `text`, wrapped to kProseWidth, with every line indented.
 std::string paragraph(std::string_view text, std::size_t indent = 0);
 

@@ -75,13 +75,14 @@ std::string reason_for_doubt(const Workload& workload, const Gemm& gemm,
 }  // namespace
 
 std::string_view CheckResult::verdict() const {
-  if (!passed) return "wrong";
+  if (!passed) return undefined ? "undefined" : "wrong";
   return inconclusive() ? "inconclusive" : "correct";
 }
 
 std::string CheckResult::summary() const {
   const std::string how = fmt::format("relative error {:.1e}, {} accumulator, full product",
                                       relative_error, element_traits(accumulator).name);
+  if (undefined) return fmt::format("UNDEFINED: right here, but the kernel has a hazard ({})", how);
   if (inconclusive()) return fmt::format("inconclusive: {} ({})", inconclusive_because, how);
   if (!worst) return fmt::format("correct ({})", how);
   return fmt::format(

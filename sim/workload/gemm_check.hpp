@@ -24,6 +24,8 @@ struct CheckResult {
   bool passed = false;
   /// If not empty, the check passed, but for this reason a wrong product could have passed too.
   std::string inconclusive_because;
+  /// No element is wrong, but the kernel has a hazard, and so the check has not passed.
+  bool undefined = false;
   /// The norm of the error over the norm of the reference.
   double relative_error = 0;
   /// The error of the worst element found, over its tolerance: at most 1 passes.
@@ -32,8 +34,8 @@ struct CheckResult {
   std::uint64_t compared_elements = 0, wrong_elements = 0;
   std::optional<WrongElement> worst;  ///< If it failed.
 
-  bool inconclusive() const { return !inconclusive_because.empty(); }
-  /// "correct", "wrong" or "inconclusive".
+  bool inconclusive() const { return passed && !inconclusive_because.empty(); }
+  /// "correct", "wrong", "inconclusive" or "undefined".
   std::string_view verdict() const;
   /// One line for a person: the verdict, the error, and the worst element or the reason for doubt.
   std::string summary() const;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/workload.hpp"
 #include "tests/views/views_test.hpp"
 
@@ -10,8 +11,10 @@ namespace {
 
 class Races : public Cli {
  protected:
+  Words checks = {"--check-races"};
+
   Words hazards_in(const Words& arguments) const {
-    const Outcome outcome = hgemmsim(Words{"run", "--check-races", "--json", "-"} + arguments);
+    const Outcome outcome = hgemmsim(Words{"run", "--json", "-"} + checks + arguments);
     EXPECT_NE(outcome.output, "") << outcome.errors;
     Words hazards = hazards_of(Json::parse(outcome.output));
     EXPECT_EQ(outcome.status, hazards.empty() ? 0 : 1) << outcome.errors;
@@ -74,6 +77,79 @@ TEST_F(Races, FollowEachWayToSynchronise) {
                     source("tests/views/data/races.ptx"), kernel));
     EXPECT_THAT(hazards_in({"w.yaml"}), ElementsAre()) << kernel;
     EXPECT_THAT(hazards_in({"w.yaml", "--param", "NUMBER=0"}), testing::Contains(fault));
+  }
+}
+
+TEST_F(Races, FindAMissingProxyFenceAndAnEarlyUseOfAnMbarrier) {
+  const auto hazards = [&](const char* kernel, int number) {
+    write_file(path("w.yaml"),
+               fmt::format("source: {}\nkernel: {}\ngrid: [1]\nblock: [64]\nbuffers:\n  data: "
+                           "{{type: u32, shape: [64]}}\nargs: [data, {}]\n",
+                           source("tests/views/data/proxies.ptx"), kernel, number));
+    return hazards_in({"w.yaml"});
+  };
+  for (const int where : {1, 2}) EXPECT_THAT(hazards("fenced", where), ElementsAre());
+  for (const int where : {0, 3})
+    EXPECT_THAT(hazards("fenced", where),
+                ElementsAre("missing_proxy_fence proxies.ptx:28 proxies.ptx:19"));
+  EXPECT_THAT(hazards("initialised", 1), ElementsAre());
+  // The initialising warp runs first in one case, and last in the other.
+  for (const int first : {0, 63})
+    EXPECT_THAT(hazards("initialised", first),
+                ElementsAre("uninitialised_mbarrier proxies.ptx:46 proxies.ptx:43"));
+}
+
+class PlainRun : public Races {
+ protected:
+  PlainRun() { checks = {}; }
+};
+
+TEST_F(PlainRun, FindsEachMissingWaitOfTheLadder) {
+  using testing::Contains;
+  EXPECT_THAT(
+      after_mutation("mma-pipelined", "cp.async.wait_group 1;", 1, "cp.async.wait_group 2;"),
+      ElementsAre("unawaited_copy"));
+  EXPECT_THAT(after_mutation("wgmma", "wgmma.wait_group.sync.aligned 0;", 0),
+              Contains("unawaited_product"));
+  EXPECT_THAT(after_mutation("warp-specialised", "wgmma.wait_group.sync.aligned 1;", 0),
+              ElementsAre("write_after_read"));
+}
+
+TEST_F(PlainRun, ExplainsAWrongProductByTheRaceCheck) {
+  EXPECT_THAT(after_mutation("tiled", "bar.sync 0;", 1), ElementsAre("write_after_read"));
+}
+
+TEST_F(PlainRun, ReportsTheSameOnAnyNumberOfThreadsAndNothingWithoutChecks) {
+  const Words run = {"run", "lessons/reverse", "--param", "WAIT=0", "--json", "-"};
+  const auto hazards_with = [&](const Words& more, int status) {
+    const Outcome outcome = hgemmsim(run + more);
+    EXPECT_EQ(outcome.status, status);
+    return Json::parse(outcome.output).value("hazards", Json());
+  };
+  const Json hazards = hazards_with({"--threads", "1"}, 1);
+  EXPECT_EQ(hazards.at(0).at("use").at("effect"), "stored");
+  EXPECT_EQ(hazards, hazards_with({"--threads", "3"}, 1));
+  EXPECT_TRUE(hazards_with({"--no-checks"}, 0).is_null());
+}
+
+TEST_F(PlainRun, DoesNotCallAProductCorrectThatDependsOnAHazard) {
+  if (!find_tool("nvcc") || !find_tool("nvdisasm")) GTEST_SKIP() << "it needs nvcc and nvdisasm";
+  const Words run = {"hgemmsim", "run", source("tests/views/data/gemm-hazards.yaml"), "--param"};
+  for (const char* isa : {"sass", "ptx"}) {
+    for (const auto& [kernel, depth, kind] : {std::tuple("no_fill", 32, "unwritten_register"),
+                                              {"late_commit", 32, "unawaited_copy"},
+                                              {"bare_tail", 12, "unwritten"}}) {
+      const Outcome outcome =
+          start(run + Words{fmt::format("kernel={}", kernel), "--param", fmt::format("K={}", depth),
+                            "--isa", isa, "--json", "-"});
+      EXPECT_EQ(outcome.status, 1) << kernel << " from " << isa;
+      const Json report = Json::parse(outcome.output);
+      EXPECT_EQ(report["check"]["verdict"], "undefined") << kernel << " from " << isa;
+      EXPECT_THAT(hazards_of(report),
+                  testing::Contains(testing::StartsWith(fmt::format("{} gemm-hazards.cu:", kind))));
+    }
+    EXPECT_THAT(start(run + Words{"kernel=split_barrier", "--isa", isa}).errors,
+                testing::HasSubstr("lanes of one warp at different barriers"));
   }
 }
 
