@@ -28,8 +28,7 @@ bool has_same_shape(const Workload& changed, const Workload& original) {
 Problem::Problem(const Report& report, Workload workload)
     : report_(&report),
       workload_(std::move(workload)),
-      launch_(make_launch(workload_, report.program.parameters)) {
-  launch_.cluster = report.launch.cluster;
+      launch_(make_launch(workload_, report.program)) {
   check_cluster(launch_);
 }
 

@@ -11,7 +11,14 @@ namespace hgemmsim::exec {
 void decode_mbarrier(StepBuilder& b);
 /// Without `move_data`, a copy is only checked, recorded and counted by its mbarrier.
 void decode_bulk_copy(StepBuilder& b, bool move_data);
-void decode_wgmma(StepBuilder& b);
+/// A tensor prefetch is a nop whose sources are the map's address, 0 and the coordinates. It only
+/// checks them.
+inline bool prefetches_tensor(const Instruction& instruction) {
+  return instruction.opcode == Opcode::nop && instruction.sources.size() > 2;
+}
+void decode_tensor_prefetch(StepBuilder& b);
+/// Without `multiply`, only the addresses of the factors are checked.
+void decode_wgmma(StepBuilder& b, bool multiply);
 
 /// Rows that hold the value of an address: 32 bits in the shared space, else 64.
 Slot address_value(StepBuilder& b, const Address& form);

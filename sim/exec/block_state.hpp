@@ -11,6 +11,7 @@
 #include "sim/exec/global_memory.hpp"
 #include "sim/exec/lane_kernels.hpp"
 #include "sim/exec/launch_effects.hpp"
+#include "sim/exec/warp_rules.hpp"
 
 namespace hgemmsim::exec {
 
@@ -32,6 +33,8 @@ struct ClusterState {
   /// For each block, the part of shared memory that it may use, from Program::shared_base.
   std::vector<std::byte> shared;
   std::vector<SharedMemoryChecks> checks;  ///< For each block, if the hazard checks are on.
+  std::vector<WarpHistory> warps;          ///< Of all its blocks, in the order of their ranks.
+  U32 exited_blocks = 0;  ///< A bit for the rank of each block that has left its SM.
 };
 
 /// What the warps of one block share.

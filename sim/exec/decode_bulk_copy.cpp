@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "sim/exec/asynchronous.hpp"
-#include "sim/exec/atomics.hpp"
 #include "sim/exec/checks/warp_checker.hpp"
+#include "sim/exec/copy_rules.hpp"
 #include "sim/exec/decoders.hpp"
 #include "sim/exec/lane_math.hpp"
 #include "sim/exec/memory_areas.hpp"
@@ -20,24 +20,26 @@ enum CopyInput : std::uint8_t { kCopyTo, kCopyFrom, kCopyBarrier, kCopyMask, kCo
 
 constexpr int kTileAlignment = 128;
 
-/// The store or atomic as which the write log takes one element of this type.
-const Instruction& element_write(Type type, const Modifiers& modifiers) {
-  constexpr int kTypes = static_cast<int>(Type::f64) + 1;
+/// The store or atomic as which the write log takes one element of this map.
+const Instruction& element_write(const TensorMap& map, const Modifiers& modifiers) {
   constexpr int kReductions = static_cast<int>(Reduction::exchange);
   static const auto writes = [] {
     std::vector<Instruction> all;
     for (int kind = 0; kind <= kReductions; ++kind) {
-      for (int index = 0; index < kTypes; ++index) {
+      for (const TensorElement& element : kTensorElements) {
+        // Only loads round to tf32.
         all.push_back({.opcode = kind == kReductions ? Opcode::st : Opcode::atom,
-                       .type = static_cast<Type>(index),
-                       .modifiers = {.reduction = static_cast<Reduction>(kind)}});
+                       .type = element.type == Type::tf32 ? Type::f32 : element.type,
+                       .modifiers = {.reduction = static_cast<Reduction>(kind),
+                                     .flush_to_zero = element.flush_to_zero,
+                                     .accumulate = true}});
         all.back().access_bytes = type_bytes(all.back().type);
       }
     }
     return all;
   }();
   const int kind = modifiers.accumulate ? static_cast<int>(modifiers.reduction) : kReductions;
-  return writes[kind * kTypes + static_cast<int>(type)];
+  return writes[kind * kTensorElements.size() + element_index(map)];
 }
 
 /// What lies in place of elements that are out of bounds.
@@ -63,6 +65,7 @@ class BulkCopier {
     if (stores) pad_rows();
     std::array<S32, kMostTensorRank> corner{};
     for (int dim = 0; is_tensor && dim < map_.rank; ++dim) corner[dim] = input(kCopyExtent + dim);
+    check_corner(lane_, map_, corner, stores);
     const Tile tile(map_, corner);
     if (tile.footprint().row_bytes != 0) {
       global_ = find_bytes(frame_, Space::global,
@@ -71,6 +74,11 @@ class BulkCopier {
     }
     alignment_ = is_tensor ? kTileAlignment : kGranuleBytes;
     stores ? store(tile) : load(tile);
+  }
+
+  void check_prefetch() const {
+    const std::array corner = {static_cast<S32>(input(kCopyExtent))};
+    check_corner(lane_, read_map(wide_input(kCopyFrom)), corner, false);
   }
 
  private:
@@ -82,19 +90,14 @@ class BulkCopier {
   [[noreturn]] void fail(std::string what) const { throw LaneFault{lane_, std::move(what)}; }
 
   TensorMap read_map(U64 address) const {
+    check_map_place(lane_, find_area(frame_, {.space = Space::generic}, address));
     const Area area =
         find_bytes(frame_, Space::generic,
                    {lane_, address, kTensorMapBytes, kTensorMapAlignment, "reads a tensor map of"});
     if (area.data == nullptr) fail("reads a tensor map from a buffer, so its values are needed");
     TensorMapBytes bytes;
     read_run(area, area.place(lane_, address), bytes.data(), kTensorMapBytes, kGranuleBytes);
-    const std::optional<TensorMap> map = decode_tensor_map(bytes);
-    if (!map) fail(fmt::format("finds no tensor map at {:#x}", address));
-    const std::size_t coordinates = copy_.sources.size() - 2;
-    if (std::cmp_not_equal(map->rank, coordinates))
-      fail(fmt::format("gives {} coordinates for a tensor of {} dimensions", coordinates,
-                       map->rank));
-    return *map;
+    return map_of_copy(lane_, copy_, address, bytes);
   }
 
   /// A plain copy is the whole of a tensor of one dimension.
@@ -156,6 +159,7 @@ class BulkCopier {
       if (end - first < kGranuleBytes) std::memcpy(to, fill.data(), kGranuleBytes);
       if (from == nullptr) return;
       read_run(global_, from, to + first, end - first, type_bytes(map_.type));
+      if (map_.type == Type::tf32) round_to_tf32({to + first, end - first});
       if (checks_source)
         frame_.checker->on_copy_from_global(lane_, global_, from, to + first, end - first);
     };
@@ -172,13 +176,11 @@ class BulkCopier {
     const U32 address = input(kCopyFrom);
     std::byte* shared = shared_tile(tile, address, "reads").data;
     const bool accumulates = copy_.modifiers.accumulate;
-    if (accumulates && !can_reduce(copy_.modifiers.reduction, map_.type))
-      fail("cannot reduce elements of this type in this way");
     frame_.chunk->copies.push_back(tile.footprint());
     frame_.chunk->note({.address = address_in_block(frame_.block->rank, address),
                         .bytes = tile.rows() * tile.row_pitch()});
     if (!move_data_) return;
-    const Instruction& element = element_write(map_.type, copy_.modifiers);
+    const Instruction& element = element_write(map_, copy_.modifiers);
     const bool aligned = (tile.footprint().address - tile.first_inside()) % kGranuleBytes == 0;
     const bool checks_bytes =
         frame_.checker != nullptr &&
@@ -210,6 +212,7 @@ class BulkCopier {
   }
 
   void land(const Signal& signal, U32 address, U32 bytes) const {
+    require_running_block(frame_, lane_, signal.rank());
     frame_.chunk->note({0, address_in_block(signal.rank(), address), bytes, true, signal.barrier});
     const U64 state = apply_signal(frame_, lane_, signal);
     if (frame_.checker != nullptr)
@@ -244,7 +247,18 @@ void run_bulk_copy(const Step& step, Frame& frame) {
                [&](int lane) { BulkCopier(step, frame, lane, kMoveData).run(); });
 }
 
+void run_tensor_prefetch(const Step& step, Frame& frame) {
+  for_each_bit(frame.enabled,
+               [&](int lane) { BulkCopier(step, frame, lane, false).check_prefetch(); });
+}
+
 }  // namespace
+
+void decode_tensor_prefetch(StepBuilder& b) {
+  const Slot unused = b.constant(0);
+  b.emit(run_tensor_prefetch, {},
+         {unused, b.source(0, Type::u64), unused, unused, b.source(2, Type::u32)});
+}
 
 void decode_bulk_copy(StepBuilder& b, bool move_data) {
   const Instruction& copy = b.instruction;
@@ -253,8 +267,9 @@ void decode_bulk_copy(StepBuilder& b, bool move_data) {
   require(fault == nullptr, fault);
   require(copy.sources.size() > 2 && copy.sources.size() <= (is_tensor ? 2 + kMostTensorRank : 3),
           "it has the wrong number of operands");
-  require(!b.modifiers.accumulate || (b.modifiers.reduction < Reduction::exchange &&
-                                      (is_tensor || can_reduce(b.modifiers.reduction, copy.type))),
+  require(!b.modifiers.accumulate ||
+              (b.modifiers.reduction < Reduction::exchange &&
+               (is_tensor || can_reduce_in_bulk(b.modifiers.reduction, copy.type))),
           kWrongType);
   const bool stores = copy.copy_to.space == Space::global;
   std::vector<Slot> in = {address_value(b, copy.copy_to), address_value(b, copy.address),

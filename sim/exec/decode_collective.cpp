@@ -1,7 +1,6 @@
 // Operations across the lanes of a warp.
 #include <algorithm>
 
-#include "sim/exec/asynchronous.hpp"
 #include "sim/exec/atomics.hpp"
 #include "sim/exec/decoders.hpp"
 #include "sim/exec/lane_math.hpp"
@@ -191,12 +190,6 @@ bool decode_collective(StepBuilder& b) {
       break;
     case Opcode::first_lane:
       emit_with_results(b, run_first_lane, {word(0), b.predicate(1, kFalse)});
-      break;
-    case Opcode::setmaxnreg:
-      b.emit_logic(b.predicate_destination(0), kTrue, kTrue, kTrue, kTableA);
-      break;
-    case Opcode::wgmma:
-      decode_wgmma(b);
       break;
     case Opcode::bar_result:
       emit_with_results(b, read_barrier_result, {});

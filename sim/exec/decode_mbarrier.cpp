@@ -1,4 +1,7 @@
 // The executor keeps each mbarrier's state only for what an arrival returns.
+#include <fmt/format.h>
+
+#include <cstdlib>
 #include <cstring>
 
 #include "sim/exec/asynchronous.hpp"
@@ -17,11 +20,38 @@ constexpr int kMbarrierBytes = 8;
 U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
   if (waits_for_mbarrier(instruction.opcode)) return a >> 31;
   if (instruction.opcode == Opcode::mbarrier_arrive) return arrival_operand(a, b);
-  const U64 count =
-      type_words(instruction.type) == 2 ? Mbarrier::from_state(join_words(a, b)).expected : a;
-  if (count - 1 >= Mbarrier::kMostCount)
+  // Machine code computes the whole state, in which a count that is too large spoils other fields.
+  const bool whole_state = type_words(instruction.type) == 2;
+  const std::int64_t count = whole_state ? Mbarrier::from_state(join_words(a, b)).expected : a;
+  if (count == 0 || count > Mbarrier::kMostCount ||
+      (whole_state && Mbarrier{count, count}.state() != join_words(a, b)))
     throw LaneFault{lane, "gives an mbarrier a count that is not from 1 to 2^20 - 1"};
   return count;
+}
+
+/// Throws LaneFault if the signal would take one of the mbarrier's counts out of its range.
+void check_ranges(int lane, const Mbarrier& barrier, const Signal& signal) {
+  if (signal.kind == Signal::Kind::init) return;
+  const U32 address = signal.barrier & kSharedOffsetMask;
+  if (signal.count > 0 && barrier.expected == 0) {
+    throw LaneFault{lane,
+                    fmt::format("arrives at the mbarrier at {:#x}, which expects no arrivals: "
+                                "it was not initialised, or all its arrivals were dropped",
+                                address)};
+  }
+  if (signal.count > barrier.pending) {
+    throw LaneFault{
+        lane, fmt::format("adds {} to the arrivals at the mbarrier at {:#x}, whose phase "
+                          "lacks only {} of {} arrivals, and {} bytes",
+                          signal.count, address, barrier.pending, barrier.expected, barrier.bytes)};
+  }
+  for (const std::int64_t bytes : {std::int64_t{signal.bytes}, barrier.bytes + signal.bytes}) {
+    if (std::abs(bytes) <= Mbarrier::kMostCount) continue;
+    throw LaneFault{lane,
+                    fmt::format("gives the mbarrier at {:#x} a transaction count of {} bytes, "
+                                "which is beyond 2^20 - 1",
+                                address, bytes)};
+  }
 }
 
 void run_mbarrier(const Step& step, Frame& frame) {
@@ -117,6 +147,7 @@ U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
   std::memcpy(&before, place, sizeof before);
   if (frame.checker != nullptr) frame.checker->on_signal(lane, signal, before);
   Mbarrier barrier = Mbarrier::from_state(before);
+  check_ranges(lane, barrier, signal);
   barrier.apply(signal);
   const U64 after = barrier.state();
   std::memcpy(place, &after, sizeof after);

@@ -155,6 +155,21 @@ void run_wgmma(const Step& step, Frame& frame) {
   }
 }
 
+/// What is left of a wgmma whose result is not needed: its factors must lie in shared memory.
+void check_factor_bounds(const Step& step, Frame& frame) {
+  if (only_commits(step, frame)) return;
+  const U32 base = frame.block->launch->program.shared_base;
+  for (const WgmmaInput factor : {kWgmmaA, kWgmmaB}) {
+    if (factor == kWgmmaA && step.instruction->shape.a_registers != 1) continue;
+    const FactorLayout layout = layout_of(step, frame, factor);
+    const auto [first, end] = layout.bounds();
+    if (first >= base && end - base <= frame.block->shared_bytes) continue;
+    layout.for_each_row([&](U32 /*group*/, U32 /*row*/, U32 address) {
+      find_bytes(frame, Space::shared, {0, address, kGranuleBytes, 1, "reads"});
+    });
+  }
+}
+
 /// D and C are too many for a step, which finds them in the instruction.
 void check_accumulators(StepBuilder& b) {
   const Instruction& wgmma = b.instruction;
@@ -170,7 +185,7 @@ void check_accumulators(StepBuilder& b) {
 
 }  // namespace
 
-void decode_wgmma(StepBuilder& b) {
+void decode_wgmma(StepBuilder& b, bool multiply) {
   const Instruction& wgmma = b.instruction;
   const MatrixShape& shape = wgmma.shape;
   if (wgmma.destinations.empty()) return;
@@ -197,7 +212,7 @@ void decode_wgmma(StepBuilder& b) {
   std::vector<Slot> in = {factor(shape.a_registers, Type::u64), b.predicate(wgmma.sources.back())};
   for (int i = 0; i < shape.a_registers; ++i)
     in.push_back(factor(i, shape.a_registers == 1 ? Type::u64 : Type::u32));
-  b.emit(run_wgmma, {}, in);
+  b.emit(multiply ? run_wgmma : check_factor_bounds, {}, in);
 }
 
 }  // namespace hgemmsim::exec

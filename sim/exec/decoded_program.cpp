@@ -8,6 +8,7 @@
 #include "sim/exec/needed_values.hpp"
 #include "sim/exec/special_registers.hpp"
 #include "sim/exec/system_calls.hpp"
+#include "sim/exec/warp_rules.hpp"
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/unsupported_sass.hpp"
@@ -55,6 +56,17 @@ Op::Kind kind_of(Opcode opcode, std::uint16_t flags) {
   const bool matrix =
       opcode == Opcode::mma || opcode == Opcode::ldmatrix || opcode == Opcode::movmatrix;
   return matrix ? Op::Kind::whole_warp : Op::Kind::plain;
+}
+
+/// Whether it may access the shared memory of another block of the cluster. Machine code loads and
+/// stores there by generic addresses only.
+bool may_reach_other_block(const Instruction& instruction, Isa isa) {
+  const Opcode opcode = instruction.opcode;
+  if (copies_in_bulk(opcode)) return instruction.copy_to.space == Space::shared;
+  if (opcode != Opcode::ld && opcode != Opcode::st && opcode != Opcode::atom)
+    return opcode == Opcode::mbarrier_arrive;
+  const Space space = instruction.address.space;
+  return space == Space::generic || (space == Space::shared && isa == Isa::ptx);
 }
 
 std::array<Slot, 3> control_operands(StepBuilder& b, std::size_t instructions) {
@@ -120,7 +132,12 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   op.kind = kind_of(instruction.opcode, op.flags);
   if (instruction.guard.present()) op.guard = b.predicate(instruction.guard);
   op.first_step = steps.size();
-  if (op.kind == Op::Kind::control) {
+  op.starts_chunk =
+      launch.launch.cluster.count() > 1 && may_reach_other_block(instruction, launch.program.isa);
+  decode_warp_rules(b);
+  if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
+  if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {
+    if (instruction.opcode == Opcode::wgmma) decode_wgmma(b, needed);
     if (uses_mbarrier(instruction.opcode)) decode_mbarrier(b);
     if (copies_in_bulk(instruction.opcode)) decode_bulk_copy(b, needed);
     decoded.details[pc].operands = control_operands(b, launch.program.instructions.size());
@@ -153,7 +170,7 @@ void mark_straight_runs(std::vector<Op>& ops) {
   for (std::size_t pc = ops.size() - 1; pc-- > 0;) {
     Op& op = ops[pc];
     if (op.guard == kTrue && (op.kind == Op::Kind::plain || op.kind == Op::Kind::whole_warp))
-      op.straight = 1 + (ops[pc + 1].joins ? 0 : ops[pc + 1].straight);
+      op.straight = 1 + (ops[pc + 1].joins || ops[pc + 1].starts_chunk ? 0 : ops[pc + 1].straight);
   }
 }
 

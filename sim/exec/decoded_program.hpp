@@ -19,7 +19,9 @@ struct Op {
   };
 
   Kind kind = Kind::plain;
-  bool joins = false;       ///< Lanes that parted at some branch meet before it.
+  bool joins = false;  ///< Lanes that parted at some branch meet before it.
+  /// It is not executed ahead of timing, since it faults if another block has exited by then.
+  bool starts_chunk = false;
   std::uint16_t flags = 0;  ///< Of its TraceEvent, if a lane is enabled.
   Slot guard = kTrue;
   U32 first_step = 0;

@@ -12,6 +12,7 @@
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/group_scratch.hpp"
 #include "sim/isa/tensor_map.hpp"
+#include "sim/trace/cluster_sync.hpp"
 
 namespace hgemmsim {
 namespace exec {
@@ -52,6 +53,9 @@ class ClusterMemories {
   void reset(ClusterState& cluster, const LaunchState& launch) const {
     const U64 blocks = launch.launch.cluster.count();
     cluster.shared.assign(blocks * block_bytes_, {});
+    cluster.warps.assign(blocks * launch.launch.warps_per_block(),
+                         {.registers = initial_registers(launch.program)});
+    cluster.exited_blocks = 0;
     cluster.checks.resize(checked_ ? blocks : 0);
     for (SharedMemoryChecks& checks : cluster.checks)
       checks.reset(launch.program.shared_base, block_bytes_);
@@ -87,7 +91,10 @@ class RunningBlock final : public BlockTrace {
     }
   }
 
-  ~RunningBlock() override { spares_->push_back(std::move(storage_)); }
+  ~RunningBlock() override {
+    storage_->state.cluster->exited_blocks |= 1U << storage_->state.rank;
+    spares_->push_back(std::move(storage_));
+  }
 
   void next(int warp, TraceChunk& chunk) override {
     Warp& running = storage_->warps[warp];
@@ -142,6 +149,7 @@ bool touches_global_data(const Program& program, const std::vector<bool>& needed
       std::ranges::count(program.instructions, Opcode::cp_tensor, &Instruction::opcode) != 0 &&
       std::ranges::none_of(program.parameters, holds_map))
     return true;
+  if (may_edit_tensor_maps(program)) return true;
   for (std::size_t pc = 0; pc < needed.size(); ++pc) {
     if (needed[pc] && may_touch(program.instructions[pc].address, Space::global)) return true;
   }

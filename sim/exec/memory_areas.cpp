@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
@@ -22,8 +23,26 @@ int rank_of(const BlockState& block, U32 address) {
   return std::cmp_less(rank, block.launch->launch.cluster.count()) ? rank : block.rank;
 }
 
+/// The rank that a shared address names, if it is a sound address in a block that the cluster
+/// lacks.
+std::optional<int> absent_rank(const Frame& frame, const Access& access, U32 address) {
+  const BlockState& block = *frame.block;
+  const Program& program = block.launch->program;
+  const U64 blocks = block.launch->launch.cluster.count();
+  const bool is_mapped = (address & kMappedAddress) != 0;
+  const bool may_be_remote =
+      program.isa == Isa::ptx ? is_mapped : blocks > 1 || access.form.space == Space::generic;
+  const int rank = rank_named(address, program.isa, block.rank);
+  const bool fits = (address & kSharedOffsetMask) - program.shared_base < block.shared_bytes;
+  if (may_be_remote && fits && std::cmp_greater_equal(rank, blocks) && rank < kMostClusterBlocks)
+    return rank;
+  return std::nullopt;
+}
+
 /// The shared memory of a block, as an address that names it sees it.
-Area shared_area(BlockState& block, U64 window, U32 address, int rank) {
+Area shared_area(const Frame& frame, U64 window, U32 address, int rank) {
+  BlockState& block = *frame.block;
+  if (rank != block.rank) require_running_block(frame, frame.first_lane(), rank);
   const Program& program = block.launch->program;
   const bool names_it = address <= kSharedOffsetMask || rank_named(address, program.isa, 0) == rank;
   const std::span<std::byte> memory = block.shared_of(rank);
@@ -54,6 +73,14 @@ std::string name_of(const Frame& frame, const Address& form, const Area& area) {
 
 }  // namespace
 
+void require_running_block(const Frame& frame, int lane, int rank) {
+  if ((frame.block->cluster->exited_blocks >> rank & 1) == 0) return;
+  throw LaneFault{
+      lane, fmt::format("accesses the shared memory of the cluster's block of rank {}, which has "
+                        "exited. A cluster barrier before the exit keeps a block's memory alive",
+                        rank)};
+}
+
 Area find_area(const Frame& frame, const Address& form, U64 address) {
   BlockState& block = *frame.block;
   LaunchState& launch = *block.launch;
@@ -62,7 +89,7 @@ Area find_area(const Frame& frame, const Address& form, U64 address) {
   if (space == Space::shared) {
     // Only a generic access can reach another block by an address with nothing in its top byte.
     const bool is_own = !generic && address <= kSharedOffsetMask;
-    return shared_area(block, generic ? kSharedWindow : 0, address,
+    return shared_area(frame, generic ? kSharedWindow : 0, address,
                        is_own ? block.rank : rank_of(block, address));
   }
   if (space == Space::global && address >> 32 == kParameterWindow >> 32) {
@@ -96,13 +123,19 @@ Area find_bytes(const Frame& frame, Space space, const Stretch& stretch) {
 
 SharedBytes find_shared_bytes(const Frame& frame, const Stretch& stretch) {
   const int rank = rank_of(*frame.block, stretch.address);
-  const Area area = shared_area(*frame.block, 0, stretch.address, rank);
+  const Area area = shared_area(frame, 0, stretch.address, rank);
   check_stretch(frame, Space::shared, stretch, area);
   return {area.place(stretch.lane, stretch.address), rank};
 }
 
 void fail_access(const Frame& frame, const Access& access, const Area& area, int lane) {
   const U64 address = access.addresses[lane];
+  if (const auto rank = absent_rank(frame, access, address); rank && area.space == Space::shared) {
+    throw LaneFault{
+        lane, fmt::format("{} {} bytes in the block of rank {}, but its cluster's last rank is {}",
+                          access.verb, access.bytes, *rank,
+                          frame.block->launch->launch.cluster.count() - 1)};
+  }
   const U64 offset = address - area.start;
   const std::string name = fmt::format("{} ({} bytes at {:#x})", name_of(frame, access.form, area),
                                        area.bytes, area.start);

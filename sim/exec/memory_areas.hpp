@@ -20,6 +20,9 @@ struct Area {
   }
 };
 
+/// Throws LaneFault if that block of the cluster has left its SM.
+void require_running_block(const Frame& frame, int lane, int rank);
+
 /// The area that holds `address`, or else the nearest.
 Area find_area(const Frame& frame, const Address& form, U64 address);
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "sim/exec/asynchronous.hpp"
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
 
@@ -25,7 +26,8 @@ class NeedAnalysis {
         nothing_(program.register_slots + program.predicate_slots),
         at_entry_(flow_.blocks.size(), nothing_),
         after_calls_(nothing_),
-        needed_(program.instructions.size(), all_needed) {}
+        needed_(program.instructions.size(), all_needed),
+        needed_spaces_(may_edit_tensor_maps(program) ? 1U << static_cast<int>(Space::global) : 0) {}
 
   std::vector<bool> run() {
     while (std::exchange(changed_, false)) {
@@ -88,11 +90,15 @@ class NeedAnalysis {
     // The sources of control instructions and of copies shape the trace themselves.
     const Opcode opcode = instruction.opcode;
     if (needed || opcode >= Opcode::bra || opcode == Opcode::cp_async ||
-        (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
+        prefetches_tensor(instruction) || (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
       for_each_read(instruction, read);
     } else {
       read(instruction.address.base);
       read(instruction.address.index);
+      // The descriptors of a wgmma, its only sources of two words, are addresses too.
+      for (const Operand& source : instruction.sources) {
+        if (opcode == Opcode::wgmma && source.words == 2) read(source);
+      }
     }
     use(instruction.guard, {}, live);
   }
@@ -151,11 +157,17 @@ class NeedAnalysis {
   /// address would seem to depend on whatever its register held before.
   std::map<std::size_t, Operand> only_under_;
   std::vector<bool> needed_;
-  unsigned needed_spaces_ = 0;
+  unsigned needed_spaces_;
   bool changed_ = true;
 };
 
 }  // namespace
+
+bool may_edit_tensor_maps(const Program& program) {
+  return std::ranges::any_of(program.instructions, [](const Instruction& one) {
+    return one.opcode == Opcode::nop && one.modifiers.strong;
+  });
+}
 
 std::vector<bool> find_needed_values(const Program& program) {
   return NeedAnalysis(program, false).run();

@@ -31,4 +31,8 @@ void for_each_variable(const Program& program, const Operand& operand, Visit vis
   }
 }
 
+/// Whether the kernel has the fence that acquires a tensor map (a strong nop), which must follow an
+/// edit of one. Its copies then depend on what it writes to global memory.
+bool may_edit_tensor_maps(const Program& program);
+
 }  // namespace hgemmsim::exec

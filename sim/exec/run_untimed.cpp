@@ -161,7 +161,7 @@ class UntimedBlock {
 class UntimedCluster {
  public:
   UntimedCluster(TraceSource& source, std::uint64_t index, std::uint64_t max_warp_instructions)
-      : source_(source), sync_(source.launch()) {
+      : source_(source), sync_(source.program(), source.launch()) {
     for (int rank = 0; std::cmp_less(rank, source.launch().cluster.count()); ++rank)
       blocks_.emplace_back(source, block_at_place(source.launch(), {index, rank}), sync_,
                            max_warp_instructions);

@@ -42,6 +42,7 @@ void Warp::run(TraceChunk& chunk) {
     if (one_step && find_runnable_path())
       paths_.describe(path_, code_->joins_implicitly, chunk.detail->groups);
     run_events(chunk, one_step ? 1 : kChunkEvents);
+    if (paths_.live() == 0) finish_warp(frame_);
   } catch (const LaneFault& fault) {
     fail(fault);
   }
@@ -99,6 +100,7 @@ void Warp::run_events(TraceChunk& chunk, std::size_t most) {
   for (std::size_t count = 0; count < most; ++count) {
     if ((path_.lanes == 0 || ops[path_.pc].joins) && !find_runnable_path()) return;
     const Op& op = ops[path_.pc];
+    if (op.starts_chunk && count > 0) return;
     if (op.straight > 0 && path_.lanes == kAllLanes) {
       const U32 length = std::min<std::size_t>(op.straight, most - count);
       run_straight(chunk, length);

@@ -19,10 +19,11 @@ constexpr bool multiplies_matrices(Opcode opcode) {
   return opcode == Opcode::mma || opcode == Opcode::wgmma;
 }
 
-/// Whether it belongs to mbarriers, bulk copies, wgmma or the cluster barrier. These read or write
-/// shared memory unseen, or wait for what does, so nothing that touches memory may move past them.
+/// Whether it belongs to mbarriers, bulk copies, wgmma, the cluster barrier or setmaxnreg. These
+/// read or write shared memory unseen, or wait for what does, so nothing that touches memory may
+/// move past them.
 constexpr bool is_asynchronous(Opcode opcode) {
-  return opcode >= Opcode::mbarrier_init && opcode <= Opcode::cluster_wait;
+  return opcode >= Opcode::mbarrier_init && opcode <= Opcode::setmaxnreg;
 }
 
 constexpr bool is_block_barrier(Opcode opcode) {

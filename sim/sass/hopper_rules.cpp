@@ -180,11 +180,15 @@ void ublkcp(Translation& t) {
   if (is_float(out.type)) t.ignore({"RN"});
 }
 
+int take_tensor_rank(Translation& t) {
+  return t.must_choose<int>({{"1D", 1}, {"2D", 2}, {"3D", 3}, {"4D", 4}, {"5D", 5}});
+}
+
 /// `[shared address, a load's mbarrier, coordinates], [map], mask`
 template <bool kLoads>
 void utma(Translation& t) {
   Instruction& out = t.out;
-  const int rank = t.must_choose<int>({{"1D", 1}, {"2D", 2}, {"3D", 3}, {"4D", 4}, {"5D", 5}});
+  const int rank = take_tensor_rank(t);
   const Operand run = take_register_run(t);
   (kLoads ? out.copy_to : out.address) =
       Address{.space = Space::shared, .index = register_after(run, 0)};
@@ -199,8 +203,23 @@ void utma(Translation& t) {
 }
 
 void prefetch_hint(Translation& t) {
-  t.ignore({"L2", "PF", "IV", "1D", "2D", "3D", "4D", "5D"});
+  t.ignore({"L2", "PF"});
   drop_operands(t);
+}
+
+/// `[coordinates], [map]`. The prefetch itself is not modelled, but these must be sound.
+void utmapf(Translation& t) {
+  const int rank = take_tensor_rank(t);
+  const Operand run = take_register_run(t);
+  t.out.sources = {register_after(take_register_run(t), 0, 2), Operand::immediate(0)};
+  for (int dim = 0; dim < rank; ++dim) t.out.sources.push_back(register_after(run, dim));
+  prefetch_hint(t);
+}
+
+/// Prefetches a tensor map, or with .IV drops the cached copy of one that may have been edited.
+void utmacctl(Translation& t) {
+  t.out.modifiers.strong = t.take("IV");
+  prefetch_hint(t);
 }
 
 void take_wgmma_shape(Translation& t) {
@@ -298,7 +317,9 @@ void r2ur(Translation& t) {
 
 void usetmaxreg(Translation& t) {
   t.expect("CTAPOOL");
-  if (t.must_choose<bool>({{"TRY_ALLOC", true}, {"DEALLOC", false}})) t.predicate_result();
+  t.out.modifiers.reduction =
+      t.must_choose<Reduction>({{"TRY_ALLOC", Reduction::inc}, {"DEALLOC", Reduction::dec}});
+  if (t.out.modifiers.reduction == Reduction::inc) t.predicate_result();
   t.sources(1, Type::u32);
 }
 
@@ -323,8 +344,8 @@ constexpr std::array kHopperRules = {
     Rule{"UTMAREDG", Opcode::cp_tensor, Type::none, utma<false>},
     Rule{"UTMACMDFLUSH", Opcode::cp_bulk_commit, Type::none, takes_nothing},
     Rule{"UBLKPF", Opcode::nop, Type::none, prefetch_hint},
-    Rule{"UTMAPF", Opcode::nop, Type::none, prefetch_hint},
-    Rule{"UTMACCTL", Opcode::nop, Type::none, prefetch_hint},
+    Rule{"UTMAPF", Opcode::nop, Type::none, utmapf},
+    Rule{"UTMACCTL", Opcode::nop, Type::none, utmacctl},
     Rule{"FENCE", Opcode::nop, Type::none, proxy_fence},
     Rule{"HGMMA", Opcode::wgmma, Type::none, hgmma},
     Rule{"IGMMA", Opcode::wgmma, Type::s32, igmma},

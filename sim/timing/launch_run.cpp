@@ -90,7 +90,7 @@ bool LaunchRun::open_window() {
 void LaunchRun::dispatch(Cycle horizon) {
   const Launch& launch = kernel_.source.launch();
   const auto new_cluster = [&] {
-    return is_asynchronous_ ? std::make_shared<Cluster>(launch) : nullptr;
+    return is_asynchronous_ ? std::make_shared<Cluster>(kernel_.program, launch) : nullptr;
   };
   if (!clusters_) {
     return dispatcher_.dispatch(horizon, [&](int sm, std::uint64_t block, Cycle arrival) {

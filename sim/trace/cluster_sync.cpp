@@ -10,8 +10,10 @@
 
 namespace hgemmsim {
 
-ClusterSync::ClusterSync(const Launch& launch)
-    : block_warps_(launch.warps_per_block()), members_(launch.cluster.count() * block_warps_) {}
+ClusterSync::ClusterSync(const Program& program, const Launch& launch)
+    : block_warps_(launch.warps_per_block()),
+      members_(launch.cluster.count() * block_warps_, {.registers = initial_registers(program)}),
+      free_registers_(launch.cluster.count()) {}
 
 bool ClusterSync::signal(const Signal& signal) {
   if (!mbarriers_[signal.barrier].apply(signal)) return false;
@@ -35,6 +37,17 @@ bool ClusterSync::recount_arrivals() {
   return std::exchange(arrivals_of_all_, least) < least;
 }
 
+bool ClusterSync::try_set_registers(int member, const Instruction& setmaxnreg) {
+  if (!uses_register_pool(setmaxnreg)) return true;
+  std::int64_t& held = members_[member].registers;
+  std::int64_t& pool = free_registers_[member / block_warps_];
+  const std::int64_t more = static_cast<std::uint32_t>(setmaxnreg.sources.at(0).value) - held;
+  if (more > pool) return false;
+  pool -= more;
+  held += more;
+  return true;
+}
+
 void ClusterSync::begin_wait(int member, const Instruction& wait, std::span<const Signal> phases) {
   Member& waiter = members_[member];
   waiter.wait = &wait;
@@ -42,12 +55,18 @@ void ClusterSync::begin_wait(int member, const Instruction& wait, std::span<cons
   waiter.awaited = wait.opcode == Opcode::wgmma_wait
                        ? waiter.groups - static_cast<std::uint32_t>(wait.sources.at(0).value)
                        : waiter.arrivals;
+  if (wait.modifiers.reduction == Reduction::dec) try_set_registers(member, wait);
 }
 
 bool ClusterSync::try_end_wait(int member) {
   Member& waiter = members_[member];
-  const bool over = waits_for_mbarrier(waiter.wait->opcode) ? failing_lanes(waiter) == 0
-                                                            : missing_warps(member) == 0;
+  const Opcode opcode = waiter.wait->opcode;
+  bool over = false;
+  if (opcode == Opcode::setmaxnreg) {
+    over = try_set_registers(member, *waiter.wait);
+  } else {
+    over = waits_for_mbarrier(opcode) ? failing_lanes(waiter) == 0 : missing_warps(member) == 0;
+  }
   if (over) waiter.wait = nullptr;
   return over;
 }
@@ -85,6 +104,14 @@ int ClusterSync::missing_warps(int member) const {
 
 std::string ClusterSync::describe_wait(int member) const {
   const Member& waiter = members_[member];
+  if (waiter.wait->opcode == Opcode::setmaxnreg) {
+    const auto wanted = static_cast<std::int64_t>(waiter.wait->sources.at(0).value);
+    return fmt::format(
+        "for setmaxnreg to raise a thread's registers from {} to {}, which takes {} from the "
+        "block's pool of {}",
+        waiter.registers, wanted, (wanted - waiter.registers) * kWarpSize,
+        free_registers_[member / block_warps_] * kWarpSize);
+  }
   for (const Signal& phase : waiter.phases) {
     const Mbarrier barrier = mbarrier_at(phase.barrier);
     if (barrier.has_ended(phase)) continue;

@@ -72,6 +72,8 @@ const char* instruction_fault(const Instruction& instruction) {
   if ((opcode == Opcode::wgmma_wait || opcode == Opcode::cp_bulk_wait) &&
       !literal_source(instruction, 0))
     return "a wait for groups takes a number";
+  if (uses_register_pool(instruction) && literal_source(instruction, 0).value_or(~0U) > 256)
+    return "setmaxnreg takes a number of registers, up to 256";
   if (instruction.address.space != Space::none) return "this operation takes no address";
 
   const MatrixShape& shape = instruction.shape;
@@ -118,7 +120,9 @@ const char* EventRule::event_fault(const TraceEvent& event, LaneMask warp_lanes)
   if (has(TraceEvent::has_addresses) != (address_count_ > 0 && event.enabled != 0))
     return "an event has addresses if, and only if, a lane accesses memory";
   const bool may_signal = is_asynchronous(opcode_) && event.enabled != 0;
-  if (has(TraceEvent::signals) ? !may_signal : may_signal && opcode_ != Opcode::cluster_arrive)
+  const bool must_signal =
+      may_signal && opcode_ != Opcode::cluster_arrive && opcode_ != Opcode::setmaxnreg;
+  if (has(TraceEvent::signals) ? !may_signal : must_signal)
     return "an event signals if, and only if, a lane carries out an asynchronous operation";
   if ((has(TraceEvent::may_fail) || has(TraceEvent::at_once)) && !waits_for_mbarrier(opcode_))
     return "only a wait for an mbarrier can fail";

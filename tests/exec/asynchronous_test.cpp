@@ -48,7 +48,8 @@ TEST(ClusterMemory, IsReachedByAMappedAddress) {
   Machine machine(
       "mov.u32 r0, %cluster_ctarank\nmov.u32 r1, %ctaid.x\nst.shared.u32 [8], r1\n"
       "cluster.arrive\ncluster.wait\nshl.u32 r0, r0, 24\nxor.u32 r0, r0, 0x81000008\n"
-      "ld.shared.u32 r2, [r0]\nmad.wide.u32 r4.b64, r1, 4, r102.b64\nst.global.u32 [r4.b64], r2");
+      "ld.shared.u32 r2, [r0]\ncluster.arrive\ncluster.wait\n"
+      "mad.wide.u32 r4.b64, r1, 4, r102.b64\nst.global.u32 [r4.b64], r2");
   machine.launch.grid = {4};
   machine.launch.cluster = {2};
   EXPECT_THAT(std::span(machine.run(1)).first(4), testing::ElementsAre(1, 0, 3, 2));
@@ -61,12 +62,15 @@ TEST(AsynchronousMistakes, NameTheirCause) {
       {"again: mbarrier.test_wait.shared p1, [8], 0\n@!p1 bra again", "which was not initialised"},
       {"mbarrier.init.shared [8], 0", "a count that is not from 1"},
       {"mbarrier.arrive.shared [4], 1", "not a multiple of 8"},
-      {"mbarrier.arrive.shared [0x81000000], 1", "out of bounds"},
+      {"mbarrier.arrive.shared [0x81000000], 1", "its cluster's last rank is 0"},
+      {"@p0 mbarrier.arrive.shared [0], 2", "whose phase lacks only 1 of 1 arrivals"},
+      {"@p0 mbarrier.arrive.shared [8], 1", "it was not initialised"},
+      {"@p0 mbarrier.arrive.shared [0], 0, 0x100000", "a transaction count of 1048576 bytes"},
       {"cp.bulk.shared.global [16], [r102.b64 + 1008], 0, _, 2", "at byte 1008 of buffer data"},
       {"cp.bulk.shared.global [1008], [r102.b64], 0, _, 2", "at byte 1008 of the block's shared"},
       {"cp.bulk.shared.global [16], [r102.b64], 0, 3, 2", "multicasts to 0x3 in a cluster of 1"},
       {"cp.tensor.shared.global [128], [r102.b64], 0, _, 0", "finds no tensor map at 0x10000"},
-      {"wgmma.m64n8k16.f32.f16 {r0..r3}, {r4..r7}, 0x40.b64, {r0..r3, 1}", "at byte 1024 of"},
+      {"wgmma.m64n8k16.f32.f16 {r0..r3}, {r4..r7}, 0.b64, {r0..r3, 1}", "needs all four warps"},
       {"@p0 wgmma.m64n8k16.f32.f16 {r0..r3}, {r4..r7}, 0.b64, {r0..r3, 1}", "needs all 32 lanes"}};
   for (const auto& test : cases) {
     EXPECT_THAT(message_of<KernelFault>([&] { with_mbarrier(test.first).run(); }),

@@ -143,6 +143,15 @@ void lower_bulk_transfer(Lowering& in) {
   if (in.suffixes.accept("reduce")) take_bulk_reduction(in.suffixes, node);
 }
 
+/// The prefetch itself is not modelled, but its map and its coordinates must be sound.
+void lower_tensor_prefetch(Lowering& in) {
+  Operands sources = {{}, literal(0)};
+  const Address map = take_tensor(in, in.term(0), sources);
+  const Operand offset = literal(map.offset, Type::u64);
+  sources[0] = map.base.present() ? in.add(map.base, offset, Type::u64) : offset;
+  in.emit(Opcode::nop, Type::none, {}, sources);
+}
+
 void lower_mapa(Lowering& in) {
   in.require(Feature::clusters);
   in.suffixes.accept("shared::cluster");
@@ -199,7 +208,7 @@ void lower_bulk_copy(Lowering& in) {
     for (const std::string_view suffix : {"L2", "global"}) in.suffixes.expect(suffix);
     const bool tensor = in.suffixes.accept("tensor");
     in.expect_terms(tensor ? 1 : 2);
-    if (Operands coordinates; tensor) take_tensor(in, in.term(0), coordinates);
+    if (tensor) lower_tensor_prefetch(in);
   } else {
     lower_bulk_transfer(in);
   }

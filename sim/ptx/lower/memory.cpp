@@ -332,7 +332,9 @@ void lower_proxy_fence(Lowering& in) {
   in.suffixes.accept_one_of({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   take_scope_of_block(in.suffixes);
   in.expect_terms(0, proxy == "tensormap::generic" ? 2 : 0);
-  in.emit(Opcode::nop).modifiers.async_proxy = proxy.starts_with("async") && space != Space::global;
+  Modifiers& fence = in.emit(Opcode::nop).modifiers;
+  fence.async_proxy = proxy.starts_with("async") && space != Space::global;
+  fence.strong = in.term_count() != 0;  // Only the fence that acquires a tensor map has operands.
 }
 
 void lower_fence(Lowering& in) {

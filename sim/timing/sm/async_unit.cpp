@@ -18,8 +18,7 @@ Cluster::Member& state_of(const Warp& warp) {
 }
 
 Stall stall_of(Opcode wait) {
-  return wait == Opcode::cluster_wait || wait == Opcode::wgmma_wait ? Stall::barrier
-                                                                    : Stall::long_scoreboard;
+  return waits_for_mbarrier(wait) ? Stall::long_scoreboard : Stall::barrier;
 }
 
 bool has_few_groups(const Cluster::Member& member, const Instruction& bulk_wait) {
@@ -42,6 +41,8 @@ AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
   const Opcode opcode = instruction.opcode;
   const Block& block = *warp.block;
   state_of(warp).warp = &warp;
+  // Other warps may be waiting for the registers that this one frees.
+  if (opcode == Opcode::setmaxnreg) post({now + 1, Event::Kind::review, block.cluster, block.rank});
   if (awaits_others(opcode)) return wait(warp, instruction, step);
   if (opcode == Opcode::wgmma || opcode == Opcode::wgmma_commit) return multiply(warp, instruction);
   if (uses_mbarrier(opcode)) {
@@ -184,6 +185,7 @@ AsyncUnit::Delay AsyncUnit::wait(Warp& warp, const Instruction& instruction, con
 
 Cycle AsyncUnit::release_time(const Cluster& cluster, int member, Opcode wait) const {
   if (wait == Opcode::cluster_wait) return cluster.barrier_opens;
+  if (wait == Opcode::setmaxnreg) return now_;
   if (wait != Opcode::wgmma_wait) {
     if (wait == Opcode::mbarrier_test) return now_;
     const Cluster::Member& waiter = cluster.members[member];

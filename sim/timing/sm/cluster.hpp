@@ -29,7 +29,8 @@ struct Cluster {
     std::vector<int> deferred_counts;
   };
 
-  explicit Cluster(const Launch& launch) : sync(launch), members(sync.members()) {}
+  Cluster(const Program& program, const Launch& launch)
+      : sync(program, launch), members(sync.members()) {}
 
   ClusterSync sync;
   std::vector<Member> members;
