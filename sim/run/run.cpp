@@ -47,9 +47,9 @@ Report describe_workload(const Workload& workload, const GpuConfig& gpu,
                 .gpu = gpu,
                 .program = load_program(workload, gpu, options.isa)};
   if (workload.gemm) report.operations = workload.gemm->operations();
-  report.launch = make_launch(workload, report.program.parameters);
+  report.launch = make_launch(workload, report.program);
   check_argument_types(workload, report.program.name, gpu);
-  if (report.launch.cluster.count() == 1) report.launch.cluster = report.program.cluster;
+  check_box_sizes(workload, gpu.shared.carve_outs.back());
   report.occupancy = compute_occupancy(gpu, report.program, report.launch);
   warn_if_buffers_exceed_memory(workload, gpu);
   return report;
