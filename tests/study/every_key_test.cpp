@@ -11,27 +11,25 @@
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/energy.hpp"
-#include "sim/run/run_trace.hpp"
 #include "sim/workload/toolkit/find_tool.hpp"
 #include "study/resources.hpp"
 #include "study/worker.hpp"
-#include "tests/study/small_gpu.hpp"
+#include "tests/study/key_probes.hpp"
 
 namespace hgemmsim {
 namespace {
-
-struct Probe {
-  std::string input, shape;
-  Words settings;
-  std::optional<Isa> isa;
-  bool values = false, warm = false;
-};
 
 /// The first ones are the quickest, and move with the most keys.
 std::vector<Probe> key_probes() {
   return {
       {study_data("every-pipe.trace")},
       {study_data("lone-lane.trace")},
+      {study_data("every-type.trace"), "", {"tensor.operand_bytes_per_cycle=1024"}},
+      {study_data("long-stalls.trace"), "", {"tensor.pipeline_depth=1"}},
+      {study_data("every-pipe.trace"),
+       "",
+       {"sm.scheduler=two_level", "sm.two_level_active_warps=1"}},
+      {study_data("large-clusters.trace"), "", {"sm.count=8"}},
       {"persistent", "256x512x192", {"sm.count=12"}},
       {study_data("values.yaml"), "", {}, Isa::ptx, true},
       {"mma-pipelined", "128x128x64", {}, {}, true},
@@ -48,14 +46,7 @@ std::vector<Probe> key_probes() {
 
 /// All that the run gives, but no figure that merely repeats a key, such as a peak.
 std::string outcome_of(const Probe& probe, const GpuConfig& gpu) try {
-  const RunOptions options{.isa = probe.isa, .timing_only = !probe.values, .warm = probe.warm};
-  RunResult result;
-  if (probe.input.ends_with(".trace")) {
-    result.report = replay_trace(probe.input, gpu, options);
-  } else {
-    const Words sizes = probe.shape.empty() ? Words{} : mnk_overrides(probe.shape);
-    result = run_workload(load_workload(probe.input, sizes, gpu.sm.count), gpu, options);
-  }
+  const RunResult result = run_probe(probe, gpu, gpu.sm.count);
   const Statistics& statistics = result.report.statistics;
   std::string text = fmt::format("{} {} {} {} {}", statistics.cycles, statistics.time_us,
                                  statistics.back_to_back_us, fmt::join(statistics.warp_cycles, " "),

@@ -50,6 +50,29 @@ TEST(Wgmma, TakesTheLongerOfItsShapeAndItsOperands) {
   EXPECT_EQ(interval(256, "r0.b64", 256), 256);
   EXPECT_EQ(interval(256, "r0.b64", 128, {"tensor.units=4"}), 80);
   EXPECT_EQ(interval(256, "r0.b64", 128, {"shared.banks=16"}), 160);
+  // A warp's 16 x 256 x 16 multiply-adds, one a cycle, are more than 16 bits can count.
+  EXPECT_EQ(interval(256, "r0.b64", 128, {"tensor.m=1", "tensor.n=1", "tensor.k=1"}), 65'536);
+}
+
+TEST(TensorCore, EachTypeRunsAtItsOwnRate) {
+  const auto interval = [](const char* mma, const std::string& rate) {
+    const auto chain = [&](int count) {
+      return cycles_of_trace(
+          fmt::format("warp all\nrepeat {}\n{} {{r8..r11}}, {{r0, r1}}, r2, {{r8..r11}}\nend",
+                      count, mma),
+          {"tensor.m=1", "tensor.n=1", "tensor.k=1", "tensor.rates." + rate});
+    };
+    return (chain(4) - chain(2)) / 2;
+  };
+  EXPECT_EQ(
+      interval("mma.m16n8k8.f32.bf16", "bf16=0.5") - interval("mma.m16n8k8.f32.bf16", "bf16=1"),
+      16 * 8 * 8);
+  EXPECT_EQ(interval("mma.m16n8k8.f32.f16", "bf16=0.5"),
+            interval("mma.m16n8k8.f32.bf16", "bf16=1"));
+  // The result's latency, and so the stall count, is beyond 16 bits.
+  EXPECT_EQ(
+      interval("mma.m16n8k16.s32.s8", "int8=0.015625") - interval("mma.m16n8k16.s32.s8", "int8=1"),
+      16 * 8 * 16 * 63);
 }
 
 TEST(Wgmma, CountsItsWorkAndFollowsItsKeys) {

@@ -35,7 +35,7 @@ TEST(Calendar, FillsGapsAndQueuesBehindABacklog) {
 
 TEST(SectorCache, ReplacesTheLeastRecentlyUsedLine) {
   std::mt19937 random(1);
-  for (const std::size_t ways : {1, 2, 7, 16, 64}) {
+  for (const std::size_t ways : {1, 2, 7, 16, 64, 256}) {
     SectorCache cache(1, static_cast<int>(ways));
     std::vector<std::uint64_t> latest_last;
     for (int i = 0; i < 3000; ++i) {

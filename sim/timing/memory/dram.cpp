@@ -19,10 +19,14 @@ Dram::Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& coun
   channels_.assign(count, {Calendar(now), std::vector<Bank>(gpu.dram.banks),
                            std::vector<FineTime>(gpu.dram.queue)});
   const int groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
+  // A bus's calendar takes host time and memory for each period that a booking spans.
+  constexpr int kMaxPeriods = 256;
+  const FineTime usual_booking = std::max({kSectorsPerLine * sector_time_, activate_interval_,
+                                           std::max(refresh_time_, turnaround_) / kMaxPeriods});
   for (int i = 0; i < count; ++i) {
     const int group = (column * count + i) / gpu.dram.refresh_group;
     channels_[i].refresh_due = refresh_interval_ * group / groups;
-    channels_[i].bus.expect(kSectorsPerLine * sector_time_);
+    channels_[i].bus.expect(usual_booking);
   }
   const int burst_sectors = gpu.dram.burst_bytes / kSectorBytes;
   for (std::size_t sectors = 0; sectors < whole_bursts_.size(); ++sectors) {
