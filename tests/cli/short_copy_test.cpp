@@ -1,7 +1,7 @@
 // The traffic of a cp.async that reads less than it writes.
 #include <fmt/format.h>
 
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/workload/stored_listing.hpp"
 #include "tests/cli/cli_test.hpp"
 
 namespace hgemmsim {

@@ -6,7 +6,7 @@
 #include "sim/base/error.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/views/occupancy_text.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/workload/stored_listing.hpp"
 #include "tests/views/views_test.hpp"
 
 namespace hgemmsim::views {
