@@ -99,6 +99,9 @@ ExitStatus exec_command(CommandLine& line) {
               [&](const std::string& list) { options.filter.add_numbers(list); });
   line.flag("time-all", "Simulate each launch, even one that repeats another",
             options.time_every_launch);
+  bool no_checks = false;
+  line.flag("no-checks", "Do not look for hazards, such as a result that is used before its wait",
+            no_checks);
   line.flag("quiet", "Print no reports and no summary", outputs.quiet);
   line.also('q');
   line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",
@@ -116,13 +119,16 @@ ExitStatus exec_command(CommandLine& line) {
   options.gpu = arguments.gpu();
   options.isa = arguments.options().isa;
   options.timing = arguments.options().timing;
+  options.checks = !no_checks;
   options.capture_folder = capture;
   options.time_and_report = [&](Report& report, Device& device, TraceSource& source,
                                 const LookAhead& look_ahead, bool is_chosen) {
     const std::string stem = std::filesystem::path(outputs.reports) / report.name;
     time_live_launch(report, device, source, look_ahead, arguments,
                      is_chosen && outputs.has_pages ? stem + ".html" : "");
-    if (is_chosen) show_report(report, stem, outputs);
+  };
+  options.show_report = [&](const Report& report) {
+    show_report(report, std::filesystem::path(outputs.reports) / report.name, outputs);
   };
   StepProgress progress("kernel", 0);
   options.on_launch = [&](std::uint64_t launches) {

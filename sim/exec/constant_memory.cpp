@@ -72,8 +72,10 @@ ConstantMemory::ConstantMemory(const Program& program, const Launch& launch, con
     add_cluster_words(program, launch, driver_words_);
   driver_words_[group_scratch_word(program)] =
       program.shared_base + group_scratch_offset(program, launch);
-  driver_words_[grid_workspace_word(program)] = kGridWorkspace >> 32;
-  driver_words_[grid_workspace_word(program) + 4] = static_cast<U32>(kGridWorkspace);
+  // Cooperative groups trap at the grid's barrier if this address is null.
+  const U64 workspace = launch.is_cooperative ? kGridWorkspace : 0;
+  driver_words_[grid_workspace_word(program)] = workspace >> 32;
+  driver_words_[grid_workspace_word(program) + 4] = static_cast<U32>(workspace);
   std::vector<std::byte>& zero = banks_[0];
   zero.assign(parameter_base_ + launch.arguments.size(), {});
   std::ranges::copy(launch.arguments, zero.begin() + parameter_base_);

@@ -30,6 +30,8 @@ struct Launch {
   std::uint32_t dynamic_shared_bytes = 0;
   std::vector<std::byte> arguments;  ///< Laid out by Program::parameters.
   Dim3 cluster;                      ///< In blocks; each extent divides the grid's.
+  /// Only a cooperative launch provides the grid's barrier. Workloads count as cooperative.
+  bool is_cooperative = true;
 
   int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
 };

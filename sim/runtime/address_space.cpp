@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "sim/report/figures.hpp"
@@ -29,6 +30,21 @@ bool is_shared(Allocation::Kind kind) {
   return kind == Allocation::Kind::pinned || kind == Allocation::Kind::managed;
 }
 
+/// The offset of a range's first unwritten byte. Gaps of under eight bytes that follow a written
+/// byte do not count, since kernels leave the padding of a structure unwritten.
+std::optional<std::uint64_t> first_unwritten_value(const WrittenBytes& written,
+                                                   std::uint64_t offset, std::uint64_t bytes) {
+  constexpr std::uint64_t kShortestGap = 8;
+  const std::uint64_t end = offset + bytes;
+  for (std::uint64_t at = offset; const auto first = written.first_unwritten(at, end - at);) {
+    const std::uint64_t gap =
+        std::countr_one(written.unwritten_mask(*first, std::min(kShortestGap, end - *first)));
+    if (gap == kShortestGap || *first == offset) return first;
+    at = *first + gap;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::size_t Allocation::digest() {
@@ -36,7 +52,7 @@ std::size_t Allocation::digest() {
     known_digest = std::hash<std::string_view>()(
         {reinterpret_cast<const char*>(storage.get()), data().size()});
   }
-  return *known_digest;
+  return *known_digest + (written == nullptr || written->complete() ? 0 : unwritten_epoch);
 }
 
 Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
@@ -49,8 +65,34 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
   Storage storage = make_storage(address, bytes, is_shared(kind));
   allocations_[address] = {kind, address, bytes, std::move(storage),
                            fmt::format("allocation_{}", ++allocated_)};
-  if (on_device) used_ += bytes;
+  if (on_device) {
+    used_ += bytes;
+    mark_unwritten(allocations_[address]);
+  }
   return address;
+}
+
+void AddressSpace::mark_unwritten(Allocation& allocation) {
+  if (tracks_writes_) allocation.written = std::make_unique<WrittenBytes>(allocation.bytes);
+  allocation.unwritten_epoch = ++epochs_;
+  allocation.known_digest.reset();
+}
+
+std::shared_ptr<void> AddressSpace::give_to_graph(Address address) {
+  Allocation& allocation = allocations_.at(address);
+  allocation.belongs_to_graph = allocation.is_freed = true;
+  return {nullptr, [this, address](void* /*nothing*/) {
+            const auto found = allocations_.find(address);
+            if (found == allocations_.end()) return;
+            found->second.belongs_to_graph = false;
+            if (found->second.is_freed) forget(found);
+          }};
+}
+
+void AddressSpace::revive(Address address) {
+  Allocation& allocation = allocations_.at(address);
+  allocation.is_freed = false;
+  mark_unwritten(allocation);
 }
 
 Address AddressSpace::find_room(Address first, std::uint64_t bytes) const {
@@ -80,12 +122,14 @@ Storage AddressSpace::make_storage(Address address, std::uint64_t bytes, bool sh
 
 void AddressSpace::release(Address address, std::initializer_list<Allocation::Kind> kinds) {
   const auto found = allocations_.find(address);
-  if (found == allocations_.end() || found->second.is_variable ||
+  if (found == allocations_.end() || found->second.is_variable || found->second.is_freed ||
       std::ranges::count(kinds, found->second.kind) == 0) {
     throw Failure{Error::invalid_value,
                   fmt::format("no allocation of that kind starts at {:#x}", address)};
   }
-  forget(found);
+  if (!found->second.belongs_to_graph) return forget(found);
+  found->second.is_freed = true;
+  mark_unwritten(found->second);
 }
 
 void AddressSpace::release_all() {
@@ -199,12 +243,35 @@ void AddressSpace::read(Address from, std::span<std::byte> to) {
 void AddressSpace::write(Address to, std::span<const std::byte> from) {
   if (std::byte* target = locate(to, from.size(), true)) {
     std::memmove(target, from.data(), from.size());
+    if (const Allocation* home = find(to); home->written != nullptr)
+      home->written->mark(to - home->address, from.size());
   } else {
     client_.write_bytes(to, from);
   }
 }
 
-void AddressSpace::copy(Address to, Address from, std::uint64_t bytes) {
+std::optional<Address> AddressSpace::copy(Address to, Address from, std::uint64_t bytes) {
+  move_bytes(to, from, bytes);
+  Allocation* target = find(to);
+  const Allocation* source = find(from);
+  const bool has_unwritten = source != nullptr && source->written != nullptr &&
+                             source->written->first_unwritten(from - source->address, bytes);
+  if (target == nullptr || target->written == nullptr) {
+    const auto offset = has_unwritten
+                            ? first_unwritten_value(*source->written, from - source->address, bytes)
+                            : std::nullopt;
+    return offset ? std::optional(source->address + *offset) : std::nullopt;
+  }
+  if (has_unwritten) {
+    target->written->copy(to - target->address, *source->written, from - source->address, bytes);
+    target->unwritten_epoch = ++epochs_;
+  } else {
+    target->written->mark(to - target->address, bytes);
+  }
+  return std::nullopt;
+}
+
+void AddressSpace::move_bytes(Address to, Address from, std::uint64_t bytes) {
   if (std::byte* target = locate(to, bytes, true)) return read(from, {target, bytes});
   if (const std::byte* source = locate(from, bytes, false)) return write(to, {source, bytes});
   std::vector<std::byte> passing(bytes);

@@ -83,6 +83,10 @@ bool Client::map(Address at, std::uint64_t bytes, int file) {
 
 void Client::unmap(Address at, std::uint64_t bytes) { queue({Order::Kind::unmap, at, bytes}); }
 
+void Client::watch(std::span<const WatchedRange> ranges) {
+  queue({Order::Kind::watch, 0, ranges.size_bytes()}, std::as_bytes(ranges));
+}
+
 void Client::call_back(Address function, const std::array<Word, 3>& arguments) {
   queue({Order::Kind::call_back, function, 0, arguments});
   answer();

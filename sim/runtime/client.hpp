@@ -78,6 +78,7 @@ class Client {
   /// Whether the file could be mapped at exactly this address.
   bool map(Address at, std::uint64_t bytes, int file);
   void unmap(Address at, std::uint64_t bytes);
+  void watch(std::span<const WatchedRange> ranges);
   void call_back(Address function, const std::array<Word, 3>& arguments);
 
  private:

@@ -25,11 +25,14 @@ class Handles : public std::map<Handle, T> {
   Error if_unknown_;
 };
 
+constexpr Handle kPrimaryContext = 0x100;
+
 struct ThreadState {
   Error last_error = Error::none;
   std::vector<LaunchRequest> configurations;  ///< Of <<<...>>>.
   Stream* own_stream = nullptr;
   CaptureMode capture_mode = CaptureMode::global;
+  std::vector<Handle> contexts;  ///< A stack, with the current context last.
 };
 
 /// A __device__, __constant__ or __managed__ variable that nvcc's code has registered.
@@ -40,7 +43,8 @@ struct Symbol {
   bool is_managed = false;
 };
 
-/// One process's CUDA state. The runtime and the driver share it, as they share a primary context.
+/// One process's CUDA state. The runtime and the driver share it, and so do all the driver's
+/// contexts: they differ only in their handles and flags.
 struct Context {
   Context(const ExecOptions& exec_options, Journal& shared_journal, int socket)
       : options(exec_options), journal(shared_journal), client(socket) {}
@@ -56,9 +60,10 @@ struct Context {
   const GpuConfig& gpu = options.gpu;
   Journal& journal;
   Client client;
-  AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes)};
+  AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.checks};
   Performer performer{options, journal, client, memory};
-  Streams streams{gpu.host, performer};
+  HostHazards hazards{options.checks, client, memory};
+  Streams streams{gpu.host, performer, hazards};
 
   /// Above every address, since the address of a kernel or a variable is its handle.
   Handle last_handle = 0x4000'0000'0000'0000;
@@ -72,7 +77,10 @@ struct Context {
   std::map<Word, ThreadState> threads;
   std::map<int, std::uint64_t> limits;
   int modules_made = 0;
-  unsigned device_flags = 0;
+  std::map<Handle, unsigned> context_flags = {{kPrimaryContext, 0}};
+  /// Until cuInit or the runtime has been called, driver calls need no current context.
+  bool is_initialised = false;
+  bool primary_is_active = false;
   int cache_preference = 0;
 };
 

@@ -66,6 +66,8 @@ struct ExecOptions {
   std::optional<Isa> isa;
   TimingOptions timing;
   bool time_every_launch = false;
+  /// Whether to look for hazards: uses of memory that nothing wrote, or that is not yet awaited.
+  bool checks = true;
   LaunchFilter filter;
   std::filesystem::path capture_folder;  ///< Empty: capture nothing.
   /// Times a launch with `device.run()`, and fills in its report. `is_chosen`: it passes the
@@ -73,6 +75,8 @@ struct ExecOptions {
   std::function<void(Report& report, Device& device, TraceSource& source,
                      const LookAhead& look_ahead, bool is_chosen)>
       time_and_report;
+  /// Shows the report of a launch that passes the filter, once its hazards are known too.
+  std::function<void(const Report& report)> show_report;
   /// Hears, before each launch, how many have ended.
   std::function<void(std::uint64_t launches)> on_launch;
 };

@@ -1,11 +1,13 @@
 #include "sim/runtime/launcher.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 
 #include "sim/exec/executor.hpp"
 #include "sim/exec/special_registers.hpp"
+#include "sim/runtime/calls/limits.hpp"
 #include "sim/runtime/capture.hpp"
 #include "sim/runtime/path_digest.hpp"
 #include "sim/timing/gpc_layout.hpp"
@@ -59,6 +61,40 @@ Expectation expect_of_live_launch(const Report& report,
   });
 }
 
+/// Gives a kernel that recurses the stack that cudaLimitStackSize asks for, if that is more than
+/// the default. The frames of a PTX kernel are not the GPU's, so it gets as many of them as the
+/// limit would hold of the smallest.
+void fit_stack(Program& program, std::uint64_t limit) {
+  constexpr std::uint64_t kSmallestFrameBytes = 16;
+  if (program.default_stack_bytes == 0) return;
+  const std::uint64_t wanted =
+      program.isa == Isa::sass ? limit : limit / kSmallestFrameBytes * program.frame_bytes;
+  program.local_bytes =
+      std::clamp<std::uint64_t>(wanted, program.default_stack_bytes, kMaxStackBytes);
+}
+
+/// An allocation's state before a launch that may have to be undone.
+class SavedAllocation {
+ public:
+  explicit SavedAllocation(Allocation& allocation)
+      : allocation_(&allocation), bytes_(allocation.data().begin(), allocation.data().end()) {
+    if (allocation.written == nullptr) return;
+    written_ = std::make_unique<WrittenBytes>(allocation.bytes);
+    written_->copy(0, *allocation.written, 0, allocation.bytes);
+  }
+
+  void restore() {
+    std::ranges::copy(bytes_, allocation_->data().begin());
+    allocation_->written = std::move(written_);
+    allocation_->known_digest.reset();
+  }
+
+ private:
+  Allocation* allocation_;
+  std::vector<std::byte> bytes_;
+  std::unique_ptr<WrittenBytes> written_;
+};
+
 }  // namespace
 
 std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
@@ -79,6 +115,7 @@ std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, cons
 Task Launcher::run(Function& function, const Launch& launch, std::string& printed) {
   if (options_.on_launch) options_.on_launch(journal_.launches.size());
   Program& program = function.program();
+  fit_stack(program, stack_limit_);
   function.module->update_constants(program);
   memory_.import_registered();
   const std::uint64_t number = journal_.launches.size() + 1;
@@ -92,6 +129,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   const bool must_time = options_.time_every_launch || (passes && !options_.filter.numbers.empty());
   auto timing = history.timings.find(previous_);
   effects_.printed.clear();
+  effects_.hazards.clear();
   try {
     if (must_time || timing == history.timings.end() || !reuse(request, timing->second)) {
       if (passes && !options_.capture_folder.empty()) {
@@ -102,10 +140,12 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
     }
   } catch (const KernelFault&) {
     printed += effects_.printed;
+    warn_of_hazards(request);
     flush_caches();
     throw;
   }
   printed += history.printed;
+  warn_of_hazards(request);
   previous_ = &history;
   memory_.export_registered();
 
@@ -118,6 +158,18 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   return task;
 }
 
+void Launcher::warn_of_hazards(const Request& request) {
+  const std::string& kernel = request.record.kernel;
+  for (const Hazard& hazard : effects_.hazards) {
+    const std::string place =
+        fmt::format("{} {} {}", kernel, hazard_name(hazard.kind), hazard.access.pc);
+    if (!journal_.told.insert(place).second) continue;
+    const HazardWords words = hazard_words(hazard, request.program, request.launch);
+    spdlog::warn("launch {} ({}): {}. {} {}", request.record.number, short_kernel_name(kernel),
+                 words.title, with_plain_names(words.detail), words.advice);
+  }
+}
+
 void Launcher::flush_caches() {
   device_.reset();
   previous_ = nullptr;
@@ -127,12 +179,13 @@ Launcher::History& Launcher::history_of(const Function& function, const Program&
                                         const Launch& launch) {
   const std::array shape = {launch.grid, launch.block, launch.cluster};
   const auto constants = program.constant_banks.find(kConstantVariableBank);
-  const std::string key = fmt::format(
-      "{} {} {} {}{}{}", function.module->base(), function.name, launch.dynamic_shared_bytes,
-      as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments),
-      constants == program.constant_banks.end()
-          ? 0
-          : std::hash<std::string_view>()(as_text(constants->second)));
+  const std::string key =
+      fmt::format("{} {} {} {} {} {}{}{}", function.module->base(), function.name,
+                  launch.dynamic_shared_bytes, launch.is_cooperative, program.local_bytes,
+                  as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments),
+                  constants == program.constant_banks.end()
+                      ? 0
+                      : std::hash<std::string_view>()(as_text(constants->second)));
   return histories_[key];
 }
 
@@ -174,11 +227,9 @@ bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
   History& history = request.history;
   if (history.paths_differ || !request.contents) return false;
   std::vector<Allocation*> allocations;
-  std::vector<std::vector<std::byte>> saved;
-  for (const Address address : history.touched) {
-    const std::span<std::byte> data = allocations.emplace_back(memory_.find(address))->data();
-    saved.emplace_back(data.begin(), data.end());
-  }
+  std::vector<SavedAllocation> saved;
+  for (const Address address : history.touched)
+    saved.emplace_back(*allocations.emplace_back(memory_.find(address)));
   try {
     execute(request, allocations, [&](TraceSource& source) {
       request.paths = run_and_digest_paths(source, earlier.task.slots);
@@ -189,7 +240,7 @@ bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
     // It may only have reached for memory that was not saved.
     history.paths_differ = true;
   }
-  for (std::size_t i = 0; i < saved.size(); ++i) memory_.write(allocations[i]->address, saved[i]);
+  for (SavedAllocation& one : saved) one.restore();
   return false;
 }
 
@@ -210,6 +261,8 @@ Launcher::Timing Launcher::simulate(Request& request) {
   execute(request, allocations, [&](TraceSource& source) {
     options_.time_and_report(report, *device_, source, look_ahead, request.is_chosen);
   });
+  if (options_.checks) report.set_hazards(effects_.hazards);
+  if (is_chosen) options_.show_report(report);
 
   const Statistics& statistics = report.statistics;
   if (history.timings.empty()) {
@@ -235,11 +288,12 @@ void Launcher::execute(Request& request, const std::vector<Allocation*>& allocat
   std::vector<MemoryRegion> regions;
   regions.reserve(allocations.size());
   for (const Allocation* one : allocations)
-    regions.push_back({one->name, one->address, one->data().size(), one->storage.get()});
+    regions.push_back(
+        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
   std::unique_ptr<TraceSource> executor;
   try {
     executor = make_executor(request.program, request.launch, std::move(regions), options_.gpu,
-                             Values::all, &effects_);
+                             options_.checks ? Values::checked : Values::all, &effects_);
   } catch (const InputError& error) {
     throw failure_from(error, Error::not_supported);
   }

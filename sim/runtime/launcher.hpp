@@ -28,6 +28,8 @@ class Launcher {
   Task run(Function& function, const Launch& launch, std::string& printed);
   /// As after a pass over more memory than L2 holds.
   void flush_caches();
+  /// The program's cudaLimitStackSize, for kernels that recurse. 0 if it has set none.
+  void set_stack_limit(std::uint32_t bytes) { stack_limit_ = bytes; }
 
  private:
   /// The outcome of a timed launch.
@@ -67,6 +69,8 @@ class Launcher {
   bool reuse(Request& request, const Timing& earlier);
   bool takes_same_paths(Request& request, const Timing& earlier);
   Timing simulate(Request& request);
+  /// Warns of the last execution's hazards, once for each kernel, kind and instruction.
+  void warn_of_hazards(const Request& request);
   void execute(Request& request, const std::vector<Allocation*>& allocations,
                const std::function<void(TraceSource&)>& drive);
 
@@ -77,6 +81,7 @@ class Launcher {
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;
   LaunchEffects effects_;
+  std::uint32_t stack_limit_ = 0;
 };
 
 }  // namespace hgemmsim::runtime

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/isa/grid_workspace.hpp"
+
 namespace hgemmsim::runtime {
 namespace {
 
@@ -48,6 +50,7 @@ Task Performer::perform(const Work& work) {
 
 void Performer::reset() {
   fault_ = Error::none;
+  launcher_.set_stack_limit(0);
   launcher_.flush_caches();
 }
 
@@ -55,7 +58,15 @@ Task Performer::task_for(const KernelWork& work) {
   try {
     return launcher_.run(*work.function, work.launch, printed_);
   } catch (const KernelFault& fault) {
-    spdlog::error("launch {}: {}", journal_.launches.size(), with_plain_names(fault.what()));
+    const Program& program = work.function->program();
+    const bool lacks_barrier = !work.launch.is_cooperative &&
+                               error_of_fault(fault) == Error::launch_failure &&
+                               reads_driver_word(program, grid_workspace_word(program));
+    spdlog::error("launch {}: {}{}", journal_.launches.size(), with_plain_names(fault.what()),
+                  lacks_barrier
+                      ? "\nThe kernel uses the grid's barrier, which traps unless it is launched "
+                        "with cudaLaunchCooperativeKernel or the cooperative attribute."
+                      : "");
     fault_ = error_of_fault(fault);
     journal_.faulted = true;
     return {};
@@ -65,13 +76,16 @@ Task Performer::task_for(const KernelWork& work) {
 Task Performer::task_for(const CopyWork& work) {
   const auto& [to, from, width, height, depth] = work;
   const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
+  std::optional<Address> unwritten;
   for (std::uint64_t slice = 0; slice < depth; ++slice) {
     for (std::uint64_t row = 0; row < (is_dense ? 1 : height); ++row) {
-      memory_.copy(to.address + slice * to.slice_pitch + row * to.pitch,
-                   from.address + slice * from.slice_pitch + row * from.pitch,
-                   is_dense ? width * height : width);
+      const auto found = memory_.copy(to.address + slice * to.slice_pitch + row * to.pitch,
+                                      from.address + slice * from.slice_pitch + row * from.pitch,
+                                      is_dense ? width * height : width);
+      if (!unwritten) unwritten = found;
     }
   }
+  if (unwritten) warn_of_unwritten_source(*unwritten);
   const Place target = place_of(to.address, memory_);
   const Place source = place_of(from.address, memory_);
   if (target == Place::device && source == Place::device)
@@ -109,6 +123,25 @@ Task Performer::task_for(const HostWork& work) {
   flush_prints();
   client_.call_back(work.function, work.arguments);
   return {.name = "Host function", .latency = gpu_.host.wake_ns / kThousand};
+}
+
+Task Performer::task_for(const AllocateWork& work) {
+  memory_.revive(work.address);
+  return {};
+}
+
+Task Performer::task_for(const FreeWork& work) {
+  memory_.release(work.address, {Allocation::Kind::device});
+  return {};
+}
+
+void Performer::warn_of_unwritten_source(Address unwritten) {
+  const Allocation& source = *memory_.find(unwritten);
+  if (!journal_.told.insert("a copy of unwritten bytes from " + source.name).second) return;
+  spdlog::warn(
+      "a copy reads device memory that was never written, first at byte {} of {}, which has {}. "
+      "On a GPU, fresh memory may hold anything",
+      unwritten - source.address, source.name, source.bytes);
 }
 
 Task Performer::over_link(std::string name, bool to_device, bool pinned,

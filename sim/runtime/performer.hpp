@@ -28,6 +28,7 @@ class Performer {
   /// Hands the program what its kernels have printed.
   void flush_prints() { client_.print(std::exchange(printed_, {})); }
   void reset();
+  void set_stack_limit(std::uint32_t bytes) { launcher_.set_stack_limit(bytes); }
 
  private:
   static Task task_for(std::monostate /*nothing*/) { return {}; }
@@ -36,7 +37,10 @@ class Performer {
   Task task_for(const FillWork& work);
   Task task_for(const PrefetchWork& work) const;
   Task task_for(const HostWork& work);
+  Task task_for(const AllocateWork& work);
+  Task task_for(const FreeWork& work);
 
+  void warn_of_unwritten_source(Address unwritten);
   Task over_link(std::string name, bool to_device, bool pinned, std::uint64_t bytes) const;
   /// `traffic` counts what is read and what is written.
   Task within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic);

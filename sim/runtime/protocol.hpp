@@ -38,6 +38,7 @@ struct Order {
     find_function,  ///< A name follows; answer with that driver function's address, or 0.
     map,            ///< A file follows; map it here, and answer with where it went.
     unmap,
+    watch,      ///< WatchedRanges follow, which replace the earlier ones.
     call_back,  ///< Call this function with `arguments`, then answer.
   };
 
@@ -45,6 +46,16 @@ struct Order {
   Word value = 0;
   Word bytes = 0;
   std::array<Word, 3> arguments{};
+};
+
+/// Host memory that queued work is still using, so that the program must leave it alone.
+struct WatchedRange {
+  Word begin = 0, end = 0;
+  Word pages_begin = 0, pages_end = 0;  ///< The pages to protect for it.
+  Word forbids_reads = 0;               ///< 0 if only writes are hazards.
+  Word warning = 0;                     ///< The address of the text to print at a hazard.
+
+  bool operator==(const WatchedRange&) const = default;
 };
 
 /// Repeats `move(done)` until it has moved all the bytes. False if the other side has gone.

@@ -57,7 +57,9 @@ bool answer_call(Context& context) {
   const std::optional<CallMessage> message = context.client.receive_call();
   if (!message) return false;
   try {
-    context.client.finish_call(perform_call(context, *message));
+    const Word result = perform_call(context, *message);
+    context.hazards.publish();
+    context.client.finish_call(result);
   } catch (const Disconnected&) {
     return false;
   }

@@ -60,6 +60,7 @@ void Streams::destroy(Stream& stream) {
 
 void Streams::reset() {
   timeline_.wait_for_all();
+  hazards_.complete_all();
   performer_.flush_prints();
   streams_.clear();
   performer_.reset();
@@ -82,9 +83,23 @@ std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
   return tasks;
 }
 
+Task Streams::perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after) {
+  hazards_.before_work(work, after);
+  Task task = performer_.perform(work);
+  task.priority = priority_of(work, stream);
+  task.stream = stream.number;
+  return task;
+}
+
+Timeline::Id Streams::add_to_timeline(Task task, std::span<const Timeline::Id> after) {
+  const Timeline::Id id = timeline_.add(std::move(task), after);
+  hazards_.add_task(id, after);
+  return id;
+}
+
 void Streams::add_task(Stream& stream, Task task, std::span<const Timeline::Id> after) {
   task.stream = stream.number;
-  stream.end.tasks = {timeline_.add(std::move(task), after)};
+  stream.end.tasks = {add_to_timeline(std::move(task), after)};
   poll_us_ = 0;
 }
 
@@ -97,11 +112,11 @@ bool Streams::submit(Stream& stream, Work work) {
     return false;
   }
   const std::vector<Timeline::Id> after = predecessors(stream);
-  Task task = performer_.perform(work);
-  task.priority = priority_of(work, stream);
+  Task task = perform(work, stream, after);
   const bool launches = std::holds_alternative<KernelWork>(work);
   spend((launches ? host_.call_ns : host_.copy_latency_ns) * kMicrosecondsPerNanosecond);
   add_task(stream, std::move(task), after);
+  hazards_.after_work(work, stream.end.tasks[0]);
   return true;
 }
 
@@ -116,11 +131,10 @@ void Streams::launch(Stream& stream, GraphInstance& instance) {
   for (const std::size_t index : instance.graph.order()) {
     std::vector<Timeline::Id> after = {tasks.back()};
     for (const std::size_t earlier : nodes[index].after) after.push_back(tasks[earlier]);
-    Task task = performer_.perform(nodes[index].work);
-    task.priority = priority_of(nodes[index].work, stream);
-    task.stream = stream.number;
+    Task task = perform(nodes[index].work, stream, after);
     task.latency -= task.saved_in_graph;
-    tasks[index] = timeline_.add(std::move(task), after);
+    tasks[index] = add_to_timeline(std::move(task), after);
+    hazards_.after_work(nodes[index].work, tasks[index]);
   }
   add_task(stream, {}, tasks);
   instance.last_launch = stream.end.tasks;
@@ -167,7 +181,13 @@ std::vector<Timeline::Id> Streams::pending(const Event& event) {
 }
 
 void Streams::synchronise(std::span<const Timeline::Id> tasks) {
+  hazards_.complete(tasks);
   notice_end(timeline_.wait(tasks));
+}
+
+void Streams::await_idle() {
+  hazards_.complete_all();
+  notice_end(timeline_.wait_for_all());
 }
 
 void Streams::synchronise_all() {
@@ -184,6 +204,7 @@ ProcessRecord Streams::conclude() {
 
 bool Streams::query(std::span<const Timeline::Id> tasks) {
   if (timeline_.are_done(tasks)) {
+    hazards_.complete(tasks);
     notice_end(false);
     return true;
   }
@@ -210,6 +231,12 @@ double Streams::elapsed_us(const Event& start, const Event& stop) {
   }
   require(query(tasks), Error::not_ready);
   return timeline_.entries()[tasks[1]].end - timeline_.entries()[tasks[0]].end;
+}
+
+bool Streams::captures_blocking_stream() const {
+  return std::ranges::any_of(streams_, [](const auto& entry) {
+    return entry.second.blocks && entry.second.end.is_captured();
+  });
 }
 
 void Streams::begin_capture(Stream& stream, CaptureMode mode, Word thread) {

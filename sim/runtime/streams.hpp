@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/runtime/host_hazards.hpp"
 #include "sim/runtime/performer.hpp"
 
 namespace hgemmsim::runtime {
@@ -46,6 +47,9 @@ struct Event {
 struct GraphInstance {
   Graph graph;
   std::vector<Timeline::Id> last_launch;
+  /// Whether a launch first frees the allocations that the launch before it left.
+  bool frees_on_launch = false;
+  std::shared_ptr<void> token = std::make_shared<int>();  ///< For Graph::instance.
 };
 
 /// CUDA's rules of order. Work is carried out as it is queued, which is one of the orders that the
@@ -54,7 +58,8 @@ class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
 
-  Streams(const HostConfig& host, Performer& performer) : host_(host), performer_(performer) {}
+  Streams(const HostConfig& host, Performer& performer, HostHazards& hazards)
+      : host_(host), performer_(performer), hazards_(hazards) {}
 
   Stream& legacy() { return legacy_; }
   /// It lasts until destroy() or reset().
@@ -76,7 +81,7 @@ class Streams {
   void synchronise(std::span<const Timeline::Id> tasks);
   void synchronise_all();
   /// The same, even during a capture.
-  void await_idle() { notice_end(timeline_.wait_for_all()); }
+  void await_idle();
   bool query(std::span<const Timeline::Id> tasks);
   double elapsed_us(const Event& start, const Event& stop);
   /// A kernel's fault, once the host has waited for the GPU or found it done.
@@ -84,6 +89,8 @@ class Streams {
   /// Lets all work end, once the process has.
   ProcessRecord conclude();
 
+  /// Whether a capture keeps the legacy stream from being used.
+  bool captures_blocking_stream() const;
   void begin_capture(Stream& stream, CaptureMode mode, Word thread);
   static Graph end_capture(Stream& stream, Word thread);
   /// Fails a call such as cudaMalloc, if a capture forbids it to this thread in this mode.
@@ -91,11 +98,15 @@ class Streams {
 
  private:
   std::vector<Timeline::Id> predecessors(Stream& stream);
+  /// Carries out work that follows these tasks, and returns what it takes in this stream.
+  Task perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after);
+  Timeline::Id add_to_timeline(Task task, std::span<const Timeline::Id> after);
   void add_task(Stream& stream, Task task, std::span<const Timeline::Id> after);
   void notice_end(bool waited);
 
   const HostConfig& host_;
   Performer& performer_;
+  HostHazards& hazards_;
   Timeline timeline_;
   Stream legacy_;
   std::map<int, Stream> streams_;

@@ -46,7 +46,18 @@ struct HostWork {
   std::array<Word, 3> arguments{};
 };
 
-using Work = std::variant<std::monostate, KernelWork, CopyWork, FillWork, PrefetchWork, HostWork>;
+/// A graph's allocation, from a cudaMallocAsync that was captured.
+struct AllocateWork {
+  Address address = 0;
+  std::shared_ptr<void> ownership;  ///< From AddressSpace::give_to_graph().
+};
+
+struct FreeWork {
+  Address address = 0;
+};
+
+using Work = std::variant<std::monostate, KernelWork, CopyWork, FillWork, PrefetchWork, HostWork,
+                          AllocateWork, FreeWork>;
 
 struct Graph {
   struct Node {
@@ -56,6 +67,7 @@ struct Graph {
   };
 
   std::vector<Node> nodes;
+  std::weak_ptr<void> instance = {};  ///< Has not expired while its latest instance exists.
 
   /// An order in which each node follows those that it waits for. Short if there is a cycle.
   std::vector<std::size_t> order() const;

@@ -1,7 +1,7 @@
 // `hgemmsim exec` on a program that needs no toolkit.
 #include <algorithm>
 
-#include "tests/cli/cli_test.hpp"
+#include "tests/runtime/scripted_test.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -14,40 +14,6 @@ Words times(int count, const Words& steps) {
   while (count-- > 0) all = all + steps;
   return all;
 }
-
-class Scripted : public Cli {
- protected:
-  static Words command(const Words& steps, const Words& options = {}) {
-    return Words{"exec", "--gpu", source("tests/cli/data/small-gpu.yaml"), "--json", "all.json"} +
-           options + Words{"--", SCRIPTED_PROGRAM, source("tests/runtime/programs/kernels.ptx")} +
-           steps;
-  }
-  std::string printed_by(const Words& steps, const Words& options = {}) const {
-    return output_of(command(steps, options));
-  }
-  nlohmann::json summary() const { return nlohmann::json::parse(read_file(path("all.json"))); }
-
-  /// The first letter of each launch's effort.
-  std::string efforts() const {
-    std::string letters;
-    for (const nlohmann::json all = summary(); const auto& launch : all["launches"])
-      letters += launch["effort"].get<std::string>()[0];
-    return letters;
-  }
-
-  /// Between two events around the steps, on a host that takes no time but for `settings`.
-  double microseconds(const Words& steps, const Words& settings = {}) const {
-    Words options;
-    for (const std::string& setting :
-         Words{"host.to_device_rate=10", "host.from_device_rate=5", "host.duplex_rate=20",
-               "host.pageable_rate=2", "host.copy_latency=0", "host.event_time=0",
-               "host.call_time=0", "host.wake_latency=0"} +
-             settings)
-      options = options + Words{"--set", setting};
-    return std::stod(
-        printed_by(Words{"event"} + steps + Words{"stream 0", "event", "elapsed"}, options));
-  }
-};
 
 TEST_F(Scripted, CopiesTakeWhatTheHostKeysSay) {
   const Words both = {"stream 1", "in 1000000", "stream 2", "out 500000"};
@@ -207,6 +173,15 @@ TEST_F(Scripted, WhatGoesWrongIsNamedAndSetsTheStatus) {
   expect({"exit 42"}, 42, "", "The program took");
   expect({"crash"}, 143, "", "signal 15");
   expect({"fork", "show"}, 0, "cuCtxSynchronize: 3\n0\n", "a forked process");
+}
+
+TEST_F(Scripted, EachGpuTellsItsOwnComputeCapability) {
+  for (const auto& [gpu, expected] :
+       {std::pair{"v100", "7.0 0\n"}, {"t4", "7.5 0\n"}, {"h100", "9.0 32768000\n"}}) {
+    EXPECT_EQ(output_of({"exec", "--gpu", gpu, "--", SCRIPTED_PROGRAM,
+                         source("tests/runtime/programs/kernels.ptx"), "capability"}),
+              expected);
+  }
 }
 
 TEST_F(Scripted, AScriptMayStartSeveralProgramsAndKeepsItsArguments) {

@@ -64,6 +64,19 @@ TEST_F(WholeProgram, CallsGiveWhatTheRealRuntimeGave) {
   }
 }
 
+TEST_F(WholeProgram, StateIsKeptAsTheRealRuntimeKeptIt) {
+  for (const char* isa : {"sass", "ptx"}) {
+    SCOPED_TRACE(isa);
+    const Outcome outcome = exec({"--isa", isa, program("state.cu")});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_EQ(outcome.output, recorded("state"));
+    const Outcome plain = exec({"--isa", isa, program("state.cu"), "grid-barrier"});
+    EXPECT_EQ(plain.output, recorded("fault-grid-barrier"));
+    EXPECT_THAT(plain.errors, testing::HasSubstr("cudaLaunchCooperativeKernel"));
+  }
+  EXPECT_EQ(exec({program("state.cu"), "stack"}).output, recorded("fault-stack"));
+}
+
 TEST_F(WholeProgram, NvccsDefaultCodeRunsOnEveryGpu) {
   nvcc({"-c", source("tests/runtime/programs/plain.cu")});
   // A search path that is fixed in the program must not lead to NVIDIA's library.

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "sim/runtime/error.hpp"
+#include "tools/stand_in/page_guard.hpp"
 
 namespace hgemmsim::runtime {
 namespace {
@@ -54,8 +55,8 @@ class Connection {
     send(&message, sizeof message);
     for (Order order;;) {
       receive(&order, sizeof order);
-      if (order.kind == Order::Kind::finish) return order.value;
       obey(order);
+      if (order.kind == Order::Kind::finish) return order.value;
     }
   }
 
@@ -80,8 +81,10 @@ class Connection {
     auto* const place = std::bit_cast<char*>(order.value);
     switch (order.kind) {
       case Order::Kind::read:
+        open_pages(order.value, order.bytes);
         return send(place, order.bytes);
       case Order::Kind::write:
+        open_pages(order.value, order.bytes);
         return receive(place, order.bytes);
       case Order::Kind::measure_text:
         return answer(std::strlen(place));
@@ -104,13 +107,19 @@ class Connection {
       case Order::Kind::unmap:
         munmap(place, order.bytes);
         return;
+      case Order::Kind::watch: {
+        std::vector<WatchedRange> ranges(order.bytes / sizeof(WatchedRange));
+        receive(ranges.data(), order.bytes);
+        return watch_ranges(std::move(ranges));
+      }
       case Order::Kind::call_back: {
+        close_pages();
         const auto& [a, b, c] = order.arguments;
         std::bit_cast<void (*)(Word, Word, Word)>(order.value)(a, b, c);
         return answer(0);
       }
       case Order::Kind::finish:
-        return;
+        return close_pages();
     }
   }
 

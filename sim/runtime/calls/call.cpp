@@ -39,16 +39,32 @@ void tell_once(Journal& journal, std::string_view function, const Failure& failu
     spdlog::log(is_refusal ? spdlog::level::err : spdlog::level::warn, "{}", message);
 }
 
+/// What the runtime does before any call that needs a context.
+void use_primary_context(Call& call) {
+  call.context.is_initialised = true;
+  if (!call.thread.contexts.empty()) return;
+  call.thread.contexts.push_back(kPrimaryContext);
+  call.context.primary_is_active = true;
+}
+
 }  // namespace
 
 Stream& Call::stream(Handle handle) {
   constexpr Handle kLegacy = 1;
   constexpr Handle kPerThread = 2;
+  if (handle <= kPerThread) require_context();
   if (handle == 0) handle = is_per_thread ? kPerThread : kLegacy;
   if (handle == kLegacy) return streams.legacy();
   if (handle != kPerThread) return *context.stream_handles.get(handle);
   if (thread.own_stream == nullptr) thread.own_stream = &streams.create(true, 0);
   return *thread.own_stream;
+}
+
+void Call::require_context() const {
+  if (!is_driver || !context.is_initialised) return;
+  if (thread.contexts.empty())
+    throw Failure{Error::device_uninitialized, "this thread has no current context"};
+  require(context.context_flags.contains(thread.contexts.back()), Error::context_is_destroyed);
 }
 
 void CallTable::add(std::string_view names, Handler handler, bool works_after_fault) {
@@ -68,8 +84,9 @@ const CallTable::Entry* CallTable::find(std::string_view name) const {
 const CallTable& call_table() {
   static const CallTable table = [] {
     CallTable all;
-    for (const auto add : {add_device_calls, add_driver_calls, add_memory_calls, add_copy_calls,
-                           add_module_calls, add_launch_calls, add_stream_calls, add_graph_calls})
+    for (const auto add : {add_device_calls, add_context_calls, add_entry_point_calls,
+                           add_tensor_map_calls, add_memory_calls, add_copy_calls, add_module_calls,
+                           add_launch_calls, add_stream_calls, add_graph_calls})
       add(all);
     return all;
   }();
@@ -85,6 +102,7 @@ Word perform_call(Context& context, const CallMessage& message) {
     if (entry == nullptr) refuse_call(function);
     const Error fault = context.streams.noticed_fault();
     require(fault == Error::none || entry->works_after_fault, fault);
+    if (!is_driver && !entry->works_after_fault) use_primary_context(call);
     return entry->handler(call, message.words);
   } catch (const Failure& failure) {
     if (!failure.why.empty()) tell_once(context.journal, function, failure);

@@ -26,6 +26,8 @@ struct Call {
   const GpuConfig& gpu = context.gpu;
 
   Stream& stream(Handle handle);
+  /// Fails a driver call if the thread has no current context.
+  void require_context() const;
   /// For calls that a stream capture cannot follow.
   void refuse_during_capture() const {
     streams.refuse_during_capture(thread_id, thread.capture_mode);
@@ -155,7 +157,9 @@ class CallTable {
 };
 
 void add_device_calls(CallTable& table);
-void add_driver_calls(CallTable& table);
+void add_context_calls(CallTable& table);
+void add_entry_point_calls(CallTable& table);
+void add_tensor_map_calls(CallTable& table);
 void add_memory_calls(CallTable& table);
 void add_copy_calls(CallTable& table);
 void add_module_calls(CallTable& table);

@@ -26,13 +26,24 @@ void check_rows(Call& call, const Rows& rows, const CopyWork& shape, bool may_be
   require(bytes < kSharedWindow);
 }
 
+bool is_managed(Call& call, const Rows& rows) {
+  const Allocation* allocation = call.memory.find(rows.address);
+  return allocation != nullptr && allocation->kind == Allocation::Kind::managed;
+}
+
 /// The host waits as far as CUDA's rules make it: for a copy that involves pageable memory, and for
 /// a synchronous one that involves the host at all.
 void submit_copy(Call& call, const CopyWork& copy, Stream& stream, bool is_synchronous) {
   if (copy.bytes() == 0) return;
   const Place to = place_of(copy.to.address, call.memory);
   const Place from = place_of(copy.from.address, call.memory);
-  if (!call.streams.submit(stream, copy) || (to == Place::device && from == Place::device)) return;
+  if (!call.streams.submit(stream, copy)) return;
+  if (to == Place::device && from == Place::device) {
+    // Managed memory is timed as the device's, but it is also the host's.
+    if (is_synchronous && (is_managed(call, copy.to) || is_managed(call, copy.from)))
+      call.context.hazards.complete(stream.end.tasks);
+    return;
+  }
   if (is_synchronous || to == Place::pageable) {
     call.streams.synchronise(stream.end.tasks);
   } else if (from == Place::pageable) {
@@ -92,8 +103,12 @@ template <bool kAsync, std::uint32_t kElementBytes>
 void fill_rows(Call& call, Address to, std::uint64_t pitch, std::uint32_t value,
                std::uint64_t width, std::uint64_t height, Handle stream) {
   if (width == 0 || height == 0) return;
-  call.streams.submit(call.stream(kAsync ? stream : 0),
-                      fill_of(call, {to, pitch, value, kElementBytes, width, height}));
+  Stream& queue = call.stream(kAsync ? stream : 0);
+  const bool is_queued =
+      call.streams.submit(queue, fill_of(call, {to, pitch, value, kElementBytes, width, height}));
+  // The host waits for a synchronous fill only if it is of pinned memory.
+  if (is_queued && !kAsync && place_of(to, call.memory) == Place::pinned)
+    call.streams.synchronise(queue.end.tasks);
 }
 
 template <bool kAsync, std::uint32_t kElementBytes>

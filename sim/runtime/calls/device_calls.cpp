@@ -24,14 +24,16 @@ DeviceProperties properties_of(const GpuConfig& gpu) {
                      std::min<int>(p.block_threads, kLargestBlockDepth)};
   p.grid_extents = {kLargestGrid.x, kLargestGrid.y, kLargestGrid.z};
   p.constant_bytes = 64 << 10;
-  p.major = gpu.isa.version() / 10;
-  p.minor = gpu.isa.version() % 10;
+  p.major = compute_capability(gpu) / 10;
+  p.minor = compute_capability(gpu) % 10;
   p.texture_alignment = p.surface_alignment = kPitchUnit;
   p.pitch_alignment = 32;
   p.sms = gpu.sm.count;
   p.copy_engines = 2;
   p.bus_bits = gpu.dram.bus_bits;
   p.l2_bytes = std::min<std::int64_t>(gpu.l2.bytes, INT32_MAX);
+  p.persisting_l2_bytes = std::min<std::uint64_t>(max_persisting_bytes(gpu), INT32_MAX);
+  p.access_window_bytes = max_access_window(gpu);
   p.sm_threads = gpu.sm.max_warps * kWarpSize;
   p.sm_blocks = gpu.sm.max_blocks;
   p.sm_shared_bytes = gpu.shared.carve_outs.back();
@@ -93,19 +95,35 @@ int device_attribute(const GpuConfig& gpu, int attribute) {
                                         {97, p.opt_in_shared_bytes},
                                         {99, p.registers_host_memory},
                                         {106, p.sm_blocks},
+                                        {108, p.persisting_l2_bytes},
+                                        {109, p.access_window_bytes},
                                         {111, p.reserved_shared_bytes},
                                         {115, p.memory_pools},
                                         {120, p.cluster_launch},
+                                        {126, compute_capability(gpu) >= 90 ? 4 : 1},
                                         {127, gpu.isa.has(Feature::tma)}};
   const auto found = values.find(attribute);
   return found == values.end() ? 0 : static_cast<int>(found->second);
 }
 
-/// By cudaLimit. They are remembered, and limit nothing.
+/// By cudaLimit. Only the stack's size has an effect.
 std::uint64_t& device_limit(Context& context, unsigned limit) {
   constexpr std::array<std::uint64_t, 7> kDefaults = {1024, 8'650'752, 8 << 20, 2, 2048, 64, 0};
   require(limit < kDefaults.size());
   return context.limits.try_emplace(limit, kDefaults[limit]).first->second;
+}
+
+void set_limit(Call& call, unsigned limit, std::uint64_t value) {
+  constexpr unsigned kStackSize = 0;
+  constexpr unsigned kPersistingL2Size = 6;
+  call.require_context();
+  if (limit == kStackSize) {
+    require(value <= kMaxStackBytes);
+    value = round_up<std::uint64_t>(value, 16);
+    call.context.performer.set_stack_limit(value);
+  }
+  require(limit != kPersistingL2Size || value <= max_persisting_bytes(call.gpu));
+  device_limit(call.context, limit) = value;
 }
 
 void reset_device(Call& call) {
@@ -117,7 +135,7 @@ void reset_device(Call& call) {
   context.graphs.clear();
   context.instances.clear();
   context.limits.clear();
-  for (auto& [id, thread] : context.threads) thread = {};
+  for (auto& [id, thread] : context.threads) thread = {.contexts = std::move(thread.contexts)};
   for (const auto& [handle, module] : context.modules) module->reset_variables();
 }
 
@@ -150,7 +168,7 @@ void add_device_calls(CallTable& table) {
                       [](Call&, Out<int> version) { version.set(kCudaVersion); });
   table.add_unfailing("cudaGetDeviceCount cuDeviceGetCount",
                       [](Call&, Out<int> count) { count.set(1); });
-  table.add_unfailing("cudaGetDevice cudaChooseDevice cuCtxGetDevice",
+  table.add_unfailing("cudaGetDevice cudaChooseDevice",
                       [](Call&, Out<int> device) { device.set(0); });
   table.add("cuDeviceGet", [](Call&, Out<int> device, TheDevice) { device.set(0); });
   table.add("cudaSetDevice cudaInitDevice", [](Call&, TheDevice) {});
@@ -180,18 +198,14 @@ void add_device_calls(CallTable& table) {
 
   table.add("cudaDeviceGetLimit cuCtxGetLimit",
             [](Call& call, Out<std::uint64_t> value, unsigned limit) {
+              call.require_context();
               value.set(device_limit(call.context, limit));
             });
-  table.add("cudaDeviceSetLimit cuCtxSetLimit",
-            [](Call& call, unsigned limit, std::uint64_t value) {
-              device_limit(call.context, limit) = value;
-            });
-  table.add("cudaSetDeviceFlags",
-            [](Call& call, unsigned flags) { call.context.device_flags = flags; });
-  table.add("cudaGetDeviceFlags",
-            [](Call& call, Out<unsigned> flags) { flags.set(call.context.device_flags); });
-  table.add("cudaDeviceSetCacheConfig cuCtxSetCacheConfig",
-            [](Call& call, int preference) { call.context.cache_preference = preference; });
+  table.add("cudaDeviceSetLimit cuCtxSetLimit", set_limit);
+  table.add("cudaDeviceSetCacheConfig cuCtxSetCacheConfig", [](Call& call, int preference) {
+    require(is_cache_preference(preference));
+    call.context.cache_preference = preference;
+  });
   table.add("cudaDeviceGetCacheConfig cuCtxGetCacheConfig",
             [](Call& call, Out<int> preference) { preference.set(call.context.cache_preference); });
   table.add_hints(
@@ -199,8 +213,7 @@ void add_device_calls(CallTable& table) {
       "cudaDeviceSetSharedMemConfig "
       "cudaCtxResetPersistingL2Cache");
 
-  table.add("cudaDeviceSynchronize cuCtxSynchronize",
-            [](Call& call) { call.streams.synchronise_all(); });
+  table.add("cudaDeviceSynchronize", [](Call& call) { call.streams.synchronise_all(); });
   table.add_unfailing("cudaDeviceReset cuDevicePrimaryCtxReset", reset_device);
 }
 

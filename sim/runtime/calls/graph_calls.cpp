@@ -7,7 +7,9 @@ namespace hgemmsim::runtime {
 namespace {
 
 /// cudaStreamCaptureStatus.
-int capture_status(const Stream& stream) {
+int capture_status(Call& call, const Stream& stream) {
+  require(&stream != &call.streams.legacy() || !call.streams.captures_blocking_stream(),
+          Error::stream_capture_implicit);
   if (!stream.end.is_captured()) return 0;
   return stream.end.recording->is_spoilt ? 2 : 1;
 }
@@ -109,6 +111,35 @@ void add_edges(Call& call, Graph& graph, Address from, Address to, Address kinds
   }
 }
 
+bool has_memory_nodes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Graph::Node& node) {
+    return std::holds_alternative<AllocateWork>(node.work) ||
+           std::holds_alternative<FreeWork>(node.work);
+  });
+}
+
+void instantiate(Call& call, Out<Handle> handle, Graph& graph, Word flags) {
+  constexpr Word kAutoFreeOnLaunch = 1;
+  if (graph.order().size() != graph.nodes.size())
+    throw Failure{Error::invalid_value, "the graph has a cycle"};
+  // Two instances would use the same memory.
+  require(graph.instance.expired() || !has_memory_nodes(graph), Error::not_supported);
+  GraphInstance instance{.graph = graph, .frees_on_launch = (flags & kAutoFreeOnLaunch) != 0};
+  graph.instance = instance.token;
+  handle.set(call.context.add(call.context.instances, std::move(instance)));
+}
+
+void launch_graph(Call& call, Handle handle, Stream& stream) {
+  GraphInstance& instance = call.context.instances.get(handle);
+  for (const Graph::Node& node : instance.graph.nodes) {
+    const auto* allocation = std::get_if<AllocateWork>(&node.work);
+    if (allocation != nullptr && !instance.frees_on_launch &&
+        !call.memory.find(allocation->address)->is_freed)
+      throw Failure{Error::invalid_value, "memory that its last launch allocated is not yet freed"};
+  }
+  call.streams.launch(stream, instance);
+}
+
 void update_instance(Call& call, Handle handle, Graph& graph, Out<UpdateResult> result) {
   constexpr int kTopologyChanged = 2;
   constexpr int kTypeChanged = 3;
@@ -131,10 +162,12 @@ void add_graph_calls(CallTable& table) {
             });
   table.add("cudaStreamEndCapture cuStreamEndCapture", end_capture);
   table.add("cudaStreamIsCapturing cuStreamIsCapturing",
-            [](Call&, Stream& stream, Out<int> status) { status.set(capture_status(stream)); });
-  table.add("cudaStreamGetCaptureInfo", [](Call&, Stream& stream, Out<int> status,
+            [](Call& call, Stream& stream, Out<int> status) {
+              status.set(capture_status(call, stream));
+            });
+  table.add("cudaStreamGetCaptureInfo", [](Call& call, Stream& stream, Out<int> status,
                                            Optional<Handle> id, Address graph, Address nodes) {
-    status.set(capture_status(stream));
+    status.set(capture_status(call, stream));
     if (!stream.end.is_captured()) return;
     if (graph != 0 || nodes != 0) unsupported("a look at a graph during its capture");
     id.set(stream.end.recording->id);
@@ -150,7 +183,8 @@ void add_graph_calls(CallTable& table) {
     handle.set(call.context.add(call.context.graphs, Graph{}));
   });
   table.add("cudaGraphClone cuGraphClone", [](Call& call, Out<Handle> handle, Graph& original) {
-    Graph graph = original;
+    require(!has_memory_nodes(original), Error::not_supported);
+    Graph graph{original.nodes};
     for (Graph::Node& node : graph.nodes) node.handle = call.context.new_handle();
     handle.set(call.context.add(call.context.graphs, std::move(graph)));
   });
@@ -159,7 +193,7 @@ void add_graph_calls(CallTable& table) {
   table.add("cudaGraphGetNodes cuGraphGetNodes", list_nodes);
   table.add("cudaGraphNodeGetType cuGraphNodeGetType", [](Call& call, Handle node, Out<int> type) {
     // The cudaGraphNodeType of each kind of Work.
-    constexpr std::array<int, std::variant_size_v<Work>> kNodeTypes = {5, 0, 1, 2, 1, 3};
+    constexpr std::array<int, std::variant_size_v<Work>> kNodeTypes = {5, 0, 1, 2, 1, 3, 10, 11};
     type.set(kNodeTypes[find_node(call, node).work.index()]);
   });
   table.add("cudaGraphAddKernelNode", add_node_of<kernel_node>);
@@ -179,14 +213,8 @@ void add_graph_calls(CallTable& table) {
   table.add("cudaGraphMemsetNodeSetParams", set_node<fill_node>);
 
   table.add("cudaGraphInstantiate cudaGraphInstantiateWithFlags cuGraphInstantiateWithFlags",
-            [](Call& call, Out<Handle> handle, Graph& graph) {
-              if (graph.order().size() != graph.nodes.size())
-                throw Failure{Error::invalid_value, "the graph has a cycle"};
-              handle.set(call.context.add(call.context.instances, GraphInstance{graph}));
-            });
-  table.add("cudaGraphLaunch cuGraphLaunch", [](Call& call, Handle handle, Stream& stream) {
-    call.streams.launch(stream, call.context.instances.get(handle));
-  });
+            instantiate);
+  table.add("cudaGraphLaunch cuGraphLaunch", launch_graph);
   table.add("cudaGraphUpload cuGraphUpload",
             [](Call& call, Handle handle, Stream&) { call.context.instances.get(handle); });
   table.add("cudaGraphExecUpdate cuGraphExecUpdate_v2", update_instance);

@@ -75,7 +75,8 @@ Launch shape_of(Function& function, const LaunchRequest& request, const LaunchEx
           request.block,
           static_cast<std::uint32_t>(std::min<std::uint64_t>(request.shared_bytes, INT32_MAX)),
           {},
-          extras.cluster.value_or(required.value_or(Dim3{}))};
+          extras.cluster.value_or(required.value_or(Dim3{})),
+          extras.is_cooperative};
 }
 
 /// Gives a launch from shape_of() the grid and the block that its kernel's directives demand.
@@ -89,12 +90,11 @@ void apply_directives(Function& function, const LaunchExtras& extras, Launch& la
   throw Failure{Error::invalid_value, error.what()};
 }
 
-void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch,
-                 bool is_cooperative) {
+void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch) {
   const auto demand = [&](bool holds, Error error, const std::string& rule) {
     if (!holds) throw Failure{error, fmt::format("{}: {}", short_kernel_name(function.name), rule)};
   };
-  const auto& [grid, block, shared_bytes, arguments, cluster] = launch;
+  const auto& [grid, block, shared_bytes, arguments, cluster, is_cooperative] = launch;
   const Program& program = function.program();
   demand(grid.x - 1 < kLargestGrid.x && grid.y - 1 < kLargestGrid.y && grid.z - 1 < kLargestGrid.z,
          Error::invalid_value,
@@ -153,12 +153,28 @@ void read_kernel_arguments(Client& client, const Program& program, Address point
         places[i], std::span(launch.arguments).subspan(parameters[i].offset, parameters[i].bytes));
 }
 
+void submit_kernel(Call& call, Stream& stream, KernelWork work, bool is_cooperative) {
+  work.launch.is_cooperative = is_cooperative;
+  if (is_cooperative) check_shape(call.gpu, *work.function, work.launch);
+  call.streams.submit(stream, std::move(work));
+}
+
+template <bool kCooperative>
+void launch_by_driver(Call& call, Handle function, unsigned grid_x, unsigned grid_y,
+                      unsigned grid_z, unsigned x, unsigned y, unsigned z, unsigned shared_bytes,
+                      Stream& stream, Address arguments, Address extra) {
+  const LaunchRequest request{{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes};
+  // The cooperative call has no `extra`.
+  submit_kernel(call, stream,
+                kernel_of(call, function, request, arguments, kCooperative ? 0 : extra),
+                kCooperative);
+}
+
 template <bool kCooperative>
 void launch_kernel(Call& call, Handle function, Dim3 grid, Dim3 block, Address arguments,
                    std::uint64_t shared_bytes, Stream& stream) {
-  KernelWork work = kernel_of(call, function, {grid, block, shared_bytes}, arguments);
-  if (kCooperative) check_shape(call.gpu, *work.function, work.launch, true);
-  call.streams.submit(stream, std::move(work));
+  submit_kernel(call, stream, kernel_of(call, function, {grid, block, shared_bytes}, arguments),
+                kCooperative);
 }
 
 void launch_by_request(Call& call, Address address, Handle function, Address arguments,
@@ -180,7 +196,7 @@ FunctionAttributes function_attributes(const GpuConfig& gpu, Function& function)
       .registers = static_cast<int>(program.registers),
       .ptx_version = function.module->source_version(),
       .binary_version =
-          program.isa == Isa::sass ? function.module->running().version : gpu.isa.version(),
+          program.isa == Isa::sass ? function.module->running().version : compute_capability(gpu),
       .max_dynamic_shared_bytes = dynamic_shared_limit(gpu, function),
       .preferred_carve_out = function.preferred_carve_out,
       .needs_cluster = program.directives.needs_cluster ? 1 : 0,
@@ -304,7 +320,7 @@ KernelWork kernel_of(Call& call, Handle function, const LaunchRequest& request, 
   KernelWork work{.function = call.context.functions.get(function), .priority = extras.priority};
   work.launch = shape_of(*work.function, request, extras);
   apply_directives(*work.function, extras, work.launch);
-  check_shape(call.gpu, *work.function, work.launch, extras.is_cooperative);
+  check_shape(call.gpu, *work.function, work.launch);
   read_kernel_arguments(call.client, work.function->program(), arguments, extra, work.launch);
   return work;
 }
@@ -328,14 +344,8 @@ void add_launch_calls(CallTable& table) {
   table.add("__cudaLaunchKernel cudaLaunchKernel", launch_kernel<false>);
   table.add("cudaLaunchCooperativeKernel", launch_kernel<true>);
   table.add("cudaLaunchKernelExC cuLaunchKernelEx", launch_by_request);
-  table.add("cuLaunchKernel", [](Call& call, Handle function, unsigned grid_x, unsigned grid_y,
-                                 unsigned grid_z, unsigned x, unsigned y, unsigned z,
-                                 unsigned shared_bytes, Stream& stream, Address arguments,
-                                 Address extra) {
-    call.streams.submit(
-        stream, kernel_of(call, function, {{grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes},
-                          arguments, extra));
-  });
+  table.add("cuLaunchKernel", launch_by_driver<false>);
+  table.add("cuLaunchCooperativeKernel", launch_by_driver<true>);
 
   table.add("cudaFuncGetAttributes",
             [](Call& call, Out<FunctionAttributes> attributes, Function& function) {
@@ -347,8 +357,10 @@ void add_launch_calls(CallTable& table) {
   table.add("cuKernelSetAttribute", [](Call& call, int attribute, int value, Function& function) {
     set_function_attribute(call, function, attribute, value);
   });
-  table.add("cudaFuncSetCacheConfig cuFuncSetCacheConfig cudaFuncSetSharedMemConfig",
-            [](Call&, Function&) {});
+  table.add(
+      "cudaFuncSetCacheConfig cuFuncSetCacheConfig",
+      [](Call&, Function&, unsigned preference) { require(is_cache_preference(preference)); });
+  table.add("cudaFuncSetSharedMemConfig", [](Call&, Function&) {});
   table.add("cudaFuncGetName cuFuncGetName", [](Call& call, Out<Address> name, Function& function) {
     name.set(call.client.keep_text(function.name));
   });

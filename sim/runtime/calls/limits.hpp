@@ -15,6 +15,25 @@ constexpr std::uint32_t kLargestPortableCluster = 8;
 constexpr std::uint64_t kLargestPitch = 0x7fff'ffff;
 constexpr std::uint64_t kPitchUnit = 512;
 constexpr int kGreatestPriority = -5;
+constexpr std::uint64_t kMaxStackBytes = 512 << 10;
+
+/// From compute capability 8.0 on, lines can be asked to persist in L2. These limits are an H100's.
+inline std::uint64_t max_access_window(const GpuConfig& gpu) {
+  return gpu.isa.version() >= 80 ? 128 << 20 : 0;
+}
+inline std::uint64_t max_persisting_bytes(const GpuConfig& gpu) {
+  return gpu.isa.version() >= 80 ? gpu.l2.bytes / 8 * 5 : 0;
+}
+
+/// 70 for 7.0. Volta is described as taking the PTX of 7.5, the oldest that CUDA 13 makes. A
+/// program must not conclude that it has the instructions that 7.5 added.
+inline int compute_capability(const GpuConfig& gpu) {
+  const int version = gpu.isa.version();
+  return version == 75 && !gpu.isa.takes_sass() && !gpu.isa.has(Feature::ldmatrix) ? 70 : version;
+}
+
+/// The values of cudaFuncCache.
+inline bool is_cache_preference(unsigned preference) { return preference <= 3; }
 
 /// What a block may use unless its function asks for more.
 inline int default_shared_limit(const GpuConfig& gpu) {

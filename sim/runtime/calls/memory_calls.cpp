@@ -12,6 +12,7 @@ constexpr Handle kThePool = 0x200;
 
 template <MemoryKind kKind>
 void allocate_memory(Call& call, Out<Address> address, std::uint64_t bytes) {
+  call.require_context();
   call.refuse_during_capture();
   require(bytes != 0 || !call.is_driver);
   address.set(bytes == 0 ? 0 : call.memory.allocate(kKind, bytes));
@@ -29,6 +30,23 @@ void free_memory(Call& call, Address address, std::initializer_list<MemoryKind> 
   call.refuse_during_capture();
   call.memory.release(address, kinds);
   call.streams.await_idle();
+}
+
+void allocate_in_stream(Call& call, Out<Address> result, std::uint64_t bytes, Stream& stream) {
+  const Address address = bytes == 0 ? 0 : call.memory.allocate(MemoryKind::device, bytes);
+  if (address != 0 && stream.end.is_captured())
+    call.streams.submit(stream, AllocateWork{address, call.memory.give_to_graph(address)});
+  result.set(address);
+}
+
+void free_in_stream(Call& call, Address address, Stream& stream) {
+  if (address == 0) return;
+  // The work before it has been carried out already, unless it is captured.
+  if (!stream.end.is_captured()) return call.memory.release(address, {MemoryKind::device});
+  const Allocation* allocation = call.memory.find(address);
+  if (allocation == nullptr || allocation->address != address || !allocation->belongs_to_graph)
+    throw Failure{Error::invalid_value, "a graph can free only what a graph has allocated"};
+  call.streams.submit(stream, FreeWork{address});
 }
 
 /// Registered memory, by the program's address, or any other allocation.
@@ -64,8 +82,13 @@ void prefetch(Call& call, Address address, std::uint64_t bytes, std::array<int, 
 
 void add_memory_calls(CallTable& table) {
   table.add("cudaMalloc cuMemAlloc", allocate_memory<MemoryKind::device>);
-  table.add("cudaMallocHost cudaHostAlloc cuMemAllocHost cuMemHostAlloc",
-            allocate_memory<MemoryKind::pinned>);
+  table.add("cudaMallocHost cuMemAllocHost", allocate_memory<MemoryKind::pinned>);
+  table.add("cudaHostAlloc cuMemHostAlloc",
+            [](Call& call, Out<Address> address, std::uint64_t bytes, unsigned flags) {
+              constexpr unsigned kAllFlags = 7;  // Portable, mapped and write-combined.
+              require(flags <= kAllFlags);
+              allocate_memory<MemoryKind::pinned>(call, address, bytes);
+            });
   table.add("cudaMallocManaged cuMemAllocManaged",
             [](Call& call, Out<Address> address, std::uint64_t bytes, unsigned flags) {
               require(flags == 1 || flags == 2);
@@ -78,26 +101,23 @@ void add_memory_calls(CallTable& table) {
   table.add("cudaFreeHost cuMemFreeHost",
             [](Call& call, Address address) { free_memory(call, address, {MemoryKind::pinned}); });
 
-  table.add("cudaMallocAsync cuMemAllocAsync",
-            [](Call& call, Out<Address> address, std::uint64_t bytes, Stream&) {
-              address.set(bytes == 0 ? 0 : call.memory.allocate(MemoryKind::device, bytes));
-            });
-  // The work before it is already done, unless it is a graph's, which keeps its memory.
-  table.add("cudaFreeAsync cuMemFreeAsync", [](Call& call, Address address, Stream& stream) {
-    if (address != 0 && !stream.end.is_captured())
-      call.memory.release(address, {MemoryKind::device});
-  });
+  table.add("cudaMallocAsync cuMemAllocAsync", allocate_in_stream);
+  table.add("cudaFreeAsync cuMemFreeAsync", free_in_stream);
   table.add("cudaDeviceGetDefaultMemPool cudaDeviceGetMemPool",
             [](Call&, Out<Handle> pool, TheDevice) { pool.set(kThePool); });
   table.add("cudaMemPoolSetAttribute cudaMemPoolTrimTo",
             [](Call&, Handle pool) { require(pool == kThePool); });
 
   table.add("cudaHostRegister cuMemHostRegister",
-            [](Call& call, Address address, std::uint64_t bytes) {
+            [](Call& call, Address address, std::uint64_t bytes, unsigned flags) {
+              constexpr unsigned kAllFlags = 15;  // Portable, mapped, I/O memory and read-only.
+              require(flags <= kAllFlags);
               call.memory.register_host(address, bytes);
             });
-  table.add("cudaHostUnregister cuMemHostUnregister",
-            [](Call& call, Address address) { call.memory.unregister_host(address); });
+  table.add("cudaHostUnregister cuMemHostUnregister", [](Call& call, Address address) {
+    call.memory.unregister_host(address);
+    call.context.hazards.complete_all();
+  });
   table.add("cudaHostGetDevicePointer cuMemHostGetDevicePointer",
             [](Call& call, Out<Address> on_device, Address address, unsigned flags) {
               const PointerAttributes attributes = attributes_of(call, address);
@@ -117,6 +137,7 @@ void add_memory_calls(CallTable& table) {
   });
   table.add("cudaMemGetInfo cuMemGetInfo",
             [](Call& call, Optional<std::uint64_t> free, Optional<std::uint64_t> total) {
+              call.require_context();
               free.set(call.memory.free_bytes());
               total.set(call.gpu.dram.bytes);
             });

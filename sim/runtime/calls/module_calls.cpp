@@ -129,13 +129,21 @@ void add_module_calls(CallTable& table) {
     handle.set(library);
   });
 
-  table.add("cuModuleLoad cuLibraryLoadFromFile cudaLibraryLoadFromFile", load_module_file);
-  table.add(
-      "cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary cuLibraryLoadData "
-      "cudaLibraryLoadData",
-      [](Call& call, Out<Handle> handle, Address image) {
-        load_module(call, handle, read_code(call.client, image));
-      });
+  // A module belongs to a context, but a library does not.
+  table.add("cuModuleLoad", [](Call& call, Out<Handle> handle, Address name) {
+    call.require_context();
+    load_module_file(call, handle, name);
+  });
+  table.add("cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary",
+            [](Call& call, Out<Handle> handle, Address image) {
+              call.require_context();
+              load_module(call, handle, read_code(call.client, image));
+            });
+  table.add("cuLibraryLoadFromFile cudaLibraryLoadFromFile", load_module_file);
+  table.add("cuLibraryLoadData cudaLibraryLoadData",
+            [](Call& call, Out<Handle> handle, Address image) {
+              load_module(call, handle, read_code(call.client, image));
+            });
   table.add("cuModuleGetFunction cuLibraryGetKernel cudaLibraryGetKernel", find_kernel);
   table.add("cuModuleGetGlobal cuLibraryGetGlobal cudaLibraryGetGlobal", find_global);
   table.add("cudaGetSymbolAddress", [](Call& call, Out<Address> address, Address symbol) {

@@ -8,6 +8,7 @@ namespace {
 constexpr unsigned kNonBlocking = 1;
 
 void create_stream(Call& call, Out<Handle> handle, unsigned flags, int priority) {
+  call.require_context();
   require(flags <= kNonBlocking);
   Stream& stream =
       call.streams.create(flags != kNonBlocking, std::clamp(priority, kGreatestPriority, 0));
@@ -17,14 +18,19 @@ void create_stream(Call& call, Out<Handle> handle, unsigned flags, int priority)
 void create_event(Call& call, Out<Handle> handle, unsigned flags) {
   constexpr unsigned kBlockingEvent = 1;
   constexpr unsigned kInterprocess = 4;
+  call.require_context();
   require(flags <= (kBlockingEvent | Streams::kUntimedEvent | kInterprocess));
+  if ((flags & kInterprocess) != 0 && (flags & Streams::kUntimedEvent) == 0)
+    throw Failure{Error::invalid_value, "an interprocess event needs cudaEventDisableTiming"};
   handle.set(call.context.add(call.context.events, Event{flags}));
 }
 
 /// A graph's own nodes for events are not simulated.
 void refuse_external_event(const Stream& stream, unsigned flags) {
   require(flags <= 1);
-  if (flags != 0 && stream.end.is_captured()) unsupported("an external event in a graph");
+  if (flags == 0) return;
+  require(stream.end.is_captured(), Error::illegal_state);
+  unsupported("an external event in a graph");
 }
 
 }  // namespace
@@ -50,11 +56,15 @@ void add_stream_calls(CallTable& table) {
             [](Call&, Stream& stream, Out<std::uint64_t> id) { id.set(stream.number); });
   table.add("cudaStreamGetDevice cuStreamGetDevice",
             [](Call&, Stream&, Out<int> device) { device.set(0); });
-  table.add("cudaStreamSetAttribute cuStreamSetAttribute",
-            [](Call& call, Stream& stream, LaunchAttribute::Id id, Address value) {
-              if (id == LaunchAttribute::Id::priority)
-                stream.priority = std::clamp(call.client.read<int>(value), kGreatestPriority, 0);
-            });
+  table.add(
+      "cudaStreamSetAttribute cuStreamSetAttribute",
+      [](Call& call, Stream& stream, LaunchAttribute::Id id, Address value) {
+        if (id == LaunchAttribute::Id::priority)
+          stream.priority = std::clamp(call.client.read<int>(value), kGreatestPriority, 0);
+        // A window starts with its address and its size.
+        if (id == LaunchAttribute::Id::access_policy_window)
+          require(call.client.read<std::array<Word, 2>>(value)[1] <= max_access_window(call.gpu));
+      });
   table.add("cudaStreamSynchronize cuStreamSynchronize", [](Call& call, Stream& stream) {
     call.streams.synchronise(call.streams.pending(stream));
   });

@@ -1,10 +1,12 @@
 // A driver-API program that needs no toolkit. Its first argument is a PTX file, and each further
 // one a step, such as "launch add 5". It prints each error, and goes on.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <bit>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
@@ -36,6 +38,9 @@ class Script {
  public:
   explicit Script(const char* file) : module_(create("cuModuleLoad", file)) {
     call("cuMemcpyHtoD_v2", link_, &data_, sizeof data_);
+    call("cuMemsetD8_v2", data_, 0, Word{64});
+    call("cuMemsetD8_v2", large_, 0, kLargeBytes);
+    call("cuCtxSynchronize");
   }
 
   void perform(const char* step) {
@@ -48,8 +53,8 @@ class Script {
     const std::string word = verb.data();
     if (word == "stream") stream_ = stream(number);
     if (word == "launch") launch(name.data(), number, blocks);
-    if (word == "in") call("cuMemcpyHtoDAsync_v2", large_, pinned_, Word{number}, stream_);
-    if (word == "out") call("cuMemcpyDtoHAsync_v2", pinned_, large_, Word{number}, stream_);
+    if (word == "in") call("cuMemcpyHtoDAsync_v2", large_, host(), Word{number}, stream_);
+    if (word == "out") call("cuMemcpyDtoHAsync_v2", host(), large_, Word{number}, stream_);
     if (word == "pageable")
       call("cuMemcpyHtoD_v2", large_, std::vector<char>(number).data(), Word{number});
     if (word == "clear") call("cuMemsetD8_v2", large_, 0, Word{number});
@@ -67,9 +72,57 @@ class Script {
     if (word == "exit") std::exit(number);
     if (word == "crash") std::raise(SIGTERM);
     if (word == "fork") fork_and_call();
+    perform_on_memory(word, number);
+    perform_wait(word);
   }
 
  private:
+  /// The steps "in", "out", "read", "write", "save" and "load" use host memory from the last "at"
+  /// on.
+  void perform_on_memory(const std::string& word, unsigned number) {
+    if (word == "at") offset_ = number;
+    if (word == "read") std::printf("%u\n", *host());
+    if (word == "write") *host() = number;
+    if (word == "save") std::printf("%zd\n", write(open("/dev/null", O_WRONLY), host(), number));
+    if (word == "load") std::printf("%zd\n", read(open("/dev/zero", O_RDONLY), host(), number));
+    if (word == "fill") call("cuMemsetD32Async", host(), number, Word{1}, stream_);
+    if (word == "mapped") data_ = pinned_;
+    if (word == "managed") data_ = pinned_ = create("cuMemAllocManaged", Word{64}, 1);
+    if (word == "register") {
+      pinned_ = reinterpret_cast<Word>(std::aligned_alloc(kLargeBytes, kLargeBytes));
+      call("cuMemHostRegister_v2", pinned_, kLargeBytes, 0);
+    }
+    if (word == "pooled") call("cuMemAllocAsync", &data_, Word{number}, stream_);
+    if (word == "free") call("cuMemFreeAsync", data_, stream_);
+    if (word == "dot") call("cuMemsetD8_v2", data_ + offset_, 1, Word{number});
+    if (word == "carry") call("cuMemcpyDtoDAsync_v2", large_, data_, Word{number}, stream_);
+    if (word == "segfault") *reinterpret_cast<volatile char*>(const_cast<char*>("constant")) = 0;
+  }
+
+  void perform_wait(const std::string& word) {
+    if (word == "sync") call("cuStreamSynchronize", stream_);
+    if (word == "reach") call("cuEventSynchronize", events_.back());
+    if (word == "query") call("cuStreamQuery", stream_);
+    if (word == "callback")
+      call(
+          "cuLaunchHostFunc", stream_, +[](unsigned* at) { std::printf("%u\n", *at); }, host());
+    if (word == "record") call("cuStreamBeginCapture_v2", stream_, 0);
+    if (word == "finish") call("cuStreamEndCapture", stream_, &graph_);
+    if (word == "finish") graph_ = create("cuGraphInstantiateWithFlags", graph_, Word{0});
+    if (word == "replay") call("cuGraphLaunch", graph_, stream_);
+    if (word == "capability") {
+      const auto attribute = [](int number) { return create("cuDeviceGetAttribute", number, 0); };
+      std::printf("%lu.%lu %lu\n", attribute(75), attribute(76), attribute(108));
+    }
+    if (word == "deafen") std::signal(SIGTERM, SIG_IGN);
+    if (word == "sleep") {
+      std::printf("%d\n", getpid());
+      sleep(60);
+    }
+  }
+
+  unsigned* host() const { return std::bit_cast<unsigned*>(pinned_ + offset_); }
+
   static constexpr Word kLargeBytes = 4 << 20;
 
   Word stream(unsigned number) {
@@ -114,7 +167,7 @@ class Script {
   Word link_ = create("cuMemAlloc_v2", Word{8});
   Word large_ = create("cuMemAlloc_v2", kLargeBytes);
   Word pinned_ = create("cuMemAllocHost_v2", kLargeBytes);
-  Word stream_ = 0;
+  Word stream_ = 0, offset_ = 0, graph_ = 0;
   std::map<unsigned, Word> streams_;
   std::vector<Word> events_;
 };
