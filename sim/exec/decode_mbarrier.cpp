@@ -147,7 +147,9 @@ U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
   std::memcpy(&before, place, sizeof before);
   if (frame.checker != nullptr) frame.checker->on_signal(lane, signal, before);
   Mbarrier barrier = Mbarrier::from_state(before);
-  check_ranges(lane, barrier, signal);
+  // The hazard checks report an mbarrier that was never initialised, and can say more about it.
+  const bool seems_uninitialised = barrier.expected == 0 && !barrier.parity;
+  if (frame.checker == nullptr || !seems_uninitialised) check_ranges(lane, barrier, signal);
   barrier.apply(signal);
   const U64 after = barrier.state();
   std::memcpy(place, &after, sizeof after);
