@@ -208,13 +208,17 @@ enum class Heading : std::uint8_t { named, described, none };
 
 /// The first line that tells the columns in this way, and what it tells.
 std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const CsvLine> lines,
-                                                                 Heading heading) {
+                                                                 Heading heading, char separator) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     std::optional<ShapeColumns> columns;
     if (heading == Heading::named) columns = columns_named_by(lines[i]);
     if (heading == Heading::described && i + 1 < lines.size())
       columns = columns_described_by(lines[i], lines[i + 1]);
     if (heading == Heading::none) columns = columns_without_heading(lines[i]);
+    // Split at spaces, a title such as "# M K N" has the names too, but not above the sizes.
+    if (columns && heading == Heading::named && separator == ' ' && i + 1 < lines.size() &&
+        std::ranges::max(columns->sizes) >= lines[i + 1].cells.size())
+      continue;
     if (columns) return std::pair{i, std::move(*columns)};
   }
   return std::nullopt;
@@ -242,7 +246,7 @@ Axis read_shape_list(const std::filesystem::path& file) {
   for (const Heading heading : {Heading::named, Heading::described, Heading::none}) {
     for (const char separator : {';', '\t', ',', '|', ' '}) {
       const std::vector<CsvLine> lines = split_csv(text, separator);
-      auto found = find_columns(lines, heading);
+      auto found = find_columns(lines, heading, separator);
       if (!found) continue;
       auto& [first, columns] = *found;
       if (heading == Heading::none) {

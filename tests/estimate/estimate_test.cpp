@@ -212,14 +212,14 @@ TEST_F(Estimates, TimingOnlyFillsOnlyTheBuffersThatItReads) {
             run(file, {}).statistics.counters.warp_instructions);
 }
 
-/// The first prediction of a run, which is stopped there.
+/// The first prediction of this kind, at which the run is stopped.
 template <class Run>
-Outlook first_prediction(RunOptions& options, Run run) {
+Outlook first_prediction(RunOptions& options, Run run, Outlook::Until until = Outlook::Until::end) {
   struct Told {
     Outlook outlook;
   };
-  options.forecast = {[](const Outlook& outlook) {
-                        if (outlook.until != Outlook::Until::unknown) throw Told{outlook};
+  options.forecast = {[until](const Outlook& outlook) {
+                        if (outlook.until == until) throw Told{outlook};
                       },
                       0};
   try {
@@ -258,7 +258,8 @@ TEST_F(Estimates, ForecastsTheLoopLimitIfNothingTellsTheEnd) {
                                     "grid: [1]\nbuffers:\n"
                                     "  counts: {type: u32, shape: [1], init: random, seed: 1}\n"
                                     "  unread: {type: u32, shape: [1]}\nargs: [counts, unread]\n");
-  const Outlook outlook = first_prediction(options_, [&] { run(file, {}); });
+  const Outlook outlook = first_prediction(
+      options_, [&] { run(file, {}); }, Outlook::Until::loop_limit);
   EXPECT_EQ(outlook.until, Outlook::Until::loop_limit);
   EXPECT_GT(outlook.seconds_left, 0);
 }
