@@ -1,5 +1,6 @@
 # A folder may include only the folders that it links, so the order here is the layering.
 hgemmsim_library(base base yaml-cpp OpenSSL::Crypto ${CMAKE_DL_LIBS})
+target_link_libraries(hgemmsim_base PRIVATE spdlog::spdlog)
 hgemmsim_library(isa isa hgemmsim_base)
 hgemmsim_library(config config hgemmsim_isa)
 hgemmsim_library(ptx ptx hgemmsim_config)

@@ -11,6 +11,7 @@
 
 #include "sim/base/sha256.hpp"
 #include "sim/base/text.hpp"
+#include "sim/base/warnings.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/run/progress_log.hpp"
@@ -134,6 +135,7 @@ void Crew::run(const std::vector<Point>& points, const Receiver& receive) {
     }
     // Ctrl-C reaches the workers too, and their deaths are no results.
     if (stop_signal != 0 && !answer->second.ok()) pause();
+    std::ranges::for_each(answer->second.warnings, warn_once);
     receive(held[answer->first], std::move(answer->second));
     give_next(answer->first);
   }

@@ -36,6 +36,7 @@ void Result::require_ok() const {
 std::string result_line(const Result& result) {
   Json json = {{"status", kStatusNames[static_cast<int>(result.status)]}};
   if (!result.ok()) json["reason"] = result.reason;
+  if (!result.warnings.empty()) json["warnings"] = result.warnings;
   if (!result.report.empty()) json["report"] = Json::parse(result.report);
   json["host"] = {{"cpu_seconds", result.cpu_seconds}, {"replayed", result.replayed}};
   return json_text(json);
@@ -48,7 +49,8 @@ std::optional<Result> parse_result(std::string_view line) try {
   Result result{.status = static_cast<Status>(status - kStatusNames.begin()),
                 .reason = json.value("reason", ""),
                 .cpu_seconds = json.at("host").at("cpu_seconds"),
-                .replayed = json.at("host").at("replayed")};
+                .replayed = json.at("host").at("replayed"),
+                .warnings = json.value("warnings", std::vector<std::string>())};
   if (result.ok() || json.contains("report")) result.report = json_text(json.at("report"));
   return result;
 } catch (const Json::exception&) {

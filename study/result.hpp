@@ -23,13 +23,15 @@ struct Result {
   std::string report;
   double cpu_seconds = 0;
   bool replayed = false;  ///< Another point's trace stood in for execution.
+  /// About its code, as from a compiler. The process that shows results logs each one once.
+  std::vector<std::string> warnings;
 
   bool ok() const { return status == Status::ok; }
   /// Throws what `hgemmsim run` would have, unless it is ok.
   void require_ok() const;
 };
 
-/// A line of JSON with the keys `status`, `reason`, `report` and `host`.
+/// A line of JSON with the keys `status`, `reason`, `warnings`, `report` and `host`.
 std::string result_line(const Result& result);
 /// Takes those keys from any line that has them. None if it is damaged.
 std::optional<Result> parse_result(std::string_view line);

@@ -11,6 +11,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "sim/base/warnings.hpp"
+
 namespace hgemmsim::study {
 namespace {
 
@@ -71,7 +73,10 @@ std::string WorkerProcess::output() const {
 
 std::string answer_task(const Task& task, const Forecast& forecast) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  return result_line(perform(task, forecast)) + "\n";
+  const WarningCollector warnings;
+  Result result = perform(task, forecast);
+  result.warnings = warnings.messages();
+  return result_line(result) + "\n";
 }
 
 }  // namespace hgemmsim::study

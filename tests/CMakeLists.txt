@@ -23,7 +23,7 @@ hgemmsim_test(timing hgemmsim_timing)
 hgemmsim_test(report hgemmsim_report)
 hgemmsim_test(run hgemmsim_run)
 hgemmsim_test(estimate hgemmsim_run)
-hgemmsim_test(agreement hgemmsim_run)
+hgemmsim_test(agreement hgemmsim_validate)
 hgemmsim_test(hopper hgemmsim_validate)
 hgemmsim_program_test(study hgemmsim_study)
 

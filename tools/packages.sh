@@ -39,17 +39,23 @@ pip_install() {
   .tools/venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
+# conda_install PREFIX PACKAGE: installs from conda-forge. Fails if there is no conda client.
+conda_install() {
+  local conda
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  [[ -n $conda ]] &&
+    "$conda" create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge "$2"
+}
+
 # Puts nvdisasm in .tools/bin, where hgemmsim looks for it, unless there is one already.
 fetch_nvdisasm() {
   if [[ -x .tools/bin/nvdisasm ]] || command -v nvdisasm >/dev/null; then
     say "nvdisasm is already installed"
     return
   fi
-  local conda program
-  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  local program
   say "Fetching nvdisasm"
-  if [[ -n $conda ]] && "$conda" create --yes --quiet --prefix "$PWD/.tools/conda" \
-    --override-channels --channel conda-forge cuda-nvdisasm=13.0; then
+  if conda_install .tools/conda cuda-nvdisasm=13.0; then
     program=.tools/conda/bin/nvdisasm
   else
     pip_install 'nvidia-cuda-nvdisasm==13.0.*' 2>/dev/null || pip_install 'nvidia-cuda-nvdisasm==13.*'
@@ -59,4 +65,27 @@ fetch_nvdisasm() {
   mkdir -p .tools/bin
   ln -sfr "$program" .tools/bin/nvdisasm
   say "$(.tools/bin/nvdisasm --version | grep release) is in .tools/bin"
+}
+
+# fetch_toolchain RELEASE REQUIREMENT...: puts the ptxas and the nvdisasm of these wheels in
+# .tools/toolchains/RELEASE.
+fetch_toolchain() {
+  local folder=.tools/toolchains/$1
+  [[ ! -x $folder/ptxas ]] || return 0
+  say "Fetching the tools of CUDA $1"
+  pip_install --no-deps --upgrade --target "$folder/wheels" "${@:2}"
+  find "$folder/wheels" -type f \( -name ptxas -o -name nvdisasm \) -exec mv -t "$folder" {} +
+  rm -r "${folder:?}/wheels"
+}
+
+# The releases that tests/agreement/toolchains_test.cpp runs, beside the installed one.
+fetch_toolchains() {
+  fetch_toolchain 12.0 nvidia-cuda-nvcc-cu12==12.0.140
+  fetch_toolchain 12.9 nvidia-cuda-nvcc-cu12==12.9.86
+  fetch_toolchain 13.5 nvidia-cuda-nvcc==13.5.37 nvidia-cuda-nvdisasm==13.5.76
+  # PyPI has no nvdisasm 12. Without a conda client, the installed one reads these cubins too.
+  local old=.tools/toolchains/12.0
+  if [[ ! -x $old/nvdisasm ]] && conda_install $old/conda cuda-nvdisasm=12.1; then
+    ln -sfr $old/conda/bin/nvdisasm $old/nvdisasm
+  fi
 }

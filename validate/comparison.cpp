@@ -31,10 +31,12 @@ void compare_bits(const Workload& workload, const std::vector<Buffer>& buffers,
   }
   for (const auto& [name, hash] : measurement.output_hashes) {
     const Buffer& output = buffers[workload.buffer_index(name)];
+    // A real GPU has other addresses, as in the descriptors that a kernel builds.
+    if (output.spec().holds_addresses) continue;
     if (output.hash() != hash)
       result.differences[name] = difference_from_kept(output, outputs_folder / hash);
+    result.bits = result.differences.empty() ? Bits::same : Bits::different;
   }
-  result.bits = result.differences.empty() ? Bits::same : Bits::different;
 }
 
 /// Whether cycles can be compared in this cache state.

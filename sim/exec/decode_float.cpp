@@ -76,12 +76,13 @@ void emit_rounded(StepBuilder& b, LaneOp operation, Slot result, const Inputs& i
 }
 
 /// An operation on f32 values. That of a minimum or a maximum may have xorsign and NaN.
-Slot compute_f32(StepBuilder& b, LaneOp operation, Slot x, Slot y) {
+/// xorsign reads the top bits of `signs`.
+Slot compute_f32(StepBuilder& b, LaneOp operation, Slot x, Slot y, std::array<Slot, 2> signs) {
   const auto input = [&](Slot value) {
     return b.modifiers.xor_sign ? b.compute(LaneOp::and32, {value, b.constant(~kSignBit)}) : value;
   };
   Slot result = b.compute(operation, {input(x), input(y)});
-  if (b.modifiers.xor_sign) result = b.compute(LaneOp::xor_signs, {result, x, y});
+  if (b.modifiers.xor_sign) result = b.compute(LaneOp::xor_signs, {result, signs[0], signs[1]});
   return b.modifiers.keep_nan ? b.compute(LaneOp::keep_nan, {result, x, y}) : result;
 }
 
@@ -97,7 +98,12 @@ void emit_half_operation(StepBuilder& b, const FloatRule& rule, Slot result, Inp
   std::array<Slot, 2> halves = {b.constant(0), b.constant(0)};
   for (int half = 0; half < (is_packed(type) ? 2 : 1); ++half) {
     const Slot second = rule.sources > 1 ? widen_half(b, in[1], type, half) : in[1];
-    halves[half] = compute_f32(b, rule.f32, widen_half(b, in[0], type, half), second);
+    std::array signs = {in[0], in[1]};
+    // Widening an f16 NaN loses its sign, so the halves are only shifted.
+    for (Slot& sign : signs) {
+      if (b.modifiers.xor_sign) sign = widen_half(b, sign, Type::bf16, half);
+    }
+    halves[half] = compute_f32(b, rule.f32, widen_half(b, in[0], type, half), second, signs);
   }
   b.emit(is_bfloat(type) ? LaneOp::to_bf16x2 : LaneOp::to_f16x2, {result}, {halves[1], halves[0]});
 }
@@ -124,18 +130,32 @@ Inputs float_inputs(StepBuilder& b, const FloatRule& rule) {
   return in;
 }
 
+/// .ftz rounds a quotient to 24 bits and then flushes it. One that reaches the least normal number
+/// only by the coarser rounding of subnormals is therefore zero; twice the quotient shows that.
+void emit_flushed_quotient(StepBuilder& b, Slot result, Slot dividend, Slot divisor) {
+  const Slot doubled = b.compute(LaneOp::add_f32, {dividend, dividend});
+  emit_rounded(b, LaneOp::div_f32, doubled, {doubled, divisor});
+  emit_rounded(b, LaneOp::div_f32, result, {dividend, divisor});
+  b.emit(LaneOp::flush_tiny_f32, {result}, {result, doubled});
+}
+
 void decode_arithmetic(StepBuilder& b, const FloatRule& rule) {
   const Type type = b.instruction.type;
   require(type != Type::tf32 && !is_float8(type), kWrongType);
   const Inputs in = float_inputs(b, rule);
   const Slot result = b.destination(0, type_words(type));
+  const bool flushes = type == Type::f32 && b.modifiers.flush_to_zero;
   if (is_half(type)) {
     emit_half_operation(b, rule, result, in);
   } else if (b.modifiers.keep_nan || b.modifiers.xor_sign) {
     require(type == Type::f32, kWrongType);
-    b.emit(LaneOp::move32, {result}, {compute_f32(b, rule.f32, in[0], in[1])});
+    b.emit(LaneOp::move32, {result}, {compute_f32(b, rule.f32, in[0], in[1], {in[0], in[1]})});
   } else if (rule.opcode == Opcode::mul && type == Type::f32 && b.has_source(2)) {
     emit_rounded(b, LaneOp::scaled_mul_f32, result, {in[0], in[1], b.source(2)});
+  } else if (flushes && rule.opcode == Opcode::div) {
+    emit_flushed_quotient(b, result, in[0], in[1]);
+  } else if (flushes && rule.opcode == Opcode::rcp) {
+    emit_flushed_quotient(b, result, float_constant(b, {.significand = 1}, type), in[0]);
   } else {
     emit_rounded(b, type == Type::f64 ? rule.f64 : rule.f32, result, in);
   }
@@ -191,7 +211,7 @@ void decode_conversion(StepBuilder& b) {
   } else if (nearest && is_half(to) && from == Type::f32) {
     b.emit(is_bfloat(to) ? LaneOp::to_bf16x2 : LaneOp::to_f16x2, {result},
            {is_packed(to) ? value : b.constant(0), is_packed(to) ? input(1) : value});
-  } else if (nearest && to == Type::f32 && is_half(from)) {
+  } else if (nearest && to == Type::f32 && is_half(from) && !b.modifiers.flush_to_zero) {
     b.emit(is_bfloat(from) ? LaneOp::from_bf16 : LaneOp::from_f16, {result},
            {value, b.constant(0)});
   } else if (nearest && to == Type::f32 && from == Type::s32) {

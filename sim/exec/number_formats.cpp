@@ -140,9 +140,12 @@ U64 convert(U64 bits, Type from, Type to, const Modifiers& modifiers) {
     return extend_integer(extend_integer(bits, from), to);
   }
   Number number = unpack(bits, from);
-  // cvt.rna is compiled to integer arithmetic, which only cuts a NaN.
-  if (number.kind == Number::Kind::nan && modifiers.rounding == Rounding::nearest_away)
-    return bits & ~low_bits(format_of(to).padding);
+  // cvt.rna is compiled to integer arithmetic. It only cuts a NaN, and .satfinite then takes one
+  // unit off, as from an infinity.
+  if (number.kind == Number::Kind::nan && modifiers.rounding == Rounding::nearest_away) {
+    const int padding = format_of(to).padding;
+    return ((bits >> padding) - (modifiers.finite ? 1 : 0)) << padding;
+  }
   if (number.kind == Number::Kind::nan) return convert_nan(number, from, to);
   if (modifiers.to_integral && number.exponent < 0) {
     number.significand = round_to_units(number, 0, modifiers.rounding);

@@ -160,7 +160,7 @@ std::vector<DeviceVariable> ptx_variables(std::string_view text, const std::stri
 
 Program read_ptx(std::string_view text, const std::string& file, const std::string& kernel,
                  const GpuConfig& gpu, std::optional<std::uint32_t> registers,
-                 std::optional<std::uint64_t> module_base) {
+                 std::optional<std::uint64_t> module_base, std::span<const DeviceVariable> placed) {
   const ptx::Module module = ptx::parse_module(text, file);
   const ptx::Entry& entry = find_entry(module, file, kernel);
   const ptx::Kernel source = ptx::parse_kernel(module, entry);
@@ -174,7 +174,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                   .cluster = entry.cluster,
                   .directives = entry.directives,
                   .parameter_base = kPtxParameterBase};
-  const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base);
+  const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base, placed);
   auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa);
   refuse_unsupported(module, entry, refused, file, gpu);
 

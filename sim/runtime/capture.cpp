@@ -58,7 +58,7 @@ class WorkloadWriter {
     // Saving a buffer may find more.
     for (std::size_t saved = 0; saved < reached_.size();) buffers += save(*reached_[saved++]);
 
-    const CodeImage& code = module.running();
+    const CodeImage& code = module.image_of(function.program());
     const std::string source = relative(code.isa == Isa::sass ? "module.cubin" : "module.ptx");
     write_file(folder_.parent_path() / source, code.bytes);
     const auto extents = [](const Dim3& size) {

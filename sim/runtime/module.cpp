@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "sim/isa/unsupported_sass.hpp"
+#include "sim/ptx/read_ptx.hpp"
 #include "sim/run/read_module.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
 #include "sim/workload/variables.hpp"
 
@@ -65,29 +65,35 @@ void Module::choose_code() {
       failing_with(Error::invalid_kernel_image, [&] { return unpack_images(image_()); });
   const CodeImage* cubin = choose_image(images, Isa::sass, gpu_.isa);
   const CodeImage* ptx = choose_image(images, Isa::ptx, gpu_.isa);
-  const bool has_tools = find_tool("nvdisasm") && (cubin != nullptr || find_tool("ptxas"));
-  const bool takes_sass =
-      gpu_.isa.takes_sass() && (isa_ ? isa_ == Isa::sass : has_tools || ptx == nullptr);
+  const bool takes_sass = gpu_.isa.takes_sass() && isa_ != Isa::ptx;
   const CodeImage* source = takes_sass && cubin != nullptr ? cubin : ptx;
   if (source == nullptr) throw missing_code(images, gpu_, !takes_sass);
+  if (ptx != nullptr && !(takes_sass && isa_)) ptx_ = *ptx;
   source_version_ = source->version;
-  running_ = *source;
-  const std::string& target = gpu_.isa.target;
   failing_with(source == ptx ? Error::invalid_ptx : Error::invalid_kernel_image, [&] {
-    if (!takes_sass) {
-      text_ = {Isa::ptx, ptx->bytes, name_ + " (PTX)"};
-      const std::optional<std::string> assembled = try_assemble_ptx(ptx->bytes, {}, target);
-      for (const CubinKernel& kernel :
-           assembled ? read_cubin(*assembled, name_) : std::vector<CubinKernel>())
-        text_.registers[kernel.name] = kernel.registers;
-      return;
-    }
-    if (source == ptx) {
-      running_ = {Isa::sass, gpu_.isa.version(), false,
-                  assemble_ptx(ptx->bytes, name_ + " (PTX)", {}, target)};
-    }
-    text_ = {Isa::sass, disassemble(running_.bytes, name_), name_ + " (SASS)"};
+    if (takes_sass && load_sass(*source)) return;
+    source_version_ = ptx->version;
+    running_ = *ptx;
+    text_ = ptx_text();
   });
+}
+
+bool Module::load_sass(const CodeImage& source) try {
+  running_ = source;
+  if (source.isa == Isa::ptx) {
+    running_ = {Isa::sass, gpu_.isa.version(), false,
+                assemble_ptx(source.bytes, name_ + " (PTX)", {}, gpu_.isa.target)};
+  }
+  text_ = {Isa::sass, disassemble(running_.bytes, name_), name_ + " (SASS)"};
+  return true;
+} catch (const InputError& cause) {
+  if (!ptx_) throw;
+  warn_of_fallback_to_ptx(cause);
+  return false;
+}
+
+KernelText Module::ptx_text() const {
+  return counted_ptx(ptx_->bytes, name_ + " (PTX)", {}, gpu_.isa.target);
 }
 
 void Module::place_variables() {
@@ -130,8 +136,22 @@ bool Module::has_kernel(const std::string& kernel) {
 
 Program Module::read(const std::string& kernel) {
   require(has_kernel(kernel), Error::invalid_device_function);
-  return failing_with(Error::not_supported,
-                      [&] { return read_kernel(text_, kernel, gpu_, base_); });
+  return failing_with(Error::not_supported, [&] {
+    try {
+      return read_kernel(text_, kernel, gpu_, base_);
+    } catch (const UnsupportedSass& refusal) {
+      if (!ptx_) throw;
+      warn_of_fallback_to_ptx(refusal);
+    }
+    // The module's other kernels still run from SASS, and share its variables with this one.
+    const KernelText code = ptx_text();
+    return read_ptx(code.text, code.file, kernel, gpu_, code.registers_of(kernel), base_,
+                    variables_);
+  });
+}
+
+const CodeImage& Module::image_of(const Program& program) {
+  return program.isa == running().isa ? running_ : ptx_.value();
 }
 
 const CodeImage& Module::running() {

@@ -28,10 +28,13 @@ class Module {
   ~Module();
 
   bool has_kernel(const std::string& kernel);
+  /// From PTX, with a warning, if its SASS cannot run and was not asked for.
   Program read(const std::string& kernel);
   /// The cubin or the PTX that runs, and the image that it came from.
   const CodeImage& running();
   int source_version();
+  /// The cubin or the PTX that read() took this program from.
+  const CodeImage& image_of(const Program& program);
   /// Where its variables start. No two modules have the same.
   Address base() const { return base_; }
 
@@ -49,6 +52,9 @@ class Module {
  private:
   void load();
   void choose_code();
+  /// Returns false, with a warning, if a tool is missing or fails and PTX can run instead.
+  bool load_sass(const CodeImage& source);
+  KernelText ptx_text() const;
   void place_variables();
   Address address_of(const DeviceVariable& variable) const;
 
@@ -61,6 +67,7 @@ class Module {
 
   bool loaded_ = false;
   CodeImage running_;
+  std::optional<CodeImage> ptx_;  ///< None if there is none, or if SASS was asked for.
   int source_version_ = 0;
   KernelText text_;
   Address base_ = 0;

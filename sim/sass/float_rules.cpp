@@ -94,7 +94,10 @@ void minimum_or_maximum(Translation& t) {
   t.out.modifiers.keep_nan = t.take("NAN");
   t.out.modifiers.xor_sign = t.take("XORSIGN");
   for (Operand& source : t.out.sources) {
-    if (t.out.modifiers.xor_sign && !std::exchange(source.absolute, false)) t.refuse_form();
+    if (!t.out.modifiers.xor_sign || std::exchange(source.absolute, false)) continue;
+    // A positive number is written without the bars of an absolute value.
+    const std::uint32_t signs = is_packed(t.out.type) ? 0x8000'8000 : 0x8000'0000;
+    if (source.kind != Operand::Kind::immediate || (source.value & signs) != 0) t.refuse_form();
   }
 }
 

@@ -11,6 +11,7 @@
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/unsupported_sass.hpp"
 #include "sim/sass/operand_syntax.hpp"
+#include "sim/sass/relocations.hpp"
 #include "sim/sass/resources.hpp"
 #include "sim/sass/translate.hpp"
 
@@ -152,7 +153,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
     throw InputError(parsed.at(0),
                      "it has no kernel " + kernel + suggest(kernel, sass::kernel_names(parsed)));
   }
-  const sass::CodeSection code = sass::read_code_section(parsed, *section);
+  sass::CodeSection code = sass::read_code_section(parsed, *section);
   if (code.instructions.empty())
     throw InputError(parsed.at(section->line), kernel + " has no code");
 
@@ -161,6 +162,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
                   .target = parsed.target().name,
                   .files = code.files,
                   .listing_file = file};
+  sass::apply_relocations(parsed, kernel, variable_base, code);
   sass::translate_code(parsed, code, gpu, program);
   sass::read_resources(parsed, version, variable_base, program);
   sass::number_registers(program);

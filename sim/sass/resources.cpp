@@ -15,6 +15,7 @@ enum Attribute : std::uint8_t {
   kMaxThreads = 0x05,
   kParameterBank = 0x0a,
   kRequiredThreads = 0x10,
+  kFrameSize = 0x11,
   kMinStackSize = 0x12,
   kParameter = 0x17,
   kRegisterCount = 0x2f,
@@ -25,6 +26,8 @@ enum Attribute : std::uint8_t {
   kBlocksAreClusters = 0x5b,
 };
 
+constexpr std::uint32_t kDefaultStackBytes = 1024;
+constexpr std::uint32_t kUnknownStackBytes = 0xffff'ffff;
 constexpr std::uint32_t kMaxLocalBytes = 512 * 1024;
 constexpr std::uint32_t kConstantBankBytes = 64 * 1024;
 constexpr int kConstantBanks = 18;
@@ -42,26 +45,30 @@ void for_each_attribute(const SectionData& info, Visit visit) {
 
 void read_module_attributes(const Listing& listing, Program& program) {
   const SectionData info = listing.data(".nv.info");
+  std::uint32_t frame_bytes = 0;
   for_each_attribute(info, [&](int attribute, std::size_t at) {
     const auto subject = info.references.find(at);
     if (subject == info.references.end() || subject->second.symbol != program.name) return;
     if (attribute == kRegisterCount) program.registers = info.read(at + 4, 4);
+    if (attribute == kFrameSize) frame_bytes = info.read(at + 4, 4);
     if (attribute == kMinStackSize) program.local_bytes = info.read(at + 4, 4);
   });
+  // For a kernel that recurses, some releases of ptxas give this, and others the kernel's own
+  // frame.
+  if (program.local_bytes == kUnknownStackBytes)
+    program.local_bytes = std::max(frame_bytes, kDefaultStackBytes);
   if (program.registers == 0) {
     throw InputError(listing.at(0),
                      "its .nv.info section gives no register count for " + program.name);
   }
   if (program.local_bytes > kMaxLocalBytes) {
-    throw InputError(listing.at(0),
-                     program.name + " needs a stack of unknown size, or over 512 KiB");
+    throw InputError(listing.at(0), program.name + " needs a stack of over 512 KiB");
   }
   program.local_bytes = round_up(program.local_bytes, 16U);
 }
 
 /// The compiler cannot bound the stack of recursive or indirect calls; the driver's default serves.
 void allow_for_deep_calls(Program& program) {
-  constexpr std::uint32_t kDefaultStackBytes = 1024;
   bool uses_stack = false;
   bool may_recurse = false;
   for (std::size_t pc = 0; pc < program.instructions.size(); ++pc) {

@@ -5,6 +5,7 @@
 #include "sim/base/data_folder.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
+#include "sim/base/warnings.hpp"
 #include "sim/workload/explicit_rounding.hpp"
 #include "sim/workload/stored_listing.hpp"
 #include "sim/workload/toolkit/find_tool.hpp"
@@ -48,11 +49,8 @@ std::optional<StoredListing> find_ptx_listing(const Workload& workload, const Is
 KernelText load_ptx_text(const Workload& workload, const IsaConfig& isa) {
   if (auto listing = find_ptx_listing(workload, isa))
     return from_listing(std::move(*listing), Isa::ptx);
-  KernelText code{Isa::ptx, source_as_ptx(workload, isa.target), ptx_name(workload)};
-  if (const auto cubin = try_assemble_ptx(code.text, workload.flags, isa.target)) {
-    for (const CubinKernel& kernel : read_cubin(*cubin, code.file))
-      code.registers[kernel.name] = kernel.registers;
-  }
+  KernelText code = counted_ptx(source_as_ptx(workload, isa.target), ptx_name(workload),
+                                workload.flags, isa.target);
   if (forbids_contraction(workload.flags)) code.text = with_explicit_rounding(code.text);
   return code;
 }
@@ -64,13 +62,17 @@ KernelText load_sass_text(const Workload& workload, const std::string& target) {
           workload.source.string() + " (SASS)"};
 }
 
-Isa best_isa(const Workload& workload, const IsaConfig& isa) {
-  if (!has_ptx(workload)) return Isa::sass;
-  const bool has_tools = isa.takes_sass() && find_tool("ptxas") && find_tool("nvdisasm");
-  if (!has_tools) return Isa::ptx;
-  if (workload.source_kind == SourceKind::cuda) return find_tool("nvcc") ? Isa::sass : Isa::ptx;
-  // An older ptxas refuses PTX of a newer version, which the PTX reader may still take.
-  return try_assemble_ptx(read_text_file(workload.source), {}, isa.target) ? Isa::sass : Isa::ptx;
+/// SASS, or with a warning the PTX, if a tool that leads from one to the other is missing or fails.
+KernelText load_sass_or_ptx(const Workload& workload, const IsaConfig& isa) {
+  // A source that does not compile has no PTX either, so its error is reported as it is.
+  const bool is_stored = find_ptx_listing(workload, isa).has_value();
+  if (!is_stored) source_as_ptx(workload, isa.target);
+  try {
+    return load_sass_text(workload, isa.target);
+  } catch (const InputError& cause) {
+    warn_of_fallback_to_ptx(cause);
+    return load_ptx_text(workload, isa);
+  }
 }
 
 }  // namespace
@@ -86,6 +88,22 @@ std::optional<Isa> parse_isa_choice(std::string_view text) {
 std::optional<std::uint32_t> KernelText::registers_of(const std::string& kernel) const {
   const auto found = registers.find(kernel);
   return found != registers.end() ? std::optional(found->second) : std::nullopt;
+}
+
+KernelText counted_ptx(std::string ptx, std::string file, const std::vector<std::string>& flags,
+                       const std::string& target) {
+  KernelText code{Isa::ptx, std::move(ptx), std::move(file)};
+  if (const auto cubin = try_assemble_ptx(code.text, flags, target)) {
+    for (const CubinKernel& kernel : read_cubin(*cubin, code.file))
+      code.registers[kernel.name] = kernel.registers;
+  }
+  return code;
+}
+
+void warn_of_fallback_to_ptx(const InputError& cause) {
+  warn_once(with_plain_names(cause.what()) +
+            "\nTrying its PTX instead, which is timed less well. --isa ptx asks for that without a "
+            "warning.");
 }
 
 std::vector<std::string_view> missing_features(const Workload& workload, const GpuConfig& gpu) {
@@ -106,8 +124,10 @@ KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
     if (auto listing = find_listing(workload, gpu.isa.target, Isa::sass))
       return from_listing(std::move(*listing), Isa::sass);
   }
-  if ((isa ? *isa : best_isa(workload, gpu.isa)) == Isa::ptx)
-    return load_ptx_text(workload, gpu.isa);
+  if (!isa && has_ptx(workload)) {
+    return (gpu.isa.takes_sass() ? load_sass_or_ptx : load_ptx_text)(workload, gpu.isa);
+  }
+  if (isa == Isa::ptx) return load_ptx_text(workload, gpu.isa);
   if (!gpu.isa.takes_sass()) {
     throw InputError(
         fmt::format("the {} takes PTX and no SASS: its target is {}", gpu.name, gpu.isa.target));

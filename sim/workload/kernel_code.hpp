@@ -29,11 +29,19 @@ struct KernelText {
   std::optional<std::uint32_t> registers_of(const std::string& kernel) const;
 };
 
+/// A PTX text, with the register counts that ptxas gives it under these nvcc flags.
+KernelText counted_ptx(std::string ptx, std::string file, const std::vector<std::string>& flags,
+                       const std::string& target);
+
+/// Tells the user that PTX runs in place of SASS, and why.
+void warn_of_fallback_to_ptx(const InputError& cause);
+
 /// The names of the workload's `features` that this GPU lacks.
 std::vector<std::string_view> missing_features(const Workload& workload, const GpuConfig& gpu);
 
 /// The workload's code for this GPU, from the stored listings of a built-in kernel, the source
-/// itself, or the CUDA Toolkit and its cache. With no `isa`: SASS if it can be had, else PTX.
+/// itself, or the CUDA Toolkit and its cache. With no `isa`: SASS if it can be had, else PTX
+/// with a warning.
 /// Throws InputError if the GPU lacks a feature, a tool is missing or the source does not compile.
 KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa);
 

@@ -8,6 +8,7 @@
 #include "sim/sass/read_sass.hpp"
 #include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
+#include "tests/agreement/toolchain.hpp"
 #include "tests/sass/operations/run_kernel.hpp"
 
 namespace hgemmsim {
@@ -17,10 +18,13 @@ struct BreadthBuild {
   std::string source;
   std::string target;
   bool fast_math = false;
+  /// A release in .tools/toolchains, whose ptxas is used; empty for the installed one.
+  std::string toolchain;
 };
 
 std::ostream& operator<<(std::ostream& out, const BreadthBuild& build) {
-  return out << build.source << '_' << build.target << (build.fast_math ? "_fast_math" : "");
+  return out << build.source << '_' << build.target << (build.fast_math ? "_fast_math" : "")
+             << (build.toolchain.empty() ? "" : "_cuda_" + build.toolchain);
 }
 
 bool thorough() { return !environment_value("HGEMMSIM_THOROUGH").empty(); }
@@ -32,6 +36,12 @@ std::vector<BreadthBuild> breadth_builds() {
                                  {"all", "sm_80"},
                                  {"arithmetic", "sm_90a", true},
                                  {"functions", "sm_90a", true}});
+  }
+  for (const char* release : kToolchains) {
+    builds.push_back({"all", "sm_90a", false, release});
+    if (!thorough()) continue;
+    builds.insert(builds.end(),
+                  {{"all", "sm_75", false, release}, {"all", "sm_80", false, release}});
   }
   return builds;
 }
@@ -45,7 +55,13 @@ class Breadth : public testing::TestWithParam<BreadthBuild> {
     std::vector<std::string> flags = {"-w", "-std=c++20", "-fmad=false",
                                       "-I" + data_folder().string()};
     if (GetParam().fast_math) flags.emplace_back("-use_fast_math");
+    const std::string& release = GetParam().toolchain;
+    if (!release.empty() && !Toolchain::is_fetched(release)) GTEST_SKIP() << kNoToolchain;
+    if (!release.empty()) flags.emplace_back("-DCUDA_RELEASE=1200");
     ptx_ = compile_to_ptx(folder_ / (GetParam().source + ".cu"), flags, GetParam().target);
+    if (release.empty()) return;
+    ptx_ = as_ptx_of_cuda_12_0(ptx_);
+    toolchain_.emplace(release);
   }
 
   /// The GPU that made the record, made to take another target's code.
@@ -61,9 +77,11 @@ class Breadth : public testing::TestWithParam<BreadthBuild> {
     int checked = 0;
     for (const std::string& kernel : ptx_kernel_names(ptx_, "kernels.ptx")) {
       if (kernel.starts_with("_Z")) continue;  // CUB brings a kernel of its own.
+      if (kernel == "library_functions" && !has_recorded_library_) continue;
       SCOPED_TRACE(kernel);
-      EXPECT_EQ(operations::hash_of_results(read(kernel), gpu).substr(0, 16),
-                recorded[(GetParam().fast_math ? "fast/" : "") + kernel]);
+      std::string hash;
+      EXPECT_NO_THROW(hash = operations::hash_of_results(read(kernel), gpu).substr(0, 16));
+      EXPECT_EQ(hash, recorded[(GetParam().fast_math ? "fast/" : "") + kernel]);
       ++checked;
     }
     EXPECT_GT(checked, 0);
@@ -88,12 +106,15 @@ class Breadth : public testing::TestWithParam<BreadthBuild> {
 
  private:
   const std::filesystem::path folder_ = data_folder() / "tests/agreement/breadth";
+  /// The last bits of functions such as erff differ between releases of the mathematical library.
+  const bool has_recorded_library_ = tool_version("nvcc").value_or("").starts_with("13.0.");
   std::string ptx_;
+  std::optional<Toolchain> toolchain_;
 };
 
 TEST_P(Breadth, GivesTheBitsOfARealGpuFromSassAndFromPtx) {
   const std::string& target = GetParam().target;
-  check_ptx();
+  if (GetParam().toolchain.empty()) check_ptx();
   check_sass(target, "-Xptxas=-O3");
   if (!thorough()) return;
   if (target == "sm_80") check_sass("sm_86", "-maxrregcount=32");

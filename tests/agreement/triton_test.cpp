@@ -1,23 +1,79 @@
-// The PTX that Triton made of validate/triton/matmul.py.
+// The kernels of validate/triton, from Triton's own cubins and PTX, against what an H100 did.
 #include <gtest/gtest.h>
 
 #include "sim/base/data_folder.hpp"
-#include "sim/config/load_config.hpp"
 #include "sim/run/run.hpp"
+#include "sim/workload/toolkit/process.hpp"
+#include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
+#include "validate/comparison.hpp"
+#include "validate/like_with_like.hpp"
 
 namespace hgemmsim {
 namespace {
 
-TEST(Triton, MatrixProductsGiveTheBitsOfARealGpu) {
+class Triton : public testing::Test {
+ protected:
+  /// The hashes are of launches by Triton itself, and the sectors of `hgemmsim measure`.
+  void expect_bits_and_sectors(const Workload& workload, const Measurement& measured,
+                               Isa isa) const {
+    SCOPED_TRACE(workload.name);
+    const RunResult result = run_workload(workload, gpu, {.isa = isa});
+    const std::size_t output = workload.buffer_index(workload.name == "attention" ? "O" : "C");
+    EXPECT_EQ(short_hash(result.buffers[output]), hashes.at(workload.name));
+    const auto& counters = measured.profiles.at(CacheState::cold).counters;
+    const Counters& simulated = result.report.statistics.counters;
+    EXPECT_EQ(simulated.global_load_sectors, counters.at("global_load_sectors"));
+    EXPECT_EQ(simulated.global_store_sectors, counters.at("global_store_sectors"));
+  }
+
   const std::filesystem::path folder = data_folder() / "validate/triton";
-  const GpuConfig gpu = load_gpu("h100");
-  const auto recorded = recorded_hashes(folder / "hashes.txt");
-  ASSERT_EQ(recorded.size(), 4);
-  for (const auto& [name, hash] : recorded) {
-    const Workload workload = load_workload(folder / (name + ".yaml"), {}, gpu.sm.count);
-    const RunResult result = run_workload(workload, gpu, {.isa = Isa::ptx});
-    EXPECT_EQ(short_hash(result.buffers[workload.buffer_index("C")]), hash) << name;
+  const std::map<std::string, std::string> hashes = recorded_hashes(folder / "hashes.txt");
+  const Measurements measurements = read_measurements(folder / "h100.json");
+  const GpuConfig gpu = config_for(measurements.device, "", {});
+  /// Loading them proves that each cubin and launch is the one that was measured.
+  const std::vector<Workload> workloads = load_measured_workloads(measurements);
+};
+
+TEST_F(Triton, CubinsGiveTheBitsAndSectorsOfARealGpu) {
+  if (!tool_version("nvdisasm")) GTEST_SKIP() << "there is no nvdisasm";
+  ASSERT_EQ(workloads.size(), 7);
+  for (std::size_t i = 0; i < workloads.size(); ++i)
+    expect_bits_and_sectors(workloads[i], measurements.cases[i], Isa::sass);
+}
+
+TEST_F(Triton, PtxGivesTheBitsAndSectorsOfARealGpu) {
+  ASSERT_EQ(workloads.size(), 7);
+  for (std::size_t i = 0; i < workloads.size(); ++i) {
+    Workload workload = workloads[i];
+    workload.source.replace_extension(".ptx");
+    workload.source_kind = SourceKind::ptx;
+    expect_bits_and_sectors(workload, measurements.cases[i], Isa::ptx);
+  }
+}
+
+TEST_F(Triton, ValidationFindsTheSameBitsAndNearlyTheSameCycles) {
+  if (!tool_version("nvdisasm")) GTEST_SKIP() << "there is no nvdisasm";
+  const Comparison comparison = compare(measurements, gpu, {}, {}, [](const std::string&) {});
+  for (const CaseComparison& one : comparison.cases) {
+    EXPECT_EQ(one.bits, Bits::same) << one.label;
+    EXPECT_LT(std::abs(one.error_percent()), 10) << one.label;
+  }
+}
+
+TEST_F(Triton, ExportingWithoutAGpuGivesTheFilesThatRanOnOne) {
+  const std::string python = data_folder() / ".tools/venv/bin/python";
+  if (!std::filesystem::exists(python) || !run_process({python, "-c", "import triton"}).succeeded)
+    GTEST_SKIP() << "Triton is not in .tools/venv; .ci/run installs it";
+  const ScratchFolder scratch;
+  const ProcessResult outcome =
+      run_process({python, "-B", folder / "record_triton.py", "--compile-only", scratch.path()});
+  ASSERT_TRUE(outcome.succeeded) << outcome.errors;
+  for (const Workload& workload : workloads) {
+    for (const char* extension : {".yaml", ".ptx", ".cubin"}) {
+      const std::string file = workload.name + extension;
+      EXPECT_TRUE(read_file(scratch.path() / file) == read_file(folder / file)) << file;
+    }
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 #include "sim/base/data_folder.hpp"
 #include "sim/workload/toolkit/process.hpp"
 
@@ -23,9 +25,12 @@ Outcome Cli::start(const Words& command) const {
 }
 
 Outcome Cli::hgemmsim(const Words& arguments) const {
-  return start(
+  Outcome outcome = start(
       Words{"HGEMMSIM_NVCC=none", "HGEMMSIM_PTXAS=none", "HGEMMSIM_NVDISASM=none", "hgemmsim"} +
       arguments);
+  static const std::regex no_toolkit("hgemmsim: warning: \\w+ is needed to .*\nTrying its PTX.*\n");
+  outcome.errors = std::regex_replace(outcome.errors, no_toolkit, "");
+  return outcome;
 }
 
 std::string Cli::output_of(const Words& arguments) const {

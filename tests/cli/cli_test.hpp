@@ -24,7 +24,8 @@ class Cli : public testing::Test {
  protected:
   /// Runs a program with hgemmsim on PATH. Words such as NAME=VALUE may come first, as for env.
   Outcome start(const Words& command) const;
-  /// Hides the CUDA Toolkit, so that every machine gives the same.
+  /// Hides the CUDA Toolkit, so that every machine gives the same, and drops the warning that PTX
+  /// runs for lack of it.
   Outcome hgemmsim(const Words& arguments) const;
 
   /// The standard output of a command that must succeed.

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "sim/base/warnings.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/stored_listing.hpp"
@@ -22,9 +23,12 @@ class Tools : public WorkloadFolder {
     fs::permissions(path(name), fs::perms::owner_all);
   }
   std::string cached(const std::string& key) {
-    return cached_output(path("k.cu"), {key}, [&] {
-      return ToolOutput{"\n\noutput " + std::to_string(++productions), {path("a header.h")}};
-    });
+    return cached_output(path("k.cu"), {key},
+                         [&] {
+                           return ToolOutput{"\n\noutput " + std::to_string(++productions),
+                                             {path("a header.h")}};
+                         })
+        .bytes;
   }
 
   ScopedVariable cache{"HGEMMSIM_CACHE", path("cache")};
@@ -70,8 +74,9 @@ TEST_F(Tools, ConcurrentUsersOfTheCacheSeeWholeEntries) {
   const auto use = [&] {
     bool whole = true;
     for (int key = 0; key < 10; ++key)
-      whole &= cached_output(path("k.cu"), {std::to_string(key)},
-                             [&] { return ToolOutput{output}; }) == output;
+      whole &= cached_output(path("k.cu"), {std::to_string(key)}, [&] {
+                 return ToolOutput{output};
+               }).bytes == output;
     return whole;
   };
   std::array users = {std::async(std::launch::async, use), std::async(std::launch::async, use),
@@ -148,6 +153,44 @@ TEST_F(CudaToolkit, CompilesOnceUntilAHeaderChanges) {
 TEST_F(CudaToolkit, PassesOnTheCompilersMessage) {
   write("k.cu", "\n__global__ void k() { oops; }");
   EXPECT_THAT([&] { load_cubin(load_launch(""), "sm_80"); }, refuses_with("k.cu(2): error"));
+}
+
+TEST_F(CudaToolkit, PassesOnWarningsAlsoFromTheCache) {
+  write("k.cu", "\n__global__ void k() { int unused; }");
+  const std::string ptx =
+      ".version 7.0\n.target sm_80\n.address_size 64\n.entry k() .minnctapersm 2 { ret; }";
+  for (const std::string name : {"first.ptx", "second.ptx"}) {
+    const WarningCollector warnings;
+    load_cubin(load_launch(""), "sm_80");
+    assemble_ptx(ptx, name, {}, "sm_80");
+    EXPECT_THAT(warnings.messages(),
+                testing::ElementsAre(
+                    HasSubstr("k.cu(2): warning"),
+                    testing::AllOf(HasSubstr(name + ": ptxas says"), HasSubstr("minnctapersm"))));
+  }
+}
+
+TEST_F(CudaToolkit, NoFallbackToPtxIsSilent) {
+  const auto warnings_for = [&](const std::string& version, const char* gpu,
+                                std::optional<Isa> isa) {
+    write("k.ptx",
+          ".version " + version + "\n.target sm_70\n.address_size 64\n.entry k() { ret; }");
+    const WarningCollector warnings;
+    const Workload workload = load("source: k.ptx\ngrid: 1\nblock: 1");
+    EXPECT_EQ(load_kernel_text(workload, load_gpu(gpu), isa).isa, Isa::ptx);
+    return warnings.messages();
+  };
+  const auto names = [](const char* cause) {
+    return testing::ElementsAre(testing::AllOf(HasSubstr(cause), HasSubstr("Trying its PTX")));
+  };
+  EXPECT_THAT(warnings_for("99.0", "h100", {}), names("Unsupported .version"));
+  EXPECT_THAT(warnings_for("99.0", "h100", Isa::ptx), testing::IsEmpty());
+  EXPECT_THAT(warnings_for("7.0", "v100", {}), testing::IsEmpty());
+  write_program("failing", "echo no architecture >&2; exit 1");
+  const ScopedVariable failing("HGEMMSIM_NVDISASM", path("failing"));
+  EXPECT_THAT(warnings_for("7.0", "h100", {}), names("no architecture"));
+  const ScopedVariable hidden("HGEMMSIM_NVDISASM", "none");
+  EXPECT_THAT(warnings_for("7.0", "h100", {}), names("nvdisasm is needed"));
 }
 
 TEST_F(CudaToolkit, RefusesAPathThatAShellWouldExpand) {

@@ -2,14 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdlib>
-#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "sim/base/files.hpp"
 #include "sim/workload/workload.hpp"
+#include "tests/scoped_variable.hpp"
 
 namespace hgemmsim {
 
@@ -17,24 +15,6 @@ namespace hgemmsim {
 inline auto refuses_with(const std::string& text) {
   return testing::ThrowsMessage<InputError>(testing::HasSubstr(text));
 }
-
-/// Sets an environment variable for as long as it lives.
-class ScopedVariable {
- public:
-  ScopedVariable(std::string name, const std::string& value) : name_(std::move(name)) {
-    if (const char* before = std::getenv(name_.c_str())) before_ = before;
-    setenv(name_.c_str(), value.c_str(), 1);
-  }
-  ScopedVariable(const ScopedVariable&) = delete;
-  ScopedVariable& operator=(const ScopedVariable&) = delete;
-  ~ScopedVariable() {
-    before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str());
-  }
-
- private:
-  std::string name_;
-  std::optional<std::string> before_;
-};
 
 /// A scratch folder for workload files, with an empty k.cu.
 class WorkloadFolder : public testing::Test {

@@ -16,6 +16,8 @@ install(TARGETS hgemmsim DESTINATION bin)
 install(DIRECTORY web DESTINATION share/hgemmsim)
 install(DIRECTORY validate/held_out validate/measurements validate/microbenchmarks validate/readings
   DESTINATION share/hgemmsim/validate)
+install(DIRECTORY validate/triton DESTINATION share/hgemmsim/validate USE_SOURCE_PERMISSIONS
+  PATTERN __pycache__ EXCLUDE)
 install(FILES validate/ladder.yaml validate/power.yaml DESTINATION share/hgemmsim/validate)
 install(DIRECTORY tools/completion DESTINATION share/hgemmsim/tools)
 install(FILES tools/completion/hgemmsim.bash

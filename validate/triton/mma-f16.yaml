@@ -1,6 +1,6 @@
 version: 1
 description: Compiled by Triton 3.6.0
-source: mma-f16.ptx
+source: mma-f16.cubin
 grid: [7, 5]
 block: [64]
 shared_bytes: 8192

@@ -1,6 +1,6 @@
 version: 1
 description: Compiled by Triton 3.6.0
-source: mma-tf32.ptx
+source: mma-tf32.cubin
 grid: [7, 5]
 block: [128]
 shared_bytes: 16384

@@ -1,6 +1,6 @@
 version: 1
 description: Compiled by Triton 3.6.0
-source: wgmma-bf16.ptx
+source: wgmma-bf16.cubin
 grid: [4, 3]
 block: [128]
 shared_bytes: 24576

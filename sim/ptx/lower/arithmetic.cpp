@@ -70,6 +70,26 @@ TypeSet convertible_to(Type to, TypeSet scalars) {
   return to == Type::bf16x2 || to == Type::tf32 ? type_set(Type::f32) : scalars;
 }
 
+/// Follows ptxas where its code shows in the result for a subnormal or a NaN.
+void emit_conversion(Lowering& in, Type to, Type from, Modifiers modifiers, Operands sources) {
+  const bool changes_value = modifiers.to_integral || modifiers.flush_to_zero || modifiers.saturate;
+  if (to == from && (type_set(to) & kRealTypes) && !changes_value)
+    return in.copy(in.destination(in.term(0), to), sources[0]);
+  // ptxas drops .ftz on the way to f16, and multiplies by one for it on the way to f64.
+  if (to == Type::f16) modifiers.flush_to_zero = false;
+  if (to == Type::f64 && modifiers.flush_to_zero) {
+    constexpr std::uint32_t kOne = 0x3f80'0000;
+    sources[0] =
+        in.compute(Opcode::mul, from, {sources[0], literal(kOne)}, {.flush_to_zero = true});
+  }
+  // A bf16 is widened by a shift, whatever the rounding.
+  if (to == Type::f32 && from == Type::bf16 && !modifiers.to_integral)
+    modifiers.rounding = Rounding::nearest;
+  Node& node = in.emit(Opcode::cvt, to, {in.destination(in.term(0), to)}, std::move(sources));
+  node.source_type = from;
+  node.modifiers = modifiers;
+}
+
 void lower_cvt(Lowering& in) {
   if (in.suffixes.accept("pack")) return lower_cvt_pack(in);
   constexpr auto kToIntegral = spelling::names("rni", "rzi", "rmi", "rpi");
@@ -99,9 +119,7 @@ void lower_cvt(Lowering& in) {
   in.expect_terms(pair ? 3 : 2);
   Operands sources = {in.source(in.term(1), from)};
   if (pair) sources.push_back(in.source(in.term(2), from));
-  Node& node = in.emit(Opcode::cvt, to, {in.destination(in.term(0), to)}, std::move(sources));
-  node.source_type = from;
-  node.modifiers = modifiers;
+  emit_conversion(in, to, from, modifiers, std::move(sources));
 }
 
 Compare take_comparison(Suffixes& suffixes, Type type) {

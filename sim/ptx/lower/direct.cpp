@@ -105,6 +105,8 @@ void take_integer_modifiers(unsigned takes, Suffixes& suffixes, Node& node) {
     const std::optional<Product> product = suffixes.choose<Product>(named);
     if (!product) throw Refusal{"needs .lo, .hi or, under 64 bits, .wide"};
     modifiers.product = *product;
+    modifiers.saturate = node.opcode == Opcode::mad && node.type == Type::s32 &&
+                         product == Product::high && suffixes.accept("sat");
   } else if ((takes & saturates) && node.type == Type::s32) {
     modifiers.saturate = suffixes.accept("sat");
   }
@@ -152,6 +154,12 @@ bool lower_direct(std::string_view name, Lowering& in) {
   const bool divides = shape.opcode == Opcode::div || shape.opcode == Opcode::rem;
   if (divides && (type_set(shape.type) & kWordTypes)) {
     in.copy(result, divide_words(in, shape.opcode, shape.type, sources[0], sources[1]));
+    return true;
+  }
+  if (shape.opcode == Opcode::mad && shape.modifiers.saturate) {
+    const Operand high =
+        in.compute(Opcode::mul, shape.type, {sources[0], sources[1]}, {.product = Product::high});
+    in.copy(result, in.compute(Opcode::add, shape.type, {high, sources[2]}, {.saturate = true}));
     return true;
   }
   if (shape.modifiers.approximate && shape.type == Type::f32 && shape.opcode != Opcode::tanh) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "sim/base/numbers.hpp"
@@ -27,7 +28,8 @@ class Layout {
         addressed_(kernel.variables.size()),
         initialisers_(kernel.variables.size()) {}
 
-  std::vector<Placement> run(std::optional<std::uint64_t> module_base) && {
+  std::vector<Placement> run(std::optional<std::uint64_t> module_base,
+                             std::span<const DeviceVariable> placed) && {
     if (module_base) mark_module_variables();
     for (const Statement& statement : kernel_.statements) {
       for (const Term& operand : statement.operands) mark_used(operand, statement.scope);
@@ -37,8 +39,9 @@ class Layout {
     place_parameters();
     place_shared();
     program_.local_bytes = round_up<std::uint64_t>(place(Storage::local, 0, kMaxLocalBytes), 4);
-    const std::uint64_t constant_bytes = place(Storage::constant, 0, kMaxConstantBytes);
-    place(Storage::global, module_base.value_or(kDeviceVariableBase), kMaxVariableBytes);
+    const std::uint64_t constant_bytes =
+        place(Storage::constant, 0, kMaxConstantBytes, placed, kConstantVariables);
+    place(Storage::global, module_base.value_or(kDeviceVariableBase), kMaxVariableBytes, placed);
     fill_memory(constant_bytes);
     return std::move(placements_);
   }
@@ -123,13 +126,23 @@ class Layout {
   }
 
   /// As ptxas does: the kernel's own variables, then the module's, each in the order declared.
-  std::uint64_t place(Storage storage, std::uint64_t start, std::uint64_t limit) {
+  /// Those that are `placed` already keep their address, less `window`, and the others follow them.
+  std::uint64_t place(Storage storage, std::uint64_t start, std::uint64_t limit,
+                      std::span<const DeviceVariable> placed = {}, std::uint64_t window = 0) {
     std::uint64_t end = start;
+    std::map<std::string_view, std::uint64_t> fixed;
+    for (const DeviceVariable& variable : placed) {
+      const std::uint64_t address = variable.address - window;
+      if (address - start > limit) continue;  // It lies in another state space.
+      fixed[variable.name] = address;
+      end = std::max(end, address + variable.initial.size());
+    }
     for (std::size_t i = 0; i < kernel_.variables.size(); ++i) {
       const std::uint32_t id = (kernel_.first_parameter + i) % kernel_.variables.size();
-      if (used_[id] && storage_of(id) == storage && !is_dynamic_shared(id)) {
-        end = append(id, start, end, limit);
-      }
+      if (!used_[id] || storage_of(id) != storage || is_dynamic_shared(id)) continue;
+      const auto known = fixed.find(kernel_.variables[id].name);
+      end = known == fixed.end() ? append(id, start, end, limit)
+                                 : std::max(end, append(id, known->second, known->second, limit));
     }
     return end;
   }
@@ -225,8 +238,9 @@ class Layout {
 }  // namespace
 
 std::vector<Placement> lay_out(const Kernel& kernel, Program& program,
-                               std::optional<std::uint64_t> module_base) {
-  return Layout(kernel, program).run(module_base);
+                               std::optional<std::uint64_t> module_base,
+                               std::span<const DeviceVariable> placed) {
+  return Layout(kernel, program).run(module_base, placed);
 }
 
 }  // namespace hgemmsim::ptx

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,9 @@ struct Placement {
 
 /// Places the parameters and the variables that the kernel names, and records their sizes and
 /// initial contents in `program`, whose shared_base and parameter_base must be set. The result is
-/// indexed as Kernel::variables. For `module_base`, see read_ptx(). Throws InputError.
+/// indexed as Kernel::variables. For `module_base` and `placed`, see read_ptx(). Throws InputError.
 std::vector<Placement> lay_out(const Kernel& kernel, Program& program,
-                               std::optional<std::uint64_t> module_base);
+                               std::optional<std::uint64_t> module_base,
+                               std::span<const DeviceVariable> placed = {});
 
 }  // namespace hgemmsim::ptx

@@ -155,4 +155,13 @@ std::vector<CubinKernel> read_cubin(std::string_view cubin, const std::string& f
   return CubinReader(cubin, file).kernels();
 }
 
+bool predates_cuda_12_8(std::string_view cubin) {
+  // Up to this ABI, which is CUDA 12's, e_version is the release: 128 for 12.8.
+  constexpr int kLastAbiWithRelease = 7;
+  Elf64_Ehdr header{};
+  if (cubin.size() < sizeof header) return false;
+  std::memcpy(&header, cubin.data(), sizeof header);
+  return header.e_ident[EI_ABIVERSION] <= kLastAbiWithRelease && header.e_version < 128;
+}
+
 }  // namespace hgemmsim

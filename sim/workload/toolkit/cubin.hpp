@@ -22,4 +22,7 @@ struct CubinKernel {
 /// Throws InputError, naming `file`, if these bytes are not a cubin.
 std::vector<CubinKernel> read_cubin(std::string_view cubin, const std::string& file);
 
+/// Whether a ptxas older than that of CUDA 12.8 made this cubin.
+bool predates_cuda_12_8(std::string_view cubin);
+
 }  // namespace hgemmsim

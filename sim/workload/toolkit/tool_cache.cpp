@@ -12,13 +12,13 @@
 #include "sim/base/text.hpp"
 
 // An entry is the hash of the rest of it, a line "HASH PATH" for each dependency, an empty line,
-// and the output.
+// the tool's messages, a zero byte, and the output.
 namespace hgemmsim {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kCacheVersion = "v1";
+constexpr std::string_view kCacheVersion = "v2";
 constexpr std::size_t kHashDigits = 64;
 
 /// A tool is known by its file, since asking for its version would start a process.
@@ -31,19 +31,21 @@ std::string entry_name(const fs::path& tool, const std::vector<std::string>& key
   return sha256(identity);
 }
 
-std::optional<std::string> read_cache_entry(const fs::path& path) try {
+std::optional<ToolOutput> read_cache_entry(const fs::path& path) try {
   std::error_code ignored;
   if (!fs::exists(path, ignored)) return std::nullopt;
   const std::string entry = read_file(path);
   const std::string_view body = std::string_view(entry).substr(std::min(kHashDigits, entry.size()));
   const std::size_t end = body.find("\n\n");
-  if (!entry.starts_with(sha256(body)) || end == std::string_view::npos) return std::nullopt;
+  const std::size_t zero = body.find('\0', end);
+  if (!entry.starts_with(sha256(body)) || zero == std::string_view::npos) return std::nullopt;
   for (const std::string_view line : split(body.substr(0, end), '\n')) {
     if (line.size() > kHashDigits &&
         !line.starts_with(sha256(read_file(line.substr(kHashDigits + 1)))))
       return std::nullopt;
   }
-  return std::string(body.substr(end + 2));
+  return ToolOutput{.bytes = std::string(body.substr(zero + 1)),
+                    .messages = std::string(body.substr(end + 2, zero - end - 2))};
 } catch (const InputError&) {
   return std::nullopt;
 }
@@ -52,7 +54,9 @@ void write_cache_entry(const fs::path& path, const ToolOutput& output) try {
   std::string body;
   for (const fs::path& file : output.dependencies)
     body += fmt::format("\n{} {}", sha256(read_file(file)), file.string());
-  body += "\n\n" + output.bytes;
+  std::string messages = output.messages;
+  std::erase(messages, '\0');
+  body += "\n\n" + messages + '\0' + output.bytes;
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   write_file(path, sha256(body) + body);
@@ -70,15 +74,15 @@ fs::path cache_folder() {
   return home.empty() ? home : home / ".cache" / "hgemmsim";
 }
 
-std::string cached_output(const fs::path& tool, const std::vector<std::string>& key,
-                          const std::function<ToolOutput()>& produce) {
+ToolOutput cached_output(const fs::path& tool, const std::vector<std::string>& key,
+                         const std::function<ToolOutput()>& produce) {
   const fs::path folder = cache_folder();
-  if (folder.empty()) return produce().bytes;
+  if (folder.empty()) return produce();
   const fs::path entry = folder / kCacheVersion / entry_name(tool, key);
   if (auto hit = read_cache_entry(entry)) return std::move(*hit);
   ToolOutput output = produce();
   write_cache_entry(entry, output);
-  return std::move(output.bytes);
+  return output;
 }
 
 }  // namespace hgemmsim

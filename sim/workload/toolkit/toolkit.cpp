@@ -9,8 +9,10 @@
 #include "sim/base/error.hpp"
 #include "sim/base/files.hpp"
 #include "sim/base/text.hpp"
+#include "sim/base/warnings.hpp"
 #include "sim/config/gpu_config.hpp"
 #include "sim/workload/toolkit/compiler_flags.hpp"
+#include "sim/workload/toolkit/cubin.hpp"
 #include "sim/workload/toolkit/find_tool.hpp"
 #include "sim/workload/toolkit/process.hpp"
 #include "sim/workload/toolkit/tool_cache.hpp"
@@ -26,18 +28,38 @@ Words joined(Words first, const Words& second) {
   return first;
 }
 
-/// Runs a tool on `input`, and gives its standard output. Messages call the input `name`.
-std::string run_tool(const fs::path& tool, const Words& arguments, const fs::path& input,
-                     const std::string& name) {
-  constexpr std::size_t kLongestMessage = 6000;
+/// Stands for the input's path in a tool's messages, which are cached apart from the input's name.
+constexpr std::string_view kInputMark = "<input>";
+
+std::string replace_in_messages(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+/// A tool's messages as the user sees them, with `name` for the input.
+std::string shown_messages(const std::string& messages, const std::string& name) {
+  constexpr std::size_t kMaxLength = 6000;
+  const std::string text(trim(replace_in_messages(messages, kInputMark, name)));
+  return text.size() > kMaxLength ? text.substr(0, kMaxLength) + " ..." : text;
+}
+
+/// Runs a tool on `input`, and gives its standard output. An error calls the input `name`.
+ToolOutput run_tool(const fs::path& tool, const Words& arguments, const fs::path& input,
+                    const std::string& name) {
   ProcessResult result = run_process(joined(joined({tool}, arguments), {input}));
-  if (result.succeeded) return std::move(result.output);
-  std::string message = (result.errors + result.output).substr(0, kLongestMessage);
-  const std::string path = input;
-  for (auto at = message.find(path); at != std::string::npos;
-       at = message.find(path, at + name.size()))
-    message.replace(at, path.size(), name);
-  throw InputError({name}, fmt::format("{} failed:\n{}", tool.filename().string(), trim(message)));
+  if (!result.succeeded) result.errors += result.output;
+  std::string messages = replace_in_messages(result.errors, input.string(), kInputMark);
+  if (result.succeeded) return {.bytes = std::move(result.output), .messages = std::move(messages)};
+  throw InputError({name}, fmt::format("{} failed:\n{}", tool.filename().string(),
+                                       shown_messages(messages, name)));
+}
+
+/// Passes a compiler's warnings on to the user, and gives what it made.
+std::string with_warnings_shown(ToolOutput output, std::string_view tool, const std::string& name) {
+  if (const std::string messages = shown_messages(output.messages, name); !messages.empty())
+    warn_once(fmt::format("{}: {} says:\n{}", name, tool, messages));
+  return std::move(output.bytes);
 }
 
 /// The files that a Makefile rule depends on, which nvcc writes one to a line.
@@ -61,14 +83,19 @@ bool is_toolkit_header(const fs::path& file, const fs::path& nvcc) {
          (inside.string().starts_with("include/") && fs::exists(root / "nvvm", ignored));
 }
 
-std::string run_ptxas(const fs::path& ptxas, const Words& arguments, const std::string& ptx,
-                      const std::string& name) {
-  const ScratchFolder scratch;
-  const fs::path input = scratch.path() / "kernel.ptx";
-  const fs::path output = scratch.path() / "kernel.cubin";
-  write_file(input, ptx);
-  run_tool(ptxas, joined(arguments, {"-o", output}), input, name);
-  return read_file(output);
+ToolOutput run_ptxas(const std::string& ptx, const std::string& name, const Words& flags,
+                     const std::string& target) {
+  const fs::path ptxas = require_tool("ptxas", "assemble " + name);
+  const Words arguments = ptxas_arguments(flags, real_target(target));
+  return cached_output(ptxas, joined(arguments, {ptx}), [&] {
+    const ScratchFolder scratch;
+    const fs::path input = scratch.path() / "kernel.ptx";
+    const fs::path made = scratch.path() / "kernel.cubin";
+    write_file(input, ptx);
+    ToolOutput output = run_tool(ptxas, joined(arguments, {"-o", made}), input, name);
+    output.bytes = read_file(made);
+    return output;
+  });
 }
 
 }  // namespace
@@ -88,25 +115,24 @@ std::string compile_source(const fs::path& source, const Words& options) {
   for (const char* setting : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"})
     key.emplace_back(environment_value(setting));
 
-  return cached_output(nvcc, key, [&] {
+  const auto compile = [&] {
     const ScratchFolder scratch;
     const fs::path made = scratch.path() / "output";
     const fs::path rule = scratch.path() / "kernel.d";
-    run_tool(nvcc, joined(arguments, {"-MMD", "-MT", "kernel", "-MF", rule, "-o", made}), input,
-             source);
-    ToolOutput output{read_file(made), rule_prerequisites(read_file(rule))};
+    ToolOutput output = run_tool(
+        nvcc, joined(arguments, {"-MMD", "-MT", "kernel", "-MF", rule, "-o", made}), input, source);
+    output.bytes = read_file(made);
+    output.dependencies = rule_prerequisites(read_file(rule));
     std::erase_if(output.dependencies,
                   [&](const fs::path& file) { return is_toolkit_header(file, nvcc); });
     return output;
-  });
+  };
+  return with_warnings_shown(cached_output(nvcc, key, compile), "nvcc", source);
 }
 
 std::string assemble_ptx(const std::string& ptx, const std::string& name, const Words& flags,
                          const std::string& target) {
-  const fs::path ptxas = require_tool("ptxas", "assemble " + name);
-  const Words arguments = ptxas_arguments(flags, real_target(target));
-  return cached_output(ptxas, joined(arguments, {ptx}),
-                       [&] { return ToolOutput{run_ptxas(ptxas, arguments, ptx, name)}; });
+  return with_warnings_shown(run_ptxas(ptx, name, flags, target), "ptxas", name);
 }
 
 std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words& flags,
@@ -114,38 +140,43 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words&
   const std::optional<fs::path> ptxas = find_tool("ptxas");
   if (!ptxas) return std::nullopt;
   // A refusal is cached too, as no output.
-  std::string cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
+  ToolOutput cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
     const int version = IsaConfig{target}.version();
     for (const std::string& next : Words{real_target(target), "sm_75", "sm_80", "sm_90"}) {
       if (next != real_target(target) && IsaConfig{next}.version() <= version) continue;
       try {
-        return ToolOutput{assemble_ptx(ptx, "the PTX", flags, next)};
+        return run_ptxas(ptx, "the PTX", flags, next);
       } catch (const InputError& error) {
         spdlog::debug("no register count for {}: {}", next, error.what());
       }
     }
     return ToolOutput{};
   });
-  return cubin.empty() ? std::nullopt : std::optional(std::move(cubin));
+  return cubin.bytes.empty() ? std::nullopt : std::optional(std::move(cubin.bytes));
 }
 
 std::string disassemble(const std::string& cubin, const std::string& name) {
   const fs::path nvdisasm = require_tool("nvdisasm", "read the machine code of " + name);
-  const Words arguments = {"-hex", "-gi"};
-  return cached_output(nvdisasm, joined(arguments, {cubin}), [&] {
+  // nvdisasm 12 and 13 never finish with the inlining records of some older cubins, and take all
+  // of the host's memory. -g gives each instruction's innermost line without them.
+  const Words arguments = {"-hex", predates_cuda_12_8(cubin) ? "-g" : "-gi"};
+  ToolOutput listing = cached_output(nvdisasm, joined(arguments, {cubin}), [&] {
     const ScratchFolder scratch;
     const fs::path input = scratch.path() / "kernel.cubin";
     write_file(input, cubin);
-    return ToolOutput{run_tool(nvdisasm, arguments, input, name)};
+    return run_tool(nvdisasm, arguments, input, name);
   });
+  // It warns of its own analyses, as for every cubin of CUDA 12, and never of the user's code.
+  if (!listing.messages.empty()) spdlog::debug("{}", shown_messages(listing.messages, name));
+  return std::move(listing.bytes);
 }
 
 std::optional<std::string> tool_version(const std::string& tool_name) {
   const std::optional<fs::path> tool = find_tool(tool_name);
   if (!tool) return std::nullopt;
   const std::string text = cached_output(*tool, {"--version"}, [&] {
-    return ToolOutput{run_process({*tool, "--version"}).output};
-  });
+                             return ToolOutput{run_process({*tool, "--version"}).output};
+                           }).bytes;
   for (const std::string_view mark : {", V", "\nVersion "}) {
     const std::size_t at = text.find(mark);
     if (at == std::string::npos) continue;

@@ -7,6 +7,7 @@
 
 // The CUDA Toolkit's programs, each behind the cache. Each throws InputError, with the program's
 // own message, if it is missing or refuses its input. `name` is the input's, for those messages.
+// A compiler's warnings go to warn_once(), also when its output comes from the cache.
 namespace hgemmsim {
 
 /// nvcc. `target` is "sm_80" or "compute_80" alike.
@@ -22,12 +23,12 @@ std::string assemble_ptx(const std::string& ptx, const std::string& name,
                          const std::vector<std::string>& flags, const std::string& target);
 
 /// A cubin for the first target, from `target` up, that ptxas has. None if there is no ptxas or it
-/// refuses the text.
+/// refuses the text. It serves to count registers, and shows no warnings.
 std::optional<std::string> try_assemble_ptx(const std::string& ptx,
                                             const std::vector<std::string>& flags,
                                             const std::string& target);
 
-/// nvdisasm -hex -gi.
+/// nvdisasm -hex, with line information.
 std::string disassemble(const std::string& cubin, const std::string& name);
 
 /// Such as "13.0.88"; none if the program is missing.

@@ -71,7 +71,9 @@ KERNEL(small_conversions) {
   put(__bfloat162int_rz(as<nv_bfloat16>(a)), __double2bfloat16((int)a / 3.0),
       __float2bfloat16_rz(x));
   put(htrunc(as<half>(a)), hrint(as<half2>(b).y), hceil(as<nv_bfloat16>(c)));
-  put(__half2char_rz(as<half>(c)), (double)__half2float(as<half>(a)));
+  int byte;
+  asm("cvt.rzi.s8.f16 %0, %1;" : "=r"(byte) : "h"(as<short>(c)));
+  put((signed char)byte, (double)__half2float(as<half>(a)));
   put(make_char4(min(max(__float2int_rn(x), -128), 127), min(max(__float2int_rn(y), -128), 127), 1,
                  2));
   PUT_PTX(".reg .f32 x; mov.b32 x, %1; cvt.rni.sat.s8.f32 %0, x");
@@ -131,7 +133,7 @@ KERNEL(half_scalars) {
   put(__hmax2_nan(as<half2>(a), as<half2>(b)), __hcmadd(as<half2>(a), as<half2>(b), as<half2>(c)));
 }
 
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && CUDA_RELEASE >= 1201
 KERNEL(ampere_floats) {
   put(__hfma(as<nv_bfloat16>(a), as<nv_bfloat162>(b).y, as<nv_bfloat16>(c)));
   PUT_PTX("min.NaN.f32 %0, %1, %2");

@@ -130,7 +130,7 @@ KERNEL(shared_atomics) {
   put(wide[0], wide[1], sum, pair, single[t % 2]);
 }
 
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDA_RELEASE >= 1201
 KERNEL(vector_atomics) {
   const float x = a % 16, y = b % 16;
   atomicAdd(row<float2>(out, 0) + t % 512, {x, y});

@@ -48,9 +48,13 @@ struct Fragments {
     put(d);                                                                                      \
   }
 #define DENSE(shape, types, A, B, C) PUT_MMA("sync.aligned." shape ".row.col." types, A, B, C, "")
-#define SPARSE(shape, types, A, B, C, selector)                                  \
-  PUT_MMA("sp::ordered_metadata.sync.aligned." shape ".row.col." types, A, B, C, \
-          ", %12, " #selector)
+#if CUDA_RELEASE >= 1205
+#define SP "sp::ordered_metadata"
+#else
+#define SP "sp"
+#endif
+#define SPARSE(shape, types, A, B, C, selector) \
+  PUT_MMA(SP ".sync.aligned." shape ".row.col." types, A, B, C, ", %12, " #selector)
 
 KERNEL(turing_integer_mma) {
   Fragments f(in, t, ~0U, 0, false);
@@ -150,10 +154,12 @@ KERNEL(wmma_types) {
 #endif
 
 #if __CUDA_ARCH__ >= 900
+#if CUDA_RELEASE >= 1204
 KERNEL(float8_mma) {
   const Fragments f(in, t, 0x9f9f9f9f, 0x28282828, false);
   DENSE("m16n8k32", "f32.e4m3.e5m2.f32", A4, B2, C4);
 }
+#endif
 
 KERNEL(hopper_double_mma) {
   double x[4] = {a / 3.0, b / -7.0, c / 11.0, (int)a / 13.0}, d[4] = {x[1], x[2], x[3], x[0]};

@@ -5,6 +5,11 @@
 
 #include "tests/sass/operations/inputs.hpp"
 
+// The CUDA release, such as 1205 for 12.5, whose instructions the kernels may use.
+#ifndef CUDA_RELEASE
+#define CUDA_RELEASE (100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__)
+#endif
+
 using namespace hgemmsim::operations;
 using U = unsigned;
 using L = unsigned long long;

@@ -1,0 +1,10 @@
+# The launches that record_triton.py writes. h100.json holds what `hgemmsim measure` found for them.
+version: 1
+cases:
+  - {workload: matmul.yaml}
+  - {workload: device-descriptors.yaml}
+  - {workload: host-descriptors.yaml}
+  - {workload: attention.yaml}
+  - {workload: wgmma-bf16.yaml}
+  - {workload: mma-f16.yaml}
+  - {workload: mma-tf32.yaml}
