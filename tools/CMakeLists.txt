@@ -1,11 +1,14 @@
 find_package(Boost REQUIRED COMPONENTS program_options)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+hgemmsim_library(study study hgemmsim_validate hgemmsim_analysis)
+hgemmsim_optimise(g hgemmsim_study)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hgemmsim ${sources})
-target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_runtime hgemmsim_views
+target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_cuda hgemmsim_analysis
   Boost::program_options)
 hgemmsim_optimise(g hgemmsim)
-add_subdirectory(stand_in)
+add_dependencies(hgemmsim stand_in_cuda stand_in_cudart)
 
 # The program loads this only when it is started as several ranks.
 if(HGEMMSIM_MPI)

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CMAKE_FOLDERS = ["sim", "validate", "study"]
+CMAKE_FOLDERS = ["sim", "validate", "tools"]
 
 
 def read_layers() -> dict[Path, set[Path]]:
@@ -27,7 +27,7 @@ def read_layers() -> dict[Path, set[Path]]:
                 layers[folder] |= layers[folders[link]]
             folders[name] = folder
     layers[Path("tools")] = {Path("tools"), *layers}
-    layers[Path("sim/api")] = {Path("hgemmsim"), *layers[folders["run"]]}
+    layers[Path("sim/api")] = {Path("hgemmsim"), *layers[folders["driver"]]}
     return layers
 
 

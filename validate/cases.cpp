@@ -6,9 +6,9 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
-#include "sim/base/sha256.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "sim/workload/param_scope.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "validate/like_with_like.hpp"
 
 namespace hgemmsim {

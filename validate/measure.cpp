@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "sim/base/environment.hpp"
+#include "sim/base/platform/environment.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/make_launch.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 #include "validate/gpu/cublas.hpp"
 #include "validate/gpu/device_launch.hpp"
 #include "validate/gpu/power_meter.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 
 namespace hgemmsim {
 

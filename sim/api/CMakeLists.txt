@@ -2,7 +2,7 @@
 # project's dependencies to build against it.
 add_library(hgemmsim_api SHARED hgemmsim.cpp)
 add_library(hgemmsim::hgemmsim ALIAS hgemmsim_api)
-target_link_libraries(hgemmsim_api PRIVATE hgemmsim_run)
+target_link_libraries(hgemmsim_api PRIVATE hgemmsim_driver)
 target_link_options(hgemmsim_api PRIVATE LINKER:--exclude-libs,ALL)
 target_include_directories(hgemmsim_api PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

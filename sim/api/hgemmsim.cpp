@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/config/load_config.hpp"
+#include "sim/driver/run_trace.hpp"
 #include "sim/estimate/estimate.hpp"
 #include "sim/report/version.hpp"
-#include "sim/run/run_trace.hpp"
 #include "sim/trace/trace_file.hpp"
 #include "sim/workload/kernel_code.hpp"
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <utility>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 
 namespace hgemmsim {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "sim/config/load_config.hpp"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "sim/estimate/cluster_range.hpp"
-#include "sim/exec/executor.hpp"
+#include "sim/functional/executor.hpp"
 #include "sim/isa/cluster.hpp"
 #include "sim/timing/cluster_dispatcher.hpp"
 #include "sim/workload/buffers.hpp"

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "sim/exec/executor.hpp"
+#include "sim/functional/executor.hpp"
 #include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim::estimate {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/trace/event_codec.hpp"
 #include "sim/trace/trace_file.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/trace/script.hpp"
 #include "sim/trace/text_trace.hpp"
 

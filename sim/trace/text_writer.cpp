@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/trace/copy_text.hpp"
 #include "sim/trace/text_trace.hpp"
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "sim/base/files.hpp"
-#include "sim/base/sha256.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/workload/npy.hpp"
 #include "sim/workload/read_buffers.hpp"

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/warnings.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/explicit_rounding.hpp"
 #include "sim/workload/stored_listing.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "sim/config/gpu_config.hpp"
+#include "sim/frontend/toolchain/cubin.hpp"
 #include "sim/isa/program.hpp"
-#include "sim/workload/toolkit/cubin.hpp"
 #include "sim/workload/workload.hpp"
 
 // From a workload's source to code that a reader or a real GPU can take.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 
 namespace hgemmsim {

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
-#include "sim/base/sha256.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/frontend/toolchain/cubin.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/kernel_code.hpp"
-#include "sim/workload/toolkit/cubin.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 
 namespace hgemmsim {
 namespace {

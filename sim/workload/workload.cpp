@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/yaml_file.hpp"
+#include "sim/frontend/toolchain/compiler_flags.hpp"
 #include "sim/workload/param_scope.hpp"
 #include "sim/workload/read_arguments.hpp"
 #include "sim/workload/read_buffers.hpp"
 #include "sim/workload/tensor_maps.hpp"
-#include "sim/workload/toolkit/compiler_flags.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -1,12 +1,12 @@
 // The kernels of breadth/, built in several ways, against the results of a real GPU.
 #include <gtest/gtest.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/environment.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/environment.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/ptx/read_ptx.hpp"
-#include "sim/sass/read_sass.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
 #include "tests/agreement/toolchain.hpp"
 #include "tests/sass/operations/run_kernel.hpp"

@@ -1,12 +1,12 @@
 // The kernels of idioms.cu. Machine code is the reference for what the PTX reader must compute.
 #include <gtest/gtest.h>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/ptx/read_ptx.hpp"
-#include "sim/sass/read_sass.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/stored_listing.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/sass/operations/run_kernel.hpp"
 
 namespace hgemmsim {

@@ -5,15 +5,15 @@
 #include <array>
 #include <span>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
-#include "sim/base/sha256.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/exec/executor.hpp"
-#include "sim/ptx/read_ptx.hpp"
-#include "sim/sass/read_sass.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
+#include "sim/functional/executor.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <set>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
-#include "sim/ptx/lower/instructions.hpp"
-#include "sim/sass/translate.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/frontend/ptx/lower/instructions.hpp"
+#include "sim/frontend/sass/translate.hpp"
 
 namespace hgemmsim {
 namespace {

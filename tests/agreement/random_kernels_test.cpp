@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/process.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/exec/executor.hpp"
-#include "sim/ptx/read_ptx.hpp"
-#include "sim/sass/read_sass.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
+#include "sim/functional/executor.hpp"
 #include "sim/workload/buffers.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/make_launch.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
-#include "sim/workload/toolkit/process.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
 
 namespace hgemmsim {

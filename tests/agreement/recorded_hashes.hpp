@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/workload/buffers.hpp"
 
 namespace hgemmsim {

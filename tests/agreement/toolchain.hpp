@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "tests/scoped_variable.hpp"
 
 namespace hgemmsim {

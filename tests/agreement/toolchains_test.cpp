@@ -1,12 +1,12 @@
 // The ladder, as other releases of the CUDA Toolkit compile it, must give the bits of its listings.
 #include <gtest/gtest.h>
 
-#include "sim/base/environment.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/environment.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/run/run.hpp"
+#include "sim/driver/run.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/kernel_code.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
 #include "tests/agreement/toolchain.hpp"
 
 namespace hgemmsim {

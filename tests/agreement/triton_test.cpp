@@ -1,10 +1,10 @@
 // The kernels of validate/triton, from Triton's own cubins and PTX, against what an H100 did.
 #include <gtest/gtest.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/run/run.hpp"
-#include "sim/workload/toolkit/process.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/process.hpp"
+#include "sim/driver/run.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
 #include "validate/comparison.hpp"
 #include "validate/like_with_like.hpp"

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "sim/base/files.hpp"
 #include "sim/base/half.hpp"
-#include "sim/base/sha256.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "tests/expect_error.hpp"

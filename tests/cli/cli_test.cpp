@@ -4,8 +4,8 @@
 
 #include <regex>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/workload/toolkit/process.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/process.hpp"
 
 namespace hgemmsim {
 

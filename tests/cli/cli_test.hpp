@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 
 namespace hgemmsim {
 

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <sstream>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/base/text.hpp"
 #include "tests/cli/cli_test.hpp"
 

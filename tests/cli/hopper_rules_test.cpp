@@ -1,7 +1,7 @@
 // Hopper's rules under `hgemmsim run`, including those that cannot be tried on a real GPU.
 #include <fmt/format.h>
 
-#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
 #include "tests/cli/cli_test.hpp"
 
 namespace hgemmsim {

@@ -1,7 +1,7 @@
 // docs/input.md states what these tests try.
 #include <fmt/format.h>
 
-#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
 #include "tests/cli/cli_test.hpp"
 
 namespace hgemmsim {

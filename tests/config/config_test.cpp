@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"

@@ -5,12 +5,12 @@
 
 #include <numeric>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/driver/progress_log.hpp"
+#include "sim/driver/run.hpp"
+#include "sim/driver/run_trace.hpp"
 #include "sim/report/figures.hpp"
-#include "sim/run/progress_log.hpp"
-#include "sim/run/run.hpp"
-#include "sim/run/run_trace.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -1,8 +1,8 @@
 // libFuzzer's entry point. $HGEMMSIM_FUZZ names the target; tools/fuzz.sh runs them.
 #include <cstdint>
 
-#include "sim/base/environment.hpp"
 #include "sim/base/error.hpp"
+#include "sim/base/platform/environment.hpp"
 #include "tests/fuzz/targets.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer calls it by this name.

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/run/read_module.hpp"
+#include "sim/driver/read_module.hpp"
+#include "sim/frontend/toolchain/cubin.hpp"
 #include "sim/trace/text_trace.hpp"
 #include "sim/workload/npy.hpp"
-#include "sim/workload/toolkit/cubin.hpp"
 
 namespace hgemmsim {
 namespace {

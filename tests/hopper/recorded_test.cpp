@@ -1,8 +1,8 @@
 // Every case of cases.yaml must give the bits that a real GPU gave, through both readers.
 #include <gmock/gmock.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/run/run.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/driver/run.hpp"
 #include "sim/workload/stored_listing.hpp"
 #include "validate/like_with_like.hpp"
 

@@ -1,9 +1,9 @@
 // However a Hopper kernel is driven, it takes the same cycles.
 #include <gmock/gmock.h>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/run/run.hpp"
+#include "sim/driver/run.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/text_trace.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "sim/ptx/read_ptx.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
 #include "tests/ptx/ptx_harness.hpp"
 
 namespace hgemmsim::ptx_test {

@@ -9,8 +9,8 @@
 
 #include "sim/base/error.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/exec/executor.hpp"
-#include "sim/ptx/read_ptx.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/functional/executor.hpp"
 
 namespace hgemmsim::ptx_test {
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "sim/ptx/read_ptx.hpp"
+#include "sim/frontend/ptx/read_ptx.hpp"
 #include "tests/ptx/ptx_harness.hpp"
 
 namespace hgemmsim::ptx_test {

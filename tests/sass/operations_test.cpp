@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/sass/read_sass.hpp"
-#include "tests/exec/machine.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "tests/functional/machine.hpp"
 #include "tests/sass/operations/run_kernel.hpp"
 
 namespace hgemmsim::operations {

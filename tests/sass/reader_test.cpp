@@ -7,9 +7,9 @@
 
 #include "sim/base/error.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/exec/executor.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+#include "sim/functional/executor.hpp"
 #include "sim/isa/assembly.hpp"
-#include "sim/sass/read_sass.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "sim/config/load_config.hpp"
-#include "study/gpu_description.hpp"
 #include "tests/study/small_gpu.hpp"
+#include "tools/study/gpu_description.hpp"
 
 namespace hgemmsim {
 namespace {

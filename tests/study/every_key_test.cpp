@@ -10,11 +10,11 @@
 
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/report/energy.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
-#include "study/resources.hpp"
-#include "study/worker.hpp"
 #include "tests/study/key_probes.hpp"
+#include "tools/study/resources.hpp"
+#include "tools/study/worker.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/run/run_trace.hpp"
+#include "sim/driver/run_trace.hpp"
 #include "tests/study/small_gpu.hpp"
 
 namespace hgemmsim {

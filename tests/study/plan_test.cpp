@@ -1,13 +1,13 @@
-#include "study/plan.hpp"
+#include "tools/study/plan.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
-#include "study/energy_check.hpp"
-#include "study/sweep_table.hpp"
 #include "tests/expect_error.hpp"
 #include "tests/study/small_gpu.hpp"
+#include "tools/study/energy_check.hpp"
+#include "tools/study/sweep_table.hpp"
 
 namespace hgemmsim::study {
 namespace {

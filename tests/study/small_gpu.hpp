@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "tests/cli/cli_test.hpp"
 
 namespace hgemmsim {

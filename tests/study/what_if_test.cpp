@@ -6,8 +6,8 @@
 
 #include "sim/config/load_config.hpp"
 #include "sim/workload/stored_listing.hpp"
-#include "study/worker.hpp"
 #include "tests/study/small_gpu.hpp"
+#include "tools/study/worker.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 
 namespace hgemmsim::timing {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "tests/trace/trace_helpers.hpp"
 
 namespace hgemmsim {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/trace/text_trace.hpp"
 
 namespace hgemmsim {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/config/load_config.hpp"
-#include "sim/run/run.hpp"
+#include "sim/driver/run.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim {

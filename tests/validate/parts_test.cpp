@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "validate/comparison.hpp"
 #include "validate/gpu/profiler.hpp"
 #include "validate/table.hpp"

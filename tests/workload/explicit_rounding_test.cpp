@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/workload/kernel_code.hpp"
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "sim/base/data_folder.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/stored_listing.hpp"

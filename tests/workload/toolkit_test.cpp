@@ -1,13 +1,13 @@
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 
 #include <future>
 
 #include "sim/base/warnings.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
+#include "sim/frontend/toolchain/tool_cache.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/stored_listing.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
-#include "sim/workload/toolkit/tool_cache.hpp"
 #include "tests/workload/workload_test.hpp"
 
 namespace hgemmsim {

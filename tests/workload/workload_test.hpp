@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/workload/workload.hpp"
 #include "tests/scoped_variable.hpp"
 

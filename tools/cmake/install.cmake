@@ -13,7 +13,6 @@ if(NOT HGEMMSIM_PROGRAM)
 endif()
 
 install(TARGETS hgemmsim DESTINATION bin)
-install(DIRECTORY web DESTINATION share/hgemmsim)
 install(DIRECTORY validate/held_out validate/measurements validate/microbenchmarks validate/readings
   DESTINATION share/hgemmsim/validate)
 install(DIRECTORY validate/triton DESTINATION share/hgemmsim/validate USE_SOURCE_PERMISSIONS

@@ -23,13 +23,35 @@ function(hgemmsim_optimise level)
 endfunction()
 
 # hgemmsim_library(NAME FOLDER [LIBRARY...]) defines hgemmsim_NAME. The folder may include only
-# itself and what it links, which tools/check_includes.py checks.
+# itself and what it links, which tools/check_includes.py checks. A subfolder with a CMakeLists.txt
+# builds itself.
 function(hgemmsim_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB subprojects ${folder}/*/CMakeLists.txt)
+  foreach(subproject IN LISTS subprojects)
+    cmake_path(GET subproject PARENT_PATH subfolder)
+    file(GLOB_RECURSE its_sources ${subfolder}/*.cpp)
+    list(REMOVE_ITEM sources ${its_sources})
+  endforeach()
   add_library(hgemmsim_${name} STATIC ${sources})
   target_link_libraries(hgemmsim_${name} PUBLIC hgemmsim_options ${ARGN})
   set_target_properties(hgemmsim_${name} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# hgemmsim_embed(TARGET NAME FOLDER) lets TARGET include NAME, a list of {"file name", "text"} pairs
+# for the text files in FOLDER.
+function(hgemmsim_embed target name folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(pairs "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file FILENAME file_name)
+    file(READ ${file} text)
+    string(APPEND pairs "{\"${file_name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT embedded/${name} CONTENT "@pairs@" @ONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()
 
 # hgemmsim_test(FOLDER [LIBRARY...]) defines FOLDER_test.

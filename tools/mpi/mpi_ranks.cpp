@@ -3,7 +3,7 @@
 
 #include <exception>
 
-#include "study/ranks.hpp"
+#include "tools/study/ranks.hpp"
 
 namespace hgemmsim::study {
 namespace {

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "sim/base/data_folder.hpp"
-#include "sim/base/environment.hpp"
-#include "sim/base/files.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/environment.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
-#include "sim/workload/toolkit/toolkit.hpp"
+#include "sim/frontend/toolchain/toolkit.hpp"
 #include "validate/gpu/device_launch.hpp"
 #include "validate/gpu/profiler.hpp"
 #include "validate/stored_file.hpp"

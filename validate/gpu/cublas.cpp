@@ -6,8 +6,8 @@
 #include <limits>
 #include <map>
 
-#include "sim/base/environment.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
+#include "sim/base/platform/environment.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
 
 namespace hgemmsim {
 namespace {

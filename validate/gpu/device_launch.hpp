@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/frontend/toolchain/cubin.hpp"
 #include "sim/workload/buffers.hpp"
-#include "sim/workload/toolkit/cubin.hpp"
 #include "validate/gpu/real_gpu.hpp"
 
 namespace hgemmsim {

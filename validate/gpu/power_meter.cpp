@@ -8,8 +8,8 @@
 #include <future>
 #include <thread>
 
-#include "sim/base/environment.hpp"
-#include "sim/run/time_launch.hpp"
+#include "sim/base/platform/environment.hpp"
+#include "sim/driver/time_launch.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <cmath>
 
-#include "sim/base/files.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/platform/process.hpp"
 #include "sim/base/text.hpp"
+#include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/timing/statistics.hpp"
-#include "sim/workload/toolkit/find_tool.hpp"
-#include "sim/workload/toolkit/process.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/base/environment.hpp"
+#include "sim/base/platform/environment.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/platform/thread_team.hpp"
 #include "sim/timing/memory/memory_column.hpp"
-#include "sim/timing/thread_team.hpp"
 
 namespace hgemmsim::timing {
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "sim/base/sha256.hpp"
-#include "sim/exec/executor.hpp"
+#include "sim/base/platform/sha256.hpp"
+#include "sim/functional/executor.hpp"
 #include "tests/sass/operations/inputs.hpp"
 
 namespace hgemmsim::operations {

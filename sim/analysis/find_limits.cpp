@@ -1,0 +1,199 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/analysis/findings.hpp"
+#include "sim/base/text.hpp"
+#include "sim/report/summary.hpp"
+
+namespace hgemmsim::views {
+namespace {
+
+struct UnitWords {
+  std::string_view key, name, advice;
+  bool in_sm = true;
+};
+constexpr std::array<UnitWords, 7> kUnitWords = {{
+    {"issue", "the warp schedulers",
+     "Issue fewer instructions: unroll, use wider accesses, or let each thread reuse its values."},
+    {"l1_and_shared", "L1 and shared memory",
+     "Use each loaded value more often, by keeping a larger tile of results in registers."},
+    {"lsu", "the load-store units", "Make fewer and wider accesses."},
+    {"tensor", "the tensor cores", "That is where a matrix product should be bound."},
+    {"crossbar", "the crossbar to L2", "Reuse more within a block, with larger tiles.", false},
+    {"l2", "L2", "Reuse more within a block, with larger tiles.", false},
+    {"dram", "DRAM",
+     "Only moving fewer bytes helps: use narrower types, or do more with each while it is on the "
+     "chip.",
+     false},
+}};
+
+Finding busiest_unit(const Report& report) {
+  Finding busiest{.kind = "bound", .share_of = "busy"};
+  for (const NamedFigure& unit : unit_utilisation(report.statistics)) {
+    const std::string pipe = fmt::format("the {} pipe", unit.name);
+    const auto* known = std::ranges::find(kUnitWords, unit.name, &UnitWords::key);
+    const UnitWords words =
+        known != kUnitWords.end()
+            ? *known
+            : UnitWords{"", pipe, "Do less of that work, or move some to another pipe."};
+    const double busy = words.in_sm ? on_used_sms(report, unit.value) : unit.value;
+    if (busy <= busiest.share) continue;
+    busiest.share = busy;
+    busiest.title = fmt::format("Bound by {}", words.name);
+    busiest.detail = fmt::format(
+        "No unit is busier. Unless its work shrinks, the active cycles can fall by at most {}.",
+        percent(1 - busy));
+    busiest.advice = {std::string(words.advice)};
+  }
+  return busiest;
+}
+
+/// Hardware counts a wait for wgmma as a barrier, but its remedy is another.
+StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
+  StallWords words = stall_words(reason);
+  if (reason != Stall::barrier) return words;
+  if (pc > 0 && program.instructions[pc - 1].opcode == Opcode::wgmma_wait) {
+    words.waits_for = "their wgmma to finish";
+    words.remedy =
+        "That costs time only while the tensor cores idle. Start the next wgmma before waiting for "
+        "this one, or let another warpgroup work meanwhile.";
+  } else {
+    words.waits_for = "each other at a barrier";
+  }
+  return words;
+}
+
+/// Stalls cost time only while they leave the busiest unit without work.
+void add_stalls(const Profile& profile, double slack, std::vector<Finding>& findings) {
+  constexpr std::size_t kMostReasons = 2;
+  Tally total;
+  for (const Tally& tally : profile.tallies) total += tally;
+  std::vector<Stall> reasons = total.top_stalls();
+  std::erase_if(reasons, [](Stall reason) { return stall_words(reason).remedy.empty(); });
+  reasons.resize(std::min(reasons.size(), kMostReasons));
+  for (const Stall reason : reasons) {
+    const auto index = static_cast<int>(reason);
+    const ProfiledLine& line = *std::ranges::max_element(
+        profile.lines, {}, [&](const ProfiledLine& one) { return one.tally.stalls[index]; });
+    const double part = share(total.stalls[index], total.warp_cycles());
+    const std::uint32_t worst = std::ranges::max(
+        line.instructions, {}, [&](std::uint32_t pc) { return profile.tallies[pc].stalls[index]; });
+    const StallWords words = words_at(profile.run.report.program, worst, reason);
+    findings.push_back(
+        {"stall",
+         fmt::format("Warps wait for {}", words.waits_for),
+         fmt::format("{} of all warp cycles go to {}, {} of them on this line. A wait is charged "
+                     "to the instruction that it holds up.",
+                     percent(part), kStallNames[index],
+                     percent(share(line.tally.stalls[index], total.stalls[index]))),
+         {std::string(words.remedy)},
+         worst,
+         part * slack,
+         "of the time is lost to it"});
+  }
+}
+
+void add_occupancy(const Report& report, double slack, std::vector<Finding>& findings) {
+  const Occupancy& occupancy = report.occupancy;
+  const double filled = share(occupancy.warps_per_sm, report.gpu.sm.max_warps);
+  const bool has_spare_blocks = waves(report) > 1;
+  if (filled > 0.5 || !has_spare_blocks || report.statistics.counters.tensor_multiply_adds > 0)
+    return;
+  std::string limiter = occupancy.limiter;
+  std::ranges::replace(limiter, '_', ' ');
+  findings.push_back(
+      {"occupancy",
+       "Too few warps to hide the waits",
+       fmt::format("An SM holds {} of its {} warps, limited by {}.", occupancy.warps_per_sm,
+                   report.gpu.sm.max_warps, limiter),
+       {occupancy.limiter == "blocks"
+            ? "Use larger blocks."
+            : fmt::format(
+                  "Let a block use less of the SM's {}. `hgemmsim occupancy` shows the steps.",
+                  limiter)},
+       {},
+       slack,
+       "of the time, the busiest unit idles"});
+}
+
+void add_launch_shape(const Report& report, std::vector<Finding>& findings) {
+  const std::uint64_t blocks = report.launch.grid.count();
+  const int sms = report.gpu.sm.count;
+  if (const double idle = 1 - share(blocks, sms); idle > 0) {
+    findings.push_back({"idle_sms",
+                        "Too few blocks to fill the GPU",
+                        fmt::format("The launch has {} for {} SMs.", counted(blocks, "block"), sms),
+                        {"Use a larger problem or smaller tiles, or split the work along K."},
+                        {},
+                        idle,
+                        "of the SMs get no block"});
+  } else if (const double rounds = share(blocks, sms); report.occupancy.blocks_per_sm <= 2) {
+    findings.push_back({"tail",
+                        "The last wave leaves SMs idle",
+                        fmt::format("{} blocks make {:.2f} for each SM, so the busiest runs {}.",
+                                    with_commas(blocks), rounds, std::ceil(rounds)),
+                        {"Choose tiles whose number is near a multiple of the SMs."},
+                        {},
+                        1 - rounds / std::ceil(rounds),
+                        "of the SMs' time is unused"});
+  }
+  const Statistics& statistics = report.statistics;
+  const Cycle overhead = report.gpu.launch.overhead;
+  if (3 * overhead > statistics.cycles) {
+    findings.push_back({"overhead",
+                        "The launch itself takes much of the time",
+                        fmt::format("{} of the {} cycles pass outside the kernel.",
+                                    with_commas(overhead), with_commas(statistics.cycles)),
+                        {"Do more in one launch, or queue launches back to back."},
+                        {},
+                        share(overhead, statistics.cycles),
+                        "of the cycles"});
+  }
+}
+
+}  // namespace
+
+double on_used_sms(const Report& report, double share_of_all) {
+  return std::min(
+      1.0, share_of_all * std::max(1.0, share(report.gpu.sm.count, report.launch.grid.count())));
+}
+
+std::vector<Finding> find_limits(const Profile& profile) {
+  constexpr double kBusy = 0.6;
+  const Report& report = profile.run.report;
+  const Finding unit = busiest_unit(report);
+  std::vector<Finding> findings;
+  if (unit.share >= kBusy) {
+    findings.push_back(unit);
+  } else {
+    add_occupancy(report, 1 - unit.share, findings);
+  }
+  add_stalls(profile, 1 - unit.share, findings);
+  add_launch_shape(report, findings);
+  return findings;
+}
+
+std::vector<Finding> find_causes(const Profile& profile) {
+  constexpr double kLeastWaste = 0.05;
+  constexpr double kMuchWaste = 0.2;
+  constexpr double kLeastLimit = 0.1;
+  constexpr std::size_t kMostOfEach = 3;
+  const auto largest = [&](std::vector<Finding> findings, double least) {
+    std::erase_if(findings, [&](const Finding& finding) { return finding.share < least; });
+    std::ranges::stable_sort(findings, std::greater{}, &Finding::share);
+    findings.resize(std::min(findings.size(), kMostOfEach));
+    return findings;
+  };
+  std::vector<Finding> findings = largest(find_waste(profile), kLeastWaste);
+  const bool is_wasteful = !findings.empty() && findings.front().share >= kMuchWaste;
+  for (Finding& limit : largest(find_limits(profile), kLeastLimit)) {
+    if (is_wasteful && (limit.kind == "bound" || limit.kind == "stall"))
+      limit.advice = {"Remove the waste above first, and then look again."};
+    findings.push_back(std::move(limit));
+  }
+  return findings;
+}
+
+}  // namespace hgemmsim::views

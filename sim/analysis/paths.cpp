@@ -1,0 +1,182 @@
+#include "sim/analysis/paths.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hgemmsim::views {
+namespace {
+
+using GroupState = LaneGroup::State;
+
+bool is_join(const LaneGroup& group) {
+  return group.state == GroupState::join_at_pc || group.state == GroupState::join_at_barrier;
+}
+
+/// Puts each path above the innermost join that it belongs to. As in the textbook stack, lanes that
+/// have reached their join are no longer an entry of their own.
+std::vector<LaneGroup> as_stack(const std::vector<LaneGroup>& groups) {
+  std::vector<LaneGroup> stack;
+  for (const LaneGroup& group : groups) {
+    if (group.state == GroupState::at_join) continue;
+    auto place = stack.end();
+    if (!is_join(group) && group.state != GroupState::running) {
+      const auto own = std::find_if(stack.rbegin(), stack.rend(), [&](const LaneGroup& join) {
+        return is_join(join) && (join.lanes & group.lanes) != 0;
+      });
+      place = std::find_if(own.base(), stack.end(), is_join);
+    }
+    stack.insert(place, group);
+  }
+  return stack;
+}
+
+class WarpFollower final : public Watcher {
+ public:
+  WarpFollower(PathLog& log, PathLimits limits) : log_(log), limits_(limits) {}
+
+  void on_source(const TraceSource& source) override {
+    require_warp(source.launch(), log_.place.block, log_.place.warp);
+    log_.program = source.program();
+  }
+
+  std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int /*sm*/) override {
+    return block == log_.place.block ? std::make_unique<Block>(log_, limits_) : nullptr;
+  }
+
+ private:
+  struct Block final : BlockWatcher {
+    Block(PathLog& into, PathLimits bounds) : log(into), limits(bounds) {}
+
+    Detail wants(int warp) const override {
+      return warp == log.place.warp && log.steps.size() < limits.most_steps ? Detail::steps
+                                                                            : Detail::none;
+    }
+
+    void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& detail) override {
+      if (warp != log.place.warp) return;
+      for (const TraceEvent& event : chunk.events) {
+        if (detail.step_by_step) log.steps.push_back({event, as_stack(detail.groups)});
+        ++log.instructions;
+        log.active_lanes += std::popcount(event.active);
+        if ((event.flags & TraceEvent::diverged) != 0) ++log.splits;
+      }
+      if (chunk.finished) throw SeenEnough{};
+      if (!limits.stop_there || log.steps.size() < limits.most_steps) return;
+      log.ending = PathLog::Ending::cut_short;
+      throw SeenEnough{};
+    }
+
+    PathLog& log;
+    PathLimits limits;
+  };
+
+  PathLog& log_;
+  PathLimits limits_;
+};
+
+std::string lanes_text(LaneMask lanes) {
+  constexpr int kMostRanges = 4;
+  if (lanes == kAllLanes) return "all lanes";
+  if (lanes == 0x5555'5555 || lanes == 0xaaaa'aaaa)
+    return (lanes & 1) != 0 ? "the even lanes" : "the odd lanes";
+  if (std::popcount(lanes & ~(lanes << 1)) > kMostRanges)
+    return counted(std::popcount(lanes), "lane");
+  return (std::popcount(lanes) == 1 ? "lane " : "lanes ") + lane_ranges(lanes);
+}
+
+/// Whether `stack` holds this entry. Exits take lanes out of a join, which is still the same one.
+bool holds_entry(const std::vector<LaneGroup>& stack, const LaneGroup& entry) {
+  return std::ranges::any_of(stack, [&](const LaneGroup& other) {
+    return other == entry || (is_join(entry) && other.state == entry.state &&
+                              other.pc == entry.pc && (other.lanes & entry.lanes) != 0);
+  });
+}
+
+}  // namespace
+
+PathLog follow_warp(Subject subject, DivergenceModel model, WarpPlace place, PathLimits limits) {
+  PathLog log{.model = model, .place = place};
+  subject.gpu.sm.divergence = model;
+  subject.options.timing_only = true;
+  subject.options.warm = false;
+  // Another thread's fault would end the run at a step that depends on the host.
+  subject.options.timing.threads = 1;
+  WarpFollower follower(log, limits);
+  try {
+    subject.run({&follower});
+  } catch (const SeenEnough&) {
+    return log;
+  } catch (const KernelFault& fault) {
+    log.ending = PathLog::Ending::fault;
+    log.fault = fault.what();
+  }
+  return log;
+}
+
+std::string group_text(const LaneGroup& group) {
+  switch (group.state) {
+    case GroupState::join_at_pc:
+      return fmt::format("meet at #{}", group.pc);
+    case GroupState::join_at_barrier:
+      return fmt::format("meet at B{}", group.pc);
+    case GroupState::running:
+      return fmt::format("run #{}", group.pc);
+    case GroupState::yielded:
+      return fmt::format("run #{} after others", group.pc);
+    case GroupState::ready:
+      return fmt::format("run #{} later", group.pc);
+    default:
+      return fmt::format("wait at #{}", group.pc - 1);
+  }
+}
+
+std::vector<std::string> stack_changes(const PathLog& log, std::size_t step) {
+  const PathStep& now = log.steps[step];
+  std::vector<std::string> changes;
+  const bool exits =
+      log.program.instructions[now.event.pc].opcode == Opcode::exit && now.event.enabled != 0;
+  if (exits) changes.push_back("exit: " + lanes_text(now.event.enabled));
+  if (step + 1 == log.steps.size()) return changes;
+
+  const PathStep& next = log.steps[step + 1];
+  const bool is_stack = log.model == DivergenceModel::stack;
+  const auto note = [&](const char* verb, const LaneGroup& entry) {
+    changes.push_back(
+        fmt::format("{}: {}, to {}", verb, lanes_text(entry.lanes), group_text(entry)));
+  };
+  LaneMask stopped = now.event.active & ~next.event.active & ~(exits ? now.event.enabled : 0);
+  for (const LaneGroup& entry : std::span(next.stack).first(next.stack.size() - 1)) {
+    if (holds_entry(now.stack, entry)) continue;
+    note(is_stack ? "push" : is_join(entry) ? "open" : "park", entry);
+    if (!is_join(entry)) stopped &= ~entry.lanes;
+  }
+  if (stopped != 0)
+    changes.push_back(fmt::format("wait: {}, at the meeting point", lanes_text(stopped)));
+  for (std::size_t i = now.stack.size() - 1; i-- > 0;) {
+    const LaneGroup& entry = now.stack[i];
+    if (holds_entry(next.stack, entry)) continue;
+    const char* verb = is_stack ? "pop" : is_join(entry) ? "close" : "switch";
+    changes.push_back(
+        fmt::format("{}: {}, {}", verb, lanes_text(entry.lanes),
+                    is_join(entry) ? "together again" : fmt::format("now at #{}", entry.pc)));
+  }
+  if (changes.empty() && next.event.active != now.event.active)
+    changes.push_back("go on: " + lanes_text(next.event.active));
+  return changes;
+}
+
+std::string model_title(DivergenceModel model) {
+  return model == DivergenceModel::stack ? "Reconvergence stack" : "Independent thread scheduling";
+}
+
+std::string outcome_text(const PathLog& log) {
+  constexpr std::array kEndings = {"exits after", "is still running after",
+                                   "does not finish. It ran"};
+  return fmt::format("The warp {} {}, with {} and {:.1f} lanes active on average.",
+                     kEndings[static_cast<int>(log.ending)],
+                     counted(log.instructions, "instruction"), counted(log.splits, "split"),
+                     share(log.active_lanes, log.instructions));
+}
+
+}  // namespace hgemmsim::views

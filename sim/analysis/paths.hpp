@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/analysis/sampler.hpp"
+#include "sim/analysis/words.hpp"
+
+// One warp, step by step, as its lanes part and meet.
+namespace hgemmsim::views {
+
+struct PathStep {
+  TraceEvent event;
+  /// Before the instruction, from the bottom of the stack up. The last is the running path.
+  std::vector<LaneGroup> stack;
+
+  bool operator==(const PathStep&) const = default;
+};
+
+struct PathLog {
+  enum class Ending : std::uint8_t { exited, cut_short, fault };
+
+  DivergenceModel model = DivergenceModel::stack;
+  WarpPlace place;
+  Program program;
+  std::vector<PathStep> steps;  ///< The first of them, if there were too many.
+  std::uint64_t instructions = 0, active_lanes = 0, splits = 0;
+  Ending ending = Ending::exited;
+  std::string fault;
+};
+
+struct PathLimits {
+  std::size_t most_steps = 20'000;
+  bool stop_there = false;  ///< Otherwise the run goes on, to see whether the warp ends.
+};
+
+/// Runs the subject, which must be a workload, under `model` until the warp exits.
+PathLog follow_warp(Subject subject, DivergenceModel model, WarpPlace place, PathLimits limits);
+
+/// What an entry of the stack means: "run #12 later".
+std::string group_text(const LaneGroup& group);
+
+/// What happens to the stack between this step and the next, a phrase for each push and pop.
+std::vector<std::string> stack_changes(const PathLog& log, std::size_t step);
+
+/// "Reconvergence stack".
+std::string model_title(DivergenceModel model);
+/// "exits after 40 instructions, with ...".
+std::string outcome_text(const PathLog& log);
+
+/// Unless `every_step`, it leaves out repeats of a loop and long stretches without divergence.
+std::string paths_text(const PathLog& log, bool every_step, Pen pen);
+
+}  // namespace hgemmsim::views

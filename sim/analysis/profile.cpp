@@ -1,0 +1,72 @@
+#include "sim/analysis/profile.hpp"
+
+#include <algorithm>
+
+namespace hgemmsim::views {
+namespace {
+
+/// These keep a page of any launch below 5 MB.
+constexpr std::size_t kPageSpans = 200'000;
+constexpr PathLimits kPagePaths{.most_steps = 1500, .stop_there = true};
+constexpr std::size_t kMostSamples = 48;
+
+constexpr std::uint32_t kContextLines = 12;
+
+std::vector<SampleWithRemedies> samples_by_line(const Profile& profile, const Sampler& sampler) {
+  const std::vector<Sample> all = sampler.samples();
+  const auto weight = [&](const Sample& sample) {
+    const Tally& tally = profile.tallies[sample.pc];
+    const Cost& cost = sample.access.space == Space::shared ? tally.wavefronts : tally.sectors;
+    return std::tuple(sample.cost.excess() > 0, cost.excess(), cost.actual);
+  };
+  std::vector<SampleWithRemedies> chosen;
+  for (const ProfiledLine& line : profile.lines) {
+    std::map<std::pair<Space, std::uint32_t>, const Sample*> worst;
+    for (const Sample& sample : all) {
+      if (!std::ranges::binary_search(line.instructions, sample.pc)) continue;
+      const Sample*& rival = worst[{sample.access.space, line.number == 0 ? sample.pc : 0}];
+      if (rival == nullptr || weight(sample) > weight(*rival)) rival = &sample;
+    }
+    for (const auto& [key, sample] : worst) chosen.push_back({*sample, {}});
+  }
+  std::ranges::stable_sort(chosen, std::greater{}, weight);
+  chosen.resize(std::min(chosen.size(), kMostSamples));
+  for (SampleWithRemedies& sample : chosen) sample.layouts = sampler.layouts_for(sample);
+  return chosen;
+}
+
+}  // namespace
+
+Profile profile_subject(const Subject& subject, const ProfileOptions& options) {
+  Subject observed = subject;
+  Sampler sampler(subject.gpu, {});
+  RaceChecker checker;
+  std::optional<TimelineRecorder> recorder;
+  std::vector<Watcher*> watchers = {&sampler};
+  if (options.check_races) watchers.push_back(&checker);
+  if (options.for_page)
+    watchers.push_back(&recorder.emplace(observed, TimelineWindow{.most_spans = kPageSpans}));
+
+  Profile profile{.run = observed.run(watchers), .extras = sampler.extras()};
+  const Report& report = profile.run.report;
+  profile.tallies = tally_instructions(report.statistics, profile.extras);
+  profile.lines =
+      source_lines(report.program, profile.tallies,
+                   subject.workload ? subject.workload->source : subject.trace, kContextLines);
+  profile.samples = samples_by_line(profile, sampler);
+  profile.findings = find_causes(profile);
+  if (options.check_races) {
+    checker.add_hazards(profile.run.report);
+    profile.run.report.races_checked = true;
+  }
+  if (!options.for_page) return profile;
+
+  profile.timeline = recorder->finish();
+  if (const auto warp = sampler.first_divergent_warp(); warp && subject.workload) {
+    for (const DivergenceModel model : {DivergenceModel::stack, DivergenceModel::independent})
+      profile.paths.push_back(follow_warp(subject, model, *warp, kPagePaths));
+  }
+  return profile;
+}
+
+}  // namespace hgemmsim::views

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/analysis/paths.hpp"
+#include "sim/analysis/races.hpp"
+#include "sim/analysis/source_lines.hpp"
+#include "sim/analysis/timeline.hpp"
+
+// A launch, with all that is needed to explain it.
+namespace hgemmsim::views {
+
+struct Finding {
+  /// bank_conflict, uncoalesced, divergence, local_memory, stall, bound, occupancy, idle_sms, tail
+  /// or overhead.
+  std::string kind;
+  std::string title, detail;
+  std::vector<std::string> advice;
+  std::optional<std::uint32_t> pc;
+  double share = 0;      ///< How much it matters, from 0 to 1.
+  std::string share_of;  ///< "of the banks' time is lost".
+};
+
+struct SampleWithRemedies : Sample {
+  std::vector<Layout> layouts;
+};
+
+struct Profile {
+  RunResult run;
+  std::vector<InstructionExtras> extras;
+  std::vector<Tally> tallies;  ///< For each instruction.
+  std::vector<ProfiledLine> lines;
+  /// For each line that accesses memory, its worst shared and its worst global access in block 0.
+  std::vector<SampleWithRemedies> samples;
+  std::vector<Finding> findings;
+
+  std::optional<Timeline> timeline;
+  std::vector<PathLog> paths;  ///< The first warp that splits, under each model.
+};
+
+struct ProfileOptions {
+  bool check_races = false;
+  bool for_page = false;  ///< Adds the timeline and the paths.
+};
+
+/// Throws as Subject::run() does.
+Profile profile_subject(const Subject& subject, const ProfileOptions& options);
+
+/// The waste that the code causes comes first, then what bounds the launch; each by its share.
+std::vector<Finding> find_causes(const Profile& profile);
+
+struct ListingChoice {
+  enum class Code : std::uint8_t { hot, all, none };
+
+  Code code = Code::hot;
+  std::uint32_t line = 0;  ///< If not 0, only this one, with every instruction and stall.
+};
+std::string profile_text(const Profile& profile, const ListingChoice& choice, Pen pen);
+
+/// The document that docs/profiling.md describes.
+std::string profile_json(const Profile& profile);
+std::string profile_page(const Profile& profile);
+
+}  // namespace hgemmsim::views

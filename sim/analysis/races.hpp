@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "sim/analysis/tap.hpp"
+#include "sim/trace/hazard.hpp"
+
+namespace hgemmsim::views {
+
+/// Finds accesses to shared memory that nothing puts in order, whichever came first in this run.
+/// So it finds missing proxy fences, and uses of an mbarrier that may precede its initialisation.
+/// Lanes of one warp are taken to be in order. It needs an executor that computes all values.
+class RaceChecker final : public Watcher {
+ public:
+  /// Once so many clusters have finished, it ends the launch by throwing SeenEnough.
+  explicit RaceChecker(std::uint64_t max_clusters = UINT64_MAX);
+  ~RaceChecker() override;
+
+  void on_source(const TraceSource& source) override;
+  std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
+
+  /// For after the launch. Adds the races to the hazards that the executor found, and drops those
+  /// of the latter which a race explains.
+  void add_hazards(Report& report) const;
+
+ private:
+  class Cluster;
+  class Block;
+
+  void merge(const HazardLog& found);
+
+  std::uint64_t max_clusters_, finished_clusters_ = 0;
+  const TraceSource* source_ = nullptr;
+  std::uint32_t cell_bytes_ = 0;  ///< No access is narrower.
+  std::vector<bool> is_atomic_;
+  std::mutex mutex_;
+  HazardLog hazards_;
+  /// Clusters of which some blocks have yet to start, and how many have.
+  std::map<std::uint64_t, std::pair<std::shared_ptr<Cluster>, std::uint64_t>> starting_;
+};
+
+/// Runs the start of a workload again under the race check, and adds what that finds to the report
+/// of a run whose product was wrong.
+void explain_wrong_result(const Subject& subject, Report& report);
+
+}  // namespace hgemmsim::views

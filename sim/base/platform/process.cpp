@@ -1,0 +1,23 @@
+#include "sim/base/platform/process.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "sim/base/platform/child_process.hpp"
+#include "sim/base/platform/files.hpp"
+
+namespace hgemmsim {
+
+ProcessResult run_process(const std::vector<std::string>& command) {
+  spdlog::debug("running {}", fmt::join(command, " "));
+  const ScratchFolder scratch;
+  const ChildProcess::Setup setup{.program = command[0],
+                                  .arguments = command,
+                                  .input = "/dev/null",
+                                  .output = scratch.path() / "output",
+                                  .errors = scratch.path() / "errors"};
+  const int status = ChildProcess(setup).wait();
+  return {status == 0, read_file(setup.output), read_file(setup.errors)};
+}
+
+}  // namespace hgemmsim

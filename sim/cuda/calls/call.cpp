@@ -1,0 +1,115 @@
+#include "sim/cuda/calls/call.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "sim/base/text.hpp"
+#include "sim/cuda/executable.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+bool strip_suffix(std::string_view& name, std::string_view suffix) {
+  if (!name.ends_with(suffix)) return false;
+  name.remove_suffix(suffix.size());
+  return true;
+}
+
+bool strip_per_thread_suffix(std::string_view& name) {
+  return strip_suffix(name, "_ptsz") || strip_suffix(name, "_ptds");
+}
+
+[[noreturn]] void refuse_call(std::string_view function) {
+  // NVIDIA's own runtime, inside the program or a library, asks for these private tables first.
+  if (function != "cuGetExportTable") unsupported("this call");
+  throw Failure{Error::not_supported,
+                fmt::format("the program has loaded NVIDIA's own CUDA runtime. {} {}",
+                            kStaticRuntimeAdvice, kLibraryAdvice)};
+}
+
+/// A program that ignores errors may make the same mistake in every turn of a loop.
+void tell_once(Journal& journal, std::string_view function, const Failure& failure) {
+  const bool is_refusal =
+      failure.error == Error::not_supported || failure.error == Error::no_kernel_image_for_device;
+  journal.refused |= is_refusal;
+  if (function == "__cudaLaunchKernel") function = "a launch";
+  const ErrorNames& names = *find_error(failure.error);
+  const std::string message =
+      fmt::format("{} fails with {}: {}", function, names.runtime, failure.why);
+  if (journal.told.insert(message).second)
+    spdlog::log(is_refusal ? spdlog::level::err : spdlog::level::warn, "{}", message);
+}
+
+/// What the runtime does before any call that needs a context.
+void use_primary_context(Call& call) {
+  call.context.is_initialised = true;
+  if (!call.thread.contexts.empty()) return;
+  call.thread.contexts.push_back(kPrimaryContext);
+  call.context.primary_is_active = true;
+}
+
+}  // namespace
+
+Stream& Call::stream(Handle handle) {
+  constexpr Handle kLegacy = 1;
+  constexpr Handle kPerThread = 2;
+  if (handle <= kPerThread) require_context();
+  if (handle == 0) handle = is_per_thread ? kPerThread : kLegacy;
+  if (handle == kLegacy) return streams.legacy();
+  if (handle != kPerThread) return *context.stream_handles.get(handle);
+  if (thread.own_stream == nullptr) thread.own_stream = &streams.create(true, 0);
+  return *thread.own_stream;
+}
+
+void Call::require_context() const {
+  if (!is_driver || !context.is_initialised) return;
+  if (thread.contexts.empty())
+    throw Failure{Error::device_uninitialized, "this thread has no current context"};
+  require(context.context_flags.contains(thread.contexts.back()), Error::context_is_destroyed);
+}
+
+void CallTable::add(std::string_view names, Handler handler, bool works_after_fault) {
+  for (const std::string_view name : split(names, ' ')) {
+    if (!entries_.emplace(name, Entry{handler, works_after_fault}).second)
+      throw std::logic_error(fmt::format("{} has two handlers", name));
+  }
+}
+
+const CallTable::Entry* CallTable::find(std::string_view name) const {
+  strip_per_thread_suffix(name);
+  auto found = entries_.find(name);
+  if (found == entries_.end()) found = entries_.find(name.substr(0, name.rfind("_v")));
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+const CallTable& call_table() {
+  static const CallTable table = [] {
+    CallTable all;
+    for (const auto add : {add_device_calls, add_context_calls, add_entry_point_calls,
+                           add_tensor_map_calls, add_memory_calls, add_copy_calls, add_module_calls,
+                           add_launch_calls, add_stream_calls, add_graph_calls})
+      add(all);
+    return all;
+  }();
+  return table;
+}
+
+Word perform_call(Context& context, const CallMessage& message) {
+  std::string_view function = message.function.data();
+  const bool is_driver = !function.starts_with("cuda") && !function.starts_with("__cuda");
+  Call call{context, message.thread, is_driver, strip_per_thread_suffix(function)};
+  try {
+    const CallTable::Entry* entry = call_table().find(function);
+    if (entry == nullptr) refuse_call(function);
+    const Error fault = context.streams.noticed_fault();
+    require(fault == Error::none || entry->works_after_fault, fault);
+    if (!is_driver && !entry->works_after_fault) use_primary_context(call);
+    return entry->handler(call, message.words);
+  } catch (const Failure& failure) {
+    if (!failure.why.empty()) tell_once(context.journal, function, failure);
+    if (!is_driver && failure.error != Error::not_ready) call.thread.last_error = failure.error;
+    const bool is_known = !is_driver || !find_error(failure.error)->driver.empty();
+    return static_cast<Word>(is_known ? failure.error : Error::invalid_value);
+  }
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <initializer_list>
+#include <map>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "sim/cuda/context.hpp"
+
+// A handler is a function of a Call and of the CUDA function's own parameters. It returns nothing
+// for success, or what the CUDA function returns instead of an error; and it throws Failure.
+namespace hgemmsim::runtime {
+
+struct Call {
+  Context& context;
+  Word thread_id;
+  bool is_driver;      ///< A cu... function, not a cuda... one.
+  bool is_per_thread;  ///< Stream 0 means the thread's own.
+  ThreadState& thread = context.threads[thread_id];
+  Client& client = context.client;
+  AddressSpace& memory = context.memory;
+  Streams& streams = context.streams;
+  const GpuConfig& gpu = context.gpu;
+
+  Stream& stream(Handle handle);
+  /// Fails a driver call if the thread has no current context.
+  void require_context() const;
+  /// For calls that a stream capture cannot follow.
+  void refuse_during_capture() const {
+    streams.refuse_during_capture(thread_id, thread.capture_mode);
+  }
+};
+
+/// A pointer through which the program takes a result. It may be null.
+template <class T>
+struct Optional {
+  Client& client;
+  Address address;
+
+  void set(const T& value) const {
+    if (address != 0) client.write(address, value);
+  }
+};
+/// One that may not.
+template <class T>
+struct Out : Optional<T> {};
+
+/// A parameter that must be 0: there is one GPU.
+struct TheDevice {};
+
+/// Takes parameters, in order, from a call's words.
+class Parameters {
+ public:
+  Parameters(Call& call, const CallWords& words) : call_(call), words_(words) {}
+
+  template <class T>
+  T take(std::type_identity<T> /*type*/) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), &words_[next_], sizeof value);
+    next_ += divide_up(sizeof value, sizeof(Word));
+    return value;
+  }
+  template <class T>
+  Optional<T> take(std::type_identity<Optional<T>> /*type*/) {
+    return {call_.client, words_[next_++]};
+  }
+  template <class T>
+  Out<T> take(std::type_identity<Out<T>> /*type*/) {
+    require(words_[next_] != 0);
+    return {{call_.client, words_[next_++]}};
+  }
+  TheDevice take(std::type_identity<TheDevice> /*type*/) {
+    require(static_cast<int>(words_[next_++]) == 0, Error::invalid_device);
+    return {};
+  }
+  Stream& take(std::type_identity<Stream&> /*type*/) { return call_.stream(words_[next_++]); }
+  Event& take(std::type_identity<Event&> /*type*/) {
+    return call_.context.events.get(words_[next_++]);
+  }
+  Graph& take(std::type_identity<Graph&> /*type*/) {
+    return call_.context.graphs.get(words_[next_++]);
+  }
+  Function& take(std::type_identity<Function&> /*type*/) {
+    return *call_.context.functions.get(words_[next_++]);
+  }
+
+ private:
+  Call& call_;
+  const CallWords& words_;
+  std::size_t next_ = 0;
+};
+
+/// A handler, with its parameters hidden.
+class Handler {
+ public:
+  /// From a function, or a lambda that captures nothing.
+  template <class Lambda>
+  Handler(Lambda lambda)
+      : function_(std::bit_cast<Erased>(+lambda)), invoke_(invoker_for(+lambda)) {}
+
+  Word operator()(Call& call, const CallWords& words) const {
+    return invoke_(function_, call, words);
+  }
+
+ private:
+  using Erased = void (*)();
+  using Invoker = Word (*)(Erased, Call&, const CallWords&);
+
+  template <class Result, class... Types>
+  static Invoker invoker_for(Result (* /*function*/)(Call&, Types...)) {
+    return [](Erased erased, Call& call, const CallWords& words) {
+      // Braces evaluate their arguments in order.
+      struct Invocation {
+        Word result = 0;
+        Invocation(Erased handler, Call& of, Types... values) {
+          const auto function = std::bit_cast<Result (*)(Call&, Types...)>(handler);
+          if constexpr (std::is_void_v<Result>) {
+            function(of, values...);
+          } else {
+            result = static_cast<Word>(function(of, values...));
+          }
+        }
+      };
+      [[maybe_unused]] Parameters parameters(call, words);
+      return Invocation{erased, call, parameters.take(std::type_identity<Types>())...}.result;
+    };
+  }
+
+  Erased function_;
+  Invoker invoke_;
+};
+
+/// Handlers by name. A name without its _v2 or _ptsz serves for those with them.
+class CallTable {
+ public:
+  struct Entry {
+    Handler handler;
+    bool works_after_fault;
+  };
+
+  /// `names` are separated by spaces, and must outlive the table.
+  void add(std::string_view names, Handler handler, bool works_after_fault = false);
+  void add_unfailing(std::string_view names, Handler handler) { add(names, handler, true); }
+  /// Calls that only give hints, which change nothing that is simulated.
+  void add_hints(std::string_view names) {
+    add(names, [](Call& /*call*/) {});
+  }
+  /// Null if there is none.
+  const Entry* find(std::string_view name) const;
+  const std::map<std::string_view, Entry>& entries() const { return entries_; }
+
+ private:
+  std::map<std::string_view, Entry> entries_;
+};
+
+void add_device_calls(CallTable& table);
+void add_context_calls(CallTable& table);
+void add_entry_point_calls(CallTable& table);
+void add_tensor_map_calls(CallTable& table);
+void add_memory_calls(CallTable& table);
+void add_copy_calls(CallTable& table);
+void add_module_calls(CallTable& table);
+void add_launch_calls(CallTable& table);
+void add_stream_calls(CallTable& table);
+void add_graph_calls(CallTable& table);
+
+/// Every call that is supported.
+const CallTable& call_table();
+
+/// Carries out a call, and gives what it returns.
+Word perform_call(Context& context, const CallMessage& message);
+
+}  // namespace hgemmsim::runtime

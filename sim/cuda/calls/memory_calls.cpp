@@ -1,0 +1,148 @@
+// Allocation, and questions about pointers.
+#include "sim/cuda/calls/call.hpp"
+#include "sim/cuda/calls/limits.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+using MemoryKind = Allocation::Kind;
+
+/// The pool of cudaMallocAsync. It keeps nothing.
+constexpr Handle kThePool = 0x200;
+
+template <MemoryKind kKind>
+void allocate_memory(Call& call, Out<Address> address, std::uint64_t bytes) {
+  call.require_context();
+  call.refuse_during_capture();
+  require(bytes != 0 || !call.is_driver);
+  address.set(bytes == 0 ? 0 : call.memory.allocate(kKind, bytes));
+}
+
+void allocate_rows(Call& call, Out<Address> address, Out<std::uint64_t> pitch, std::uint64_t width,
+                   std::uint64_t height) {
+  require(width <= kLargestPitch && height >> 32 == 0, Error::memory_allocation);
+  allocate_memory<MemoryKind::device>(call, address, round_up(width, kPitchUnit) * height);
+  pitch.set(round_up(width, kPitchUnit));
+}
+
+void free_memory(Call& call, Address address, std::initializer_list<MemoryKind> kinds) {
+  if (address == 0) return;
+  call.refuse_during_capture();
+  call.memory.release(address, kinds);
+  call.streams.await_idle();
+}
+
+void allocate_in_stream(Call& call, Out<Address> result, std::uint64_t bytes, Stream& stream) {
+  const Address address = bytes == 0 ? 0 : call.memory.allocate(MemoryKind::device, bytes);
+  if (address != 0 && stream.end.is_captured())
+    call.streams.submit(stream, AllocateWork{address, call.memory.give_to_graph(address)});
+  result.set(address);
+}
+
+void free_in_stream(Call& call, Address address, Stream& stream) {
+  if (address == 0) return;
+  // The work before it has been carried out already, unless it is captured.
+  if (!stream.end.is_captured()) return call.memory.release(address, {MemoryKind::device});
+  const Allocation* allocation = call.memory.find(address);
+  if (allocation == nullptr || allocation->address != address || !allocation->belongs_to_graph)
+    throw Failure{Error::invalid_value, "a graph can free only what a graph has allocated"};
+  call.streams.submit(stream, FreeWork{address});
+}
+
+/// Registered memory, by the program's address, or any other allocation.
+Allocation* find_either(Call& call, Address address) {
+  Allocation* allocation = call.memory.find(address);
+  return allocation != nullptr ? allocation : call.memory.find_registered(address);
+}
+
+PointerAttributes attributes_of(Call& call, Address address) {
+  constexpr int kNoDevice = -2;
+  Allocation* allocation = find_either(call, address);
+  if (allocation == nullptr) return {MemoryType::unregistered, kNoDevice, 0, address};
+  if (allocation->kind == MemoryKind::device) return {MemoryType::device, 0, address, 0};
+  if (allocation->kind == MemoryKind::managed) return {MemoryType::managed, 0, address, address};
+  if (allocation->kind == MemoryKind::pinned) return {MemoryType::host, 0, address, address};
+  if (allocation->storage == nullptr)
+    allocation->storage = call.memory.make_storage(allocation->address, allocation->bytes, false);
+  const std::uint64_t offset =
+      std::min(address - allocation->original, address - allocation->address);
+  return {MemoryType::host, 0, allocation->address + offset, allocation->original + offset};
+}
+
+void prefetch(Call& call, Address address, std::uint64_t bytes, std::array<int, 2> location,
+              unsigned /*flags*/, Stream& stream) {
+  constexpr int kDeviceLocation = 1;
+  Allocation* allocation = call.memory.find(address);
+  require(allocation != nullptr && allocation->kind == MemoryKind::managed &&
+          bytes <= allocation->address + allocation->bytes - address);
+  call.streams.submit(stream, PrefetchWork{bytes, location[0] == kDeviceLocation});
+}
+
+}  // namespace
+
+void add_memory_calls(CallTable& table) {
+  table.add("cudaMalloc cuMemAlloc", allocate_memory<MemoryKind::device>);
+  table.add("cudaMallocHost cuMemAllocHost", allocate_memory<MemoryKind::pinned>);
+  table.add("cudaHostAlloc cuMemHostAlloc",
+            [](Call& call, Out<Address> address, std::uint64_t bytes, unsigned flags) {
+              constexpr unsigned kAllFlags = 7;  // Portable, mapped and write-combined.
+              require(flags <= kAllFlags);
+              allocate_memory<MemoryKind::pinned>(call, address, bytes);
+            });
+  table.add("cudaMallocManaged cuMemAllocManaged",
+            [](Call& call, Out<Address> address, std::uint64_t bytes, unsigned flags) {
+              require(flags == 1 || flags == 2);
+              allocate_memory<MemoryKind::managed>(call, address, bytes);
+            });
+  table.add("cudaMallocPitch cuMemAllocPitch", allocate_rows);
+  table.add("cudaFree cuMemFree", [](Call& call, Address address) {
+    free_memory(call, address, {MemoryKind::device, MemoryKind::managed});
+  });
+  table.add("cudaFreeHost cuMemFreeHost",
+            [](Call& call, Address address) { free_memory(call, address, {MemoryKind::pinned}); });
+
+  table.add("cudaMallocAsync cuMemAllocAsync", allocate_in_stream);
+  table.add("cudaFreeAsync cuMemFreeAsync", free_in_stream);
+  table.add("cudaDeviceGetDefaultMemPool cudaDeviceGetMemPool",
+            [](Call&, Out<Handle> pool, TheDevice) { pool.set(kThePool); });
+  table.add("cudaMemPoolSetAttribute cudaMemPoolTrimTo",
+            [](Call&, Handle pool) { require(pool == kThePool); });
+
+  table.add("cudaHostRegister cuMemHostRegister",
+            [](Call& call, Address address, std::uint64_t bytes, unsigned flags) {
+              constexpr unsigned kAllFlags = 15;  // Portable, mapped, I/O memory and read-only.
+              require(flags <= kAllFlags);
+              call.memory.register_host(address, bytes);
+            });
+  table.add("cudaHostUnregister cuMemHostUnregister", [](Call& call, Address address) {
+    call.memory.unregister_host(address);
+    call.context.hazards.complete_all();
+  });
+  table.add("cudaHostGetDevicePointer cuMemHostGetDevicePointer",
+            [](Call& call, Out<Address> on_device, Address address, unsigned flags) {
+              const PointerAttributes attributes = attributes_of(call, address);
+              require(flags == 0 && attributes.type == MemoryType::host);
+              on_device.set(attributes.on_device);
+            });
+  table.add("cudaPointerGetAttributes",
+            [](Call& call, Out<PointerAttributes> attributes, Address address) {
+              attributes.set(attributes_of(call, address));
+            });
+  table.add("cuMemGetAddressRange", [](Call& call, Optional<Address> start,
+                                       Optional<std::uint64_t> bytes, Address address) {
+    const Allocation* allocation = call.memory.find(address);
+    if (allocation == nullptr) throw Failure{Error::symbol_not_found};
+    start.set(allocation->address);
+    bytes.set(allocation->bytes);
+  });
+  table.add("cudaMemGetInfo cuMemGetInfo",
+            [](Call& call, Optional<std::uint64_t> free, Optional<std::uint64_t> total) {
+              call.require_context();
+              free.set(call.memory.free_bytes());
+              total.set(call.gpu.dram.bytes);
+            });
+  table.add("cudaMemPrefetchAsync cuMemPrefetchAsync_v2", prefetch);
+  table.add_hints("cudaMemAdvise cuMemAdvise cudaStreamAttachMemAsync cuStreamAttachMemAsync");
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,127 @@
+#include "sim/cuda/client.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/base/error.hpp"
+
+namespace hgemmsim::runtime {
+
+Descriptor::Descriptor(int number, std::string_view purpose) : number_(number) {
+  if (number < 0) throw InputError(fmt::format("cannot {}: {}", purpose, std::strerror(errno)));
+}
+
+ucred Client::peer() const {
+  ucred credentials{.uid = ~0U};
+  socklen_t length = sizeof credentials;
+  getsockopt(socket(), SOL_SOCKET, SO_PEERCRED, &credentials, &length);
+  return credentials;
+}
+
+std::filesystem::path Client::resolve(const std::string& path) const {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", peer().pid), ignored) / path;
+}
+
+std::optional<CallMessage> Client::receive_call() const {
+  CallMessage message;
+  if (!receive_all(socket(), &message, sizeof message)) return std::nullopt;
+  message.function.back() = '\0';
+  return message;
+}
+
+void Client::finish_call(Word result) {
+  queue({Order::Kind::finish, result});
+  flush();
+}
+
+void Client::read_bytes(Address from, std::span<std::byte> to) {
+  if (to.empty()) return;
+  require(from != 0);
+  queue({Order::Kind::read, from, to.size()});
+  receive(to);
+}
+
+void Client::write_bytes(Address to, std::span<const std::byte> from) {
+  require(to != 0);
+  queue({Order::Kind::write, to, from.size()}, from);
+}
+
+std::string Client::read_text(Address from) {
+  require(from != 0);
+  queue({Order::Kind::measure_text, from});
+  return read_image(from, answer());
+}
+
+std::string Client::read_image(Address from, std::size_t bytes) {
+  require(bytes >> 32 == 0, Error::invalid_kernel_image);
+  std::string image(bytes, '\0');
+  read_bytes(from, std::as_writable_bytes(std::span(image)));
+  return image;
+}
+
+Address Client::keep_text(std::string_view text) {
+  if (const auto found = kept_.find(text); found != kept_.end()) return found->second;
+  queue_text(Order::Kind::keep_text, text);
+  return kept_[std::string(text)] = answer();
+}
+
+void Client::print(std::string_view text) {
+  if (!text.empty()) queue_text(Order::Kind::print, text);
+}
+
+Address Client::find_function(std::string_view name) {
+  queue_text(Order::Kind::find_function, name);
+  return answer();
+}
+
+bool Client::map(Address at, std::uint64_t bytes, int file) {
+  queue({Order::Kind::map, at, bytes});
+  flush();
+  if (!send_file(socket(), file)) throw Disconnected{};
+  return answer() == at;
+}
+
+void Client::unmap(Address at, std::uint64_t bytes) { queue({Order::Kind::unmap, at, bytes}); }
+
+void Client::watch(std::span<const WatchedRange> ranges) {
+  queue({Order::Kind::watch, 0, ranges.size_bytes()}, std::as_bytes(ranges));
+}
+
+void Client::call_back(Address function, const std::array<Word, 3>& arguments) {
+  queue({Order::Kind::call_back, function, 0, arguments});
+  answer();
+}
+
+void Client::queue(const Order& order, std::span<const std::byte> payload) {
+  constexpr std::size_t kWorthCopying = 1 << 16;
+  const auto header = std::as_bytes(std::span(&order, 1));
+  outgoing_.insert(outgoing_.end(), header.begin(), header.end());
+  if (outgoing_.size() + payload.size() <= kWorthCopying) {
+    outgoing_.insert(outgoing_.end(), payload.begin(), payload.end());
+    return;
+  }
+  flush();
+  if (!send_all(socket(), payload.data(), payload.size())) throw Disconnected{};
+}
+
+void Client::queue_text(Order::Kind kind, std::string_view text) {
+  queue({kind, 0, text.size()}, std::as_bytes(std::span(text)));
+}
+
+void Client::flush() {
+  if (!send_all(socket(), outgoing_.data(), outgoing_.size())) throw Disconnected{};
+  outgoing_.clear();
+}
+
+void Client::receive(std::span<std::byte> to) {
+  flush();
+  if (!receive_all(socket(), to.data(), to.size())) throw Disconnected{};
+}
+
+Word Client::answer() {
+  Word word = 0;
+  receive(std::as_writable_bytes(std::span(&word, 1)));
+  return word;
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,235 @@
+#include "sim/cuda/journal.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "sim/base/text.hpp"
+#include "sim/report/figures.hpp"
+#include "sim/report/version.hpp"
+#include "sim/workload/kernel_code.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+using Document = nlohmann::ordered_json;
+
+constexpr std::array kEffortNames = {"timed", "executed", "repeated", "faulted"};
+constexpr std::array kTaskKindNames = {"marker", "kernel", "to_device", "from_device", "on_device"};
+
+/// "cutlass::Kernel<...>" for a name that is too long for the library to demangle.
+std::string leading_names(const std::string& mangled_name) {
+  std::vector<std::string> parts;
+  std::size_t at = mangled_name.starts_with("_ZN") ? 3 : 2;
+  while (at < mangled_name.size() &&
+         std::isdigit(static_cast<unsigned char>(mangled_name[at])) != 0) {
+    const std::size_t start =
+        std::min(mangled_name.find_first_not_of("0123456789", at), mangled_name.size());
+    parts.push_back(mangled_name.substr(start, std::strtoul(&mangled_name[at], nullptr, 10)));
+    at = start + parts.back().size();
+  }
+  return parts.empty() ? mangled_name : fmt::format("{}<...>", fmt::join(parts, "::"));
+}
+
+double host_time(const Journal& journal) {
+  double total = 0;
+  for (const ProcessRecord& process : journal.processes) total += process.host_us;
+  return total;
+}
+
+Document task_details(const Task& task) {
+  Document details = {{"kind", kTaskKindNames[static_cast<int>(task.kind)]}};
+  if (task.launch != 0) details["launch"] = task.launch;
+  if (task.bytes != 0) details["bytes"] = task.bytes;
+  return details;
+}
+
+std::string document_text(const Document& document, int indent) {
+  return document.dump(indent, ' ', false, Document::error_handler_t::replace) + "\n";
+}
+
+/// Gives each slice of a stream a track on which it overlaps no other, since a graph's branches
+/// run at once.
+class StreamTracks {
+ public:
+  StreamTracks(Document& events, int process) : events_(events), process_(process) {}
+
+  int place(int stream, double start, double end) {
+    std::vector<Track>& tracks = tracks_[stream];
+    auto track = std::ranges::find_if(tracks, [&](const Track& one) { return one.end <= start; });
+    if (track == tracks.end()) {
+      track = tracks.insert(track, {++count_});
+      const std::string name = stream == 0 ? "Default stream" : fmt::format("Stream {}", stream);
+      events_.push_back({{"ph", "M"},
+                         {"name", "thread_name"},
+                         {"pid", process_},
+                         {"tid", count_},
+                         {"args", {{"name", name}}}});
+    }
+    track->end = end;
+    return track->id;
+  }
+
+ private:
+  struct Track {
+    int id;
+    double end = 0;
+  };
+
+  Document& events_;
+  int process_, count_ = 0;
+  std::map<int, std::vector<Track>> tracks_;
+};
+
+}  // namespace
+
+void LaunchFilter::add_numbers(std::string_view list) {
+  for (const std::string_view item : split(list, ',')) {
+    const std::vector<std::string_view> ends = split(item, '-');
+    const std::int64_t first = parse_integer(ends.front()).value_or(0);
+    const std::int64_t last = parse_integer(ends.back()).value_or(0);
+    if (ends.size() > 2 || first < 1 || last < first)
+      throw InputError(
+          fmt::format("'{}' is neither a number from 1 up nor a range such as 5-8", item));
+    numbers.emplace_back(first, last);
+  }
+}
+
+bool LaunchFilter::passes(std::uint64_t number, const std::string& mangled_name) const {
+  const auto holds = [&](const auto& range) {
+    return range.first <= number && number <= range.second;
+  };
+  const auto names_it = [&](const std::string& part) {
+    return fmt::format("{}\n{}\n{}", short_kernel_name(mangled_name), demangle(mangled_name),
+                       mangled_name)
+               .find(part) != std::string::npos;
+  };
+  return (numbers.empty() || std::ranges::any_of(numbers, holds)) &&
+         (names.empty() || std::ranges::any_of(names, names_it));
+}
+
+std::string short_kernel_name(const std::string& mangled_name) {
+  constexpr std::size_t kLongestName = 48;
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  std::string name = demangle(mangled_name);
+  if (name.starts_with("_Z")) name = leading_names(name);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  for (std::size_t at = 0; (at = name.find(kUnnamed)) != std::string::npos;)
+    name.erase(at, kUnnamed.size());
+  name = name.substr(0, name.find('('));
+  return name.size() <= kLongestName ? name : name.substr(0, kLongestName - 3) + "...";
+}
+
+std::string launch_name(std::uint64_t number, const std::string& mangled_name) {
+  std::string name = short_kernel_name(mangled_name);
+  name = name.substr(0, name.find('<'));
+  name.erase(0, name.rfind(':') + 1);
+  std::erase_if(name,
+                [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
+  return fmt::format("{:04}-{}", number, name);
+}
+
+std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
+  struct Row {
+    std::string name;
+    std::uint64_t count = 0, timed = 0;
+    double time = 0;
+  };
+  std::map<std::string, Row> by_name;
+  for (const ProcessRecord& process : journal.processes) {
+    for (const Timeline::Entry& entry : process.tasks) {
+      const Task& task = entry.task;
+      if (task.kind == Task::Kind::marker) continue;
+      const LaunchRecord* launch = task.launch != 0 ? &journal.launches[task.launch - 1] : nullptr;
+      Row& row = by_name[launch != nullptr ? launch->kernel : task.name];
+      row.name = task.name;
+      ++row.count;
+      row.timed += launch != nullptr && launch->effort == Effort::timed ? 1 : 0;
+      row.time += task.latency + entry.end - entry.start;
+    }
+  }
+  std::vector<Row> rows;
+  rows.reserve(by_name.size());
+  for (const auto& [name, row] : by_name) rows.push_back(row);
+  std::ranges::stable_sort(rows, std::greater{}, &Row::time);
+
+  std::string text = fmt::format("The program took {} on the {}, without its own computing.\n",
+                                 duration(host_time(journal)), gpu.name);
+  constexpr const char* kRow = "  {:<48} {:>7} {:>9} {:>11} {:>11}\n";
+  if (!rows.empty()) text += fmt::format(kRow, "", "Count", "Simulated", "Each", "In all");
+  for (const Row& row : rows) {
+    text += fmt::format(kRow, row.name, with_commas(row.count),
+                        row.timed != 0 ? with_commas(row.timed) : "",
+                        duration(row.time / row.count), duration(row.time));
+  }
+  return text;
+}
+
+std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
+  const auto extents = [](const Dim3& size) { return Document{size.x, size.y, size.z}; };
+  Document launches = Document::array();
+  for (const LaunchRecord& launch : journal.launches) {
+    Document& item =
+        launches.emplace_back(Document{{"number", launch.number},
+                                       {"kernel", launch.kernel},
+                                       {"grid", extents(launch.grid)},
+                                       {"block", extents(launch.block)},
+                                       {"effort", kEffortNames[static_cast<int>(launch.effort)]}});
+    if (launch.effort == Effort::faulted) continue;
+    item.update(
+        {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});
+  }
+  Document tasks = Document::array();
+  for (std::size_t process = 0; process < journal.processes.size(); ++process) {
+    for (const Timeline::Entry& entry : journal.processes[process].tasks) {
+      if (entry.task.name.empty()) continue;
+      Document& item = tasks.emplace_back(Document{{"name", entry.task.name},
+                                                   {"process", process},
+                                                   {"stream", entry.task.stream},
+                                                   {"queued_us", entry.queued},
+                                                   {"start_us", entry.start},
+                                                   {"end_us", entry.end}});
+      item.update(task_details(entry.task));
+    }
+  }
+  return document_text({{"format", "hgemmsim program"},
+                        {"format_version", 1},
+                        {"simulator_version", version()},
+                        {"gpu", gpu.name},
+                        {"exit_status", journal.exit_status},
+                        {"time_us", host_time(journal)},
+                        {"launches", std::move(launches)},
+                        {"tasks", std::move(tasks)}},
+                       2);
+}
+
+std::string stream_trace(const Journal& journal) {
+  Document events = Document::array();
+  int process = 0;
+  for (const ProcessRecord& record : journal.processes) {
+    events.push_back({{"ph", "M"},
+                      {"name", "process_name"},
+                      {"pid", ++process},
+                      {"args", {{"name", "Streams"}}}});
+    std::vector<Timeline::Entry> entries = record.tasks;
+    std::ranges::stable_sort(entries, std::less{}, &Timeline::Entry::start);
+    StreamTracks tracks(events, process);
+    for (const Timeline::Entry& entry : entries) {
+      if (entry.task.name.empty()) continue;
+      const int track = tracks.place(entry.task.stream, entry.start, entry.end);
+      events.push_back({{"ph", "X"},
+                        {"name", entry.task.name},
+                        {"pid", process},
+                        {"tid", track},
+                        {"ts", entry.start},
+                        {"dur", entry.end - entry.start},
+                        {"args", task_details(entry.task)}});
+    }
+  }
+  return document_text({{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events)}}, -1);
+}
+
+}  // namespace hgemmsim::runtime

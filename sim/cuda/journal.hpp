@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/cuda/abi.hpp"
+#include "sim/cuda/timeline.hpp"
+#include "sim/driver/forecaster.hpp"
+#include "sim/report/report.hpp"
+#include "sim/timing/device.hpp"
+
+namespace hgemmsim::runtime {
+
+/// Which launches are reported and captured. Launches are numbered from 1.
+struct LaunchFilter {
+  std::vector<std::string> names;  ///< Parts of a demangled or mangled name. None: any.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> numbers;  ///< Inclusive. None: any.
+
+  /// Adds "3", "5-8" or a list of such. Throws InputError.
+  void add_numbers(std::string_view list);
+  bool passes(std::uint64_t number, const std::string& mangled_name) const;
+};
+
+/// How a launch got its time.
+enum class Effort : std::uint8_t {
+  timed,     ///< By a simulation of its own.
+  executed,  ///< From an earlier launch; only its values were computed.
+  repeated,  ///< From an earlier launch that showed it to change nothing.
+  faulted,
+};
+
+struct LaunchRecord {
+  std::uint64_t number = 0;
+  std::string kernel;  ///< Mangled.
+  Dim3 grid, block;
+  Effort effort = Effort::timed;
+  std::uint64_t timed_as = 0;  ///< The number of the launch that was simulated for it.
+  Cycle cycles = 0;
+  double time_us = 0;
+};
+
+/// One process of the program.
+struct ProcessRecord {
+  double host_us = 0;
+  std::vector<Timeline::Entry> tasks;
+};
+
+/// All that a program did.
+struct Journal {
+  std::vector<LaunchRecord> launches;
+  std::vector<ProcessRecord> processes;
+  std::size_t chosen_launches = 0;
+  std::set<std::string> told;  ///< The warnings so far.
+  bool faulted = false;        ///< A kernel did.
+  bool refused = false;        ///< A call or a kernel was beyond the simulator.
+  int exit_status = 0;         ///< 128 plus the signal, if one ended it.
+};
+
+struct ExecOptions {
+  GpuConfig gpu;
+  std::optional<Isa> isa;
+  TimingOptions timing;
+  bool time_every_launch = false;
+  /// Whether to look for hazards: uses of memory that nothing wrote, or that is not yet awaited.
+  bool checks = true;
+  LaunchFilter filter;
+  std::filesystem::path capture_folder;  ///< Empty: capture nothing.
+  /// Times a launch with `device.run()`, and fills in its report. `is_chosen`: it passes the
+  /// filter, so its report is to be shown.
+  std::function<void(Report& report, Device& device, TraceSource& source,
+                     const LookAhead& look_ahead, bool is_chosen)>
+      time_and_report;
+  /// Shows the report of a launch that passes the filter, once its hazards are known too.
+  std::function<void(const Report& report)> show_report;
+  /// Hears, before each launch, how many have ended.
+  std::function<void(std::uint64_t launches)> on_launch;
+};
+
+/// "0003-scale" for launch 3 of `void scale<4>(float*)`: the stem of its files.
+std::string launch_name(std::uint64_t number, const std::string& mangled_name);
+/// "scale<4>" for that, cut to a readable length.
+std::string short_kernel_name(const std::string& mangled_name);
+
+/// The time, and a table of kernels and copies.
+std::string text_summary(const Journal& journal, const GpuConfig& gpu);
+/// The document that docs/programs.md describes.
+std::string json_summary(const Journal& journal, const GpuConfig& gpu);
+/// Chrome's trace format, which Perfetto opens: a track for each stream.
+std::string stream_trace(const Journal& journal);
+
+}  // namespace hgemmsim::runtime

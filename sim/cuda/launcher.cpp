@@ -1,0 +1,317 @@
+#include "sim/cuda/launcher.hpp"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "sim/cuda/calls/limits.hpp"
+#include "sim/cuda/capture.hpp"
+#include "sim/cuda/path_digest.hpp"
+#include "sim/functional/executor.hpp"
+#include "sim/functional/special_registers.hpp"
+#include "sim/timing/gpc_layout.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+Task task_of(const Statistics& statistics, std::uint64_t blocks, std::uint64_t slots) {
+  const double running = statistics.active_cycles / statistics.sm_clock_mhz;
+  Task task{.kind = Task::Kind::kernel,
+            .latency = statistics.time_us - running,
+            .duration = running,
+            .saved_in_graph = statistics.time_us - statistics.back_to_back_us,
+            .blocks = blocks,
+            .slots = slots};
+  const Utilisation& busy = statistics.utilisation;
+  task.load_of(Resource::issue) = busy.issue;
+  task.load_of(Resource::l1) = busy.l1_and_shared;
+  task.load_of(Resource::crossbar) = busy.crossbar;
+  task.load_of(Resource::l2) = busy.l2;
+  task.load_of(Resource::dram) = busy.dram;
+  std::ranges::copy(busy.pipes, &task.load_of(Resource::pipes));
+  return task;
+}
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// The executor searches them in order, so those that the arguments point into come first.
+std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& memory) {
+  std::vector<Allocation*> allocations = pointed_to(launch.arguments, memory);
+  const std::ptrdiff_t named = std::ssize(allocations);
+  for (auto& [address, allocation] : memory.allocations()) {
+    if (std::count(allocations.begin(), allocations.begin() + named, &allocation) == 0)
+      allocations.push_back(&allocation);
+  }
+  return allocations;
+}
+
+/// It executes without the allocations' data, so it cannot change them.
+Expectation expect_of_live_launch(const Report& report,
+                                  const std::vector<Allocation*>& allocations) {
+  if (needs_global_data(report.program, Values::for_timing)) return {};
+  std::vector<MemoryRegion> regions;
+  regions.reserve(allocations.size());
+  for (const Allocation* one : allocations)
+    regions.push_back({one->name, one->address, one->data().size()});
+  return expect_of_source(report.launch, [&] {
+    return make_executor(report.program, report.launch, regions, report.gpu, Values::for_timing);
+  });
+}
+
+/// Gives a kernel that recurses the stack that cudaLimitStackSize asks for, if that is more than
+/// the default. The frames of a PTX kernel are not the GPU's, so it gets as many of them as the
+/// limit would hold of the smallest.
+void fit_stack(Program& program, std::uint64_t limit) {
+  constexpr std::uint64_t kSmallestFrameBytes = 16;
+  if (program.default_stack_bytes == 0) return;
+  const std::uint64_t wanted =
+      program.isa == Isa::sass ? limit : limit / kSmallestFrameBytes * program.frame_bytes;
+  program.local_bytes =
+      std::clamp<std::uint64_t>(wanted, program.default_stack_bytes, kMaxStackBytes);
+}
+
+/// An allocation's state before a launch that may have to be undone.
+class SavedAllocation {
+ public:
+  explicit SavedAllocation(Allocation& allocation)
+      : allocation_(&allocation), bytes_(allocation.data().begin(), allocation.data().end()) {
+    if (allocation.written == nullptr) return;
+    written_ = std::make_unique<WrittenBytes>(allocation.bytes);
+    written_->copy(0, *allocation.written, 0, allocation.bytes);
+  }
+
+  void restore() {
+    std::ranges::copy(bytes_, allocation_->data().begin());
+    allocation_->written = std::move(written_);
+    allocation_->known_digest.reset();
+  }
+
+ private:
+  Allocation* allocation_;
+  std::vector<std::byte> bytes_;
+  std::unique_ptr<WrittenBytes> written_;
+};
+
+}  // namespace
+
+std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
+  std::uint64_t on_sm = 0;
+  try {
+    on_sm = compute_occupancy(gpu, program, launch).blocks_per_sm;
+  } catch (const InputError&) {
+    return 0;
+  }
+  const std::uint64_t size = launch.cluster.count();
+  std::uint64_t blocks = 0;
+  for (const std::vector<int>& gpc : timing::sms_for_clusters(gpu.sm, size)) {
+    if (gpc.size() >= size) blocks += gpc.size() * on_sm / size * size;
+  }
+  return blocks;
+}
+
+Task Launcher::run(Function& function, const Launch& launch, std::string& printed) {
+  if (options_.on_launch) options_.on_launch(journal_.launches.size());
+  Program& program = function.program();
+  fit_stack(program, stack_limit_);
+  function.module->update_constants(program);
+  memory_.import_registered();
+  const std::uint64_t number = journal_.launches.size() + 1;
+  LaunchRecord& record = journal_.launches.emplace_back(
+      LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
+  History& history = history_of(function, program, launch);
+  const bool passes = options_.filter.passes(number, function.name);
+  Request request{program, launch, history, record, passes, digest(history)};
+
+  // A launch that is asked for by its number gets a report of its own.
+  const bool must_time = options_.time_every_launch || (passes && !options_.filter.numbers.empty());
+  auto timing = history.timings.find(previous_);
+  effects_.printed.clear();
+  effects_.hazards.clear();
+  try {
+    if (must_time || timing == history.timings.end() || !reuse(request, timing->second)) {
+      if (passes && !options_.capture_folder.empty()) {
+        capture_launch(options_.capture_folder / launch_name(number, function.name), function,
+                       launch, memory_);
+      }
+      timing = history.timings.insert_or_assign(previous_, simulate(request)).first;
+    }
+  } catch (const KernelFault&) {
+    printed += effects_.printed;
+    warn_of_hazards(request);
+    flush_caches();
+    throw;
+  }
+  printed += history.printed;
+  warn_of_hazards(request);
+  previous_ = &history;
+  memory_.export_registered();
+
+  const LaunchRecord& timed = timing->second.record;
+  record.timed_as = timed.number;
+  record.cycles = timed.cycles;
+  record.time_us = timed.time_us;
+  Task task = timing->second.task;
+  task.launch = number;
+  return task;
+}
+
+void Launcher::warn_of_hazards(const Request& request) {
+  const std::string& kernel = request.record.kernel;
+  for (const Hazard& hazard : effects_.hazards) {
+    const std::string place =
+        fmt::format("{} {} {}", kernel, hazard_name(hazard.kind), hazard.access.pc);
+    if (!journal_.told.insert(place).second) continue;
+    const HazardWords words = hazard_words(hazard, request.program, request.launch);
+    spdlog::warn("launch {} ({}): {}. {} {}", request.record.number, short_kernel_name(kernel),
+                 words.title, with_plain_names(words.detail), words.advice);
+  }
+}
+
+void Launcher::flush_caches() {
+  device_.reset();
+  previous_ = nullptr;
+}
+
+Launcher::History& Launcher::history_of(const Function& function, const Program& program,
+                                        const Launch& launch) {
+  const std::array shape = {launch.grid, launch.block, launch.cluster};
+  const auto constants = program.constant_banks.find(kConstantVariableBank);
+  const std::string key =
+      fmt::format("{} {} {} {} {} {}{}{}", function.module->base(), function.name,
+                  launch.dynamic_shared_bytes, launch.is_cooperative, program.local_bytes,
+                  as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments),
+                  constants == program.constant_banks.end()
+                      ? 0
+                      : std::hash<std::string_view>()(as_text(constants->second)));
+  return histories_[key];
+}
+
+std::optional<std::size_t> Launcher::digest(const History& history) {
+  if (history.timings.empty()) return std::nullopt;
+  std::uint64_t bytes = 0;
+  std::size_t hash = 0;
+  for (const Address address : history.touched) {
+    Allocation* allocation = memory_.find(address);
+    if (allocation == nullptr || (bytes += allocation->bytes) > history.worth_bytes)
+      return std::nullopt;
+    hash = mix_bits(hash + address) + allocation->digest();
+  }
+  return hash;
+}
+
+bool Launcher::reuse(Request& request, const Timing& earlier) {
+  History& history = request.history;
+  const bool same_contents = request.contents && request.contents == earlier.contents;
+  const bool may_differ = history.needs_timing || history.follows_data;
+  if (request.contents && request.contents == history.fixed_point &&
+      (same_contents || !may_differ)) {
+    request.record.effort = Effort::repeated;
+    return true;
+  }
+  if (history.needs_timing) return false;
+  if (may_differ && !same_contents) {
+    if (!takes_same_paths(request, earlier)) return false;
+  } else {
+    execute(request, allocations_for(request.launch, memory_),
+            [&](TraceSource& source) { run_untimed(source, earlier.task.slots); });
+  }
+  request.record.effort = Effort::executed;
+  return true;
+}
+
+/// Executes the launch, and undoes that unless it took the paths that `earlier` did.
+bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
+  History& history = request.history;
+  if (history.paths_differ || !request.contents) return false;
+  std::vector<Allocation*> allocations;
+  std::vector<SavedAllocation> saved;
+  for (const Address address : history.touched)
+    saved.emplace_back(*allocations.emplace_back(memory_.find(address)));
+  try {
+    execute(request, allocations, [&](TraceSource& source) {
+      request.paths = run_and_digest_paths(source, earlier.task.slots);
+    });
+    if (request.paths == earlier.paths) return true;
+    history.paths_differ = earlier.paths.has_value();
+  } catch (const KernelFault&) {
+    // It may only have reached for memory that was not saved.
+    history.paths_differ = true;
+  }
+  for (SavedAllocation& one : saved) one.restore();
+  return false;
+}
+
+Launcher::Timing Launcher::simulate(Request& request) {
+  constexpr std::uint64_t kAlwaysWorthBytes = 1 << 20;
+  constexpr std::uint64_t kBytesPerInstruction = 256;
+  const auto& [program, launch, history, record, is_chosen, contents, paths] = request;
+  const GpuConfig& gpu = options_.gpu;
+  Report report{.name = launch_name(record.number, record.kernel), .warm = device_ != nullptr};
+  if (device_ == nullptr) device_ = std::make_unique<Device>(gpu);
+  report.gpu = gpu;
+  report.program = program;
+  report.launch = launch;
+  report.occupancy = compute_occupancy(gpu, program, launch);
+  if (is_chosen) ++journal_.chosen_launches;
+  const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
+  const LookAhead look_ahead = [&] { return expect_of_live_launch(report, allocations); };
+  execute(request, allocations, [&](TraceSource& source) {
+    options_.time_and_report(report, *device_, source, look_ahead, request.is_chosen);
+  });
+  if (options_.checks) report.set_hazards(effects_.hazards);
+  if (is_chosen) options_.show_report(report);
+
+  const Statistics& statistics = report.statistics;
+  if (history.timings.empty()) {
+    const std::uint64_t longest =
+        std::min(options_.timing.max_warp_instructions, statistics.counters.warp_instructions);
+    history.needs_timing = longest > TimingOptions().max_warp_instructions ||
+                           std::ranges::any_of(program.instructions, exec::reads_time_or_place);
+    history.follows_data = needs_global_data(program, Values::for_timing);
+  }
+  history.worth_bytes = kAlwaysWorthBytes +
+                        kBytesPerInstruction * statistics.counters.warp_instructions +
+                        4 * kSectorBytes * statistics.counters.l2_sectors;
+  record.effort = Effort::timed;
+  record.cycles = statistics.cycles;
+  record.time_us = statistics.time_us;
+  Task task = task_of(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
+  task.name = short_kernel_name(record.kernel);
+  return {record, std::move(task), contents, paths};
+}
+
+void Launcher::execute(Request& request, const std::vector<Allocation*>& allocations,
+                       const std::function<void(TraceSource&)>& drive) {
+  std::vector<MemoryRegion> regions;
+  regions.reserve(allocations.size());
+  for (const Allocation* one : allocations)
+    regions.push_back(
+        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
+  std::unique_ptr<TraceSource> executor;
+  try {
+    executor = make_executor(request.program, request.launch, std::move(regions), options_.gpu,
+                             options_.checks ? Values::checked : Values::all, &effects_);
+  } catch (const InputError& error) {
+    throw failure_from(error, Error::not_supported);
+  }
+  drive(*executor);
+  executor.reset();
+
+  History& history = request.history;
+  std::vector<Address> touched;
+  for (std::size_t i = 0; i < allocations.size(); ++i) {
+    if (!effects_.touched[i]) continue;
+    touched.push_back(allocations[i]->address);
+    allocations[i]->known_digest.reset();
+  }
+  // A digest of other allocations than those that were read proves nothing.
+  if (touched != std::exchange(history.touched, touched)) request.contents.reset();
+  history.printed = effects_.printed;
+  history.fixed_point =
+      request.contents && request.contents == digest(history) ? request.contents : std::nullopt;
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "sim/cuda/address_space.hpp"
+#include "sim/cuda/fat_binary.hpp"
+#include "sim/workload/kernel_code.hpp"
+
+namespace hgemmsim::runtime {
+
+/// The complaint of a reader, the executor or a tool, as a CUDA error.
+Failure failure_from(const InputError& cause, Error error);
+
+/// The GPU code of one source file, and its variables. Nothing is read before it is needed. A
+/// function throws Failure if the module has no code that can run.
+class Module {
+ public:
+  /// `image` gives a fat binary, a cubin or a PTX text. `name` is for messages.
+  Module(std::string name, std::function<std::string()> image, const GpuConfig& gpu,
+         std::optional<Isa> isa, AddressSpace& memory);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module();
+
+  bool has_kernel(const std::string& kernel);
+  /// From PTX, with a warning, if its SASS cannot run and was not asked for.
+  Program read(const std::string& kernel);
+  /// The cubin or the PTX that runs, and the image that it came from.
+  const CodeImage& running();
+  int source_version();
+  /// The cubin or the PTX that read() took this program from.
+  const CodeImage& image_of(const Program& program);
+  /// Where its variables start. No two modules have the same.
+  Address base() const { return base_; }
+
+  /// Must come before the module is loaded.
+  void mark_managed(const std::string& variable) { managed_.insert(variable); }
+  /// Null if there is none.
+  Allocation* variable(const std::string& variable_name);
+  /// With their addresses as kernels see them.
+  const std::vector<DeviceVariable>& variables();
+  Allocation& memory_of(const DeviceVariable& variable);
+  /// Gives the program the present values of the __constant__ variables.
+  void update_constants(Program& program);
+  void reset_variables();
+
+ private:
+  void load();
+  void choose_code();
+  /// Returns false, with a warning, if a tool is missing or fails and PTX can run instead.
+  bool load_sass(const CodeImage& source);
+  KernelText ptx_text() const;
+  void place_variables();
+  Address address_of(const DeviceVariable& variable) const;
+
+  std::string name_;
+  std::function<std::string()> image_;
+  const GpuConfig& gpu_;
+  std::optional<Isa> isa_;
+  AddressSpace& memory_;
+  std::set<std::string> managed_;
+
+  bool loaded_ = false;
+  CodeImage running_;
+  std::optional<CodeImage> ptx_;  ///< None if there is none, or if SASS was asked for.
+  int source_version_ = 0;
+  KernelText text_;
+  Address base_ = 0;
+  std::vector<DeviceVariable> variables_;
+};
+
+/// A kernel, with the attributes that the program has set.
+class Function {
+ public:
+  Function(std::shared_ptr<Module> in, std::string mangled_name)
+      : module(std::move(in)), name(std::move(mangled_name)) {}
+
+  Program& program();
+
+  std::shared_ptr<Module> module;
+  std::string name;
+  std::optional<int> max_dynamic_shared_bytes;
+  int preferred_carve_out = -1, cluster_policy = 0;
+  std::array<int, 3> required_cluster{};
+  bool allows_large_clusters = false;
+
+ private:
+  std::optional<Program> program_;
+  std::optional<Failure> refusal_;
+};
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,174 @@
+#include "sim/cuda/performer.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/isa/grid_workspace.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+/// Bytes a microsecond in a gigabyte a second, and nanoseconds in a microsecond.
+constexpr double kThousand = 1000;
+
+Error error_of_fault(const KernelFault& fault) {
+  switch (fault.kind()) {
+    case KernelFault::Kind::assertion:
+      return Error::assertion;
+    case KernelFault::Kind::out_of_bounds:
+      return Error::illegal_address;
+    case KernelFault::Kind::misaligned:
+      return Error::misaligned_address;
+    case KernelFault::Kind::illegal_instruction:
+      return Error::illegal_instruction;
+    case KernelFault::Kind::hang:
+      return Error::launch_timeout;
+    default:
+      return Error::launch_failure;
+  }
+}
+
+}  // namespace
+
+Place place_of(Address address, AddressSpace& memory) {
+  const Allocation* allocation = memory.find(address);
+  if (allocation == nullptr) {
+    if (AddressSpace::is_device_range(address)) return Place::device;
+    return memory.find_registered(address) != nullptr ? Place::pinned : Place::pageable;
+  }
+  const bool on_device =
+      allocation->kind == Allocation::Kind::device || allocation->kind == Allocation::Kind::managed;
+  return on_device ? Place::device : Place::pinned;
+}
+
+Task Performer::perform(const Work& work) {
+  if (fault_ != Error::none) return {};
+  return std::visit([this](const auto& kind) { return this->task_for(kind); }, work);
+}
+
+void Performer::reset() {
+  fault_ = Error::none;
+  launcher_.set_stack_limit(0);
+  launcher_.flush_caches();
+}
+
+Task Performer::task_for(const KernelWork& work) {
+  try {
+    return launcher_.run(*work.function, work.launch, printed_);
+  } catch (const KernelFault& fault) {
+    const Program& program = work.function->program();
+    const bool lacks_barrier = !work.launch.is_cooperative &&
+                               error_of_fault(fault) == Error::launch_failure &&
+                               reads_driver_word(program, grid_workspace_word(program));
+    spdlog::error("launch {}: {}{}", journal_.launches.size(), with_plain_names(fault.what()),
+                  lacks_barrier
+                      ? "\nThe kernel uses the grid's barrier, which traps unless it is launched "
+                        "with cudaLaunchCooperativeKernel or the cooperative attribute."
+                      : "");
+    fault_ = error_of_fault(fault);
+    journal_.faulted = true;
+    return {};
+  }
+}
+
+Task Performer::task_for(const CopyWork& work) {
+  const auto& [to, from, width, height, depth] = work;
+  const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
+  std::optional<Address> unwritten;
+  for (std::uint64_t slice = 0; slice < depth; ++slice) {
+    for (std::uint64_t row = 0; row < (is_dense ? 1 : height); ++row) {
+      const auto found = memory_.copy(to.address + slice * to.slice_pitch + row * to.pitch,
+                                      from.address + slice * from.slice_pitch + row * from.pitch,
+                                      is_dense ? width * height : width);
+      if (!unwritten) unwritten = found;
+    }
+  }
+  if (unwritten) warn_of_unwritten_source(*unwritten);
+  const Place target = place_of(to.address, memory_);
+  const Place source = place_of(from.address, memory_);
+  if (target == Place::device && source == Place::device)
+    return within_device("Copy within the device", work.bytes(), 2 * work.bytes());
+  if (target == Place::device)
+    return over_link("Copy to the device", true, source == Place::pinned, work.bytes());
+  if (source == Place::device)
+    return over_link("Copy from the device", false, target == Place::pinned, work.bytes());
+  return {};
+}
+
+Task Performer::task_for(const FillWork& work) {
+  constexpr std::uint64_t kPieceBytes = 1 << 16;
+  const std::uint64_t row_bytes = work.width * work.element_bytes;
+  std::vector<std::byte> piece(std::min(row_bytes, kPieceBytes));
+  for (std::size_t i = 0; i < piece.size(); ++i)
+    piece[i] = static_cast<std::byte>(work.value >> 8 * (i & (work.element_bytes - 1)));
+  for (std::uint64_t row = 0; row < work.height; ++row) {
+    for (std::uint64_t at = 0; at < row_bytes; at += piece.size()) {
+      memory_.write(work.to.address + row * work.to.pitch + at,
+                    std::span(piece).first(std::min(row_bytes - at, kPieceBytes)));
+    }
+  }
+  const std::uint64_t bytes = row_bytes * work.height;
+  if (place_of(work.to.address, memory_) != Place::device)
+    return over_link("Fill on the host", false, true, bytes);
+  return within_device("Fill", bytes, bytes);
+}
+
+Task Performer::task_for(const PrefetchWork& work) const {
+  return over_link("Prefetch", work.to_device, true, work.bytes);
+}
+
+Task Performer::task_for(const HostWork& work) {
+  flush_prints();
+  client_.call_back(work.function, work.arguments);
+  return {.name = "Host function", .latency = gpu_.host.wake_ns / kThousand};
+}
+
+Task Performer::task_for(const AllocateWork& work) {
+  memory_.revive(work.address);
+  return {};
+}
+
+Task Performer::task_for(const FreeWork& work) {
+  memory_.release(work.address, {Allocation::Kind::device});
+  return {};
+}
+
+void Performer::warn_of_unwritten_source(Address unwritten) {
+  const Allocation& source = *memory_.find(unwritten);
+  if (!journal_.told.insert("a copy of unwritten bytes from " + source.name).second) return;
+  spdlog::warn(
+      "a copy reads device memory that was never written, first at byte {} of {}, which has {}. "
+      "On a GPU, fresh memory may hold anything",
+      unwritten - source.address, source.name, source.bytes);
+}
+
+Task Performer::over_link(std::string name, bool to_device, bool pinned,
+                          std::uint64_t bytes) const {
+  const HostConfig& host = gpu_.host;
+  double rate = std::min(host.duplex_gb_per_s,
+                         to_device ? host.to_device_gb_per_s : host.from_device_gb_per_s);
+  if (!pinned) rate = std::min(rate, host.pageable_gb_per_s);
+  Task task{.kind = to_device ? Task::Kind::to_device : Task::Kind::from_device,
+            .name = std::move(name),
+            .latency = host.copy_latency_ns / kThousand,
+            .duration = bytes / rate / kThousand,
+            .bytes = bytes};
+  task.load_of(Resource::host_link) = rate / host.duplex_gb_per_s;
+  task.load_of(Resource::dram) = rate / peak_dram_gb_per_s(gpu_);
+  return task;
+}
+
+Task Performer::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
+  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) launcher_.flush_caches();
+  Task task{.kind = Task::Kind::on_device,
+            .name = std::move(name),
+            .latency = gpu_.launch.overhead / gpu_.clocks.sm_mhz,
+            .duration = traffic / peak_dram_gb_per_s(gpu_) / kThousand,
+            .bytes = bytes};
+  task.load_of(Resource::dram) = 1;
+  return task;
+}
+
+}  // namespace hgemmsim::runtime

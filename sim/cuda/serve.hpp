@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/cuda/journal.hpp"
+
+namespace hgemmsim::runtime {
+
+/// Starts a program with the stand-in CUDA libraries, and answers the calls of all its processes
+/// until they end. `words` are its arguments, from its own name on. It keeps this process's input,
+/// output and environment. Throws InputError.
+Journal serve_program(const std::filesystem::path& program, std::vector<std::string> words,
+                      const ExecOptions& options);
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,155 @@
+#include "sim/cuda/shim/connection.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/un.h>
+
+#include <atomic>
+#include <bit>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "sim/cuda/error.hpp"
+#include "sim/cuda/shim/page_guard.hpp"
+
+namespace hgemmsim::runtime {
+namespace {
+
+/// These two must work even where no other call does, since they cannot return an error.
+std::optional<Word> describe_error(std::string_view function, Word code) {
+  const bool wants_name = function == "cudaGetErrorName";
+  if (!wants_name && function != "cudaGetErrorString") return std::nullopt;
+  const ErrorNames* names = find_error(static_cast<Error>(static_cast<std::uint32_t>(code)));
+  if (names == nullptr || names->runtime.empty())
+    return std::bit_cast<Word>(+"unrecognized error code");
+  return std::bit_cast<Word>((wants_name ? names->runtime : names->text).data());
+}
+
+[[noreturn]] void give_up(const char* why) {
+  std::fprintf(stderr, "hgemmsim: %s\n", why);
+  std::fflush(nullptr);
+  _exit(3);
+}
+
+/// Has no destructor, since a program may call CUDA until its very end.
+class Connection {
+ public:
+  Connection() {
+    const char* name = std::getenv(kSocketVariable);
+    if (name == nullptr) give_up("this CUDA library works only under 'hgemmsim exec'");
+    sockaddr_un address{.sun_family = AF_UNIX};
+    const std::size_t length = std::string_view(name).copy(&address.sun_path[1], 100);
+    if (connect(socket_, reinterpret_cast<sockaddr*>(&address),
+                offsetof(sockaddr_un, sun_path) + 1 + length) != 0)
+      give_up("the simulator cannot be reached");
+  }
+
+  bool is_inherited() const { return getpid() != owner_; }
+
+  Word call(const CallMessage& message) {
+    const std::scoped_lock lock(mutex_);
+    send(&message, sizeof message);
+    for (Order order;;) {
+      receive(&order, sizeof order);
+      obey(order);
+      if (order.kind == Order::Kind::finish) return order.value;
+    }
+  }
+
+ private:
+  static void require(bool transferred) {
+    if (transferred) return;
+    // A wild pointer would have crashed the program inside NVIDIA's library too.
+    if (errno == EFAULT) std::raise(SIGSEGV);
+    give_up("the simulator has stopped");
+  }
+  void send(const void* data, std::size_t bytes) const { require(send_all(socket_, data, bytes)); }
+  void receive(void* data, std::size_t bytes) const { require(receive_all(socket_, data, bytes)); }
+  void answer(Word word) const { send(&word, sizeof word); }
+
+  std::string receive_text(std::size_t bytes) const {
+    std::string text(bytes, '\0');
+    receive(text.data(), bytes);
+    return text;
+  }
+
+  void obey(const Order& order) const {
+    auto* const place = std::bit_cast<char*>(order.value);
+    switch (order.kind) {
+      case Order::Kind::read:
+        open_pages(order.value, order.bytes);
+        return send(place, order.bytes);
+      case Order::Kind::write:
+        open_pages(order.value, order.bytes);
+        return receive(place, order.bytes);
+      case Order::Kind::measure_text:
+        return answer(std::strlen(place));
+      case Order::Kind::keep_text:
+        return answer(std::bit_cast<Word>(strdup(receive_text(order.bytes).c_str())));
+      case Order::Kind::print:
+        std::fwrite(receive_text(order.bytes).data(), 1, order.bytes, stdout);
+        return;
+      case Order::Kind::find_function: {
+        void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+        return answer(std::bit_cast<Word>(dlsym(driver, receive_text(order.bytes).c_str())));
+      }
+      case Order::Kind::map: {
+        const int file = receive_file(socket_);
+        const void* mapped = mmap(place, order.bytes, PROT_READ | PROT_WRITE,
+                                  MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
+        close(file);
+        return answer(std::bit_cast<Word>(mapped));
+      }
+      case Order::Kind::unmap:
+        munmap(place, order.bytes);
+        return;
+      case Order::Kind::watch: {
+        std::vector<WatchedRange> ranges(order.bytes / sizeof(WatchedRange));
+        receive(ranges.data(), order.bytes);
+        return watch_ranges(std::move(ranges));
+      }
+      case Order::Kind::call_back: {
+        close_pages();
+        const auto& [a, b, c] = order.arguments;
+        std::bit_cast<void (*)(Word, Word, Word)>(order.value)(a, b, c);
+        return answer(0);
+      }
+      case Order::Kind::finish:
+        return close_pages();
+    }
+  }
+
+  int socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  pid_t owner_ = getpid();
+  std::mutex mutex_;
+};
+
+}  // namespace
+}  // namespace hgemmsim::runtime
+
+extern "C" hgemmsim::runtime::Word hgemmsim_forward(const char* function,
+                                                    const hgemmsim::runtime::CallWords& words) {
+  using namespace hgemmsim::runtime;
+  if (const std::optional<Word> text = describe_error(function, words[0])) return *text;
+  static Connection connection;
+  static std::atomic<Word> threads = 0;
+  thread_local const Word thread = ++threads;
+  thread_local bool inside = false;
+  if (inside || connection.is_inherited()) {
+    if (!std::string_view(function).starts_with("__cuda")) {
+      std::fprintf(stderr, "hgemmsim: %s cannot be called from %s\n", function,
+                   inside ? "a host function" : "a forked process");
+    }
+    return static_cast<Word>(inside ? Error::not_permitted : Error::initialization_error);
+  }
+  CallMessage message{.thread = thread, .words = words};
+  std::string_view(function).copy(message.function.data(), message.function.size() - 1);
+  inside = true;
+  const Word result = connection.call(message);
+  inside = false;
+  return result;
+}

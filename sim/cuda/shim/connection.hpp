@@ -1,0 +1,7 @@
+#pragma once
+
+#include "sim/cuda/protocol.hpp"
+
+/// Has the simulator carry out a call, and returns its result.
+extern "C" hgemmsim::runtime::Word hgemmsim_forward(const char* function,
+                                                    const hgemmsim::runtime::CallWords& words);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/cuda/protocol.hpp"
+
+// The program's half of HostHazards. The pages of the watched ranges are protected. A handler of
+// SIGSEGV prints a range's warning if the access lies in it, and in any case lets the access go on.
+namespace hgemmsim::runtime {
+
+/// Replaces the watched ranges.
+void watch_ranges(std::vector<WatchedRange> ranges);
+/// Lifts the protection of these bytes, so that the simulator can read or write them.
+void open_pages(Word begin, Word bytes);
+/// Protects again the pages that were opened or accessed.
+void close_pages();
+
+}  // namespace hgemmsim::runtime
+
+/// Treats a buffer as accessed now. A system call would fail on a protected page, with no signal.
+extern "C" void hgemmsim_access(hgemmsim::runtime::Word begin, hgemmsim::runtime::Word bytes,
+                                bool writes);

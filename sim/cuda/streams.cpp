@@ -1,0 +1,273 @@
+#include "sim/cuda/streams.hpp"
+
+#include <algorithm>
+
+namespace hgemmsim::runtime {
+namespace {
+
+constexpr double kMicrosecondsPerNanosecond = 1e-3;
+
+template <class T>
+void add_missing(std::vector<T>& to, const std::vector<T>& more) {
+  for (const T& one : more) {
+    if (std::ranges::count(to, one) == 0) to.push_back(one);
+  }
+}
+
+[[noreturn]] void spoil(Recording& recording, Error error) {
+  recording.is_spoilt = true;
+  throw Failure{error};
+}
+
+/// Whether the position is in a capture, which must still be sound.
+bool is_recording(const Position& position) {
+  if (!position.is_captured()) return false;
+  require(!position.recording->is_spoilt, Error::stream_capture_invalidated);
+  return true;
+}
+
+bool all_lead_to(const Graph& graph, const std::vector<std::size_t>& ends) {
+  std::vector<bool> leads(graph.nodes.size());
+  for (const std::size_t end : ends) leads[end] = true;
+  for (std::size_t node = leads.size(); node-- > 0;) {
+    if (!leads[node]) return false;
+    for (const std::size_t earlier : graph.nodes[node].after) leads[earlier] = true;
+  }
+  return true;
+}
+
+int priority_of(const Work& work, const Stream& stream) {
+  const auto* kernel = std::get_if<KernelWork>(&work);
+  return kernel != nullptr ? kernel->priority.value_or(stream.priority) : 0;
+}
+
+}  // namespace
+
+Stream& Streams::create(bool blocks, int priority) {
+  ++created_;
+  return streams_[created_] = {created_, blocks, priority};
+}
+
+void Streams::destroy(Stream& stream) {
+  if (stream.end.is_captured()) {
+    stream.end.recording->is_spoilt = true;
+    stream.end.recording->is_over = stream.end.recording->origin == &stream;
+  }
+  // Its work goes on, and the default stream still waits for it.
+  if (stream.blocks) add_missing(orphans_, stream.end.tasks);
+  streams_.erase(stream.number);
+}
+
+void Streams::reset() {
+  timeline_.wait_for_all();
+  hazards_.complete_all();
+  performer_.flush_prints();
+  streams_.clear();
+  performer_.reset();
+  noticed_ = Error::none;
+}
+
+std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
+  std::vector<Timeline::Id> tasks = stream.end.tasks;
+  if (&stream != &legacy_) {
+    if (stream.blocks) add_missing(tasks, legacy_.end.tasks);
+    return tasks;
+  }
+  for (auto& [number, other] : streams_) {
+    if (!other.blocks) continue;
+    if (other.end.is_captured()) spoil(*other.end.recording, Error::stream_capture_implicit);
+    add_missing(tasks, other.end.tasks);
+  }
+  std::erase_if(orphans_, [&](Timeline::Id id) { return timeline_.entries()[id].done; });
+  add_missing(tasks, orphans_);
+  return tasks;
+}
+
+Task Streams::perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after) {
+  hazards_.before_work(work, after);
+  Task task = performer_.perform(work);
+  task.priority = priority_of(work, stream);
+  task.stream = stream.number;
+  return task;
+}
+
+Timeline::Id Streams::add_to_timeline(Task task, std::span<const Timeline::Id> after) {
+  const Timeline::Id id = timeline_.add(std::move(task), after);
+  hazards_.add_task(id, after);
+  return id;
+}
+
+void Streams::add_task(Stream& stream, Task task, std::span<const Timeline::Id> after) {
+  task.stream = stream.number;
+  stream.end.tasks = {add_to_timeline(std::move(task), after)};
+  poll_us_ = 0;
+}
+
+bool Streams::submit(Stream& stream, Work work) {
+  if (Position& end = stream.end; is_recording(end)) {
+    if (auto* kernel = std::get_if<KernelWork>(&work)) kernel->priority = priority_of(work, stream);
+    std::vector<Graph::Node>& nodes = end.recording->graph.nodes;
+    nodes.push_back({std::move(work), end.nodes});
+    end.nodes = {nodes.size() - 1};
+    return false;
+  }
+  const std::vector<Timeline::Id> after = predecessors(stream);
+  Task task = perform(work, stream, after);
+  const bool launches = std::holds_alternative<KernelWork>(work);
+  spend((launches ? host_.call_ns : host_.copy_latency_ns) * kMicrosecondsPerNanosecond);
+  add_task(stream, std::move(task), after);
+  hazards_.after_work(work, stream.end.tasks[0]);
+  return true;
+}
+
+void Streams::launch(Stream& stream, GraphInstance& instance) {
+  if (is_recording(stream.end)) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+  std::vector<Timeline::Id> before = predecessors(stream);
+  add_missing(before, instance.last_launch);
+  spend(host_.call_ns * kMicrosecondsPerNanosecond);
+  add_task(stream, {}, before);
+  const std::vector<Graph::Node>& nodes = instance.graph.nodes;
+  std::vector<Timeline::Id> tasks(nodes.size() + 1, stream.end.tasks[0]);
+  for (const std::size_t index : instance.graph.order()) {
+    std::vector<Timeline::Id> after = {tasks.back()};
+    for (const std::size_t earlier : nodes[index].after) after.push_back(tasks[earlier]);
+    Task task = perform(nodes[index].work, stream, after);
+    task.latency -= task.saved_in_graph;
+    tasks[index] = add_to_timeline(std::move(task), after);
+    hazards_.after_work(nodes[index].work, tasks[index]);
+  }
+  add_task(stream, {}, tasks);
+  instance.last_launch = stream.end.tasks;
+}
+
+void Streams::record(Event& event, Stream& stream) {
+  if (is_recording(stream.end)) {
+    event.position = {{}, stream.end.recording, stream.end.nodes};
+    return;
+  }
+  const std::vector<Timeline::Id> after = predecessors(stream);
+  const bool is_timed = (event.flags & kUntimedEvent) == 0;
+  const double time = host_.event_ns * kMicrosecondsPerNanosecond;
+  spend(time);
+  add_task(stream, is_timed ? Task{.name = "Event", .latency = time} : Task{}, after);
+  event.position = {stream.end.tasks};
+}
+
+void Streams::wait_for(Stream& stream, const Event& event) {
+  Position& end = stream.end;
+  const Position& awaited = event.position;
+  if (!is_recording(awaited)) {
+    require(awaited.recording == nullptr);
+    if (is_recording(end) && !awaited.tasks.empty())
+      spoil(*end.recording, Error::stream_capture_isolation);
+    add_missing(end.tasks, awaited.tasks);
+    return;
+  }
+  if (&stream == &legacy_) spoil(*awaited.recording, Error::stream_capture_implicit);
+  if (!end.is_captured()) end = {end.tasks, awaited.recording};
+  if (end.recording != awaited.recording) spoil(*end.recording, Error::stream_capture_merge);
+  add_missing(end.nodes, awaited.nodes);
+}
+
+std::vector<Timeline::Id> Streams::pending(Stream& stream) {
+  if (stream.end.is_captured()) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+  return predecessors(stream);
+}
+
+std::vector<Timeline::Id> Streams::pending(const Event& event) {
+  if (event.position.is_captured()) spoil(*event.position.recording, Error::captured_event);
+  require(event.position.recording == nullptr);
+  return event.position.tasks;
+}
+
+void Streams::synchronise(std::span<const Timeline::Id> tasks) {
+  hazards_.complete(tasks);
+  notice_end(timeline_.wait(tasks));
+}
+
+void Streams::await_idle() {
+  hazards_.complete_all();
+  notice_end(timeline_.wait_for_all());
+}
+
+void Streams::synchronise_all() {
+  for (auto& [number, stream] : streams_) {
+    if (stream.end.is_captured()) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+  }
+  await_idle();
+}
+
+ProcessRecord Streams::conclude() {
+  timeline_.wait_for_all();
+  return {timeline_.host_time(), {timeline_.entries().begin(), timeline_.entries().end()}};
+}
+
+bool Streams::query(std::span<const Timeline::Id> tasks) {
+  if (timeline_.are_done(tasks)) {
+    hazards_.complete(tasks);
+    notice_end(false);
+    return true;
+  }
+  // A loop that only polls must not need a call for each microsecond.
+  constexpr double kFirstPollUs = 0.25;
+  poll_us_ = std::max(kFirstPollUs, 1.25 * poll_us_);
+  timeline_.wait(tasks, timeline_.host_time() + poll_us_);
+  return false;
+}
+
+void Streams::notice_end(bool waited) {
+  if (waited) spend(host_.wake_ns * kMicrosecondsPerNanosecond);
+  performer_.flush_prints();
+  noticed_ = performer_.fault();
+  require(noticed_ == Error::none, noticed_);
+}
+
+double Streams::elapsed_us(const Event& start, const Event& stop) {
+  std::vector<Timeline::Id> tasks;
+  for (const Event* event : {&start, &stop}) {
+    require((event->flags & kUntimedEvent) == 0 && !pending(*event).empty(),
+            Error::invalid_resource_handle);
+    tasks.push_back(event->position.tasks[0]);
+  }
+  require(query(tasks), Error::not_ready);
+  return timeline_.entries()[tasks[1]].end - timeline_.entries()[tasks[0]].end;
+}
+
+bool Streams::captures_blocking_stream() const {
+  return std::ranges::any_of(streams_, [](const auto& entry) {
+    return entry.second.blocks && entry.second.end.is_captured();
+  });
+}
+
+void Streams::begin_capture(Stream& stream, CaptureMode mode, Word thread) {
+  require(mode >= CaptureMode::global && mode <= CaptureMode::relaxed);
+  require(&stream != &legacy_, Error::stream_capture_unsupported);
+  require(!stream.end.is_captured(), Error::illegal_state);
+  stream.end = {stream.end.tasks,
+                std::make_shared<Recording>(Recording{{}, &stream, mode, thread, ++recordings_})};
+}
+
+Graph Streams::end_capture(Stream& stream, Word thread) {
+  require(stream.end.is_captured(), Error::illegal_state);
+  Recording& recording = *stream.end.recording;
+  if (recording.origin != &stream) spoil(recording, Error::stream_capture_unmatched);
+  require(recording.mode == CaptureMode::relaxed || recording.thread == thread,
+          Error::stream_capture_wrong_thread);
+  recording.is_over = true;
+  require(!recording.is_spoilt, Error::stream_capture_invalidated);
+  require(all_lead_to(recording.graph, stream.end.nodes), Error::stream_capture_unjoined);
+  return std::move(recording.graph);
+}
+
+void Streams::refuse_during_capture(Word thread, CaptureMode mode) {
+  if (mode == CaptureMode::relaxed) return;
+  for (auto& [number, stream] : streams_) {
+    if (!stream.end.is_captured()) continue;
+    Recording& recording = *stream.end.recording;
+    if (recording.thread == thread ? recording.mode != CaptureMode::relaxed
+                                   : mode == CaptureMode::global && recording.mode == mode)
+      spoil(recording, Error::stream_capture_unsupported);
+  }
+}
+
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "sim/cuda/module.hpp"
+
+// What a stream or a graph can be given to do.
+namespace hgemmsim::runtime {
+
+struct KernelWork {
+  std::shared_ptr<Function> function;
+  Launch launch;
+  std::optional<int> priority;  ///< None: the stream's.
+};
+
+/// Rows of memory, in slices.
+struct Rows {
+  Address address = 0;
+  std::uint64_t pitch = 0, slice_pitch = 0;
+};
+
+struct CopyWork {
+  Rows to, from;
+  std::uint64_t width = 0, height = 1, depth = 1;  ///< The width is in bytes.
+
+  std::uint64_t bytes() const { return width * height * depth; }
+};
+
+struct FillWork {
+  Rows to;
+  std::uint32_t value = 0, element_bytes = 1;
+  std::uint64_t width = 0, height = 1;  ///< The width is in elements.
+};
+
+/// Takes the time of moving managed memory over the link.
+struct PrefetchWork {
+  std::uint64_t bytes = 0;
+  bool to_device = true;
+};
+
+struct HostWork {
+  Address function = 0;
+  std::array<Word, 3> arguments{};
+};
+
+/// A graph's allocation, from a cudaMallocAsync that was captured.
+struct AllocateWork {
+  Address address = 0;
+  std::shared_ptr<void> ownership;  ///< From AddressSpace::give_to_graph().
+};
+
+struct FreeWork {
+  Address address = 0;
+};
+
+using Work = std::variant<std::monostate, KernelWork, CopyWork, FillWork, PrefetchWork, HostWork,
+                          AllocateWork, FreeWork>;
+
+struct Graph {
+  struct Node {
+    Work work;
+    std::vector<std::size_t> after;
+    Handle handle = 0;  ///< 0 until the program has been told of it.
+  };
+
+  std::vector<Node> nodes;
+  std::weak_ptr<void> instance = {};  ///< Has not expired while its latest instance exists.
+
+  /// An order in which each node follows those that it waits for. Short if there is a cycle.
+  std::vector<std::size_t> order() const;
+};
+
+}  // namespace hgemmsim::runtime

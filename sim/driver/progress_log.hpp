@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "sim/driver/stopwatch.hpp"
+
+// Progress messages for a log: few lines, the first of them soon.
+namespace hgemmsim {
+
+/// "40 seconds", "3 minutes", "2 days".
+std::string rough_time(double seconds);
+
+/// Messages are due after 8 seconds, then each time the elapsed time has doubled, and at least
+/// every 10 minutes.
+class MessageSchedule {
+ public:
+  /// Whether a message is due now, `seconds` after the start. If so, it counts as sent.
+  bool take(double seconds);
+
+ private:
+  double next_ = 8;
+};
+
+/// Logs how far a job of many like steps has come, and how long the rest should take.
+class StepProgress {
+ public:
+  /// `noun` names one step. `steps` is 0 if their number is not known.
+  StepProgress(std::string noun, std::uint64_t steps);
+
+  /// May be called at any rate.
+  void note(std::uint64_t done);
+  std::string text(std::uint64_t done, double seconds) const;
+
+ private:
+  std::string noun_;
+  std::uint64_t steps_;
+  Stopwatch start_;
+  MessageSchedule schedule_;
+};
+
+}  // namespace hgemmsim

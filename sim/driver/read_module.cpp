@@ -1,0 +1,24 @@
+#include "sim/driver/read_module.hpp"
+
+#include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/sass/read_sass.hpp"
+
+namespace hgemmsim {
+
+std::vector<std::string> kernel_names(const KernelText& code) {
+  return (code.isa == Isa::sass ? sass_kernel_names : ptx_kernel_names)(code.text, code.file);
+}
+
+Program read_kernel(const KernelText& code, const std::string& kernel, const GpuConfig& gpu,
+                    std::optional<std::uint64_t> module_base) {
+  if (code.isa == Isa::sass)
+    return read_sass(code.text, code.file, kernel, gpu, module_base.value_or(kDeviceVariableBase));
+  return read_ptx(code.text, code.file, kernel, gpu, code.registers_of(kernel), module_base);
+}
+
+std::vector<DeviceVariable> module_variables(const KernelText& code, std::uint64_t module_base) {
+  return (code.isa == Isa::sass ? sass_variables : ptx_variables)(code.text, code.file,
+                                                                  module_base);
+}
+
+}  // namespace hgemmsim

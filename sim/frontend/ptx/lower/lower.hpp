@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/frontend/ptx/ir/function.hpp"
+#include "sim/frontend/ptx/lower/layout.hpp"
+#include "sim/frontend/ptx/syntax/kernel.hpp"
+
+namespace hgemmsim::ptx {
+
+struct RefusedStatement {
+  int line = 0;
+  std::string name;
+  std::string reason;
+};
+
+/// The function is of no use unless nothing was refused.
+struct LoweredKernel {
+  Function function;
+  std::vector<RefusedStatement> refused;
+  Operand frame;  ///< For build_stack(), if the kernel recurses.
+};
+
+LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& placements,
+                           const IsaConfig& isa);
+
+}  // namespace hgemmsim::ptx

@@ -1,0 +1,38 @@
+#include "sim/frontend/ptx/passes/passes.hpp"
+
+namespace hgemmsim::ptx {
+namespace {
+
+void clean(Function& function) {
+  propagate(function);
+  remove_dead_code(function);
+}
+
+void remove_repeated_work(Function& function) {
+  clean(function);
+  hoist_loop_invariants(function);
+  share_common_values(function);
+  clean(function);
+}
+
+}  // namespace
+
+void optimise(Function& function) {
+  rename_values(function);
+  clean(function);
+  evaluate_constant_functions(function);
+  contract_multiply_adds(function);
+  fold_address_offsets(function);
+  remove_repeated_work(function);
+  merge_shared_loads(function);
+  clean(function);
+  fuse_nodes(function);
+  remove_repeated_work(function);
+
+  tie_accumulators(function);
+  coalesce_copies(function);
+  convert_short_branches(function);
+  yield_in_polling_loops(function);
+}
+
+}  // namespace hgemmsim::ptx

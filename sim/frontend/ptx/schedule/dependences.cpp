@@ -1,0 +1,186 @@
+#include "sim/frontend/ptx/schedule/dependences.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+
+#include "sim/frontend/ptx/schedule/schedule.hpp"
+
+namespace hgemmsim::ptx {
+namespace {
+
+/// Longer blocks are scheduled in pieces, because the work grows with the square of a piece.
+constexpr std::uint32_t kLongestPiece = 2048;
+
+enum class Role : std::uint8_t {
+  free,        ///< Bound only by its registers.
+  collective,  ///< Works across lanes, so it stays after a barrier.
+  load,
+  store,    ///< Stays in order with all other stores.
+  barrier,  ///< Comes after everything before it. Only free nodes may move above it.
+  wall,     ///< Nothing crosses it.
+};
+
+Role role_of(const Node& node) {
+  if (is_computation(node)) return Role::free;
+  if (node.is_volatile) return Role::store;
+  switch (node.opcode) {
+    case Opcode::ld:
+    case Opcode::ldmatrix:
+      return Role::load;
+    case Opcode::st:
+    case Opcode::stmatrix:
+    case Opcode::cp_async:
+    case Opcode::cp_async_commit:
+      return Role::store;
+    case Opcode::shfl:
+    case Opcode::vote:
+    case Opcode::match:
+    case Opcode::redux:
+    case Opcode::elect:
+    case Opcode::movmatrix:
+    case Opcode::mma:
+      return Role::collective;
+    case Opcode::wgmma_wait:  // Nothing else keeps the readers of its results behind it.
+      return Role::wall;
+    default:
+      return reads_clock(node) ? Role::wall : Role::barrier;
+  }
+}
+
+struct Access {
+  std::uint32_t vertex;
+  const Node* node;
+  std::uint32_t base;  ///< The result that its base register holds.
+};
+
+bool may_overlap(const Access& load, const Access& store) {
+  if (store.node->is_volatile) return true;
+  const bool copies = store.node->opcode == Opcode::cp_async;
+  const Address& from = load.node->address;
+  const Address& to = copies ? store.node->copy_to : store.node->address;
+  if (load.node->read_only || to.space == Space::none) return false;
+  if (from.space != to.space) return from.space == Space::generic || to.space == Space::generic;
+  if (copies || load.node->opcode == Opcode::ldmatrix || store.node->opcode == Opcode::stmatrix)
+    return true;
+  if (from.base != to.base || load.base != store.base) return true;
+  const auto distance =
+      static_cast<std::uint32_t>(to.offset) - static_cast<std::uint32_t>(from.offset);
+  return distance < load.node->access_bytes || -distance < store.node->access_bytes;
+}
+
+class DependenceFinder {
+ public:
+  DependenceFinder(const Function& function, const Datapath& datapath)
+      : function_(function), datapath_(datapath) {}
+
+  void add(Nodes::iterator node) {
+    here_ = graph_.vertices.size();
+    graph_.vertices.push_back({node});
+    const Operand& base = node->address.base;
+    const Access access{here_, &*node, base.present() ? state_of(base.index).result : 0};
+    add_reads(*node);
+    add_writes(*node);
+    add_order(here_ % kLongestPiece == kLongestPiece - 1 ? Role::wall : role_of(*node), access);
+  }
+
+  Dependences finish(const LiveSet& live_on_exit) && {
+    for (const RegisterId id : live_on_exit.members())
+      ++graph_.results[state_of(id).result].readers;
+    return std::move(graph_);
+  }
+
+ private:
+  struct RegisterState {
+    std::uint32_t result = 0;
+    std::optional<std::uint32_t> writer;
+    std::vector<std::uint32_t> readers;
+  };
+
+  std::uint32_t new_result(RegisterId id) {
+    graph_.results.push_back({function_.registers[id].words()});
+    return graph_.results.size() - 1;
+  }
+
+  RegisterState& state_of(RegisterId id) {
+    const auto [entry, added] = registers_.try_emplace(id);
+    if (added) entry->second.result = new_result(id);
+    return entry->second;
+  }
+
+  void follow(std::optional<std::uint32_t> leader, int latency = 1) {
+    if (!leader || *leader == here_) return;
+    graph_.vertices[*leader].followers.push_back({here_, latency});
+    ++graph_.vertices[here_].leaders;
+  }
+
+  void add_reads(const Node& node) {
+    for_each_input(node, [&](RegisterId id) {
+      RegisterState& state = state_of(id);
+      if (!state.readers.empty() && state.readers.back() == here_) return;
+      state.readers.push_back(here_);
+      graph_.vertices[here_].inputs.push_back(state.result);
+      ++graph_.results[state.result].readers;
+      if (!state.writer) return;
+      const bool guards = node.guard.present() && node.guard.index == id;
+      follow(state.writer, planned_latency(*graph_.vertices[*state.writer].node, datapath_) +
+                               (guards ? datapath_.predicate_latency : 0));
+    });
+  }
+
+  void add_writes(const Node& node) {
+    for (const Operand& destination : node.destinations) {
+      RegisterState& state = registers_[destination.index];
+      follow(state.writer);
+      for (const std::uint32_t reader : state.readers) follow(reader);
+      state = {new_result(destination.index), here_};
+      graph_.vertices[here_].outputs.push_back(state.result);
+    }
+  }
+
+  void add_order(Role role, const Access& access) {
+    follow(role == Role::free ? last_wall_ : last_barrier_);
+    if (role == Role::load) {
+      const auto store = std::find_if(stores_.rbegin(), stores_.rend(), [&](const Access& earlier) {
+        return may_overlap(access, earlier);
+      });
+      if (store != stores_.rend()) follow(store->vertex);
+      loads_.push_back(access);
+    } else if (role == Role::store) {
+      if (!stores_.empty()) follow(stores_.back().vertex);
+      std::erase_if(loads_, [&](const Access& load) {
+        const bool overlaps = may_overlap(load, access);
+        if (overlaps) follow(load.vertex);
+        return overlaps;
+      });
+      stores_.push_back(access);
+    } else if (role >= Role::barrier) {
+      for (std::uint32_t i = last_barrier_.value_or(0); i < here_; ++i) follow(i);
+      loads_.clear();
+      stores_.clear();
+      last_barrier_ = here_;
+      if (role == Role::wall) last_wall_ = here_;
+    }
+  }
+
+  const Function& function_;
+  const Datapath& datapath_;
+  Dependences graph_;
+  std::uint32_t here_ = 0;
+  std::unordered_map<RegisterId, RegisterState> registers_;
+  std::vector<Access> loads_;  ///< Since the last barrier, and not yet followed by a store.
+  std::vector<Access> stores_;
+  std::optional<std::uint32_t> last_barrier_;
+  std::optional<std::uint32_t> last_wall_;
+};
+
+}  // namespace
+
+Dependences find_dependences(const Function& function, Nodes& nodes, const LiveSet& live_on_exit,
+                             const Datapath& datapath) {
+  DependenceFinder finder(function, datapath);
+  for (auto node = nodes.begin(); node != nodes.end(); ++node) finder.add(node);
+  return std::move(finder).finish(live_on_exit);
+}
+
+}  // namespace hgemmsim::ptx

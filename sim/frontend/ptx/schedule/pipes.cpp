@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "sim/config/instruction_cost.hpp"
+#include "sim/frontend/ptx/schedule/schedule.hpp"
+#include "sim/isa/default_pipe.hpp"
+#include "sim/isa/types.hpp"
+
+namespace hgemmsim::ptx {
+namespace {
+
+/// Any figure well above the SM's own latencies gives the same order.
+constexpr int kPlannedMissLatency = 400;
+
+/// Trips through the special-function pipe that stand for a whole routine.
+constexpr int kExactF32Passes = 3;
+constexpr int kWideRoutinePasses = 24;
+
+/// The launch's dimensions lie in the constant bank, so reading them is a plain move.
+bool reads_launch_constant(const Node& node) {
+  if (node.opcode != Opcode::mov || node.sources[0].kind != Operand::Kind::special) return false;
+  using enum SpecialRegister;
+  const auto name = static_cast<SpecialRegister>(node.sources[0].index);
+  return (name >= ntid_x && name <= ntid_z) || (name >= nctaid_x && name <= nctaid_z) ||
+         name == dynamic_smem_size;
+}
+
+/// LEA.
+bool shifts_and_adds(const Node& node) {
+  return node.opcode == Opcode::mad && node.modifiers.product == Product::low &&
+         is_immediate(node.sources[1]) && std::has_single_bit(node.sources[1].value);
+}
+
+/// F2FP, which came with sm_80.
+bool packs_one_half(const Node& node, const IsaConfig& isa) {
+  return node.opcode == Opcode::cvt && is_half(node.type) && node.source_type == Type::f32 &&
+         node.modifiers.rounding == Rounding::nearest && isa.version() >= 80;
+}
+
+Pipe usual_pipe(const Node& node, const IsaConfig& isa) {
+  const bool on_alu =
+      reads_launch_constant(node) || shifts_and_adds(node) || packs_one_half(node, isa);
+  return on_alu ? Pipe::alu : default_pipe(node);
+}
+
+/// A second pipe that ptxas uses for the same work; else the node's own.
+Pipe other_pipe(const Node& node, const IsaConfig& isa) {
+  const bool plain = std::all_of(node.sources.begin(), node.sources.end(), is_plain);
+  const bool has_second_half_pipe = isa.version() == 80 || isa.version() >= 90;
+  if (node.opcode == Opcode::fma && node.type == Type::f16x2 && plain && has_second_half_pipe) {
+    return Pipe::fp16_mma;
+  }
+  const bool multiplier_can = is_copy(node) || node.opcode == Opcode::add ||
+                              node.opcode == Opcode::sub || shifts_and_adds(node) ||
+                              (node.opcode == Opcode::shl && is_immediate(node.sources[1]));
+  return multiplier_can && is_integer(node.type) && type_words(node.type) == 1 ? Pipe::imad
+                                                                               : node.pipe;
+}
+
+int passes_of(const Node& node) {
+  const bool routine = node.opcode == Opcode::div || node.opcode == Opcode::rem ||
+                       node.opcode == Opcode::rcp || node.opcode == Opcode::sqrt;
+  if (routine && !node.modifiers.approximate) {
+    return type_words(node.type) == 2 ? kWideRoutinePasses : kExactF32Passes;
+  }
+  if (node.pipe != Pipe::alu && node.pipe != Pipe::imad) return 1;
+  const Type worked_on = node.opcode == Opcode::setp ? node.source_type : node.type;
+  if (type_words(worked_on) == 2 && node.opcode != Opcode::cvt) {
+    return node.pipe == Pipe::imad ? 4 : 2;
+  }
+  return node.modifiers.product == Product::low ? 1 : 2;
+}
+
+}  // namespace
+
+void choose_pipes(Function& function, const IsaConfig& isa) {
+  for (Block& block : function.blocks) {
+    std::array<int, kPipeCount> load{};
+    const auto load_on = [&](Pipe pipe) -> int& { return load[static_cast<int>(pipe)]; };
+    for (Node& node : block.nodes) {
+      node.pipe = usual_pipe(node, isa);
+      node.passes = passes_of(node);
+      const Pipe other = other_pipe(node, isa);
+      if (load_on(other) < load_on(node.pipe)) node.pipe = other;
+      load_on(node.pipe) += node.passes;
+    }
+  }
+}
+
+bool may_miss(const Node& node) {
+  const Space space = node.address.space;
+  return !node.destinations.empty() &&
+         (space == Space::global || space == Space::generic || space == Space::local);
+}
+
+int planned_latency(const Node& node, const Datapath& datapath) {
+  return may_miss(node) ? kPlannedMissLatency : result_latency(node, datapath);
+}
+
+}  // namespace hgemmsim::ptx

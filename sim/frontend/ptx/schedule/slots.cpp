@@ -1,0 +1,101 @@
+#include "sim/frontend/ptx/schedule/slots.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "sim/frontend/ptx/ir/liveness.hpp"
+
+namespace hgemmsim::ptx {
+namespace {
+
+/// From `begin` to just before `end`, where node i reads at 2 i and writes at 2 i + 1.
+struct Span {
+  std::uint32_t begin, end;
+};
+
+/// Latest first.
+using Lifetime = std::vector<Span>;
+
+std::vector<Lifetime> find_lifetimes(const Function& function) {
+  const Liveness liveness(function);
+  std::vector<Lifetime> lifetimes(function.registers.size());
+  LiveSet live(function);
+  std::uint32_t now = 0;
+  for (const Block& block : function.blocks) now += 2 * block.nodes.size();
+  for (BlockId id = function.blocks.size(); id-- > 0;) {
+    const Nodes& nodes = function.blocks[id].nodes;
+    const std::uint32_t start = now - 2 * nodes.size();
+    const auto live_until = [&](RegisterId held, std::uint32_t end) {
+      Lifetime& lifetime = lifetimes[held];
+      if (lifetime.empty() || lifetime.back().begin > end) lifetime.push_back({start, end});
+      lifetime.back().begin = start;
+      live.insert(held);
+    };
+    liveness.load_exit(id, live);
+    for (const RegisterId held : live.members()) live_until(held, now);
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node, now -= 2) {
+      for (const Operand& result : node->destinations) {
+        live_until(result.index, now);
+        lifetimes[result.index].back().begin = now - 1;
+        live.erase(result.index);
+      }
+      for_each_input(*node, [&](RegisterId input) { live_until(input, now - 1); });
+    }
+  }
+  return lifetimes;
+}
+
+/// The times at which each slot is taken.
+class SlotFile {
+ public:
+  std::uint32_t size() const { return taken_.size(); }
+
+  /// Takes the first free slot, or the first aligned pair.
+  std::uint32_t take(const Lifetime& lifetime, int words) {
+    std::uint32_t slot = 0;
+    while (!is_free(slot, lifetime) || (words == 2 && !is_free(slot + 1, lifetime))) slot += words;
+    taken_.resize(std::max(size(), slot + words));
+    for (int word = 0; word < words; ++word) {
+      for (const Span& span : lifetime) {
+        if (span.begin < span.end) taken_[slot + word][span.end] = span.begin;
+      }
+    }
+    return slot;
+  }
+
+ private:
+  bool is_free(std::uint32_t slot, const Lifetime& lifetime) const {
+    return slot >= size() || std::all_of(lifetime.begin(), lifetime.end(), [&](const Span& span) {
+             const auto later = taken_[slot].upper_bound(span.begin);
+             return later == taken_[slot].end() || later->second >= span.end;
+           });
+  }
+
+  std::vector<std::map<std::uint32_t, std::uint32_t>> taken_;  ///< From end to begin.
+};
+
+}  // namespace
+
+Slots pack_slots(const Function& function) {
+  const std::vector<Lifetime> lifetimes = find_lifetimes(function);
+  std::vector<RegisterId> order(function.registers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](RegisterId id) { return lifetimes[id].empty(); });
+  std::stable_sort(order.begin(), order.end(), [&](RegisterId a, RegisterId b) {
+    return lifetimes[a].back().begin < lifetimes[b].back().begin;
+  });
+
+  Slots slots{std::vector<std::uint32_t>(function.registers.size())};
+  SlotFile registers;
+  SlotFile predicates;
+  for (const RegisterId id : order) {
+    const int words = function.registers[id].words();
+    slots.first[id] = (words == 0 ? predicates : registers).take(lifetimes[id], std::max(words, 1));
+  }
+  slots.registers = registers.size();
+  slots.predicates = predicates.size();
+  return slots;
+}
+
+}  // namespace hgemmsim::ptx

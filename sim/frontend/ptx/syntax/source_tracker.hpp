@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/frontend/ptx/syntax/module.hpp"
+#include "sim/frontend/ptx/syntax/term.hpp"
+#include "sim/isa/instruction.hpp"
+
+namespace hgemmsim::ptx {
+
+/// Follows .loc directives, and finds the user's line behind code inlined from a library.
+class SourceTracker {
+ public:
+  SourceTracker(const Module& module, std::vector<std::string>& files)
+      : module_(module), files_(files) {}
+
+  SourceLine current() const { return current_; }
+
+  void parse_loc(Lexer& lexer) {
+    const Place place = parse_place(lexer);
+    const auto file = module_.files.find(place[0]);
+    std::optional<Place> caller;
+    while (lexer.accept(",")) {
+      if (lexer.accept("inlined_at")) {
+        caller = parse_place(lexer);
+      } else {
+        lexer.expect("function_name");
+        lexer.take();
+        if (lexer.accept("+")) lexer.take();
+      }
+    }
+    const bool in_library =
+        file == module_.files.end() || ("/" + file->second).find("/include/") != std::string::npos;
+    if (caller && in_library) {
+      const auto known = blamed_.find(*caller);
+      current_ = known != blamed_.end() ? known->second : line_of(*caller);
+    } else {
+      current_ = line_of(place);
+    }
+    blamed_[place] = current_;
+  }
+
+ private:
+  using Place = std::array<std::uint32_t, 3>;
+
+  static Place parse_place(Lexer& lexer) {
+    return {parse_index(lexer, "a file number"), parse_index(lexer, "a line"),
+            parse_index(lexer, "a column")};
+  }
+
+  SourceLine line_of(const Place& place) {
+    const auto file = module_.files.find(place[0]);
+    if (file == module_.files.end() || place[1] == 0) return {};
+    const auto [entry, added] = file_indices_.emplace(place[0], files_.size());
+    if (added) files_.push_back(file->second);
+    return {entry->second, place[1]};
+  }
+
+  const Module& module_;
+  std::vector<std::string>& files_;
+  std::map<std::uint32_t, std::uint32_t> file_indices_;
+  std::map<Place, SourceLine> blamed_;
+  SourceLine current_;
+};
+
+}  // namespace hgemmsim::ptx

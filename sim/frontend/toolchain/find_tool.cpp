@@ -1,0 +1,68 @@
+#include "sim/frontend/toolchain/find_tool.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <vector>
+
+#include "sim/base/error.hpp"
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/environment.hpp"
+#include "sim/base/text.hpp"
+
+namespace hgemmsim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string tool_setting(const std::string& name) {
+  std::string setting = "HGEMMSIM_" + name;
+  for (char& letter : setting) letter = std::toupper(static_cast<unsigned char>(letter));
+  return setting;
+}
+
+bool is_program(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+std::vector<fs::path> tool_folders() {
+  std::vector<fs::path> folders;
+  if (const fs::path nvcc = environment_value("HGEMMSIM_NVCC"); nvcc.has_parent_path())
+    folders.push_back(nvcc.parent_path());
+  for (const std::string_view folder : split(environment_value("PATH"), ':'))
+    if (!folder.empty()) folders.emplace_back(folder);
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
+    if (const fs::path home = environment_value(variable); !home.empty())
+      folders.push_back(home / "bin");
+  folders.emplace_back("/usr/local/cuda/bin");
+  folders.push_back(data_folder() / ".tools" / "bin");
+  return folders;
+}
+
+}  // namespace
+
+std::optional<fs::path> find_tool(const std::string& name) {
+  const std::string setting = tool_setting(name);
+  const std::string_view chosen = environment_value(setting.c_str());
+  if (chosen == "none") return std::nullopt;
+  if (!chosen.empty()) {
+    if (!is_program(chosen))
+      throw InputError({setting}, fmt::format("{} is not a program", chosen));
+    return chosen;
+  }
+  for (const fs::path& folder : tool_folders())
+    if (is_program(folder / name)) return folder / name;
+  return std::nullopt;
+}
+
+fs::path require_tool(const std::string& name, const std::string& purpose) {
+  if (const auto found = find_tool(name)) return *found;
+  throw InputError(fmt::format(
+      "{0} is needed to {1}, and was not found. It is part of the CUDA Toolkit (conda-forge: "
+      "cuda-{2}); put it on PATH or under CUDA_HOME, or set {3}",
+      name, purpose, name == "ptxas" ? "nvcc" : name, tool_setting(name)));
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/functional/checks/shared_memory_checks.hpp"
+#include "sim/functional/constant_memory.hpp"
+#include "sim/functional/global_memory.hpp"
+#include "sim/functional/lane_kernels.hpp"
+#include "sim/functional/launch_effects.hpp"
+#include "sim/functional/warp_rules.hpp"
+
+namespace hgemmsim::exec {
+
+/// What all the blocks of a launch share.
+struct LaunchState {
+  const Program& program;
+  Launch launch;
+  const GpuConfig& gpu;
+  const LaneKernels& kernels;
+  ConstantMemory constants;
+  GlobalMemory global;
+  LaunchEffects* effects = nullptr;
+  std::vector<std::string> printed;  ///< By each SM, since the last publish().
+  std::vector<HazardLog> hazards;    ///< Of each SM.
+};
+
+/// What the blocks of one cluster share.
+struct ClusterState {
+  /// For each block, the part of shared memory that it may use, from Program::shared_base.
+  std::vector<std::byte> shared;
+  std::vector<SharedMemoryChecks> checks;  ///< For each block, if the hazard checks are on.
+  std::vector<WarpHistory> warps;          ///< Of all its blocks, in the order of their ranks.
+  U32 exited_blocks = 0;  ///< A bit for the rank of each block that has left its SM.
+};
+
+/// What the warps of one block share.
+struct BlockState {
+  LaunchState* launch = nullptr;
+  Dim3 index;
+  U64 linear_index = 0;
+  int sm = 0;
+  int rank = 0;  ///< In its cluster.
+  std::shared_ptr<ClusterState> cluster;
+  std::size_t shared_bytes = 0;  ///< Of one block.
+  std::vector<std::byte> local;  ///< Program::local_bytes for each lane of each warp.
+
+  std::span<std::byte> shared_of(int block_rank) const {
+    return {cluster->shared.data() + block_rank * shared_bytes, shared_bytes};
+  }
+};
+
+}  // namespace hgemmsim::exec

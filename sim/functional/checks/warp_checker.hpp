@@ -1,0 +1,169 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "sim/functional/checks/shadow_registers.hpp"
+#include "sim/functional/checks/shared_memory_checks.hpp"
+#include "sim/functional/memory_areas.hpp"
+#include "sim/trace/signals.hpp"
+
+namespace hgemmsim::exec {
+
+/// Executes a warp's instructions while following undefined values (see undefined.hpp), and logs
+/// a hazard when one reaches global memory, an address or the flow of control. It changes no
+/// value and no event of the run.
+class WarpChecker {
+ public:
+  /// Without `code`, the checks are off, and nothing but is_watching(), resume() and fail_wait()
+  /// may be called.
+  void reset(const CheckedProgram* code, const StepPool& pool, Frame& frame, LaneMask lanes);
+
+  /// Whether every instruction must pass through execute(), not only those that are always checked.
+  bool is_watching() const { return watching_; }
+  /// Takes the place of running these steps of an instruction. `active` are the lanes on its path.
+  void execute(U32 pc, LaneMask active, LaneMask enabled, std::span<const Step> steps);
+  /// The wait that ended the warp's last chunk is over, except for lanes that failed.
+  void resume() {
+    if (has_waited_) end_waits();
+  }
+  void fail_wait(LaneMask lanes);
+  /// The hazard that the last instruction's address depends on, if any.
+  const std::optional<Hazard>& undefined_address() const { return undefined_address_; }
+
+  // A step that accesses memory calls one of these, for each area that it touches.
+  // They are in check_accesses.cpp.
+  void on_load(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
+  /// `data` names the rows that are stored.
+  void on_store(const Area& area, LaneMask lanes, const LaneAddresses& addresses, const Slot* data);
+  /// Before the atomic acts.
+  void on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
+
+  // The steps of asynchronous copies and mbarriers call these, which are in check_copies.cpp.
+  /// A cp.async, of whose enabled lanes those in `reading` read global memory.
+  void on_copy(const Area& shared, const LaneAddresses& targets, LaneMask reading);
+  /// A bulk copy or st.async. `state` is the mbarrier's before it got `signal`.
+  void on_counted_write(int lane, const Signal& signal, U64 state, U32 address, U32 bytes);
+  /// After either, for bytes that came from a buffer with unwritten bytes.
+  void on_copy_from_global(int lane, const Area& global, const std::byte* from, const std::byte* to,
+                           U32 bytes);
+  /// After on_counted_write(), for a copy between blocks.
+  void on_copy_from_shared(int lane, const std::byte* from, const std::byte* to, U32 bytes);
+  /// Returns whether on_bulk_store_bytes() must see each piece that the store writes.
+  bool on_bulk_store(int lane, const std::byte* from, U32 bytes, const Area& global);
+  void on_bulk_store_bytes(int lane, const std::byte* from, const Area& global, const std::byte* to,
+                           U32 bytes);
+  /// The enabled lanes begin to wait for these phases of these mbarriers.
+  void on_wait(const LaneAddresses& barriers, const LaneAddresses& parities);
+  /// Any other mbarrier operation, before it is applied to `state`.
+  void on_signal(int lane, const Signal& signal, U64 state);
+
+  /// Before a wgmma computes. `a` is absent if A is in registers. It is in check_products.cpp.
+  void on_wgmma(const std::optional<FactorLayout>& a, const FactorLayout& b, bool adds);
+
+ private:
+  using Effect = Hazard::Effect;
+  using Role = CheckedProgram::Role;
+
+  /// Lanes whose choice of path was undefined, and that have yet to reconverge.
+  struct UndefinedBranch {
+    const BranchRegion* region = nullptr;
+    LaneMask lanes = 0;
+    Origin origin;
+  };
+  /// A register that an unawaited wgmma writes, or takes A from.
+  struct RegisterInFlight {
+    U32 group = 0;  ///< 0 if there is no such wgmma.
+    U32 pc = 0;
+    bool is_written = false;
+  };
+  /// The lanes in which the low and the high half of one register of a product are undefined.
+  using HalfLanes = std::array<LaneMask, 2>;
+  struct UndefinedFactors;
+  /// A place in the shared memory of some block of the cluster.
+  struct SharedPlace {
+    SharedMemoryChecks& memory;
+    U32 offset;
+  };
+
+  // warp_checker.cpp
+  void execute_watched(LaneMask active, std::span<const Step> steps);
+  void run_steps(std::span<const Step> steps);
+  void reconverge(LaneMask active);
+  void follow_guard(LaneMask active);
+  void follow_branch(LaneMask lanes, const Origin& origin);
+  void follow_inputs();
+  void follow_results();
+  void update_watching();
+  /// The lanes among `lanes` in which an operand is undefined; `origin_` then says why.
+  LaneMask find_undefined(const Operand& operand, LaneMask lanes);
+  void check_address(const Address& address, LaneMask lanes);
+  void spoil_results(LaneMask lanes, const Origin& origin);
+  Hazard::Side side(int lane) const;
+  Hazard report(const Origin& origin, int lane, Effect effect) const;
+  void report(const Hazard& hazard) const;
+  const Instruction& instruction() const { return code_->program().instructions[pc_]; }
+
+  // check_accesses.cpp
+  ShadowMemory* shadow_of(const Area& area);
+  SharedPlace shared_place(const std::byte* byte) const;
+  SharedMemoryChecks& shared_of(int rank) const;
+  ByteMask unwritten_in_global(const Area& area, const std::byte* place, U32 bytes) const;
+  Origin origin_in_global(int lane, const Area& area, const std::byte* place, ByteMask bytes) const;
+  void deliver_loaded(const Step& step);
+  ShadowBytes stored_shadow(int lane, const Slot* data);
+  void check_pending_reads(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
+  void check_pending_reads(int lane, const SharedMemoryChecks& memory, SharedRange range) const;
+
+  // check_copies.cpp
+  void check_initialised(int lane, U32 barrier);
+  void follow_group_waits(bool enabled);
+  void end_waits();
+  void end_copies(U32 last_group);
+
+  // check_products.cpp
+  void follow_mma();
+  void find_undefined_in_factor(const FactorLayout& factor, std::span<std::uint8_t> undefined);
+  void find_undefined_results(const UndefinedFactors& factors, const Operand* c);
+  void finish_product();
+  void follow_registers_in_flight();
+  void inherit_flight();
+  void end_register_flights(U32 last_group);
+
+  const CheckedProgram* code_ = nullptr;
+  Frame* frame_ = nullptr;
+  bool watching_ = false;
+  ShadowRegisters registers_;
+  ShadowMemory local_;
+  U32 local_pitch_ = 0;  ///< Between the lanes' parts of `local_`.
+  std::vector<UndefinedBranch> branches_;
+
+  // The instruction at hand.
+  U32 pc_ = 0;
+  const CheckedProgram::Entry* entry_ = nullptr;
+  bool shadowing_ = false;     ///< Its steps run on shadow values too.
+  bool accessed_ = false;      ///< The step at hand has accessed memory, and must not run again.
+  Origin origin_;              ///< Of its undefined input.
+  LaneMask spoilt_ = 0;        ///< Lanes in which all its results are undefined.
+  LaneMask loaded_lanes_ = 0;  ///< Those that have an entry in `loaded_`.
+  std::vector<ShadowBytes> loaded_;
+  std::vector<HalfLanes> product_;  ///< For each result of an mma or a wgmma; empty if all defined.
+  std::optional<Hazard> undefined_address_;
+
+  // Asynchronous operations.
+  AsyncGroups groups_;
+  std::deque<std::pair<U32, std::shared_ptr<CopyBatch>>> copies_;  ///< With their groups.
+  bool last_copies_open_ = false;  ///< The next cp.async of the same group joins the last batch.
+  std::vector<Signal> waits_;      ///< On mbarriers, at the end of the last chunk.
+  bool has_waited_ = false;
+  std::vector<RegisterInFlight> in_flight_;
+  bool any_in_flight_ = false;
+};
+
+/// Whether the checks are on, and this area of global memory has bytes that nothing has written.
+inline bool may_be_unwritten(const Frame& frame, const Area& global) {
+  return frame.checker != nullptr && global.space == Space::global &&
+         frame.block->launch->global.partly_written(global.region) != nullptr;
+}
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,249 @@
+// Floating-point arithmetic, and conversions.
+#include <cfenv>
+
+#include "sim/functional/decoders.hpp"
+#include "sim/functional/lane_math.hpp"
+#include "sim/functional/number_formats.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+using Inputs = std::array<Slot, 3>;
+
+struct FloatRule {
+  Opcode opcode;
+  int sources;
+  LaneOp f32, f64;
+};
+
+// sub, neg and abs are additions of modified operands, as on the GPU.
+constexpr std::array kFloatRules = {
+    FloatRule{Opcode::add, 2, LaneOp::add_f32, LaneOp::add_f64},
+    FloatRule{Opcode::sub, 2, LaneOp::add_f32, LaneOp::add_f64},
+    FloatRule{Opcode::neg, 1, LaneOp::add_f32, LaneOp::add_f64},
+    FloatRule{Opcode::abs, 1, LaneOp::add_f32, LaneOp::add_f64},
+    FloatRule{Opcode::mul, 2, LaneOp::mul_f32, LaneOp::mul_f64},
+    FloatRule{Opcode::fma, 3, LaneOp::fma_f32, LaneOp::fma_f64},
+    FloatRule{Opcode::div, 2, LaneOp::div_f32, LaneOp::div_f64},
+    FloatRule{Opcode::min, 2, LaneOp::min_f32, LaneOp::min_f64},
+    FloatRule{Opcode::max, 2, LaneOp::max_f32, LaneOp::max_f64},
+    FloatRule{Opcode::rcp, 1, LaneOp::rcp_f32, LaneOp::rcp_f64},
+    FloatRule{Opcode::sqrt, 1, LaneOp::sqrt_f32, LaneOp::sqrt_f64},
+};
+
+bool is_bfloat(Type type) { return type == Type::bf16 || type == Type::bf16x2; }
+
+/// A number in `type`; in both halves if that has 16 bits.
+Slot float_constant(StepBuilder& b, const Number& number, Type type) {
+  const U64 bits = pack(number, type, Rounding::nearest);
+  return b.constant(is_half(type) ? join_halves(bits, bits) : bits);
+}
+
+LaneOp flush_of(Type type) {
+  if (type == Type::f32) return LaneOp::flush_f32;
+  return type == Type::f16 || type == Type::f16x2 ? LaneOp::flush_f16x2 : LaneOp::none;
+}
+
+/// Applies ftz, sat and relu to a result in place.
+void adjust_result(StepBuilder& b, Slot result, bool flush) {
+  const Type type = b.instruction.type;
+  const Modifiers& modifiers = b.modifiers;
+  if (flush && flush_of(type) != LaneOp::none) b.emit(flush_of(type), {result}, {result});
+  if (is_half(type) && (modifiers.saturate || modifiers.relu)) {
+    const U32 infinity = pack({.kind = Number::Kind::infinite}, type, Rounding::nearest);
+    const U32 one = pack({.significand = 1}, type, Rounding::nearest);
+    b.emit(LaneOp::clamp_halves, {result},
+           {result, b.constant(modifiers.relu ? infinity : one), b.constant(infinity),
+            b.constant(modifiers.relu ? 0x7fff : 0)});
+  } else if (type == Type::f32 || type == Type::f64) {
+    require(!modifiers.relu, "relu needs a 16-bit float");
+    const LaneOp saturate = type == Type::f64 ? LaneOp::saturate_f64 : LaneOp::saturate_f32;
+    if (modifiers.saturate) b.emit(saturate, {result}, {result});
+  }
+}
+
+void set_host_rounding(const Step& step, Frame& /*frame*/) {
+  std::fesetround(std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}[step.in[0]]);
+}
+
+void emit_rounded(StepBuilder& b, LaneOp operation, Slot result, const Inputs& in) {
+  const Rounding rounding = b.modifiers.rounding;
+  require(rounding != Rounding::nearest_away, "only a conversion rounds ties away from zero");
+  const bool directed = rounding != Rounding::nearest;
+  if (directed) b.emit(set_host_rounding, {}, {static_cast<Slot>(rounding)});
+  b.emit(operation, {result}, {in[0], in[1], in[2]});
+  if (directed) b.emit(set_host_rounding, {}, {static_cast<Slot>(Rounding::nearest)});
+}
+
+/// An operation on f32 values. That of a minimum or a maximum may have xorsign and NaN.
+/// xorsign reads the top bits of `signs`.
+Slot compute_f32(StepBuilder& b, LaneOp operation, Slot x, Slot y, std::array<Slot, 2> signs) {
+  const auto input = [&](Slot value) {
+    return b.modifiers.xor_sign ? b.compute(LaneOp::and32, {value, b.constant(~kSignBit)}) : value;
+  };
+  Slot result = b.compute(operation, {input(x), input(y)});
+  if (b.modifiers.xor_sign) result = b.compute(LaneOp::xor_signs, {result, signs[0], signs[1]});
+  return b.modifiers.keep_nan ? b.compute(LaneOp::keep_nan, {result, x, y}) : result;
+}
+
+void emit_half_operation(StepBuilder& b, const FloatRule& rule, Slot result, Inputs in) {
+  const Type type = b.instruction.type;
+  require(b.modifiers.rounding == Rounding::nearest, "16-bit floats round to nearest only");
+  if (rule.f32 == LaneOp::add_f32) in = {in[0], float_constant(b, {.significand = 1}, type), in[1]};
+  if (rule.f32 == LaneOp::mul_f32) in[2] = float_constant(b, {.negative = true}, type);
+  if (rule.f32 == LaneOp::add_f32 || rule.f32 == LaneOp::mul_f32 || rule.f32 == LaneOp::fma_f32) {
+    const LaneOp of_f16 = is_packed(type) ? LaneOp::fma_f16x2 : LaneOp::fma_f16;
+    return b.emit(is_bfloat(type) ? LaneOp::fma_bf16x2 : of_f16, {result}, {in[0], in[1], in[2]});
+  }
+  std::array<Slot, 2> halves = {b.constant(0), b.constant(0)};
+  for (int half = 0; half < (is_packed(type) ? 2 : 1); ++half) {
+    const Slot second = rule.sources > 1 ? widen_half(b, in[1], type, half) : in[1];
+    std::array signs = {in[0], in[1]};
+    // Widening an f16 NaN loses its sign, so the halves are only shifted.
+    for (Slot& sign : signs) {
+      if (b.modifiers.xor_sign) sign = widen_half(b, sign, Type::bf16, half);
+    }
+    halves[half] = compute_f32(b, rule.f32, widen_half(b, in[0], type, half), second, signs);
+  }
+  b.emit(is_bfloat(type) ? LaneOp::to_bf16x2 : LaneOp::to_f16x2, {result}, {halves[1], halves[0]});
+}
+
+Slot flushed(StepBuilder& b, Slot value, Type type) {
+  const bool flush = b.modifiers.flush_to_zero && flush_of(type) != LaneOp::none;
+  return flush ? b.compute(flush_of(type), {value}) : value;
+}
+
+Inputs float_inputs(StepBuilder& b, const FloatRule& rule) {
+  const Type type = b.instruction.type;
+  Inputs in{};
+  for (int i = 0; i < rule.sources; ++i) {
+    Operand operand = b.operand(i);
+    if (rule.opcode == Opcode::neg || (rule.opcode == Opcode::sub && i == 1)) {
+      operand.negate = !operand.negate;
+    } else if (rule.opcode == Opcode::abs) {
+      operand.negate = false;
+      operand.absolute = true;
+    }
+    in[i] = flushed(b, b.value(operand, type), type);
+  }
+  if (rule.sources == 1) in[1] = float_constant(b, {.negative = true}, type);
+  return in;
+}
+
+/// .ftz rounds a quotient to 24 bits and then flushes it. One that reaches the least normal number
+/// only by the coarser rounding of subnormals is therefore zero; twice the quotient shows that.
+void emit_flushed_quotient(StepBuilder& b, Slot result, Slot dividend, Slot divisor) {
+  const Slot doubled = b.compute(LaneOp::add_f32, {dividend, dividend});
+  emit_rounded(b, LaneOp::div_f32, doubled, {doubled, divisor});
+  emit_rounded(b, LaneOp::div_f32, result, {dividend, divisor});
+  b.emit(LaneOp::flush_tiny_f32, {result}, {result, doubled});
+}
+
+void decode_arithmetic(StepBuilder& b, const FloatRule& rule) {
+  const Type type = b.instruction.type;
+  require(type != Type::tf32 && !is_float8(type), kWrongType);
+  const Inputs in = float_inputs(b, rule);
+  const Slot result = b.destination(0, type_words(type));
+  const bool flushes = type == Type::f32 && b.modifiers.flush_to_zero;
+  if (is_half(type)) {
+    emit_half_operation(b, rule, result, in);
+  } else if (b.modifiers.keep_nan || b.modifiers.xor_sign) {
+    require(type == Type::f32, kWrongType);
+    b.emit(LaneOp::move32, {result}, {compute_f32(b, rule.f32, in[0], in[1], {in[0], in[1]})});
+  } else if (rule.opcode == Opcode::mul && type == Type::f32 && b.has_source(2)) {
+    emit_rounded(b, LaneOp::scaled_mul_f32, result, {in[0], in[1], b.source(2)});
+  } else if (flushes && rule.opcode == Opcode::div) {
+    emit_flushed_quotient(b, result, in[0], in[1]);
+  } else if (flushes && rule.opcode == Opcode::rcp) {
+    emit_flushed_quotient(b, result, float_constant(b, {.significand = 1}, type), in[0]);
+  } else {
+    emit_rounded(b, type == Type::f64 ? rule.f64 : rule.f32, result, in);
+  }
+  adjust_result(b, result, b.modifiers.flush_to_zero);
+}
+
+void convert_lanes(const Step& step, Frame& frame) {
+  const Instruction& cvt = *step.instruction;
+  const Row& low = frame.row(step.in[0]);
+  const Row& high = frame.row(step.in[1]);
+  for_each_bit(frame.enabled, [&](int lane) {
+    const U64 bits =
+        convert(join_words(low[lane], high[lane]), cvt.source_type, cvt.type, cvt.modifiers);
+    frame.target(step.out[0])[lane] = bits;
+    if (type_words(cvt.type) == 2) frame.target(next_row(step.out[0]))[lane] = bits >> 32;
+  });
+}
+
+void emit_general_conversion(StepBuilder& b, Slot result, Slot value) {
+  const bool wide = type_words(b.instruction.source_type) == 2;
+  b.emit(convert_lanes, {result}, {value, wide ? next_row(value) : value});
+}
+
+void emit_integer_conversion(StepBuilder& b, Slot result, Slot value) {
+  const Type to = b.instruction.type;
+  const Type from = b.instruction.source_type;
+  if (type_bits(to) <= 32) {
+    b.emit(is_signed_integer(to) ? LaneOp::extend_s32 : LaneOp::extend_u32, {result},
+           {value, b.constant(type_bits(to))});
+  } else if (type_bits(from) == 64) {
+    b.emit(LaneOp::join, {result}, {value, next_row(value)});
+  } else {
+    b.emit(is_signed_integer(from) ? LaneOp::mad_wide_s32 : LaneOp::mad_wide_u32, {result},
+           {value, b.constant(1), b.constant(0)});
+  }
+}
+
+void decode_conversion(StepBuilder& b) {
+  const Type to = b.instruction.type;
+  const Type from = b.instruction.source_type;
+  require(type_bytes(to) > 0 && type_bytes(from) > 0 && (is_packed(to) || !is_packed(from)),
+          kWrongType);
+  // Only single precision is flushed.
+  const auto input = [&](int i) {
+    return from == Type::f32 ? float_source(b, i, from) : b.extended(i, from);
+  };
+  const Slot value = input(0);
+  const Slot result = b.destination(0, type_words(to));
+  const bool nearest =
+      b.modifiers.rounding == Rounding::nearest && !b.modifiers.to_integral && !b.modifiers.finite;
+  if (is_integer(to) && is_integer(from) && !b.modifiers.saturate) {
+    emit_integer_conversion(b, result, value);
+  } else if (nearest && is_half(to) && from == Type::f32) {
+    b.emit(is_bfloat(to) ? LaneOp::to_bf16x2 : LaneOp::to_f16x2, {result},
+           {is_packed(to) ? value : b.constant(0), is_packed(to) ? input(1) : value});
+  } else if (nearest && to == Type::f32 && is_half(from) && !b.modifiers.flush_to_zero) {
+    b.emit(is_bfloat(from) ? LaneOp::from_bf16 : LaneOp::from_f16, {result},
+           {value, b.constant(0)});
+  } else if (nearest && to == Type::f32 && from == Type::s32) {
+    b.emit(LaneOp::from_s32, {result}, {value});
+  } else if (is_packed(to)) {
+    emit_pair_conversion(b, result);
+  } else {
+    emit_general_conversion(b, result, value);
+  }
+  adjust_result(b, result, b.modifiers.flush_to_zero && to == Type::f32);
+}
+
+}  // namespace
+
+Slot float_source(StepBuilder& b, std::size_t source, Type type) {
+  return flushed(b, b.source(source, type), type);
+}
+
+Slot widen_half(StepBuilder& b, Slot packed, Type type, int half) {
+  return b.compute(is_bfloat(type) ? LaneOp::from_bf16 : LaneOp::from_f16,
+                   {packed, b.constant(16 * half)});
+}
+
+bool decode_float(StepBuilder& b) {
+  if (b.instruction.opcode == Opcode::cvt) {
+    decode_conversion(b);
+    return true;
+  }
+  const auto* rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
+  if (rule == kFloatRules.end() || !is_float(b.instruction.type)) return false;
+  decode_arithmetic(b, *rule);
+  return true;
+}
+
+}  // namespace hgemmsim::exec

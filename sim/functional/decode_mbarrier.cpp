@@ -1,0 +1,178 @@
+// The executor keeps each mbarrier's state only for what an arrival returns.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "sim/functional/asynchronous.hpp"
+#include "sim/functional/checks/warp_checker.hpp"
+#include "sim/functional/decoders.hpp"
+#include "sim/functional/lane_math.hpp"
+#include "sim/functional/memory_areas.hpp"
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+constexpr int kMbarrierBytes = 8;
+
+/// `a` and `b` are the instruction's sources, or the two words of a state.
+U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
+  if (waits_for_mbarrier(instruction.opcode)) return a >> 31;
+  if (instruction.opcode == Opcode::mbarrier_arrive) return arrival_operand(a, b);
+  // Machine code computes the whole state, in which a count that is too large spoils other fields.
+  const bool whole_state = type_words(instruction.type) == 2;
+  const std::int64_t count = whole_state ? Mbarrier::from_state(join_words(a, b)).expected : a;
+  if (count == 0 || count > Mbarrier::kMostCount ||
+      (whole_state && Mbarrier{count, count}.state() != join_words(a, b)))
+    throw LaneFault{lane, "gives an mbarrier a count that is not from 1 to 2^20 - 1"};
+  return count;
+}
+
+/// Throws LaneFault if the signal would take one of the mbarrier's counts out of its range.
+void check_ranges(int lane, const Mbarrier& barrier, const Signal& signal) {
+  if (signal.kind == Signal::Kind::init) return;
+  const U32 address = signal.barrier & kSharedOffsetMask;
+  if (signal.count > 0 && barrier.expected == 0) {
+    throw LaneFault{lane,
+                    fmt::format("arrives at the mbarrier at {:#x}, which expects no arrivals: "
+                                "it was not initialised, or all its arrivals were dropped",
+                                address)};
+  }
+  if (signal.count > barrier.pending) {
+    throw LaneFault{
+        lane, fmt::format("adds {} to the arrivals at the mbarrier at {:#x}, whose phase "
+                          "lacks only {} of {} arrivals, and {} bytes",
+                          signal.count, address, barrier.pending, barrier.expected, barrier.bytes)};
+  }
+  for (const std::int64_t bytes : {std::int64_t{signal.bytes}, barrier.bytes + signal.bytes}) {
+    if (std::abs(bytes) <= Mbarrier::kMostCount) continue;
+    throw LaneFault{lane,
+                    fmt::format("gives the mbarrier at {:#x} a transaction count of {} bytes, "
+                                "which is beyond 2^20 - 1",
+                                address, bytes)};
+  }
+}
+
+void run_mbarrier(const Step& step, Frame& frame) {
+  const Instruction& instruction = *step.instruction;
+  const bool waits = waits_for_mbarrier(instruction.opcode);
+  const Row& addresses = frame.row(step.in[0]);
+  LaneAddresses barriers{};
+  LaneAddresses operands{};
+  Row low{};
+  Row high{};
+  int previous = -1;
+  for_each_bit(frame.enabled, [&](int lane) {
+    barriers[lane] = previous >= 0 && addresses[lane] == addresses[previous]
+                         ? barriers[previous]
+                         : locate_mbarrier(frame, lane, addresses[lane]);
+    operands[lane] = mbarrier_operand(instruction, lane, frame.row(step.in[1])[lane],
+                                      frame.row(step.in[2])[lane]);
+    previous = lane;
+  });
+  const bool is_local = instruction.opcode != Opcode::mbarrier_arrive;
+  for_each_bit(acting_lanes(instruction, frame.enabled), [&](int lane) {
+    if (is_local && barriers[lane] >> kRankShift != static_cast<U64>(frame.block->rank))
+      throw LaneFault{lane, "can only arrive at the mbarrier of another block"};
+    if (waits) return;
+    const Signal signal = signal_of(instruction, barriers[lane], operands[lane]);
+    const U64 before = apply_signal(frame, lane, signal);
+    if (frame.checker != nullptr && instruction.copy_to.space != Space::none) {
+      frame.checker->on_counted_write(lane, signal, before, frame.row(step.in[3])[lane],
+                                      (instruction.sources.size() - 2) * sizeof(U32));
+    }
+    low[lane] = before;
+    high[lane] = before >> 32;
+  });
+  frame.addresses->push_back(barriers);
+  frame.addresses->push_back(operands);
+  if (waits && frame.checker != nullptr) frame.checker->on_wait(barriers, operands);
+  if (waits) return frame.write_predicate(step.out[0], kAllLanes);
+  frame.write(step.out[0], low);
+  frame.write(next_row(step.out[0]), high);
+}
+
+/// The store of st.async. Its inputs are the address, then the data.
+void run_counted_store(const Step& step, Frame& frame) {
+  const int words = static_cast<int>(step.instruction->sources.size()) - 2;
+  for_each_bit(frame.enabled, [&](int lane) {
+    const Stretch stretch{lane, frame.row(step.in[0])[lane], words * sizeof(U32), 4 * words,
+                          "writes"};
+    const auto [place, rank] = find_shared_bytes(frame, stretch);
+    frame.chunk->note(
+        {.address = address_in_block(rank, stretch.address), .bytes = 4U * words, .written = true});
+    for (int i = 0; i < words; ++i)
+      std::memcpy(place + i * sizeof(U32), &frame.row(step.in[1 + i])[lane], sizeof(U32));
+  });
+}
+
+/// Returns the row of its target addresses.
+Slot decode_counted_store(StepBuilder& b) {
+  const Instruction& store = b.instruction;
+  const std::size_t words = store.sources.size() - 2;
+  require(store.copy_to.space == Space::shared && std::has_single_bit(words) && words <= 4,
+          "it stores 1, 2 or 4 words in shared memory");
+  std::vector<Slot> in = {address_value(b, store.copy_to)};
+  for (std::size_t i = 0; i < words; ++i) in.push_back(b.source(2 + i, Type::u32));
+  b.emit(run_counted_store, {}, in);
+  return in[0];
+}
+
+}  // namespace
+
+Slot address_value(StepBuilder& b, const Address& form) {
+  require(form.scale == 1, "its address is malformed");
+  const bool wide = form.space != Space::shared;
+  Slot sum = b.constant(form.offset);
+  for (const Operand& part : {form.base, form.index}) {
+    if (!part.present()) continue;
+    sum = b.compute(wide ? LaneOp::add64 : LaneOp::add32,
+                    {sum, b.value(part, wide ? Type::u64 : Type::u32), b.constant(0)});
+  }
+  return sum;
+}
+
+U32 locate_mbarrier(const Frame& frame, int lane, U32 address) {
+  const SharedBytes place = find_shared_bytes(
+      frame, {lane, address, kMbarrierBytes, kMbarrierBytes, "keeps an mbarrier in"});
+  return address_in_block(place.rank, address);
+}
+
+U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
+  std::byte* place =
+      frame.block->shared_of(signal.rank()).data() +
+      ((signal.barrier & kSharedOffsetMask) - frame.block->launch->program.shared_base);
+  U64 before = 0;
+  std::memcpy(&before, place, sizeof before);
+  if (frame.checker != nullptr) frame.checker->on_signal(lane, signal, before);
+  Mbarrier barrier = Mbarrier::from_state(before);
+  // The hazard checks report an mbarrier that was never initialised, and can say more about it.
+  const bool seems_uninitialised = barrier.expected == 0 && !barrier.parity;
+  if (frame.checker == nullptr || !seems_uninitialised) check_ranges(lane, barrier, signal);
+  barrier.apply(signal);
+  const U64 after = barrier.state();
+  std::memcpy(place, &after, sizeof after);
+  return before;
+}
+
+void decode_mbarrier(StepBuilder& b) {
+  const Instruction& instruction = b.instruction;
+  require(instruction.address.space == Space::shared, "an mbarrier lies in shared memory");
+  const Slot target =
+      instruction.copy_to.space != Space::none ? decode_counted_store(b) : b.constant(0);
+  const Slot address = address_value(b, instruction.address);
+  if (waits_for_mbarrier(instruction.opcode)) {
+    b.emit(run_mbarrier, {b.predicate_destination(0)},
+           {address, b.source(0, Type::u32), b.constant(0)});
+    return;
+  }
+  const bool whole_state =
+      instruction.opcode == Opcode::mbarrier_init && type_words(instruction.type) == 2;
+  const Slot first = b.source(0, whole_state ? Type::u64 : Type::u32);
+  Slot second = b.has_source(1) ? b.source(1, Type::u32) : b.constant(0);
+  if (whole_state) second = next_row(first);
+  b.emit(run_mbarrier, {b.destination(0, 2)}, {address, first, second, target});
+}
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,215 @@
+#include "sim/functional/decoded_program.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/base/error.hpp"
+#include "sim/functional/asynchronous.hpp"
+#include "sim/functional/decoders.hpp"
+#include "sim/functional/needed_values.hpp"
+#include "sim/functional/special_registers.hpp"
+#include "sim/functional/system_calls.hpp"
+#include "sim/functional/warp_rules.hpp"
+#include "sim/isa/control_flow.hpp"
+#include "sim/isa/operand_access.hpp"
+#include "sim/isa/unsupported_sass.hpp"
+#include "sim/trace/trace_source.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+/// These matter to timing alone.
+bool has_no_effect(Opcode opcode) {
+  return opcode == Opcode::nop ||
+         (opcode >= Opcode::cp_async_commit && opcode <= Opcode::invalidate_l1);
+}
+
+bool is_control(Opcode opcode) { return opcode >= Opcode::bra && opcode != Opcode::bar_result; }
+
+std::uint16_t asynchronous_flags(Opcode opcode) {
+  std::uint16_t flags = TraceEvent::signals;
+  if (uses_mbarrier(opcode)) flags |= TraceEvent::has_addresses;
+  if (waits_for_mbarrier(opcode)) flags |= TraceEvent::may_fail;
+  if (opcode == Opcode::mbarrier_test) flags |= TraceEvent::at_once;
+  return flags;
+}
+
+std::uint16_t event_flags(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  if (is_asynchronous(opcode)) return asynchronous_flags(opcode);
+  if (!accesses_memory(opcode)) return reads_time_or_place(instruction) ? TraceEvent::timed : 0;
+  std::uint16_t flags = TraceEvent::has_addresses;
+  if (!may_touch(instruction.address, Space::global)) return flags;
+  if (opcode == Opcode::atom) {
+    const bool has_result =
+        !instruction.destinations.empty() && instruction.destinations[0].present();
+    flags |= has_result ? TraceEvent::ordered : TraceEvent::timed;
+  } else if (instruction.modifiers.strong && (opcode == Opcode::ld || opcode == Opcode::st)) {
+    flags |= TraceEvent::timed;
+  }
+  return flags;
+}
+
+Op::Kind kind_of(Opcode opcode, std::uint16_t flags) {
+  if (opcode == Opcode::wgmma || opcode == Opcode::stmatrix) return Op::Kind::whole_warp;
+  if (is_control(opcode) || is_asynchronous(opcode)) return Op::Kind::control;
+  if ((flags & (TraceEvent::timed | TraceEvent::ordered)) != 0) return Op::Kind::deferred;
+  const bool matrix =
+      opcode == Opcode::mma || opcode == Opcode::ldmatrix || opcode == Opcode::movmatrix;
+  return matrix ? Op::Kind::whole_warp : Op::Kind::plain;
+}
+
+/// Whether it may access the shared memory of another block of the cluster. Machine code loads and
+/// stores there by generic addresses only.
+bool may_reach_other_block(const Instruction& instruction, Isa isa) {
+  const Opcode opcode = instruction.opcode;
+  if (copies_in_bulk(opcode)) return instruction.copy_to.space == Space::shared;
+  if (opcode != Opcode::ld && opcode != Opcode::st && opcode != Opcode::atom)
+    return opcode == Opcode::mbarrier_arrive;
+  const Space space = instruction.address.space;
+  return space == Space::generic || (space == Space::shared && isa == Isa::ptx);
+}
+
+std::array<Slot, 3> control_operands(StepBuilder& b, std::size_t instructions) {
+  const Instruction& instruction = b.instruction;
+  const auto word = [&](std::size_t i) {
+    return b.extended(i, b.operand(i).halves == HalfSelect::both ? Type::u32 : Type::u16);
+  };
+  switch (instruction.opcode) {
+    case Opcode::bra:
+    case Opcode::call:
+      require(instruction.target < instructions, "its target is outside the kernel");
+      if (instruction.opcode == Opcode::call && b.has_source(0)) return {word(0)};
+      if (b.modifiers.compare == Compare::never) return {b.predicate(0, kTrue)};
+      return {word(0), b.predicate(1, kTrue)};
+    case Opcode::bar_sync:
+    case Opcode::bar_arrive:
+      return {word(0), b.has_source(1) ? word(1) : b.constant(0)};
+    case Opcode::bar_red: {
+      const bool counted = instruction.sources.size() > 2;
+      return {word(0), counted ? word(1) : b.constant(0), b.predicate(b.operand(counted ? 2 : 1))};
+    }
+    case Opcode::converge_begin:
+    case Opcode::converge_wait:
+    case Opcode::converge_leave:
+    case Opcode::converge_save:
+    case Opcode::converge_restore:
+      return {static_cast<Slot>(b.immediate(0)), b.predicate(1, kTrue)};
+    case Opcode::exit:
+      return {b.predicate(0, kTrue)};
+    case Opcode::brx:
+      return {b.compute(LaneOp::add32, {word(0), word(1), b.constant(0)})};
+    case Opcode::mbarrier_try:
+    case Opcode::mbarrier_test:
+      return {b.predicate_destination(0)};
+    case Opcode::wgmma_wait:
+    case Opcode::cp_bulk_wait:
+      return {static_cast<Slot>(b.immediate(0))};
+    case Opcode::ret:
+    case Opcode::warp_sync:
+    case Opcode::nanosleep:
+      return {word(0)};
+    default:
+      return {};
+  }
+}
+
+void decode_effect(StepBuilder& b) {
+  if (b.instruction.opcode == Opcode::system_call) return decode_system_call(b);
+  if (has_no_effect(b.instruction.opcode)) return;
+  require(decode_access(b, true) || decode_collective(b) || decode_predicate(b) ||
+              decode_approximate(b) || decode_packed(b) || decode_float(b) || decode_integer(b) ||
+              decode_bits(b),
+          kWrongType);
+  b.broadcast_uniform_results();
+}
+
+void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram& decoded) {
+  const Instruction& instruction = launch.program.instructions[pc];
+  std::vector<Step>& steps = decoded.pool.steps;
+  Op& op = decoded.ops[pc];
+  StepBuilder b(instruction, launch, decoded.pool);
+  op.flags = event_flags(instruction);
+  op.kind = kind_of(instruction.opcode, op.flags);
+  if (instruction.guard.present()) op.guard = b.predicate(instruction.guard);
+  op.first_step = steps.size();
+  op.starts_chunk =
+      launch.launch.cluster.count() > 1 && may_reach_other_block(instruction, launch.program.isa);
+  decode_warp_rules(b);
+  if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
+  if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {
+    if (instruction.opcode == Opcode::wgmma) decode_wgmma(b, needed);
+    if (uses_mbarrier(instruction.opcode)) decode_mbarrier(b);
+    if (copies_in_bulk(instruction.opcode)) decode_bulk_copy(b, needed);
+    decoded.details[pc].operands = control_operands(b, launch.program.instructions.size());
+    op.end_step = steps.size();
+    return;
+  }
+
+  const bool at_once = needed && op.kind != Op::Kind::deferred;
+  if (!at_once) decode_access(b, false);
+  const std::size_t checks_end = steps.size();
+  // Decoded even if it is not needed, so that the same programs are refused either way.
+  decode_effect(b);
+  if (!needed) steps.resize(checks_end);
+  op.end_step = at_once ? steps.size() : checks_end;
+  decoded.details[pc].end_deferred_step = steps.size();
+}
+
+void mark_reconvergence(const Program& program, DecodedProgram& decoded) {
+  const ControlFlow flow = analyse_control_flow(program.instructions);
+  for (U32 pc = 0; pc < program.instructions.size(); ++pc) {
+    const Opcode opcode = program.instructions[pc].opcode;
+    if (opcode != Opcode::bra && opcode != Opcode::brx && opcode != Opcode::call) continue;
+    const U32 point = opcode == Opcode::call ? pc + 1 : flow.reconvergence_point(pc);
+    decoded.details[pc].reconvergence = point;
+    if (point != kProgramEnd) decoded.ops[point].joins = true;
+  }
+}
+
+void mark_straight_runs(std::vector<Op>& ops) {
+  for (std::size_t pc = ops.size() - 1; pc-- > 0;) {
+    Op& op = ops[pc];
+    if (op.guard == kTrue && (op.kind == Op::Kind::plain || op.kind == Op::Kind::whole_warp))
+      op.straight = 1 + (ops[pc + 1].joins || ops[pc + 1].starts_chunk ? 0 : ops[pc + 1].straight);
+  }
+}
+
+}  // namespace
+
+DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed, bool checked) {
+  const Program& program = launch.program;
+  DecodedProgram decoded;
+  decoded.ops.resize(program.instructions.size());
+  decoded.ops.push_back({.kind = Op::Kind::past_end});
+  decoded.details.resize(program.instructions.size());
+  decoded.pool.predicates = kReservedPredicates;
+
+  std::string refused;
+  for (U32 pc = 0; pc < program.instructions.size(); ++pc) {
+    try {
+      decode_instruction(launch, pc, needed[pc], decoded);
+    } catch (const Unsupported& unsupported) {
+      const Instruction& instruction = program.instructions[pc];
+      const Location where{program.listing_file, static_cast<int>(instruction.listing_line)};
+      refused += fmt::format("\n  {}: {}: {}", where.text(), instruction.original, unsupported.why);
+    }
+  }
+  if (!refused.empty()) {
+    const std::string message =
+        fmt::format("{} has instructions that cannot be executed:{}", program.name, refused);
+    if (program.isa == Isa::sass) throw UnsupportedSass(message);
+    throw InputError(message);
+  }
+  decoded.joins_implicitly =
+      program.isa == Isa::ptx || launch.gpu.sm.divergence == DivergenceModel::stack;
+  if (decoded.joins_implicitly) mark_reconvergence(program, decoded);
+  mark_straight_runs(decoded.ops);
+  if (checked) {
+    decoded.checks = std::make_unique<CheckedProgram>(program);
+    for (U32 pc = 0; pc < program.instructions.size(); ++pc)
+      decoded.ops[pc].checked = decoded.checks->entries()[pc].always_checked;
+  }
+  return decoded;
+}
+
+}  // namespace hgemmsim::exec

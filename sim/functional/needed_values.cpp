@@ -1,0 +1,182 @@
+#include "sim/functional/needed_values.hpp"
+
+#include <algorithm>
+#include <boost/dynamic_bitset.hpp>
+#include <map>
+#include <utility>
+
+#include "sim/functional/asynchronous.hpp"
+#include "sim/isa/control_flow.hpp"
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+constexpr std::array kWritableSpaces = {Space::global, Space::shared, Space::local};
+
+bool only_stores(Opcode opcode) { return opcode == Opcode::st || opcode == Opcode::stmatrix; }
+
+/// A backward data-flow analysis. Its sets hold the registers, then the predicates.
+class NeedAnalysis {
+ public:
+  /// With `all_needed`, it is an analysis of liveness.
+  NeedAnalysis(const Program& program, bool all_needed)
+      : program_(program),
+        flow_(analyse_control_flow(program.instructions)),
+        nothing_(program.register_slots + program.predicate_slots),
+        at_entry_(flow_.blocks.size(), nothing_),
+        after_calls_(nothing_),
+        needed_(program.instructions.size(), all_needed),
+        needed_spaces_(may_edit_tensor_maps(program) ? 1U << static_cast<int>(Space::global) : 0) {}
+
+  std::vector<bool> run() {
+    while (std::exchange(changed_, false)) {
+      for (std::size_t block = flow_.blocks.size(); block-- > 0;) visit_block(block);
+    }
+    return needed_;
+  }
+
+  /// For after run().
+  std::vector<std::uint32_t> needed_at_start() const {
+    std::vector<std::uint32_t> variables;
+    for (std::uint32_t variable = 0; variable < nothing_.size(); ++variable) {
+      if (at_entry_[0][variable]) variables.push_back(variable);
+    }
+    return variables;
+  }
+
+ private:
+  using Set = boost::dynamic_bitset<>;
+
+  void visit_block(std::size_t index) {
+    const BasicBlock& block = flow_.blocks[index];
+    Set live = nothing_;
+    for (const std::uint32_t successor : block.successors) live |= at_entry_[successor];
+    only_under_.clear();
+    for (std::uint32_t pc = block.end; pc-- > block.begin;) visit_instruction(pc, live);
+    grow(at_entry_[index], live);
+  }
+
+  void visit_instruction(std::uint32_t pc, Set& live) {
+    const Instruction& instruction = program_.instructions[pc];
+    if (instruction.opcode == Opcode::ret) live |= after_calls_;
+    if (instruction.opcode == Opcode::call && instruction.target < needed_.size()) {
+      only_under_.clear();
+      grow(after_calls_, live);
+      live |= at_entry_[flow_.block_of[instruction.target]];
+      if (!instruction.sources.empty()) live.set();
+    }
+
+    bool needed = needed_[pc] || instruction.opcode == Opcode::system_call ||
+                  writes_needed_memory(instruction);
+    for (const Operand& result : instruction.destinations) {
+      for_each_variable(program_, result, [&](std::size_t place) {
+        needed |= live[place];
+        define(place, instruction, live);
+      });
+    }
+    for (const Operand& result : instruction.destinations) {
+      if (result.kind != Operand::Kind::predicate) continue;
+      std::erase_if(only_under_,
+                    [&](const auto& entry) { return entry.second.index == result.index; });
+    }
+    if (needed && !needed_[pc]) {
+      needed_[pc] = true;
+      changed_ = true;
+      note_memory_read(instruction);
+    }
+
+    const auto read = [&](const Operand& operand) { use(operand, instruction.guard, live); };
+    // The sources of control instructions and of copies shape the trace themselves.
+    const Opcode opcode = instruction.opcode;
+    if (needed || opcode >= Opcode::bra || opcode == Opcode::cp_async ||
+        prefetches_tensor(instruction) || (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
+      for_each_read(instruction, read);
+    } else {
+      read(instruction.address.base);
+      read(instruction.address.index);
+      // The descriptors of a wgmma, its only sources of two words, are addresses too.
+      for (const Operand& source : instruction.sources) {
+        if (opcode == Opcode::wgmma && source.words == 2) read(source);
+      }
+    }
+    use(instruction.guard, {}, live);
+  }
+
+  void define(std::size_t place, const Instruction& instruction, Set& live) {
+    const auto condition = only_under_.find(place);
+    const bool conditional = condition != only_under_.end();
+    if (!is_guarded(instruction) || (conditional && condition->second == instruction.guard)) {
+      live[place] = false;
+      only_under_.erase(place);
+    } else if (live[place] && !conditional && instruction.guard.kind == Operand::Kind::predicate) {
+      (only_under_[place] = instruction.guard).invert = !instruction.guard.invert;
+    }
+  }
+
+  void use(const Operand& operand, const Operand& guard, Set& live) {
+    for_each_variable(program_, operand, [&](std::size_t place) {
+      const auto condition = only_under_.find(place);
+      if (condition != only_under_.end() && condition->second != guard)
+        only_under_.erase(condition);
+      if (!live[place] && guard.kind == Operand::Kind::predicate) only_under_[place] = guard;
+      live[place] = true;
+    });
+  }
+
+  bool writes_needed_memory(const Instruction& instruction) const {
+    const Opcode opcode = instruction.opcode;
+    const bool copies = instruction.copy_to.space != Space::none;
+    if (!copies && !only_stores(opcode) && opcode != Opcode::atom) return false;
+    const Address& written = copies ? instruction.copy_to : instruction.address;
+    return std::ranges::any_of(kWritableSpaces, [&](Space space) {
+      return may_touch(written, space) && (needed_spaces_ >> static_cast<int>(space) & 1) != 0;
+    });
+  }
+
+  void note_memory_read(const Instruction& instruction) {
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::wgmma) needed_spaces_ |= 1U << static_cast<int>(Space::shared);
+    if (!copies_in_bulk(opcode) && (!accesses_memory(opcode) || only_stores(opcode))) return;
+    for (const Space space : kWritableSpaces) {
+      if (may_touch(instruction.address, space)) needed_spaces_ |= 1U << static_cast<int>(space);
+    }
+  }
+
+  void grow(Set& set, const Set& more) {
+    changed_ |= !more.is_subset_of(set);
+    set |= more;
+  }
+
+  const Program& program_;
+  ControlFlow flow_;
+  Set nothing_;
+  std::vector<Set> at_entry_;
+  Set after_calls_;
+  /// Within a block, the live places that matter only where a guard holds. Without this, a guarded
+  /// address would seem to depend on whatever its register held before.
+  std::map<std::size_t, Operand> only_under_;
+  std::vector<bool> needed_;
+  unsigned needed_spaces_;
+  bool changed_ = true;
+};
+
+}  // namespace
+
+bool may_edit_tensor_maps(const Program& program) {
+  return std::ranges::any_of(program.instructions, [](const Instruction& one) {
+    return one.opcode == Opcode::nop && one.modifiers.strong;
+  });
+}
+
+std::vector<bool> find_needed_values(const Program& program) {
+  return NeedAnalysis(program, false).run();
+}
+
+std::vector<std::uint32_t> find_variables_read_before_written(const Program& program) {
+  NeedAnalysis liveness(program, true);
+  liveness.run();
+  return liveness.needed_at_start();
+}
+
+}  // namespace hgemmsim::exec

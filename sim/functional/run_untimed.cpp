@@ -1,0 +1,207 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <optional>
+#include <utility>
+
+#include "sim/base/error.hpp"
+#include "sim/base/text.hpp"
+#include "sim/functional/executor.hpp"
+#include "sim/functional/warp.hpp"
+#include "sim/isa/operand_access.hpp"
+#include "sim/trace/cluster_sync.hpp"
+
+namespace hgemmsim {
+namespace {
+
+using exec::kBlockBarriers;
+
+/// Gives each warp of a block one chunk a turn, and keeps the block's barriers.
+class UntimedBlock {
+ public:
+  UntimedBlock(TraceSource& source, std::uint64_t index, ClusterSync& sync, std::uint64_t most)
+      : source_(&source),
+        sync_(&sync),
+        first_member_(sync.first_member(place_of_block(source.launch(), index).rank)),
+        index_(index),
+        max_warp_instructions_(most),
+        trace_(source.open_block(index, 0)),
+        warps_(source.launch().warps_per_block()),
+        running_(warps_.size()) {}
+
+  bool finished() const { return running_ == 0; }
+
+  /// `clock` counts instructions, so that time passes for a kernel that waits for it. Returns
+  /// whether any warp moved.
+  bool take_turn(TraceChunk& chunk, Cycle& clock) {
+    bool moved = false;
+    for (std::size_t index = 0; index < warps_.size(); ++index) {
+      if (warps_[index].finished || warps_[index].barrier || !end_wait(index)) continue;
+      advance(index, chunk, clock);
+      moved = true;
+    }
+    return moved;
+  }
+
+  std::string describe_waits() const {
+    std::string text;
+    for (int index = 0; index < std::ssize(warps_); ++index) {
+      if (const std::optional<int> barrier = warps_[index].barrier)
+        text += fmt::format("\n  {} waits at barrier {}", describe(index), *barrier);
+      if (const int member = first_member_ + index; sync_->wait_of(member) != nullptr)
+        text += fmt::format("\n  {} waits {}", describe(index), sync_->describe_wait(member));
+    }
+    return text;
+  }
+
+ private:
+  struct WarpProgress {
+    bool finished = false;
+    bool may_fail = false;
+    std::optional<int> barrier;
+    std::uint32_t pc = 0;
+    std::uint64_t instructions = 0;
+  };
+  struct Barrier {
+    int arrived = 0;
+    int expected = 0;
+  };
+
+  /// Returns false if the warp must still wait on its cluster.
+  bool end_wait(int index) {
+    const int member = first_member_ + index;
+    if (sync_->wait_of(member) == nullptr || sync_->try_end_wait(member)) return true;
+    if (!warps_[index].may_fail || !sync_->may_give_up(member)) return false;
+    trace_->fail_wait(index, sync_->give_up(member));
+    return true;
+  }
+
+  void signal(int index, const TraceEvent& event, const LaneAddresses* entries,
+              const BulkCopy*& copies) {
+    const Instruction& instruction = source_->program().instructions[event.pc];
+    const Opcode opcode = instruction.opcode;
+    const int member = first_member_ + index;
+    signals_.clear();
+    if (uses_mbarrier(opcode)) append_signals(instruction, event.enabled, entries, signals_);
+    for (int i = 0; copies_in_bulk(opcode) && i < event.value; ++i, ++copies) {
+      if (instruction.copy_to.space != Space::shared) continue;
+      for_each_landing(*copies, [&](const Signal& landing) { signals_.push_back(landing); });
+    }
+    if (opcode == Opcode::cluster_arrive) sync_->arrive(member);
+    if (opcode == Opcode::wgmma_commit || instruction.modifiers.commits) sync_->commit(member);
+    warps_[index].may_fail = (event.flags & TraceEvent::may_fail) != 0;
+    if (awaits_others(opcode)) return sync_->begin_wait(member, instruction, signals_);
+    for (const Signal& one : signals_) sync_->signal(one);
+  }
+
+  void advance(int index, TraceChunk& chunk, Cycle& clock) {
+    WarpProgress& warp = warps_[index];
+    trace_->next(index, chunk);
+    clock += chunk.events.size();
+    const LaneAddresses* entries = chunk.addresses.data();
+    const BulkCopy* copies = chunk.copies.data();
+    for (const TraceEvent& event : chunk.events) {
+      warp.pc = event.pc;
+      if ((event.flags & TraceEvent::signals) != 0) signal(index, event, entries, copies);
+      if ((event.flags & TraceEvent::has_addresses) != 0)
+        entries += address_entries(source_->program().instructions[event.pc].opcode);
+      if ((event.flags & TraceEvent::arrives) != 0) arrive(warp, event);
+      if ((event.flags & TraceEvent::ordered) != 0) source_->publish();
+      if ((event.flags & (TraceEvent::timed | TraceEvent::ordered)) != 0) {
+        trace_->resolve(index, clock);
+      }
+    }
+    warp.instructions += chunk.events.size();
+    if (warp.instructions > max_warp_instructions_) {
+      throw KernelHang(fmt::format("{} has issued {} instructions and seems to loop forever",
+                                   describe(index), with_commas(max_warp_instructions_)));
+    }
+    if (!chunk.finished) return;
+    warp.finished = true;
+    --running_;
+    sync_->exit(first_member_ + index);
+    for (int number = 0; number < kBlockBarriers; ++number) release_if_complete(number);
+  }
+
+  void arrive(WarpProgress& warp, const TraceEvent& event) {
+    const int number = event.value % kBlockBarriers;
+    ++barriers_[number].arrived;
+    barriers_[number].expected = event.value / kBlockBarriers;
+    if (source_->program().instructions[event.pc].opcode != Opcode::bar_arrive)
+      warp.barrier = number;
+    release_if_complete(number);
+  }
+
+  void release_if_complete(int number) {
+    Barrier& barrier = barriers_[number];
+    if (barrier.arrived < (barrier.expected == 0 ? running_ : barrier.expected)) return;
+    barrier = {};
+    for (WarpProgress& warp : warps_) {
+      if (warp.barrier == number) warp.barrier.reset();
+    }
+  }
+
+  std::string describe(int warp) const {
+    return fmt::format("warp {} of block {}, at instruction {} ({}),", warp, index_,
+                       warps_[warp].pc, source_->program().instructions[warps_[warp].pc].original);
+  }
+
+  TraceSource* source_;
+  ClusterSync* sync_;
+  int first_member_;
+  std::vector<Signal> signals_;
+  std::uint64_t index_, max_warp_instructions_;
+  std::unique_ptr<BlockTrace> trace_;
+  std::vector<WarpProgress> warps_;
+  int running_;
+  std::array<Barrier, kBlockBarriers> barriers_{};
+};
+
+class UntimedCluster {
+ public:
+  UntimedCluster(TraceSource& source, std::uint64_t index, std::uint64_t max_warp_instructions)
+      : source_(source), sync_(source.program(), source.launch()) {
+    for (int rank = 0; std::cmp_less(rank, source.launch().cluster.count()); ++rank)
+      blocks_.emplace_back(source, block_at_place(source.launch(), {index, rank}), sync_,
+                           max_warp_instructions);
+  }
+
+  bool finished() const { return std::ranges::all_of(blocks_, &UntimedBlock::finished); }
+
+  void take_turn(TraceChunk& chunk, Cycle& clock) {
+    bool moved = false;
+    for (UntimedBlock& block : blocks_) {
+      moved |= block.take_turn(chunk, clock);
+      source_.publish();
+    }
+    if (moved) return;
+    std::string message = source_.program().name + " hangs:";
+    for (const UntimedBlock& block : blocks_) message += block.describe_waits();
+    throw KernelHang(message);
+  }
+
+ private:
+  TraceSource& source_;
+  ClusterSync sync_;
+  std::vector<UntimedBlock> blocks_;
+};
+
+}  // namespace
+
+void run_untimed(TraceSource& source, int resident_blocks, std::uint64_t max_warp_instructions) {
+  const std::uint64_t clusters = cluster_grid(source.launch()).count();
+  const auto places =
+      divide_up<std::uint64_t>(std::max(resident_blocks, 1), source.launch().cluster.count());
+  std::list<UntimedCluster> resident;
+  TraceChunk chunk;
+  Cycle clock = 0;
+  for (std::uint64_t next = 0; next < clusters || !resident.empty();) {
+    while (next < clusters && resident.size() < places)
+      resident.emplace_back(source, next++, max_warp_instructions);
+    for (UntimedCluster& cluster : resident) cluster.take_turn(chunk, clock);
+    resident.remove_if([](const UntimedCluster& cluster) { return cluster.finished(); });
+  }
+}
+
+}  // namespace hgemmsim

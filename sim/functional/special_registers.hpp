@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/functional/step.hpp"
+
+namespace hgemmsim::exec {
+
+/// Writes 64 bits of the SpecialRegister whose number is the step's first input.
+void read_special_register(const Step& step, Frame& frame);
+
+/// Whether the instruction reads a special register that depends on when or where it runs.
+bool reads_time_or_place(const Instruction& instruction);
+
+}  // namespace hgemmsim::exec

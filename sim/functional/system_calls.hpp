@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/functional/step_builder.hpp"
+
+namespace hgemmsim::exec {
+
+/// printf and assert.
+void decode_system_call(StepBuilder& b);
+
+}  // namespace hgemmsim::exec

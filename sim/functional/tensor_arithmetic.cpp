@@ -1,0 +1,146 @@
+#include "sim/functional/tensor_arithmetic.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "sim/functional/lane_math.hpp"
+#include "sim/functional/number_formats.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+constexpr int kMaxDepth = 16;
+constexpr int kF32ExponentFloor = -133;
+
+/// An addend. `scale` is its exponent as the hardware sees it, without normalising.
+struct Term {
+  Number value;
+  int scale = 0;
+};
+
+Term product_term(const Number& a, const Number& b, int point) {
+  Number product{std::max(a.kind, b.kind), a.negative != b.negative, a.significand * b.significand,
+                 a.exponent + b.exponent};
+  if (product.kind == Number::Kind::infinite && (a.is_zero() || b.is_zero())) {
+    product.kind = Number::Kind::nan;
+  }
+  return {product, product.exponent + point};
+}
+
+std::optional<Number> special_sum(std::span<const Term> terms) {
+  std::optional<Number> sum;
+  for (const Term& term : terms) {
+    if (term.value.kind == Number::Kind::finite) continue;
+    if (term.value.kind == Number::Kind::nan || (sum && sum->negative != term.value.negative)) {
+      return Number{.kind = Number::Kind::nan};
+    }
+    sum = term.value;
+  }
+  return sum;
+}
+
+/// Aligns the terms to the largest, cuts each, adds them exactly and rounds once.
+U32 fused_sum(std::span<const Term> terms, Type accumulator, const TensorArithmetic& arithmetic) {
+  const bool f16 = accumulator == Type::f16;
+  const Rounding rounding = f16 ? Rounding::nearest : Rounding::zero;
+  if (const auto special = special_sum(terms)) return pack(*special, accumulator, rounding);
+
+  int largest = f16 ? arithmetic.f16_exponent_floor : kF32ExponentFloor;
+  for (const Term& term : terms) {
+    if (!term.value.is_zero()) largest = std::max(largest, term.scale);
+  }
+  const int unit = largest - arithmetic.fraction_bits;
+  S64 sum = 0;
+  for (const auto& [value, scale] : terms) {
+    const auto cut = static_cast<S64>(value.exponent >= unit
+                                          ? shift_left(value.significand, value.exponent - unit)
+                                          : shift_right(value.significand, unit - value.exponent));
+    sum += value.negative ? -cut : cut;
+  }
+  const Number total{
+      .negative = sum < 0, .significand = static_cast<U64>(std::abs(sum)), .exponent = unit};
+  // A sum that is too large is infinite even where it is otherwise cut.
+  const bool overflows = sum != 0 && 64 - std::countl_zero(total.significand) + unit > 128;
+  const U32 bits = pack(total, accumulator, overflows ? Rounding::nearest : rounding);
+  return unpack(bits, accumulator).is_zero() ? 0 : bits;
+}
+
+/// Value `v` of a lane's fragment of halves.
+U32 half_at(std::span<const Row* const> fragment, int lane, int v) {
+  return (*fragment[v / 2])[lane] >> 16 * (v % 2) & 0xffff;
+}
+
+/// Element k of row or column `line` of a factor of m8n8k4.
+U32 octet_factor(std::span<const Row* const> fragment, bool across, int lane, int line, int k) {
+  return across ? half_at(fragment, octet::lane_at(lane, (line & 4) + k), line & 3)
+                : half_at(fragment, octet::lane_at(lane, line), k);
+}
+
+/// Collects the row of A and the column of B that make value `v` of a lane's accumulator.
+void gather_factors(const MmaOperands& operands, int lane, int v, U32* a, U32* b) {
+  const MatrixShape& shape = operands.shape;
+  const bool f32 = operands.accumulator == Type::f32;
+  for (int k = 0; k < shape.k; ++k) {
+    if (shape.m == 8) {
+      const int value = shape.step * (f32 ? 2 : 4) + v;
+      a[k] = octet_factor(operands.a, shape.a_column_major, lane, octet::row(lane, value, f32), k);
+      b[k] = octet_factor(operands.b, shape.b_row_major, lane, octet::column(lane, value, f32), k);
+    } else {
+      const int column = 2 * (lane % 4) + v % 2;
+      a[k] = half_at(operands.a, lane / 4 * 4 + k % 8 / 2, k / 8 * 4 + v / 2 * 2 + k % 2);
+      b[k] = half_at(operands.b, column * 4 + k % 8 / 2, k / 8 * 2 + k % 2);
+    }
+  }
+}
+
+}  // namespace
+
+U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
+               Type accumulator, const TensorArithmetic& arithmetic) {
+  // A tf32 product takes the place of two.
+  const int places = std::min(arithmetic.products_per_sum, kMaxDepth);
+  const std::size_t block = factor == Type::tf32 ? divide_up(places, 2) : places;
+  const int point = 2 * fraction_bits(factor);
+  for (std::size_t first = 0; first < a.size(); first += block) {
+    std::array<Term, kMaxDepth + 1> terms;
+    const Number addend = unpack(c, accumulator);
+    terms[0] = {addend, addend.exponent + fraction_bits(accumulator)};
+    const std::size_t count = std::min(block, a.size() - first);
+    for (std::size_t k = 0; k < count; ++k)
+      terms[k + 1] = product_term(a[first + k], b[first + k], point);
+    c = fused_sum(std::span(terms).first(count + 1), accumulator, arithmetic);
+  }
+  return c;
+}
+
+U32 tensor_dot(std::span<const U32> a, std::span<const U32> b, U32 c, Type accumulator,
+               const TensorArithmetic& arithmetic) {
+  const auto unpacked = [](std::span<const U32> halves) {
+    std::array<Number, kMaxDepth> numbers;
+    for (std::size_t k = 0; k < halves.size(); ++k) numbers.at(k) = unpack(halves[k], Type::f16);
+    return numbers;
+  };
+  return tensor_dot({unpacked(a).data(), a.size()}, {unpacked(b).data(), b.size()}, c, Type::f16,
+                    accumulator, arithmetic);
+}
+
+void tensor_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d) {
+  const bool f32 = operands.accumulator == Type::f32;
+  const int values = f32 && operands.shape.m == 8 ? 2 : 4;
+  const std::size_t depth = operands.shape.k;
+  d = {};
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    for (int v = 0; v < values; ++v) {
+      std::array<U32, kMaxDepth> a;
+      std::array<U32, kMaxDepth> b;
+      gather_factors(operands, lane, v, a.data(), b.data());
+      const U32 c = f32 ? (*operands.c[v])[lane] : half_at(operands.c, lane, v);
+      const U32 sum =
+          tensor_dot({a.data(), depth}, {b.data(), depth}, c, operands.accumulator, arithmetic);
+      d[f32 ? v : v / 2][lane] |= f32 ? sum : sum << 16 * (v % 2);
+    }
+  }
+}
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "sim/config/gpu_config.hpp"
+#include "sim/functional/number_formats.hpp"
+
+// What a tensor core computes, to the bit, written for clarity. tensor_vector-inl.hpp is the fast
+// form. docs/execution.md states the rule and its sources.
+namespace hgemmsim::exec {
+
+/// c + a . b for factors of f16, bf16 or tf32. c and the result have the type `accumulator`, f16
+/// or f32.
+U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
+               Type accumulator, const TensorArithmetic& arithmetic);
+
+/// The same for the bits of at most 16 pairs of f16.
+U32 tensor_dot(std::span<const U32> a, std::span<const U32> b, U32 c, Type accumulator,
+               const TensorArithmetic& arithmetic);
+
+/// The fragments of one mma instruction.
+struct MmaOperands {
+  MatrixShape shape;
+  Type accumulator = Type::f32;
+  std::array<const Row*, 4> a{};
+  std::array<const Row*, 2> b{};
+  std::array<const Row*, 4> c{};
+};
+using MmaResult = std::array<Row, 4>;
+
+void tensor_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d);
+
+/// Volta's m8n8k4 is four separate products, each spread over an octet: lanes 4i .. 4i + 3 and the
+/// four that lie 16 higher.
+namespace octet {
+
+constexpr int place(int lane) { return (lane & 3) + (lane >> 4) * 4; }
+constexpr int lane_at(int lane, int place) { return (lane & 12) + (place & 3) + (place >> 2) * 16; }
+
+/// The row and the column of value `v` of a lane's accumulator.
+constexpr int row(int lane, int v, bool f32) {
+  return f32 ? (place(lane) & 5) + (v & 2) : place(lane);
+}
+constexpr int column(int lane, int v, bool f32) { return f32 ? (place(lane) & 2) + (v & 5) : v; }
+
+}  // namespace octet
+}  // namespace hgemmsim::exec

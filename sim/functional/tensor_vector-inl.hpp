@@ -1,0 +1,363 @@
+// The vector form of tensor_arithmetic.cpp. A product of two halves is exact in f32, and so is its
+// scaling by a power of two, after which conversion to an integer is the hardware's cut.
+// Highway includes this file once for each instruction set, hence the guard that toggles.
+#if defined(HGEMMSIM_TENSOR_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef HGEMMSIM_TENSOR_VECTOR_INL
+#undef HGEMMSIM_TENSOR_VECTOR_INL
+#else
+#define HGEMMSIM_TENSOR_VECTOR_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include "sim/functional/lane_math.hpp"
+#include "sim/functional/tensor_arithmetic.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hgemmsim::exec::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// The exponent given to a zero, so low that it never is the largest.
+constexpr S32 kZeroExponent = -1000;
+
+inline float power_of_two(S32 exponent) { return float_of((exponent + 127) << 23); }
+
+/// Finite halves, taken apart from words that each hold k and k + 1: the first index is k % 2.
+template <int kWords>
+struct Factors {
+  alignas(64) std::array<std::array<float, kWords>, 2> value;
+  alignas(64) std::array<std::array<S32, kWords>, 2> exponent;
+
+  explicit Factors(const U32* HWY_RESTRICT words) {
+    for (int half = 0; half < 2; ++half) {
+      for (int i = 0; i < kWords; ++i) {
+        const U32 bits = words[i] << (16 - 16 * half);
+        const U32 field = bits >> 26 & 31;
+        const S32 significand = (bits >> 16 & 0x3ff) | std::min(field, 1U) << 10;
+        const S32 scale = static_cast<S32>(std::max(field, 1U)) - 15;
+        value[half][i] =
+            significand * float_of(bits_of(power_of_two(scale - 10)) | (bits & kSignBit));
+        exponent[half][i] = significand == 0 ? kZeroExponent : scale;
+      }
+    }
+  }
+};
+
+/// kCount dot products under way. Each is c + products * 2^(exponent - fraction_bits).
+template <int kCount, bool kF32>
+struct Sums {
+  alignas(64) std::array<U32, kCount> c;  ///< In the accumulator's format.
+  alignas(64) std::array<S32, kCount> exponent;
+  alignas(64) std::array<float, kCount> scale;
+  alignas(64) std::array<S32, kCount> products;
+
+  /// Takes `exponent` as the largest among the products, and lets c take part.
+  void align(const TensorArithmetic& arithmetic) {
+    // No product lies below 2^-28, and finish() passes on an f32 that is alone and smaller.
+    const S32 floor =
+        kF32 ? kLeastExponent : std::max(arithmetic.f16_exponent_floor, kLeastExponent);
+    const S32 fraction_bits = arithmetic.fraction_bits;
+    for (int i = 0; i < kCount; ++i) {
+      const S32 field = kF32 ? c[i] >> 23 & 0xff : c[i] >> 10 & 31;
+      const S32 of_half = (c[i] & 0x7fff) == 0 ? floor : std::max(field, 1) - 15;
+      exponent[i] =
+          std::max(std::max(exponent[i], floor), kF32 ? std::min(field, 254) - 127 : of_half);
+      scale[i] = power_of_two(fraction_bits - exponent[i]);
+    }
+  }
+
+  /// Adds c to the products, and leaves the rounded sum in c.
+  void finish(const TensorArithmetic& arithmetic) {
+    const S32 fraction_bits = arithmetic.fraction_bits;
+    for (int i = 0; i < kCount; ++i) {
+      const float addend = kF32 ? float_of(c[i]) : half_to_float(c[i]);
+      const U32 special = (bits_of(addend) & kFloatInfinity) == kFloatInfinity ? ~0U : 0U;
+      const auto cut = static_cast<S32>(float_of(bits_of(addend) & ~special) * scale[i]);
+      const float sum = to_float(products[i], cut, exponent[i] - fraction_bits);
+      const U32 keep = kF32 && exponent[i] == kLeastExponent ? ~0U : special;
+      const U32 wide = (canonical_bits(addend) & keep) | (bits_of(sum) & ~keep);
+      const U32 bits = kF32 ? wide : float_to_half(float_of(wide));
+      c[i] = bits == (kF32 ? kSignBit : 0x8000) ? 0 : bits;
+    }
+  }
+
+ private:
+  static constexpr S32 kLeastExponent = -64;
+
+  /// (a + b) * 2^unit, though the sum may need 33 bits: cut for f32, and rounded to odd for f16.
+  static float to_float(S32 a, S32 b, S32 unit) {
+    const U32 negative = ((a >> 1) + (b >> 1) + (a & b & 1)) >> 31;
+    const U32 magnitude = ((static_cast<U32>(a) + b) ^ negative) - negative;
+    const S32 above_24_bits = bits_of(static_cast<float>(static_cast<S32>(magnitude >> 24))) >> 23;
+    const S32 dropped = std::max(above_24_bits - 126, 0);
+    const U32 kept = magnitude >> dropped;
+    const S32 rounded = kF32 || kept << dropped == magnitude ? kept : kept | 1;
+    const float value = rounded * power_of_two(dropped) * power_of_two(unit);
+    return float_of(bits_of(value) | (negative & kSignBit));
+  }
+};
+
+/// An m16n8 product. A and the sums are held by columns, so that a vector is part of a column.
+template <int kDepth, bool kF32>
+class Tile {
+ public:
+  static void multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
+                       MmaResult& d) {
+    alignas(64) std::array<U32, kRows * kDepth / 2> a_words;
+    alignas(64) std::array<U32, kColumns * kDepth / 2> b_words;
+    for (int r = 0; r < kDepth / 4; ++r) {
+      to_columns(*operands.a[r], &a_words[r / 2 * 4 * kRows + r % 2 * 8], kRows);
+    }
+    for (int r = 0; r < kDepth / 8; ++r) std::ranges::copy(*operands.b[r], &b_words[r * kWarpSize]);
+    const A a(a_words.data());
+    const B b(b_words.data());
+
+    TileSums sums;
+    load(operands, sums);
+    const int block = std::min(arithmetic.products_per_sum, kDepth);
+    for (int first = 0; first < kDepth; first += block) {
+      const int end = std::min(first + block, kDepth);
+      find_exponents(a, b, first, end, sums);
+      sums.align(arithmetic);
+      add_products(a, b, first, end, sums);
+      sums.finish(arithmetic);
+    }
+    store(sums, d);
+  }
+
+ private:
+  static constexpr int kRows = 16;
+  static constexpr int kColumns = 8;
+  using A = Factors<kRows * kDepth / 2>;
+  using B = Factors<kColumns * kDepth / 2>;
+  using TileSums = Sums<kRows * kColumns, kF32>;
+  using Floats = hn::CappedTag<float, kRows>;
+  using Integers = hn::CappedTag<S32, kRows>;
+  using Words = hn::CappedTag<U32, 8>;
+
+  static U32 a_index(U32 row, U32 k) { return k / 2 * kRows + row; }
+  /// Of column 0; the others follow at every fourth place.
+  static U32 b_index(U32 k) { return k / 8 * kWarpSize + k % 8 / 2; }
+
+  /// Lane 4g + t of a fragment's register is row g of column t.
+  static void to_columns(const Row& fragment, U32* columns, int pitch) {
+    for (std::size_t g = 0; g < 8; g += hn::Lanes(Words{})) {
+      hn::Vec<Words> t0, t1, t2, t3;  // NOLINT(readability-isolate-declaration)
+      hn::LoadInterleaved4(Words{}, &fragment[4 * g], t0, t1, t2, t3);
+      hn::Store(t0, Words{}, columns + g);
+      hn::Store(t1, Words{}, columns + g + pitch);
+      hn::Store(t2, Words{}, columns + g + 2 * pitch);
+      hn::Store(t3, Words{}, columns + g + 3 * pitch);
+    }
+  }
+
+  static void from_columns(const U32* columns, int pitch, Row& fragment) {
+    for (std::size_t g = 0; g < 8; g += hn::Lanes(Words{})) {
+      hn::StoreInterleaved4(hn::Load(Words{}, columns + g), hn::Load(Words{}, columns + g + pitch),
+                            hn::Load(Words{}, columns + g + 2 * pitch),
+                            hn::Load(Words{}, columns + g + 3 * pitch), Words{}, &fragment[4 * g]);
+    }
+  }
+
+  /// Where value `v` of lane 0 lies among the sums.
+  static int sum_index(int v) { return v % 2 * kRows + v / 2 * 8; }
+
+  static void load(const MmaOperands& operands, TileSums& sums) {
+    for (int v = 0; v < 4; ++v) {
+      Row values = *operands.c[kF32 ? v : v / 2];
+      for (U32& value : values) value = kF32 ? value : value >> 16 * (v % 2) & 0xffff;
+      to_columns(values, &sums.c[sum_index(v)], 2 * kRows);
+    }
+  }
+
+  static void store(const TileSums& sums, MmaResult& d) {
+    for (int v = 0; v < 4; ++v) from_columns(&sums.c[sum_index(v)], 2 * kRows, d[v]);
+    for (int lane = 0; lane < kWarpSize && !kF32; ++lane) {
+      d[0][lane] = join_halves(d[0][lane], d[1][lane]);
+      d[1][lane] = join_halves(d[2][lane], d[3][lane]);
+    }
+  }
+
+  static void find_exponents(const A& a, const B& b, int first, int end, TileSums& sums) {
+    const Integers tag;
+    for (int row = 0; row < kRows; row += hn::Lanes(tag)) {
+      std::array<hn::Vec<Integers>, kColumns> largest;
+      for (auto& column : largest) column = hn::Set(tag, kZeroExponent);
+      for (int k = first; k < end; ++k) {
+        const auto of_a = hn::Load(tag, &a.exponent[k & 1][a_index(row, k)]);
+        const S32* of_b = &b.exponent[k & 1][b_index(k)];
+        for (int n = 0; n < kColumns; ++n) {
+          largest[n] = hn::Max(largest[n], hn::Add(of_a, hn::Set(tag, of_b[4 * n])));
+        }
+      }
+      for (int n = 0; n < kColumns; ++n)
+        hn::Store(largest[n], tag, &sums.exponent[n * kRows + row]);
+    }
+  }
+
+  /// The products are known to fit, so x86 can do without Highway's saturation.
+  static hn::Vec<Integers> truncate(hn::Vec<Floats> value) {
+#if HWY_TARGET == HWY_AVX3
+    return {_mm512_cvttps_epi32(value.raw)};
+#elif HWY_TARGET == HWY_AVX2
+    return {_mm256_cvttps_epi32(value.raw)};
+#else
+    return hn::ConvertTo(Integers{}, value);
+#endif
+  }
+
+  static void add_products(const A& a, const B& b, int first, int end, TileSums& sums) {
+    const Floats tag;
+    for (int row = 0; row < kRows; row += hn::Lanes(tag)) {
+      std::array<hn::Vec<Integers>, kColumns> total;
+      for (auto& column : total) column = hn::Zero(Integers{});
+      for (int k = first; k < end; ++k) {
+        const auto of_a = hn::Load(tag, &a.value[k & 1][a_index(row, k)]);
+        const float* of_b = &b.value[k & 1][b_index(k)];
+        for (int n = 0; n < kColumns; ++n) {
+          const auto product = hn::Mul(of_a, hn::Set(tag, of_b[4 * n]));
+          const auto scale = hn::Load(tag, &sums.scale[n * kRows + row]);
+          total[n] = hn::Add(total[n], truncate(hn::Mul(product, scale)));
+        }
+      }
+      for (int n = 0; n < kColumns; ++n) {
+        hn::Store(total[n], Integers{}, &sums.products[n * kRows + row]);
+      }
+    }
+  }
+};
+
+/// One step of Volta's m8n8k4. Each dot product has its own copy of its factors.
+template <bool kF32>
+class OctetStep {
+ public:
+  static void multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
+                       MmaResult& d) {
+    const MatrixShape& shape = operands.shape;
+    const Lines rows = by_lines(operands.a[0], operands.a[1], shape.a_column_major);
+    const Lines columns = by_lines(operands.b[0], operands.b[1], shape.b_row_major);
+    for (int v = 0; v < kValues; ++v) {
+      const int value = shape.step * kValues + v;
+      const Pairs a(spread(rows, kRowOwner[value]).data());
+      const Pairs b(spread(columns, kColumnOwner[value]).data());
+      Sums<kWarpSize, kF32> sums;
+      const Row& c = *operands.c[kF32 ? v : v / 2];
+      for (int i = 0; i < kWarpSize; ++i) sums.c[i] = kF32 ? c[i] : c[i] >> 16 * (v % 2) & 0xffff;
+      accumulate(a, b, arithmetic, sums);
+      Row& result = d[kF32 ? v : v / 2];
+      for (int i = 0; i < kWarpSize; ++i) {
+        result[i] = kF32 || v % 2 == 0 ? sums.c[i] : join_halves(result[i], sums.c[i]);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kValues = kF32 ? 2 : 4;
+  /// For each lane, k = 0 and 1 of a row or a column; then for each lane, k = 2 and 3.
+  using Lines = std::array<U32, 2 * kWarpSize>;
+  using Pairs = Factors<2 * kWarpSize>;
+  using Owners = std::array<std::array<S32, kWarpSize>, 8>;
+
+  /// For each value of each lane's accumulator, the lane that holds its line.
+  static constexpr Owners owners(int (*line)(int, int, bool)) {
+    Owners table{};
+    for (int v = 0; v < 8; ++v) {
+      for (int i = 0; i < kWarpSize; ++i) table[v][i] = octet::lane_at(i, line(i, v, kF32));
+    }
+    return table;
+  }
+  static constexpr Owners kRowOwner = owners(octet::row);
+  static constexpr Owners kColumnOwner = owners(octet::column);
+
+  /// A factor that is held `across` needs each four lanes' 4x4 halves transposed.
+  static Lines by_lines(const Row* first, const Row* second, bool across) {
+    Lines lines;
+    std::ranges::copy(*first, lines.begin());
+    std::ranges::copy(*second, lines.begin() + kWarpSize);
+    for (int quad = 0; quad < kWarpSize && across; quad += 4) {
+      for (int i = 0; i < 8; ++i) {
+        const U32* pair = &(*(i % 4 < 2 ? first : second))[quad + i / 4 * 2];
+        lines[i / 4 * kWarpSize + quad + i % 4] =
+            join_halves(pair[0] >> 16 * (i % 2), pair[1] >> 16 * (i % 2));
+      }
+    }
+    return lines;
+  }
+
+  static Lines spread(const Lines& lines, const std::array<S32, kWarpSize>& owner) {
+    const hn::CappedTag<U32, kWarpSize / 2> tag;
+    Lines copies;
+    for (std::size_t i = 0; i < copies.size(); i += hn::Lanes(tag)) {
+      // An owner is in the lane's own group of four, or in the group 16 lanes away.
+      const std::size_t lane = i % kWarpSize;
+      const auto from = hn::LoadU(hn::RebindToSigned<decltype(tag)>{}, &owner[lane]);
+      const auto within =
+          hn::And(from, hn::Set(hn::RebindToSigned<decltype(tag)>{}, hn::Lanes(tag) - 1));
+      const std::size_t source = i - lane + (owner[lane] & ~(hn::Lanes(tag) - 1));
+      hn::StoreU(
+          hn::TableLookupLanes(hn::LoadU(tag, &lines[source]), hn::IndicesFromVec(tag, within)),
+          tag, &copies[i]);
+    }
+    return copies;
+  }
+
+  static void accumulate(const Pairs& a, const Pairs& b, const TensorArithmetic& arithmetic,
+                         Sums<kWarpSize, kF32>& sums) {
+    sums.exponent.fill(kZeroExponent);
+    sums.products.fill(0);
+    for (int k = 0; k < 4; ++k) {
+      for (int i = 0, at = k / 2 * kWarpSize; i < kWarpSize; ++i, ++at) {
+        sums.exponent[i] =
+            std::max(sums.exponent[i], a.exponent[k % 2][at] + b.exponent[k % 2][at]);
+      }
+    }
+    sums.align(arithmetic);
+    for (int k = 0; k < 4; ++k) {
+      for (int i = 0, at = k / 2 * kWarpSize; i < kWarpSize; ++i, ++at) {
+        sums.products[i] +=
+            static_cast<S32>(a.value[k % 2][at] * b.value[k % 2][at] * sums.scale[i]);
+      }
+    }
+    sums.finish(arithmetic);
+  }
+};
+
+inline bool all_finite(std::span<const Row* const> fragment) {
+  U32 overflow = 0;
+  for (const Row* row : fragment) {
+    for (const U32 pair : *row) overflow |= (pair & 0x7c007c00) + 0x04000400;
+  }
+  return (overflow & 0x80008000) == 0;
+}
+
+template <class Product>
+HWY_NOINLINE HWY_FLATTEN bool multiply(const MmaOperands& operands,
+                                       const TensorArithmetic& arithmetic, MmaResult& d) {
+  Product::multiply(operands, arithmetic, d);
+  return true;
+}
+
+template <bool kF32>
+bool multiply_by_shape(const MmaOperands& operands, const TensorArithmetic& arithmetic,
+                       MmaResult& d) {
+  if (operands.shape.k == 16) return multiply<Tile<16, kF32>>(operands, arithmetic, d);
+  if (operands.shape.k == 8) return multiply<Tile<8, kF32>>(operands, arithmetic, d);
+  return arithmetic.products_per_sum >= 4 && multiply<OctetStep<kF32>>(operands, arithmetic, d);
+}
+
+inline bool try_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d) {
+  // A scaled product is below 2^(fraction_bits + 2), and an f32 accumulator must not be cut.
+  if (arithmetic.fraction_bits < 23 || arithmetic.fraction_bits > 25) return false;
+  if (!all_finite({operands.a.data(), operands.shape.a_registers}) ||
+      !all_finite({operands.b.data(), operands.shape.b_registers})) {
+    return false;
+  }
+  return operands.accumulator == Type::f32 ? multiply_by_shape<true>(operands, arithmetic, d)
+                                           : multiply_by_shape<false>(operands, arithmetic, d);
+}
+
+}  // namespace hgemmsim::exec::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

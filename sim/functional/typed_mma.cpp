@@ -1,0 +1,203 @@
+// The operands are first gathered in consecutive rows, since a step cannot name so many.
+#include "sim/functional/typed_mma.hpp"
+
+#include <algorithm>
+
+#include "sim/functional/lane_meanings.hpp"
+#include "sim/functional/tensor_arithmetic.hpp"
+#include "sim/isa/types.hpp"
+
+namespace hgemmsim::exec {
+namespace {
+
+constexpr int kColumns = 8;
+constexpr int kMostRows = 16;
+constexpr int kMostProducts = 64;
+
+/// Element `index` of a lane's fragment.
+U64 element_at(const Row* fragment, int bits, int lane, int index) {
+  if (bits == 64) return join_words(fragment[2 * index][lane], fragment[2 * index + 1][lane]);
+  return fragment[index * bits / 32][lane] >> index * bits % 32 & low_bits(bits);
+}
+
+/// Element k of a row of A or of a column of B, of which the factor has `lines`.
+U64 factor_at(const Row* fragment, int bits, int lines, int line, int k) {
+  const int together = std::max(32 / bits, 1);
+  const int run = k / together;
+  return element_at(fragment, bits, line % 8 * 4 + run % 4,
+                    (run / 4 * (lines / 8) + line / 8) * together + k % together);
+}
+
+/// Where in its whole row lies element `k` of those that a sparse A stores.
+int sparse_position(const Instruction& mma, const Row& metadata, int row, int k) {
+  const int bits = type_bits(mma.source_type);
+  // Each index has two bits, and counts halves unless the elements are bytes.
+  const int index = bits == 32 ? 2 * k : k;
+  const int holders = mma.shape.k * std::max(bits, 16) / 256;
+  const int first_holder = row % 8 * 4 + holders * static_cast<int>(mma.sources.back().value);
+  const U32 indices = bits == 8
+                          ? metadata[first_holder + index / 16 * 2 + row / 8] >> index % 16 * 2
+                          : metadata[first_holder + index / 8] >> (row / 8 * 8 + index % 8) * 2;
+  const int position = index / 2 * 4 + static_cast<int>(indices & 3);
+  return bits == 32 ? position / 2 : position;
+}
+
+/// A and B as matrices of elements. Product k of a row takes element `position[row][k]` of B.
+template <class Element>
+struct Factors {
+  template <class Decode>
+  Factors(const Instruction& mma, const Row* rows, Decode decode)
+      : depth(mma.modifiers.sparse ? mma.shape.k / 2 : mma.shape.k) {
+    const MatrixShape& shape = mma.shape;
+    const int bits = type_bits(mma.source_type);
+    const Row* metadata = rows + shape.a_registers + shape.b_registers + mma.destinations.size();
+    for (int row = 0; row < shape.m; ++row) {
+      for (int k = 0; k < depth; ++k) {
+        a[row][k] = decode(factor_at(rows, bits, shape.m, row, k), false);
+        position[row][k] = mma.modifiers.sparse ? sparse_position(mma, *metadata, row, k) : k;
+      }
+    }
+    for (int column = 0; column < kColumns; ++column) {
+      for (int k = 0; k < shape.k; ++k)
+        b[column][k] = decode(factor_at(rows + shape.a_registers, bits, kColumns, column, k), true);
+    }
+  }
+
+  int depth;
+  std::array<std::array<Element, kMostProducts>, kMostRows> a;
+  std::array<std::array<Element, kMostProducts>, kColumns> b;
+  std::array<std::array<std::uint8_t, kMostProducts>, kMostRows> position;
+};
+
+/// Replaces each element of C by `dot(row of A, matching elements of B, the element)`.
+template <class Element, class Decode, class Dot>
+void multiply_in_place(const Instruction& mma, Row* rows, Decode decode, Dot dot) {
+  const Factors<Element> factors(mma, rows, decode);
+  const int bits = type_bits(mma.type);
+  const std::size_t depth = factors.depth;
+  Row* sums = rows + mma.shape.a_registers + mma.shape.b_registers;
+  std::array<Element, kMostProducts> matching;
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    for (int v = 0; v < mma.shape.m / 4; ++v) {
+      const int row = lane / 4 + v / 2 * 8;
+      const auto& column = factors.b[lane % 4 * 2 + v % 2];
+      for (std::size_t k = 0; k < depth; ++k) matching[k] = column[factors.position[row][k]];
+      const U64 sum = dot(std::span(factors.a[row].data(), depth),
+                          std::span(matching.data(), depth), element_at(sums, bits, lane, v));
+      U32& word = sums[v * bits / 32][lane];
+      word = insert_field<U32>(sum, word, v * bits % 32, bits);
+      if (bits == 64) sums[2 * v + 1][lane] = sum >> 32;
+    }
+  }
+}
+
+void multiply_integers(const Step& step, Frame& frame) {
+  const Instruction& mma = *step.instruction;
+  const auto decode = [&](U64 bits, bool of_b) -> S32 {
+    const bool is_signed = is_signed_integer(mma.source_type) != (of_b && mma.modifiers.mixed);
+    return is_signed ? extract_field<S32>(bits, 0, type_bits(mma.source_type)) : bits;
+  };
+  multiply_in_place<S32>(mma, &frame.target(step.out[0]), decode, [&](auto a, auto b, U64 c) {
+    S64 sum = static_cast<S32>(c);
+    for (std::size_t k = 0; k < a.size(); ++k) sum += a[k] * b[k];
+    return mma.modifiers.saturate ? std::clamp<S64>(sum, INT32_MIN, INT32_MAX) : sum;
+  });
+}
+
+void multiply_doubles(const Step& step, Frame& frame) {
+  const auto decode = [](U64 bits, bool /*of_b*/) { return std::bit_cast<double>(bits); };
+  const auto dot = [](auto a, auto b, U64 c) {
+    auto sum = std::bit_cast<double>(c);
+    for (std::size_t k = 0; k < a.size(); ++k) sum = meaning::fma_f64(a[k], b[k], sum);
+    return bits_of(sum);
+  };
+  multiply_in_place<double>(*step.instruction, &frame.target(step.out[0]), decode, dot);
+}
+
+/// bf16 values that are all zero or normal in f16 give the same sums as those f16 would, and so can
+/// take the vector form. Returns whether they did.
+bool multiply_as_halves(const Instruction& mma, const LaunchState& launch, Row* rows) {
+  constexpr U32 kRebias = (127 - 15) << 10;
+  const MatrixShape& shape = mma.shape;
+  bool exact = true;
+  const auto narrow = [&exact](U32 bfloat) {
+    const U32 magnitude = (bfloat & 0x7fff) == 0 ? 0 : ((bfloat & 0x7fff) << 3) - kRebias;
+    exact &= (bfloat & 0x7fff) == 0 || magnitude - 0x400 < 0x7800;
+    return (bfloat & 0x8000) | magnitude;
+  };
+  std::array<Row, 6> halves;
+  MmaOperands operands{shape, Type::f32};
+  const int factors = shape.a_registers + shape.b_registers;
+  for (int i = 0; i < factors; ++i) {
+    for (int lane = 0; lane < kWarpSize; ++lane)
+      halves[i][lane] = join_halves(narrow(rows[i][lane]), narrow(rows[i][lane] >> 16));
+    (i < shape.a_registers ? operands.a[i] : operands.b[i - shape.a_registers]) = &halves[i];
+  }
+  for (int i = 0; i < 4; ++i) operands.c[i] = rows + factors + i;
+  MmaResult d;
+  if (!exact || !launch.kernels.try_mma(operands, launch.gpu.datapath.tensor.arithmetic, d))
+    return false;
+  std::ranges::copy(d, rows + factors);
+  return true;
+}
+
+void multiply_floats(const Step& step, Frame& frame) {
+  const Instruction& mma = *step.instruction;
+  const LaunchState& launch = *frame.block->launch;
+  const Type type = mma.source_type;
+  Row* rows = &frame.target(step.out[0]);
+  if (type == Type::bf16 && !mma.modifiers.sparse && multiply_as_halves(mma, launch, rows)) return;
+  const auto decode = [type](U64 bits, bool /*of_b*/) { return unpack(bits, type); };
+  multiply_in_place<Number>(mma, rows, decode, [&](auto a, auto b, U64 c) {
+    return tensor_dot(a, b, c, type, mma.type, launch.gpu.datapath.tensor.arithmetic);
+  });
+}
+
+void check_typed_shape(StepBuilder& b) {
+  const Instruction& mma = b.instruction;
+  const MatrixShape& shape = mma.shape;
+  const bool sparse = mma.modifiers.sparse;
+  const int bits = type_bits(mma.source_type);
+  // Each eight rows of A take one register for each 128 bits that they store.
+  const int runs = shape.k * bits / (sparse ? 256 : 128);
+  const bool known = bits == 64 ? runs == 2 || runs == 4 || runs == 8 : runs == 1 || runs == 2;
+  const bool tall = shape.m == 16 || (shape.m == 8 && !sparse && mma.type != Type::f32);
+  require(known && tall && shape.n == kColumns && std::has_single_bit(shape.k) &&
+              (!sparse || (bits != 4 && bits != 64)),
+          "its shape is unknown");
+  const std::size_t sums = shape.m * type_bits(mma.type) / 128;
+  require(shape.a_registers == runs * shape.m / 8 && shape.b_registers == shape.k * bits / 128 &&
+              mma.destinations.size() == sums &&
+              mma.sources.size() == shape.a_registers + shape.b_registers + sums + (sparse ? 2 : 0),
+          "its operands do not fit its shape");
+  require(!sparse || b.immediate(mma.sources.size() - 1) < 1024U / (shape.k * std::max(bits, 16)),
+          "its sparsity selector is out of range");
+}
+
+}  // namespace
+
+StepFunction multiplier_of(Type factor, Type sum) {
+  using enum Type;
+  const auto among = [factor](auto... types) { return ((factor == types) || ...); };
+  if (sum == s32 && among(s8, u8, s4, u4)) return multiply_integers;
+  if (sum == f64 && factor == f64) return multiply_doubles;
+  require(sum == f32 ? among(f16, bf16, tf32) : sum == f16 && factor == f16, kWrongType);
+  return multiply_floats;
+}
+
+void decode_typed_mma(StepBuilder& b) {
+  const Instruction& mma = b.instruction;
+  const StepFunction multiply = multiplier_of(mma.source_type, mma.type);
+  check_typed_shape(b);
+  const std::size_t count = mma.sources.size();
+  const Slot first = b.scratch();
+  for (std::size_t rows = 2; rows < count; rows += 2) b.scratch();
+  for (std::size_t i = 0; i < count; ++i)
+    b.emit(LaneOp::move32, {first + 2 * static_cast<Slot>(i)}, {b.source(i, Type::f32)});
+  b.emit(multiply, {first}, {});
+  Slot sum = first + 2 * (mma.shape.a_registers + mma.shape.b_registers);
+  for (std::size_t i = 0; i < mma.destinations.size(); ++i, sum = next_row(sum))
+    b.emit(LaneOp::move32, {b.destination(i, 1)}, {sum});
+}
+
+}  // namespace hgemmsim::exec

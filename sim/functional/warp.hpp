@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/functional/checks/warp_checker.hpp"
+#include "sim/functional/decoded_program.hpp"
+#include "sim/functional/warp_paths.hpp"
+#include "sim/trace/trace_source.hpp"
+
+namespace hgemmsim::exec {
+
+constexpr int kBlockBarriers = 16;
+
+/// A warp's part in a bar.red that has yet to release it.
+struct BarrierVote {
+  const Instruction* instruction = nullptr;  ///< Null if there is none.
+  U32 barrier = 0;
+  U32 threads = 0;
+  U32 ayes = 0;
+};
+
+/// Runs the instructions of one warp, and records them.
+class Warp {
+ public:
+  /// Prepares to run from the start, with all registers zero.
+  void reset(const DecodedProgram& code, BlockState& block, int index, LaneMask lanes);
+
+  /// As BlockTrace::next, BlockTrace::resolve and BlockTrace::fail_wait.
+  void run(TraceChunk& chunk);
+  void resolve(Cycle issued);
+  void fail_wait(LaneMask lanes);
+  bool awaits_order() const { return (code_->ops[pc_].flags & TraceEvent::ordered) != 0; }
+
+  const BarrierVote& vote() const { return vote_; }
+  void end_vote(U32 result);
+
+ private:
+  using State = WarpPaths::State;
+
+  const Instruction& instruction() const { return frame_.block->launch->program.instructions[pc_]; }
+  const OpDetail& detail() const { return code_->details[pc_]; }
+  U32 first_lane_of(Slot row) const { return frame_.row(row)[frame_.first_lane()]; }
+
+  /// Runs so many instructions of an Op::straight run, with all lanes.
+  void run_straight(TraceChunk& chunk, U32 length);
+  void run_events(TraceChunk& chunk, std::size_t most);
+  /// Runs these steps of the instruction at `pc_`, through the hazard checks if they must see it.
+  void execute(const Op& op, LaneMask enabled, U32 first, U32 end);
+  void run_steps(U32 first, U32 end);
+  bool find_runnable_path();
+  [[noreturn]] void fail(const LaneFault& fault) const;
+
+  /// These carry out the instruction at `pc_`, once `path_` has moved past it.
+  bool run_control(TraceEvent& event);
+  void branch(TraceEvent& event);
+  void jump_by_lane(TraceEvent& event);
+  void converge();
+  void synchronise_lanes();
+  bool arrive(TraceEvent& event);
+  void require_aligned_barrier(U32 barrier) const;
+  bool gather_lanes(U32 barrier, LaneMask arrived);
+  bool run_asynchronous(TraceEvent& event);
+  void park_enabled(State state, U32 key = 0);
+
+  const DecodedProgram* code_ = nullptr;
+  bool independent_ = false;
+  Frame frame_;
+  Path path_;   ///< Has no lanes if another must be chosen.
+  U32 pc_ = 0;  ///< Of the instruction that issued last.
+  WarpPaths paths_;
+  BarrierVote vote_;
+  WarpChecker checker_;
+  std::vector<Row> registers_;
+  std::vector<LaneMask> predicates_;
+  std::vector<LaneAddresses> unrecorded_;
+};
+
+}  // namespace hgemmsim::exec

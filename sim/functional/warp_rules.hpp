@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sim/functional/step.hpp"
+
+// Rules that tie a warp to the other warps of its warpgroup and of its cluster: wgmma needs all
+// four warps, setmaxnreg has a direction, and arrivals at the cluster barrier alternate with waits.
+namespace hgemmsim::exec {
+
+class StepBuilder;
+
+/// What those rules need to remember of one warp.
+struct WarpHistory {
+  bool finished = false;
+  U32 registers = 0;  ///< A thread's, as setmaxnreg left them.
+  U64 wgmmas = 0;
+  U64 cluster_phases = 0;               ///< Of the cluster barrier, at which it has arrived.
+  LaneMask lanes_in_phase = kAllLanes;  ///< That have arrived for the last of those phases.
+  LaneMask lanes_to_wait = 0;           ///< That have arrived and not waited since.
+};
+
+/// Emits a step that checks the instruction, if a rule applies to it. The step throws LaneFault.
+void decode_warp_rules(StepBuilder& b);
+
+/// Notes that the warp's last lanes have exited. Throws LaneFault if its warpgroup still needs it.
+void finish_warp(const Frame& frame);
+
+}  // namespace hgemmsim::exec

@@ -1,0 +1,105 @@
+#include "sim/cuda/timeline.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+namespace hgemmsim::runtime {
+namespace {
+
+using testing::DoubleNear;
+using testing::Pointwise;
+
+Task kernel_task(double duration, std::uint64_t blocks, std::uint64_t slots, float issue = 0) {
+  Task task{.kind = Task::Kind::kernel, .duration = duration, .blocks = blocks, .slots = slots};
+  task.load_of(Resource::issue) = issue;
+  return task;
+}
+
+/// Each on a stream of its own, all queued at time 0.
+void expect_ends(const std::vector<Task>& tasks, const std::vector<double>& expected) {
+  Timeline timeline;
+  for (const Task& task : tasks) timeline.add(task, {});
+  timeline.wait_for_all();
+  std::vector<double> ends;
+  for (const Timeline::Entry& entry : timeline.entries()) ends.push_back(entry.end);
+  EXPECT_THAT(ends, Pointwise(DoubleNear(1e-5), expected));
+}
+
+TEST(Timeline, ATaskAloneTakesItsOwnTimeWhateverItsWaves) {
+  for (const int blocks : {1, 10, 11, 35}) expect_ends({kernel_task(12, blocks, 10, 1)}, {12});
+}
+
+TEST(Timeline, SmallKernelsRunSideBySide) {
+  expect_ends({kernel_task(10, 3, 10, 0.3F), kernel_task(7, 4, 10, 0.3F)}, {10, 7});
+}
+
+TEST(Timeline, BlocksThatDoNotFitWaitForAWholeWave) {
+  const Task task = kernel_task(10, 4, 10);
+  expect_ends({task, task, task}, {10, 10, 20});
+}
+
+TEST(Timeline, TheNextKernelFillsTheLastWave) {
+  expect_ends({kernel_task(20, 15, 10), kernel_task(10, 5, 10)}, {20, 20});
+}
+
+TEST(Timeline, AFullUnitIsSharedFairly) {
+  expect_ends({kernel_task(10, 1, 10, 1), kernel_task(10, 1, 10, 1)}, {20, 20});
+  // The modest one gets all it wants, and the other the remaining three quarters.
+  expect_ends({kernel_task(10, 1, 10, 1), kernel_task(10, 1, 10, 0.25F)}, {12.5, 10});
+}
+
+TEST(Timeline, PriorityOvertakesWaitingBlocksButNotRunningOnes) {
+  Task urgent = kernel_task(5, 10, 10);
+  urgent.priority = -1;
+  expect_ends({kernel_task(30, 30, 10), urgent}, {35, 15});
+}
+
+TEST(Timeline, EachDirectionHasOneEngine) {
+  const Task in{.kind = Task::Kind::to_device, .duration = 4};
+  const Task out{.kind = Task::Kind::from_device, .duration = 4};
+  expect_ends({in, in, out, kernel_task(4, 10, 10)}, {4, 8, 4, 4});
+}
+
+TEST(Timeline, TheHostSeesOnlyWhatHasHappened) {
+  Timeline timeline;
+  const std::array task = {timeline.add(kernel_task(10, 1, 1), {})};
+  timeline.spend(9);
+  EXPECT_FALSE(timeline.are_done(task));
+  EXPECT_TRUE(timeline.wait(task));
+  EXPECT_DOUBLE_EQ(timeline.host_time(), 10);
+  EXPECT_FALSE(timeline.wait(task));
+}
+
+TEST(Timeline, RandomTasksKeepTheirOrderAndNeverBeatTheirOwnTime) {
+  std::mt19937 random(8);
+  Timeline timeline;
+  std::vector<std::vector<Timeline::Id>> after(400);
+  double serial = 0;
+  for (std::size_t id = 0; id < after.size(); ++id) {
+    Task task =
+        kernel_task(random() % 20, 1 + random() % 30, 1 + random() % 12, random() % 11 / 10.0F);
+    task.kind = static_cast<Task::Kind>(1 + random() % 4);
+    task.latency = random() % 3;
+    task.priority = -static_cast<int>(random() % 2);
+    while (id > 0 && random() % 2 == 0) after[id].push_back(random() % id);
+    timeline.spend(1);
+    timeline.add(task, after[id]);
+    if (random() % 50 == 0) timeline.wait(after[id]);
+    serial += 1 + task.latency + 2 * task.duration;
+  }
+  timeline.wait_for_all();
+  for (std::size_t id = 0; id < after.size(); ++id) {
+    const Timeline::Entry& entry = timeline.entries()[id];
+    double ready = entry.queued;
+    for (const Timeline::Id earlier : after[id])
+      ready = std::max(ready, timeline.entries()[earlier].end);
+    ASSERT_TRUE(entry.done);
+    EXPECT_GE(entry.start, ready + entry.task.latency - 1e-6);
+    EXPECT_GE(entry.end - entry.start, entry.task.duration - 1e-6);
+  }
+  EXPECT_LT(timeline.host_time(), serial);
+}
+
+}  // namespace
+}  // namespace hgemmsim::runtime

@@ -1,0 +1,157 @@
+#include <spdlog/spdlog.h>
+
+#include "sim/analysis/profile.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/text.hpp"
+#include "sim/cuda/executable.hpp"
+#include "sim/cuda/serve.hpp"
+#include "sim/driver/time_launch.hpp"
+#include "sim/report/html/page.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/run_arguments.hpp"
+
+namespace hgemmsim {
+namespace {
+
+struct ExecOutputs {
+  std::string reports, json, perfetto;
+  bool quiet = false, has_pages = false;
+};
+
+/// Now, so that a folder which cannot be written costs no simulation.
+void prepare_folder(const std::filesystem::path& folder) {
+  if (folder.empty()) return;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw InputError({folder}, "cannot make this folder: " + error.message());
+  const OutputFile trial(folder / "trial");
+}
+
+bool can_make_pages() {
+  try {
+    require_page_library();
+    return true;
+  } catch (const InputError& error) {
+    spdlog::warn("the reports will have no pages: {}", error.what());
+    return false;
+  }
+}
+
+void time_live_launch(Report& report, Device& device, TraceSource& source,
+                      const LookAhead& look_ahead, const RunArguments& arguments,
+                      const std::string& page) {
+  report.settings = arguments.settings();
+  ProgressBar progress(report.name);
+  const RunOptions options = arguments.options(progress);
+  views::Subject subject{report.gpu, report.settings, with_forecast(options, report, look_ahead)};
+  subject.live_launch = [&](const TimingOptions& timing, const SourceWrapper& wrap) {
+    const Stopwatch start;
+    report.statistics = device.run(wrap ? wrap(source) : source, timing);
+    report.host = {.simulation_seconds = start.seconds(), .threads = timing.threads};
+    finish_host_figures(report, start);
+    return report;
+  };
+  if (page.empty())
+    subject.run({});
+  else
+    write_file(page, views::profile_page(views::profile_subject(subject, {.for_page = true})));
+}
+
+void show_report(const Report& report, const std::string& stem, const ExecOutputs& outputs) {
+  if (!outputs.quiet) fmt::print(stderr, "{}\n", text_report(report, false));
+  if (outputs.reports.empty()) return;
+  write_file(stem + ".txt", text_report(report, false));
+  write_file(stem + ".json", json_report(report));
+}
+
+ExitStatus conclude(const runtime::Journal& journal, const runtime::ExecOptions& options,
+                    const ExecOutputs& outputs) {
+  if (!outputs.json.empty()) write_file(outputs.json, runtime::json_summary(journal, options.gpu));
+  if (!outputs.perfetto.empty()) write_file(outputs.perfetto, runtime::stream_trace(journal));
+  if (journal.processes.empty()) {
+    spdlog::warn("the program made no CUDA call that reached the simulator");
+  } else if (!outputs.quiet) {
+    fmt::print(stderr, "{}", runtime::text_summary(journal, options.gpu));
+  }
+  if (journal.chosen_launches == 0 &&
+      !(options.filter.names.empty() && options.filter.numbers.empty()))
+    spdlog::warn("none of the program's {} launches passes --kernel and --launch",
+                 journal.launches.size());
+  if (journal.exit_status != 0) return static_cast<ExitStatus>(journal.exit_status);
+  if (journal.refused) return ExitStatus::bad_input;
+  return journal.faulted ? ExitStatus::failed : ExitStatus::done;
+}
+
+}  // namespace
+
+ExitStatus exec_command(CommandLine& line) {
+  std::vector<std::string> words;
+  runtime::ExecOptions options;
+  ExecOutputs outputs;
+  std::string capture;
+  line.command("PROGRAM [ARGUMENT...]",
+               "A program built with 'nvcc -cudart shared', or a .cu file with a main", words);
+  RunArguments arguments(line, RunArguments::Input::none);
+  line.option("kernel", "TEXT", "Report and capture only kernels with this in their name",
+              options.filter.names);
+  line.option("launch", "N,N-N", "The same for launches with these numbers, counted from 1",
+              [&](const std::string& list) { options.filter.add_numbers(list); });
+  line.flag("time-all", "Simulate each launch, even one that repeats another",
+            options.time_every_launch);
+  bool no_checks = false;
+  line.flag("no-checks", "Do not look for hazards, such as a result that is used before its wait",
+            no_checks);
+  line.flag("quiet", "Print no reports and no summary", outputs.quiet);
+  line.also('q');
+  line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",
+              outputs.reports);
+  line.option("capture", "DIR", "Save each launch there as a workload, with its code and buffers",
+              capture);
+  line.option("json", "FILE", "Write the launches and the streams' timeline as JSON", outputs.json);
+  line.option("perfetto", "FILE", "Write the streams as a trace that Perfetto opens",
+              outputs.perfetto);
+  line.example("-- ./my_program 1024");
+  line.example("--gpu a100 --launch 2 --capture saved -- my_program.cu");
+  if (!line.parse()) return ExitStatus::done;
+  if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
+
+  options.gpu = arguments.gpu();
+  options.isa = arguments.options().isa;
+  options.timing = arguments.options().timing;
+  options.checks = !no_checks;
+  options.capture_folder = capture;
+  options.time_and_report = [&](Report& report, Device& device, TraceSource& source,
+                                const LookAhead& look_ahead, bool is_chosen) {
+    const std::string stem = std::filesystem::path(outputs.reports) / report.name;
+    time_live_launch(report, device, source, look_ahead, arguments,
+                     is_chosen && outputs.has_pages ? stem + ".html" : "");
+  };
+  options.show_report = [&](const Report& report) {
+    show_report(report, std::filesystem::path(outputs.reports) / report.name, outputs);
+  };
+  StepProgress progress("kernel", 0);
+  options.on_launch = [&](std::uint64_t launches) {
+    if (launches > 0) progress.note(launches);
+  };
+  const bool is_source = to_lower(words[0]).ends_with(".cu");
+  if (!is_source) refuse_options(line, {"flag"}, "only a .cu file is built");
+  const ScratchFolder scratch;
+  const std::filesystem::path program =
+      is_source ? scratch.path() / "program" : runtime::find_program(words[0]);
+  std::vector<std::filesystem::path> files;
+  for (const std::string& file : {outputs.json, outputs.perfetto}) {
+    if (file == "-")
+      throw InputError("standard output is the program's, so '-' cannot be an output");
+    if (!file.empty()) files.emplace_back(file);
+  }
+  prepare_folder(outputs.reports);
+  prepare_folder(capture);
+  outputs.has_pages = !outputs.reports.empty() && can_make_pages();
+  check_outputs(files, arguments.inputs({words[0], program}));
+  if (is_source)
+    runtime::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
+  return conclude(runtime::serve_program(program, words, options), options, outputs);
+}
+
+}  // namespace hgemmsim

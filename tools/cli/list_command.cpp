@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "sim/base/platform/files.hpp"
+#include "sim/config/load_config.hpp"
+#include "sim/report/figures.hpp"
+#include "sim/workload/kernel_code.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "validate/table.hpp"
+
+namespace hgemmsim {
+namespace {
+
+constexpr int kListVersion = 1;
+
+struct Catalogue {
+  std::vector<GpuConfig> gpus;
+  std::vector<Workload> kernels;
+
+  Catalogue() {
+    for (const std::string& name : built_in_gpus()) gpus.push_back(load_gpu(name));
+    for (const std::string& name : built_in_kernels())
+      kernels.push_back(load_workload(name, {}, 1));
+  }
+
+  std::vector<std::string> gpus_for(const Workload& kernel) const {
+    std::vector<std::string> names;
+    for (const GpuConfig& gpu : gpus)
+      if (missing_features(kernel, gpu).empty()) names.push_back(gpu.name);
+    return names;
+  }
+
+  bool all_require(const std::string& rule) const {
+    return std::ranges::all_of(kernels, [&](const Workload& kernel) {
+      return std::ranges::count(kernel.rules, rule) != 0;
+    });
+  }
+};
+
+std::string kernels_text(const Catalogue& catalogue) {
+  TableRows rows = {{"Kernel", "Idea", "Sizes"}};
+  std::string notes;
+  for (const Workload& kernel : catalogue.kernels) {
+    std::vector<std::string> rules = kernel.rules;
+    std::erase_if(rules, [&](const std::string& rule) { return catalogue.all_require(rule); });
+    rows.push_back({kernel.name, kernel.description,
+                    rules.empty() ? "any" : fmt::format("{}", fmt::join(rules, ", "))});
+    if (const auto gpus = catalogue.gpus_for(kernel); gpus.size() < catalogue.gpus.size())
+      notes += fmt::format("{} runs only on {}.\n", kernel.name, fmt::join(gpus, ", "));
+  }
+  return plain_table(rows, "lll") + notes;
+}
+
+std::string gpus_text(const Catalogue& catalogue) {
+  TableRows rows = {{"GPU", "Description", "Target", "SMs", "Tensor TFLOP/s", "DRAM GB/s"}};
+  for (const GpuConfig& gpu : catalogue.gpus) {
+    rows.push_back({gpu.name, gpu.description, gpu.isa.target, std::to_string(gpu.sm.count),
+                    three_digits(peak_tensor_tflops(gpu)), three_digits(peak_dram_gb_per_s(gpu))});
+  }
+  return plain_table(rows, "lllrrr");
+}
+
+std::string catalogue_json(const Catalogue& catalogue) {
+  nlohmann::ordered_json json = {{"format", "hgemmsim list"}, {"version", kListVersion}};
+  for (const Workload& kernel : catalogue.kernels) {
+    json["kernels"].push_back({{"name", kernel.name},
+                               {"description", kernel.description},
+                               {"requires", kernel.rules},
+                               {"gpus", catalogue.gpus_for(kernel)}});
+  }
+  for (const GpuConfig& gpu : catalogue.gpus) {
+    json["gpus"].push_back({{"name", gpu.name},
+                            {"description", gpu.description},
+                            {"target", gpu.isa.target},
+                            {"sms", gpu.sm.count},
+                            {"tensor_tflops", peak_tensor_tflops(gpu)},
+                            {"dram_gb_per_s", peak_dram_gb_per_s(gpu)}});
+  }
+  return json.dump(2) + "\n";
+}
+
+}  // namespace
+
+ExitStatus list_command(CommandLine& line) {
+  std::string json;
+  line.option("json", "FILE|-", "Write the lists as JSON too; with '-', instead of the text", json);
+  if (!line.parse()) return ExitStatus::done;
+  const Catalogue catalogue;
+  if (!json.empty() && json != "-") write_file(json, catalogue_json(catalogue));
+  print_result(json == "-" ? catalogue_json(catalogue)
+                           : kernels_text(catalogue) + "\n" + gpus_text(catalogue));
+  return ExitStatus::done;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/base/platform/files.hpp"
+#include "sim/workload/stored_listing.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+
+namespace hgemmsim {
+
+ExitStatus listings_command(CommandLine& line) {
+  std::vector<std::string> kernels;
+  line.operands("KERNEL", "A built-in kernel; by default, all of them", kernels);
+  line.example("mma-pipelined");
+  if (!line.parse()) return ExitStatus::done;
+
+  if (kernels.empty()) {
+    kernels = built_in_kernels();
+    std::ranges::move(lesson_kernels(), std::back_inserter(kernels));
+  }
+  for (const std::string& name : kernels) {
+    const Workload workload = load_workload(name, {}, 1);
+    if (!workload.built_in) throw InputError({name}, "only built-in kernels have listings");
+    for (const auto& [target, isa] : listing_targets(workload)) {
+      const StoredListing listing = generate_listing(workload, target, isa);
+      std::error_code ignored;
+      std::filesystem::create_directories(listing.file.parent_path(), ignored);
+      write_file(listing.file, listing.text);
+      print_result(fmt::format("{}\n", listing.file.string()));
+    }
+  }
+  return ExitStatus::done;
+}
+
+}  // namespace hgemmsim

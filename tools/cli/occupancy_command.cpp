@@ -1,0 +1,41 @@
+#include "sim/analysis/occupancy_text.hpp"
+#include "tools/cli/view_arguments.hpp"
+
+namespace hgemmsim {
+
+ExitStatus occupancy_command(CommandLine& line) {
+  RunArguments arguments(line, RunArguments::Input::optional);
+  views::BlockNeeds needs{.threads = 256, .registers = 32};
+  line.integer("block-threads", "Threads in a block (default: INPUT's, or 256)", needs.threads, 1,
+               INT32_MAX);
+  line.integer("registers", "Registers of a thread (default: INPUT's, or 32)", needs.registers, 1,
+               255);
+  line.integer("shared", "Bytes of shared memory in a block (default: INPUT's, or 0)",
+               needs.shared_bytes, 0, INT32_MAX);
+  line.integer("barriers", "Named barriers that a block uses (default: INPUT's, or 1)",
+               needs.barriers, 0, kBlockBarriers);
+  line.example("mma-pipelined --gpu a100");
+  line.example("--block-threads 256 --registers 72 --shared 49152");
+  if (!line.parse()) return ExitStatus::done;
+  refuse_options(line, {"warm", "max-warp-instructions"}, "nothing is run");
+  refuse_options(line, {"threads"}, "nothing is run; a block's size is --block-threads");
+
+  if (arguments.input().empty()) {
+    refuse_options(line, {"param", "mnk", "flag", "isa"}, "it needs a kernel");
+  } else {
+    ProgressBar progress;
+    const views::Subject subject = load_subject(arguments, line, progress);
+    if (!subject.workload)
+      throw InputError({arguments.input()}, "name a workload; 'run' gives a trace's occupancy");
+    const Program program = load_program(*subject.workload, subject.gpu, subject.options.isa);
+    if (!line.given("block-threads")) needs.threads = subject.workload->block.count();
+    if (!line.given("registers")) needs.registers = program.registers;
+    if (!line.given("barriers")) needs.barriers = barriers_used(program);
+    if (!line.given("shared"))
+      needs.shared_bytes = program.static_shared_bytes + subject.workload->shared_bytes;
+  }
+  print_result(views::occupancy_text(arguments.gpu(), needs, {results_in_colour()}));
+  return ExitStatus::done;
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/driver/run.hpp"
+#include "tools/cli/command_line.hpp"
+#include "tools/cli/console.hpp"
+
+namespace hgemmsim {
+
+/// The arguments that `run`, `trace` and the views share: what to simulate, and how.
+class RunArguments {
+ public:
+  /// With `none`, there is no workload, and so none of its options.
+  enum class Input : std::uint8_t { required, optional, none };
+
+  /// Declares them on `line`, whose parse() must come before any other call.
+  explicit RunArguments(CommandLine& line, Input input = Input::required);
+  RunArguments(const RunArguments&) = delete;
+  RunArguments& operator=(const RunArguments&) = delete;
+
+  const std::string& input() const { return input_; }
+  const std::vector<std::string>& settings() const { return settings_; }
+  const std::vector<std::string>& flags() const { return flags_; }
+  GpuConfig gpu() const;
+  Workload workload(const GpuConfig& gpu) const;
+  /// `files`, and those that describe the GPU.
+  std::vector<std::filesystem::path> inputs(std::vector<std::filesystem::path> files) const;
+  const RunOptions& options() const { return options_; }
+  /// They report to `progress`.
+  RunOptions options(ProgressBar& progress) const;
+
+ private:
+  std::string input_;
+  std::string gpu_ = "h100";
+  std::vector<std::string> settings_;
+  std::vector<std::string> sizes_;
+  std::vector<std::string> params_;
+  std::vector<std::string> flags_;
+  RunOptions options_;
+};
+
+/// Throws InputError unless each of these can be written, and none is another of them or one of
+/// `inputs`. "-" is the standard output.
+void check_outputs(const std::vector<std::filesystem::path>& outputs,
+                   std::vector<std::filesystem::path> inputs);
+
+/// The file that --html names, if any, for check_outputs(). Throws InputError if no page can be
+/// made.
+std::vector<std::filesystem::path> page_output(const std::string& html);
+
+/// Throws InputError if one of these options was given.
+void refuse_options(const CommandLine& line, const std::vector<std::string>& names,
+                    const std::string& reason);
+
+/// The files that a run of this workload reads.
+std::vector<std::filesystem::path> input_files(const Workload& workload);
+
+}  // namespace hgemmsim

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include "sim/base/text.hpp"
+#include "sim/estimate/estimate.hpp"
+#include "tools/cli/view_arguments.hpp"
+
+namespace hgemmsim {
+namespace {
+
+views::Profile simulate(const RunArguments& arguments, const CommandLine& line, bool timing_only,
+                        bool checks, std::uint64_t estimate_budget, const ReportArguments& outputs,
+                        const std::vector<std::string>& requests) {
+  ProgressBar progress;
+  std::vector<std::filesystem::path> files = outputs.files();
+  views::Subject subject = load_subject(arguments, line, progress, files);
+  subject.options.timing_only = timing_only;
+  subject.options.checks = checks;
+  subject.options.estimate_budget = estimate_budget;
+  if (!subject.workload) refuse_options(line, {"fast"}, "a trace can only be replayed whole");
+  std::vector<DumpRequest> dumps;
+  if (subject.workload) {
+    for (const std::string& request : requests) {
+      dumps.push_back(parse_dump_request(*subject.workload, request));
+      if (dumps.back().file == "-")
+        throw InputError({"--dump"}, "a buffer goes to a file, not to '-'");
+      files.push_back(dumps.back().file);
+    }
+    check_outputs(files, arguments.inputs(input_files(*subject.workload)));
+  }
+
+  const views::ProfileOptions wanted = outputs.options();
+  views::Profile profile = wanted.check_races || wanted.for_page
+                               ? views::profile_subject(subject, wanted)
+                               : views::Profile{subject.run({})};
+  Report& report = profile.run.report;
+  if (checks && !wanted.check_races && report.check && !report.check->passed &&
+      !report.has_hazards())
+    views::explain_wrong_result(subject, report);
+  fmt::print(stderr, "{}", profile.run.printed);
+  for (const DumpRequest& dump : dumps) profile.run.buffers[dump.buffer].dump(dump.file);
+  return profile;
+}
+
+}  // namespace
+
+ExitStatus run_command(CommandLine& line) {
+  RunArguments arguments(line);
+  bool timing_only = false;
+  std::vector<std::string> dumps;
+  line.flag("timing-only", "Skip the values that timing does not need; the cycles are the same",
+            timing_only);
+  bool no_checks = false;
+  line.flag("no-checks", "Do not look for hazards, such as a read of memory that nothing wrote",
+            no_checks);
+  bool fast = false;
+  std::uint64_t budget = kEstimateBudget;
+  line.flag("fast", "Estimate a large launch from some of its blocks and iterations; timing only",
+            fast);
+  line.integer("fast-budget",
+               fmt::format("The warp instructions that --fast may simulate (default: {})",
+                           with_commas(budget)),
+               budget, 1, INT64_MAX);
+  ReportArguments outputs(line);
+  line.option("dump", "BUFFER=FILE", "Save a buffer after the launch, as .npy or as raw bytes",
+              dumps);
+  line.example("mma-pipelined --mnk 1024,1024,1024");
+  line.example("mma-pipelined --gpu a100 --set l2.size=20MiB --timing-only");
+  line.example("persistent --mnk 32768 --fast");
+  line.example("my-kernel.yaml --dump C=c.npy --json report.json");
+  if (!line.parse()) return ExitStatus::done;
+  if (fast) {
+    refuse_options(line, {"dump", "check-races", "html"},
+                   "this needs the whole launch, and --fast runs only parts of it");
+  } else {
+    refuse_options(line, {"fast-budget"}, "this needs --fast");
+  }
+  if (timing_only) {
+    refuse_options(line, {"dump"}, "--timing-only computes no values to save");
+    refuse_options(line, {"check-races"}, "--timing-only skips accesses that it must see");
+  }
+
+  const views::Profile profile =
+      simulate(arguments, line, timing_only || fast, !no_checks, fast ? budget : 0, outputs, dumps);
+  return outputs.deliver(profile, text_report(profile.run.report, results_in_colour()),
+                         json_report(profile.run.report));
+}
+
+}  // namespace hgemmsim

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "tools/cli/command_line.hpp"
+#include "tools/study/crew.hpp"
+
+// The arguments that `compare`, `bottleneck` and `sweep` share.
+namespace hgemmsim {
+
+/// Declares --set, --param, --flag, --isa and --warm, which add to `point` or change it.
+void declare_point_options(CommandLine& line, study::Point& point);
+
+/// Declares --jobs, --threads and --timeout.
+void declare_crew_options(CommandLine& line, study::CrewOptions& options);
+
+/// Declares --json FILE|-, and delivers a result in the form that it asks for.
+class JsonOption {
+ public:
+  explicit JsonOption(CommandLine& line);
+
+  /// Throws InputError if the file cannot be written, or is an input of one of these runs.
+  void check(const std::vector<study::Point>& points) const;
+  void deliver(const std::string& text, const std::string& json) const;
+
+ private:
+  std::string file_;
+};
+
+}  // namespace hgemmsim

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/base/error.hpp"
+#include "tools/study/point.hpp"
+
+// What a sweep is asked to do, from flags or from a file. Each function throws InputError.
+namespace hgemmsim::study {
+
+/// `name` is `kernel`, `shape`, `gpu`, `isa`, `caches` or `flags`; else a hardware key if it has a
+/// dot, and a parameter of the workload if it has none.
+struct Assignment {
+  std::string name, value;
+};
+
+/// One place on an axis.
+struct Level {
+  std::string label;
+  std::vector<Assignment> assignments;
+};
+
+struct Axis {
+  std::string name;
+  Location where;
+  std::vector<Level> levels;
+};
+
+struct Study {
+  std::string description;
+  Point base;              ///< What no axis changes.
+  std::vector<Axis> axes;  ///< Their product is the grid, in which the last varies fastest.
+  std::uint64_t sample = 0, seed = 1;  ///< So many points of it at random; 0 for all.
+  std::string cost;                    ///< A sum of products of hardware keys and numbers.
+  std::vector<std::string> objectives, columns;
+  std::vector<std::filesystem::path> files;  ///< Those that it was read from.
+
+  /// Adds the axis, or replaces the one with its name.
+  void vary(Axis axis);
+};
+
+enum class Role : std::uint8_t {
+  problem,   ///< What is computed: the shape, and the state of the caches.
+  hardware,  ///< The GPU and its keys.
+  code,      ///< The kernel, its parameters and how it is compiled.
+};
+Role role_of(const Assignment& assignment);
+bool is_workload_param(const Assignment& assignment);
+void apply(const Assignment& assignment, Point& point);
+
+/// An axis on which `names`, joined by '+', all take each value. A value may be a range: FROM..TO,
+/// FROM..TO+STEP or FROM..TO*FACTOR, with a unit after it.
+Axis make_axis(const std::string& names, const std::vector<std::string>& values,
+               const Location& where);
+/// The same from NAMES=A,B,C, which followed `option`.
+Axis parse_axis(const std::string& text, const std::string& option);
+
+/// The shapes in a CSV file, as docs/sweeps.md describes it.
+Axis read_shape_list(const std::filesystem::path& file);
+
+/// Whether this is a YAML file, and not a workload.
+bool is_study_file(const std::string& name);
+Study read_study(const std::filesystem::path& file);
+
+}  // namespace hgemmsim::study

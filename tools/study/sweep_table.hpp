@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/study/plan.hpp"
+#include "tools/study/result.hpp"
+
+namespace hgemmsim::study {
+
+struct Cell {
+  std::string text;  ///< Empty if the figure is absent.
+  std::optional<double> number;
+};
+
+struct Row {
+  const PlannedPoint* planned = nullptr;
+  Result result;
+  std::vector<Cell> cells;  ///< One for each column.
+  /// The labels of its axes with each role. `problem` names the shape even if no axis does.
+  std::string problem, hardware, code;
+  int group = -1;       ///< The same for rows that compute the same thing; -1 unless it is ok.
+  double speedup = 0;   ///< Over the first row of its group.
+  bool best = false;    ///< No other code is faster for its problem on its hardware.
+  bool pareto = false;  ///< No row of its group is as good in every objective and better in one.
+};
+
+struct Objective {
+  std::size_t column = 0;
+  bool maximise = false;
+};
+
+/// The rows of a sweep, and how they rank.
+class SweepTable {
+ public:
+  /// Throws InputError if a column, an objective or the cost names something that does not exist.
+  explicit SweepTable(const Plan& plan);
+
+  /// Takes one result for each point of the plan.
+  void fill(std::vector<Result> results);
+
+  const Plan& plan() const { return plan_; }
+  /// Those after the axes' own.
+  const std::vector<std::string>& columns() const { return columns_; }
+  const std::vector<Row>& rows() const { return rows_; }
+  const Cell& cell(const Row& row, std::string_view column) const;
+  /// Fewer than two if there is no front.
+  const std::vector<Objective>& objectives() const { return objectives_; }
+  /// Whether the rows that went well differ in this member.
+  bool varies(std::string Row::*label) const;
+
+  std::string csv() const;
+  std::string json_lines() const;
+  /// The rows if they are few; the best kernel for each GPU; the front; and why points failed.
+  std::string summary() const;
+  /// The same with plots, as one page.
+  std::string html() const;
+
+ private:
+  std::size_t add_column(const std::string& name);
+  void rank();
+  void find_front();
+
+  const Plan& plan_;
+  std::vector<std::string> columns_;
+  std::vector<Objective> objectives_;
+  std::vector<Row> rows_;
+};
+
+/// A cell of a CSV file. Text that a spreadsheet would take for a formula gets a leading `'`.
+std::string csv_cell(const std::string& text);
+
+}  // namespace hgemmsim::study
