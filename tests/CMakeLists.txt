@@ -50,7 +50,7 @@ endif()
 hgemmsim_program_test(cuda hgemmsim_cuda)
 add_executable(scripted_program cuda/programs/scripted.cpp)
 target_link_libraries(scripted_program PRIVATE hgemmsim_options ${CMAKE_DL_LIBS})
-# It stands for a user's program, into which the stand-in libraries are loaded.
+# It stands for a user's program, into which the shim libraries are loaded.
 target_compile_options(scripted_program PRIVATE -fno-sanitize=all)
 target_link_options(scripted_program PRIVATE -fno-sanitize=all)
 add_dependencies(cuda_test scripted_program)

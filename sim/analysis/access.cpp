@@ -10,7 +10,7 @@
 #include "sim/isa/tensor_map.hpp"
 #include "sim/workload/expression.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 using timing::BankAccess;
@@ -158,4 +158,4 @@ std::vector<BankVisit> schedule_banks(const WarpAccess& access, int banks) {
   return visits;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

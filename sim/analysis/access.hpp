@@ -7,7 +7,7 @@
 #include "sim/trace/trace_source.hpp"
 
 // One warp's access, as the banks and the coalescer see it.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 constexpr int kWordBytes = 4;
 
@@ -63,4 +63,4 @@ struct BankVisit {
 /// An order that takes as many wavefronts as wavefronts_of() counts: lower lanes go first.
 std::vector<BankVisit> schedule_banks(const WarpAccess& access, int banks);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -8,7 +8,7 @@
 #include "sim/analysis/words.hpp"
 #include "sim/config/gpu_config.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 std::string bank_grid(const WarpAccess& access, int banks, Pen pen) {
@@ -136,4 +136,4 @@ std::string access_picture(const std::string& name, const WarpAccess& access,
   return text;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 #include "sim/base/text.hpp"
 #include "sim/report/summary.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 struct UnitWords {
@@ -67,12 +67,12 @@ StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
 
 /// Stalls cost time only while they leave the busiest unit without work.
 void add_stalls(const Profile& profile, double slack, std::vector<Finding>& findings) {
-  constexpr std::size_t kMostReasons = 2;
+  constexpr std::size_t kMaxReasons = 2;
   Tally total;
   for (const Tally& tally : profile.tallies) total += tally;
   std::vector<Stall> reasons = total.top_stalls();
   std::erase_if(reasons, [](Stall reason) { return stall_words(reason).remedy.empty(); });
-  reasons.resize(std::min(reasons.size(), kMostReasons));
+  reasons.resize(std::min(reasons.size(), kMaxReasons));
   for (const Stall reason : reasons) {
     const auto index = static_cast<int>(reason);
     const ProfiledLine& line = *std::ranges::max_element(
@@ -176,19 +176,19 @@ std::vector<Finding> find_limits(const Profile& profile) {
 }
 
 std::vector<Finding> find_causes(const Profile& profile) {
-  constexpr double kLeastWaste = 0.05;
+  constexpr double kMinWaste = 0.05;
   constexpr double kMuchWaste = 0.2;
-  constexpr double kLeastLimit = 0.1;
-  constexpr std::size_t kMostOfEach = 3;
+  constexpr double kMinLimit = 0.1;
+  constexpr std::size_t kMaxOfEach = 3;
   const auto largest = [&](std::vector<Finding> findings, double least) {
     std::erase_if(findings, [&](const Finding& finding) { return finding.share < least; });
     std::ranges::stable_sort(findings, std::greater{}, &Finding::share);
-    findings.resize(std::min(findings.size(), kMostOfEach));
+    findings.resize(std::min(findings.size(), kMaxOfEach));
     return findings;
   };
-  std::vector<Finding> findings = largest(find_waste(profile), kLeastWaste);
+  std::vector<Finding> findings = largest(find_waste(profile), kMinWaste);
   const bool is_wasteful = !findings.empty() && findings.front().share >= kMuchWaste;
-  for (Finding& limit : largest(find_limits(profile), kLeastLimit)) {
+  for (Finding& limit : largest(find_limits(profile), kMinLimit)) {
     if (is_wasteful && (limit.kind == "bound" || limit.kind == "stall"))
       limit.advice = {"Remove the waste above first, and then look again."};
     findings.push_back(std::move(limit));
@@ -196,4 +196,4 @@ std::vector<Finding> find_causes(const Profile& profile) {
   return findings;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

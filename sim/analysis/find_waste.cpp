@@ -7,7 +7,7 @@
 #include "sim/base/text.hpp"
 #include "sim/isa/control_flow.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// For each instruction, the innermost branch that split warps which meet again only after it.
@@ -262,4 +262,4 @@ class WasteFinder {
 
 std::vector<Finding> find_waste(const Profile& profile) { return WasteFinder(profile).findings(); }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -6,7 +6,7 @@
 #include "sim/isa/operand_access.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 void VectorClock::learn(Epoch epoch) {
   if (times_.size() <= epoch.agent) times_.resize(epoch.agent + 1);
@@ -170,4 +170,4 @@ void HappensBefore::acquire_at(int member, std::uint32_t address) {
     members_[member].clock.learn(flag->second);
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -8,7 +8,7 @@
 #include "sim/trace/async_groups.hpp"
 #include "sim/trace/signals.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// A moment of one agent: a warp, its copies, a warpgroup's wgmma, or an mbarrier's phases.
 struct Epoch {
@@ -114,4 +114,4 @@ class HappensBefore {
                                                  std::make_shared<VectorClock>()};
 };
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -4,7 +4,7 @@
 #include <string>
 
 // Only the sources that write JSON include this.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 using Json = nlohmann::ordered_json;
 
@@ -13,4 +13,4 @@ inline std::string json_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

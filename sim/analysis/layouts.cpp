@@ -7,7 +7,7 @@
 
 #include "sim/report/figures.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// Guesses at the length of a row, the likeliest first.
@@ -107,4 +107,4 @@ std::vector<Layout> suggest_layouts(const WarpAccess& conflict,
   return best;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

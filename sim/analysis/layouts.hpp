@@ -7,7 +7,7 @@
 #include "sim/analysis/access.hpp"
 
 // Other ways to lay out a shared array, each tried on the bank model.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 struct CountedAccess {
   WarpAccess access;
@@ -33,4 +33,4 @@ struct Layout {
 std::vector<Layout> suggest_layouts(const WarpAccess& conflict,
                                     std::span<const CountedAccess> array, int banks);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,11 +7,11 @@
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 constexpr int kOccupancyBar = 32;
-constexpr std::uint32_t kMostThreadRegisters = 255;
+constexpr std::uint32_t kMaxThreadRegisters = 255;
 
 int warps_that_fit(const GpuConfig& gpu, const BlockNeeds& needs) try {
   return occupancy_for(gpu, needs).warps_per_sm;
@@ -98,11 +98,11 @@ std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pe
   for (const NeedRange& range :
        {NeedRange{"Threads a block", &BlockNeeds::threads, kWarpSize,
                   whole(gpu.sm.max_block_threads)},
-        NeedRange{"Registers a thread", &BlockNeeds::registers, 1, kMostThreadRegisters},
+        NeedRange{"Registers a thread", &BlockNeeds::registers, 1, kMaxThreadRegisters},
         NeedRange{"Shared bytes a block", &BlockNeeds::shared_bytes, whole(gpu.shared.allocation),
                   whole(gpu.shared.max_block_bytes)}})
     text += step_rows(gpu, needs, range, pen);
   return text;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -5,7 +5,7 @@
 #include "sim/report/figures.hpp"
 #include "sim/timing/occupancy.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// What one block asks of an SM.
 struct BlockNeeds {
@@ -17,4 +17,4 @@ Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs);
 /// Each limit, and the steps in which occupancy changes with threads, registers and shared memory.
 std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pen);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

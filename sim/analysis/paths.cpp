@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 using GroupState = LaneGroup::State;
@@ -76,11 +76,11 @@ class WarpFollower final : public Watcher {
 };
 
 std::string lanes_text(LaneMask lanes) {
-  constexpr int kMostRanges = 4;
+  constexpr int kMaxRanges = 4;
   if (lanes == kAllLanes) return "all lanes";
   if (lanes == 0x5555'5555 || lanes == 0xaaaa'aaaa)
     return (lanes & 1) != 0 ? "the even lanes" : "the odd lanes";
-  if (std::popcount(lanes & ~(lanes << 1)) > kMostRanges)
+  if (std::popcount(lanes & ~(lanes << 1)) > kMaxRanges)
     return counted(std::popcount(lanes), "lane");
   return (std::popcount(lanes) == 1 ? "lane " : "lanes ") + lane_ranges(lanes);
 }
@@ -179,4 +179,4 @@ std::string outcome_text(const PathLog& log) {
                      share(log.active_lanes, log.instructions));
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

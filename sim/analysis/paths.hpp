@@ -7,7 +7,7 @@
 #include "sim/analysis/words.hpp"
 
 // One warp, step by step, as its lanes part and meet.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 struct PathStep {
   TraceEvent event;
@@ -51,4 +51,4 @@ std::string outcome_text(const PathLog& log);
 /// Unless `every_step`, it leaves out repeats of a loop and long stretches without divergence.
 std::string paths_text(const PathLog& log, bool every_step, Pen pen);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

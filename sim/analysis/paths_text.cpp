@@ -4,7 +4,7 @@
 
 #include "sim/analysis/paths.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 class PathPrinter {
@@ -12,13 +12,13 @@ class PathPrinter {
   PathPrinter(const PathLog& log, Pen pen) : log_(log), steps_(log.steps), pen_(pen) {}
 
   std::string table(bool every_step) const {
-    constexpr int kMostRows = 100;
+    constexpr int kMaxRows = 100;
     std::string text =
         pen_(Ink::bold, fmt::format("{:>5} {:>5} {:>4}  {:<{}} {}", "Step", "#", "Line",
                                     "Instruction", kCodeColumns, "Lanes 0 to 31")) +
         "\n";
     std::size_t step = 0;
-    for (int rows = 0; step < steps_.size() && (every_step || rows < kMostRows); ++rows) {
+    for (int rows = 0; step < steps_.size() && (every_step || rows < kMaxRows); ++rows) {
       const auto [count, why] = every_step ? Gap{} : gap_at(step);
       text += count == 0 ? row(step) : remark(why);
       step += std::max<std::size_t>(count, 1);
@@ -109,4 +109,4 @@ std::string paths_text(const PathLog& log, bool every_step, Pen pen) {
   return log.fault.empty() ? text : text + pen(Ink::red, paragraph(printable(log.fault)));
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -6,7 +6,7 @@
 #include "sim/analysis/timeline.hpp"
 #include "sim/isa/source_place.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// Each sub-core and each unit is a process, and each of its rows a thread.
@@ -108,4 +108,4 @@ std::string perfetto_trace(const Timeline& timeline, const Report& report) {
                           {"time", "a nanosecond stands for a cycle"}});
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

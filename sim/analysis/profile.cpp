@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// These keep a page of any launch below 5 MB.
 constexpr std::size_t kPageSpans = 200'000;
 constexpr PathLimits kPagePaths{.most_steps = 1500, .stop_there = true};
-constexpr std::size_t kMostSamples = 48;
+constexpr std::size_t kMaxSamples = 48;
 
 constexpr std::uint32_t kContextLines = 12;
 
@@ -30,7 +30,7 @@ std::vector<SampleWithRemedies> samples_by_line(const Profile& profile, const Sa
     for (const auto& [key, sample] : worst) chosen.push_back({*sample, {}});
   }
   std::ranges::stable_sort(chosen, std::greater{}, weight);
-  chosen.resize(std::min(chosen.size(), kMostSamples));
+  chosen.resize(std::min(chosen.size(), kMaxSamples));
   for (SampleWithRemedies& sample : chosen) sample.layouts = sampler.layouts_for(sample);
   return chosen;
 }
@@ -69,4 +69,4 @@ Profile profile_subject(const Subject& subject, const ProfileOptions& options) {
   return profile;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -10,7 +10,7 @@
 #include "sim/analysis/timeline.hpp"
 
 // A launch, with all that is needed to explain it.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 struct Finding {
   /// bank_conflict, uncoalesced, divergence, local_memory, stall, bound, occupancy, idle_sms, tail
@@ -63,4 +63,4 @@ std::string profile_text(const Profile& profile, const ListingChoice& choice, Pe
 std::string profile_json(const Profile& profile);
 std::string profile_page(const Profile& profile);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -11,7 +11,7 @@
 #include "sim/isa/source_place.hpp"
 #include "sim/report/html/page.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 constexpr int kProfileVersion = 1;
@@ -226,4 +226,4 @@ std::string profile_page(const Profile& profile) {
                      "profile-timeline.js", "profile-accesses.js", "profile-paths.js"}});
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 #include "sim/base/text.hpp"
 #include "sim/isa/source_place.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 class ListingPrinter {
@@ -80,7 +80,7 @@ class ListingPrinter {
   }
 
   std::vector<std::uint32_t> shown_instructions(const ProfiledLine& line) const {
-    constexpr std::size_t kMostHot = 4;
+    constexpr std::size_t kMaxHot = 4;
     constexpr double kHot = 0.01;
     using enum ListingChoice::Code;
     if (choice_.line != 0 || choice_.code == all ||
@@ -95,7 +95,7 @@ class ListingPrinter {
     std::vector<std::uint32_t> shown = line.instructions;
     std::erase_if(shown, [&](std::uint32_t pc) { return heat(pc) < kHot; });
     std::ranges::stable_sort(shown, std::greater{}, heat);
-    shown.resize(std::min(shown.size(), kMostHot));
+    shown.resize(std::min(shown.size(), kMaxHot));
     std::ranges::sort(shown);
     return shown;
   }
@@ -178,4 +178,4 @@ std::string profile_text(const Profile& profile, const ListingChoice& choice, Pe
                      findings_text(profile, pen));
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -9,7 +9,7 @@
 #include "sim/analysis/happens_before.hpp"
 #include "sim/isa/source_place.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 bool is_copy(Opcode opcode) { return opcode == Opcode::cp_async || copies_in_bulk(opcode); }
@@ -294,4 +294,4 @@ void explain_wrong_result(const Subject& subject, Report& report) {
   checker.add_hazards(report);
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -8,7 +8,7 @@
 #include "sim/analysis/tap.hpp"
 #include "sim/trace/hazard.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// Finds accesses to shared memory that nothing puts in order, whichever came first in this run.
 /// So it finds missing proxy fences, and uses of an mbarrier that may precede its initialisation.
@@ -46,4 +46,4 @@ class RaceChecker final : public Watcher {
 /// of a run whose product was wrong.
 void explain_wrong_result(const Subject& subject, Report& report);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

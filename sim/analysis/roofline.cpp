@@ -6,7 +6,7 @@
 #include "sim/isa/types.hpp"
 #include "sim/report/figures.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// Of one lane. A compiler moves constants with a multiply-add that reads no register.
@@ -67,4 +67,4 @@ Roofline roofline_of(const Report& report) {
            {"f32", others, f32_tflops}}};
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -6,7 +6,7 @@
 
 #include "sim/report/report.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// Rates are over the launch's time, overhead included. A multiply-add is two operations.
 struct Roofline {
@@ -30,4 +30,4 @@ struct Roofline {
 
 Roofline roofline_of(const Report& report);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

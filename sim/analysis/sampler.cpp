@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 class Sampler::Block final : public BlockWatcher {
  public:
@@ -78,7 +78,7 @@ std::unique_ptr<BlockWatcher> Sampler::watch(std::uint64_t block, int sm) {
 }
 
 void Sampler::keep(Sample sample) {
-  constexpr std::size_t kMostPatterns = 256;
+  constexpr std::size_t kMaxPatterns = 256;
   const WarpAccess& access = sample.access;
   if (access.space == Space::shared) {
     Patterns& patterns = patterns_[sample.pc];
@@ -88,7 +88,7 @@ void Sampler::keep(Sample sample) {
       patterns.low = std::min(patterns.low, access.addresses[lane]);
       patterns.high = std::max(patterns.high, access.addresses[lane] + access.bytes);
     });
-    if (patterns.by_hash.size() < kMostPatterns || patterns.by_hash.contains(hash))
+    if (patterns.by_hash.size() < kMaxPatterns || patterns.by_hash.contains(hash))
       ++patterns.by_hash.try_emplace(hash, CountedAccess{access, 0}).first->second.count;
   }
 
@@ -152,4 +152,4 @@ std::vector<Layout> Sampler::layouts_for(const Sample& sample) const {
   return suggest_layouts(sample.access, array, banks_);
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 #include "sim/analysis/layouts.hpp"
 #include "sim/analysis/tap.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 struct WarpPlace {
   std::uint64_t block = 0;
@@ -83,4 +83,4 @@ class Sampler final : public Watcher {
   std::map<std::uint32_t, Patterns> patterns_;
 };
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -9,7 +9,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// A listing or a trace can name any file, and a page is passed on. So only source code is read.
@@ -110,4 +110,4 @@ std::vector<ProfiledLine> source_lines(const Program& program, const std::vector
   return lines;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

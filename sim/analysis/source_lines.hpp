@@ -6,7 +6,7 @@
 
 #include "sim/analysis/sampler.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// What one instruction did, or several together.
 struct Tally {
@@ -42,4 +42,4 @@ struct ProfiledLine {
 std::vector<ProfiledLine> source_lines(const Program& program, const std::vector<Tally>& tallies,
                                        const std::filesystem::path& source, std::uint32_t context);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

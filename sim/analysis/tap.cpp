@@ -7,7 +7,7 @@
 #include "sim/driver/run_trace.hpp"
 #include "sim/report/figures.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 using BlockWatchers = std::vector<std::unique_ptr<BlockWatcher>>;
@@ -93,4 +93,4 @@ void require_warp(const Launch& launch, std::uint64_t block, int warp) {
   }
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

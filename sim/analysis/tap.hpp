@@ -9,7 +9,7 @@
 #include "sim/isa/operand_access.hpp"
 
 // How a view sees a launch: it stands between the trace and timing, and changes neither.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// Hears the chunks of one block. Each warp's come in program order, and the arrivals at a barrier
 /// all come before anything that follows it.
@@ -66,4 +66,4 @@ void for_each_event(const Program& program, const TraceChunk& chunk, Visit visit
   }
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 
 #include "sim/base/text.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 /// The tracks that follow those of the sub-cores' tensor cores.
@@ -90,10 +90,10 @@ void TimelineRecorder::add(std::vector<Span>& spans, Span span) {
 }
 
 void TimelineRecorder::add_to_bins(Span span) {
-  constexpr Cycle kMostBins = 400;
+  constexpr Cycle kMaxBins = 400;
   std::vector<GroupCycles>& bins = timeline_.bins;
   Cycle& width = timeline_.bin_cycles;
-  for (; span.until > kMostBins * width; width *= 2) {
+  for (; span.until > kMaxBins * width; width *= 2) {
     std::vector<GroupCycles> wider(divide_up<std::size_t>(bins.size(), 2));
     for (std::size_t bin = 0; bin < bins.size(); ++bin)
       std::ranges::transform(wider[bin / 2], bins[bin], wider[bin / 2].begin(), std::plus{});
@@ -152,4 +152,4 @@ std::vector<int> stack_spans(const std::vector<Span>& spans) {
   return rows;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -8,7 +8,7 @@
 #include "sim/analysis/tap.hpp"
 #include "sim/analysis/words.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 /// Cycles count from the end of the launch overhead. `until` is left out.
 struct Span {
@@ -95,4 +95,4 @@ std::string timeline_text(const Timeline& timeline, int columns, Pen pen);
 /// A trace in the Trace Event Format, which Perfetto opens. A cycle is shown as a nanosecond.
 std::string perfetto_trace(const Timeline& timeline, const Report& report);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 #include "sim/analysis/timeline.hpp"
 #include "sim/base/text.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 class TimelinePrinter {
@@ -136,4 +136,4 @@ std::string timeline_text(const Timeline& timeline, int columns, Pen pen) {
   return TimelinePrinter(timeline, columns, pen).text();
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -7,7 +7,7 @@
 #include "sim/base/text.hpp"
 #include "sim/isa/assembly.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 StallWords stall_words(Stall reason) {
   using enum StallGroup;
@@ -102,4 +102,4 @@ std::string paragraph(std::string_view text, std::size_t indent) {
   return shifted;
 }
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

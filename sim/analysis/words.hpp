@@ -9,7 +9,7 @@
 #include "sim/timing/statistics.hpp"
 
 // What the views call things.
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 
 constexpr std::size_t kProseWidth = 100;
 
@@ -57,4 +57,4 @@ std::string short_count(std::uint64_t count);
 /// `text`, wrapped to kProseWidth, with every line indented.
 std::string paragraph(std::string_view text, std::size_t indent = 0);
 
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

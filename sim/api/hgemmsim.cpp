@@ -15,8 +15,8 @@ namespace hgemmsim {
 namespace {
 
 RunOptions options_for(const Request& request) {
-  if (request.threads < 0 || request.threads > kMostHostThreads)
-    throw InputError({"threads"}, fmt::format("it must be from 0 to {}", kMostHostThreads));
+  if (request.threads < 0 || request.threads > kMaxHostThreads)
+    throw InputError({"threads"}, fmt::format("it must be from 0 to {}", kMaxHostThreads));
   RunOptions options{.isa = parse_isa_choice(request.isa),
                      .timing_only = request.timing_only || request.fast,
                      .warm = request.warm,

@@ -89,7 +89,7 @@ std::optional<double> parse_real(std::string_view text) {
 
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
   constexpr std::size_t kLongestCompared = 200;
-  constexpr std::size_t kMostListed = 16;
+  constexpr std::size_t kMaxListed = 16;
   if (candidates.empty()) return "";
   const std::string lower = to_lower(word.substr(0, kLongestCompared));
   const auto distance = [&](const std::string& name) {
@@ -98,7 +98,7 @@ std::string suggest(std::string_view word, const std::vector<std::string>& candi
   const std::string& nearest = *std::min_element(
       candidates.begin(), candidates.end(),
       [&](const std::string& a, const std::string& b) { return distance(a) < distance(b); });
-  if (distance(nearest) <= (lower.size() + 1) / 3 || candidates.size() > kMostListed)
+  if (distance(nearest) <= (lower.size() + 1) / 3 || candidates.size() > kMaxListed)
     return fmt::format("; did you mean '{}'?", nearest);
   return fmt::format("; the choices are {}", fmt::join(candidates, ", "));
 }

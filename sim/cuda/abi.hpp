@@ -7,7 +7,7 @@
 
 // The structures of CUDA 13 that programs hand over, declared here so that building needs no
 // toolkit. A test compares them with its headers.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// In the program's address space, which the simulated GPU shares.
 using Address = std::uint64_t;
@@ -150,4 +150,4 @@ struct FatBinaryWrapper {
   Address image;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

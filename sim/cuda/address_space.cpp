@@ -10,7 +10,7 @@
 #include "sim/report/figures.hpp"
 #include "sim/workload/variables.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 // Linux and the sanitizers leave these ranges alone. Their starts are unlike any likely data, since
@@ -279,4 +279,4 @@ void AddressSpace::move_bytes(Address to, Address from, std::uint64_t bytes) {
   write(to, passing);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -9,7 +9,7 @@
 #include "sim/base/written_bytes.hpp"
 #include "sim/cuda/client.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Host memory of the simulator, zero at first.
 using Storage = std::shared_ptr<std::byte>;
@@ -109,4 +109,4 @@ class AddressSpace {
   std::map<Address, std::size_t> imported_;  ///< The digests of registered memory.
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -12,7 +12,7 @@
 #include "sim/workload/npy.hpp"
 #include "sim/workload/tensor_maps.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 using Bytes = std::span<const std::byte>;
@@ -192,4 +192,4 @@ void capture_launch(const std::filesystem::path& folder, Function& function, con
   WorkloadWriter(folder, memory).write(function, launch);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -6,7 +6,7 @@
 
 #include "sim/cuda/module.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// The allocations that the aligned 64-bit words of `bytes` point into, each once.
 std::vector<Allocation*> pointed_to(std::span<const std::byte> bytes, AddressSpace& memory);
@@ -16,4 +16,4 @@ std::vector<Allocation*> pointed_to(std::span<const std::byte> bytes, AddressSpa
 void capture_launch(const std::filesystem::path& folder, Function& function, const Launch& launch,
                     AddressSpace& memory);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

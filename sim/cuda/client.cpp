@@ -4,7 +4,7 @@
 
 #include "sim/base/error.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 Descriptor::Descriptor(int number, std::string_view purpose) : number_(number) {
   if (number < 0) throw InputError(fmt::format("cannot {}: {}", purpose, std::strerror(errno)));
@@ -124,4 +124,4 @@ Word Client::answer() {
   return word;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

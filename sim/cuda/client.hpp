@@ -12,7 +12,7 @@
 #include "sim/cuda/error.hpp"
 #include "sim/cuda/protocol.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// An open file or socket, closed on destruction.
 class Descriptor {
@@ -73,7 +73,7 @@ class Client {
   Address keep_text(std::string_view text);
   /// To the process's own stdout, so that it is in order with what the host code prints.
   void print(std::string_view text);
-  /// The address of a function of the stand-in driver; 0 if there is none.
+  /// The address of a function of the shim driver; 0 if there is none.
   Address find_function(std::string_view name);
   /// Whether the file could be mapped at exactly this address.
   bool map(Address at, std::uint64_t bytes, int file);
@@ -94,4 +94,4 @@ class Client {
   std::map<std::string, Address, std::less<>> kept_;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

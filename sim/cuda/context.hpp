@@ -6,7 +6,7 @@
 
 #include "sim/cuda/streams.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Objects of one kind, by the handles that the program holds.
 template <class T>
@@ -61,9 +61,9 @@ struct Context {
   Journal& journal;
   Client client;
   AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.checks};
-  Performer performer{options, journal, client, memory};
+  CommandProcessor command_processor{options, journal, client, memory};
   HostHazards hazards{options.checks, client, memory};
-  Streams streams{gpu.host, performer, hazards};
+  Streams streams{gpu.host, command_processor, hazards};
 
   /// Above every address, since the address of a kernel or a variable is its handle.
   Handle last_handle = 0x4000'0000'0000'0000;
@@ -84,4 +84,4 @@ struct Context {
   int cache_preference = 0;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// A cudaError_t. The CUresult for the same cause has the same number, if there is one.
 enum class Error : std::uint32_t {
@@ -49,4 +49,4 @@ inline void require(bool condition, Error otherwise = Error::invalid_value) {
   throw Failure{Error::not_supported, what + " is not supported"};
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

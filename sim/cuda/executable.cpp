@@ -15,7 +15,7 @@
 #include "sim/frontend/toolchain/compiler_flags.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 namespace fs = std::filesystem;
@@ -106,12 +106,12 @@ fs::path find_program(const std::string& name) {
                                                      : "there is no such program");
 }
 
-fs::path stand_in_folder() {
+fs::path shim_folder() {
   std::error_code ignored;
   fs::path folder = module_folder();
   if (!fs::exists(folder / "libcudart.so.13", ignored) ||
       !fs::exists(folder / "libcuda.so.1", ignored))
-    throw InputError({folder}, "the stand-in CUDA libraries are missing; keep lib/ beside bin/");
+    throw InputError({folder}, "the shim CUDA libraries are missing; keep lib/ beside bin/");
   if (folder.string().find_first_of(":;") != std::string::npos)
     throw InputError({folder}, "the dynamic linker cannot search a folder with : or ; in its path");
   return folder;
@@ -119,7 +119,7 @@ fs::path stand_in_folder() {
 
 void build_program(const fs::path& source, const std::vector<std::string>& flags,
                    const std::string& target, const fs::path& output) {
-  const fs::path libraries = stand_in_folder();
+  const fs::path libraries = shim_folder();
   require_shell_safe(libraries, {libraries});
   std::vector<std::string> arguments = nvcc_arguments(flags, virtual_target(target));
   std::erase(arguments, "-ptx");
@@ -136,4 +136,4 @@ void build_program(const fs::path& source, const std::vector<std::string>& flags
   fs::permissions(output, fs::perms::owner_all);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 constexpr std::string_view kStaticRuntimeAdvice =
     "Link the program with 'nvcc -cudart shared' (in CMake, set CMAKE_CUDA_RUNTIME_LIBRARY to "
@@ -22,18 +22,18 @@ struct Linkage {
 };
 Linkage read_linkage(const std::filesystem::path& program);
 
-/// Throws InputError, saying what to do, for a program that the stand-in libraries cannot serve.
+/// Throws InputError, saying what to do, for a program that the shim libraries cannot serve.
 void require_servable(const Linkage& linkage, const std::string& program);
 
 /// The file that a shell would start for this name. Throws InputError.
 std::filesystem::path find_program(const std::string& name);
 
 /// Where libcudart.so.13 and libcuda.so.1 are. Throws InputError.
-std::filesystem::path stand_in_folder();
+std::filesystem::path shim_folder();
 
 /// Compiles a .cu file, or takes it from the cache, and puts the program at `output`. Throws
 /// InputError.
 void build_program(const std::filesystem::path& source, const std::vector<std::string>& flags,
                    const std::string& target, const std::filesystem::path& output);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -10,7 +10,7 @@
 
 #include "sim/base/error.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 constexpr std::string_view kFatMagic = "\x50\xed\x55\xba";
@@ -164,4 +164,4 @@ const CodeImage* choose_image(const std::vector<CodeImage>& images, Isa isa, con
   return best;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -8,7 +8,7 @@
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/program.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// A cubin or a PTX text.
 struct CodeImage {
@@ -34,4 +34,4 @@ std::vector<CodeImage> unpack_images(std::string_view bytes);
 /// The image of this kind that suits the GPU best; null if none runs on it.
 const CodeImage* choose_image(const std::vector<CodeImage>& images, Isa isa, const IsaConfig& gpu);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "sim/cuda/capture.hpp"
+#include "sim/cuda/command_processor.hpp"
 #include "sim/cuda/journal.hpp"
-#include "sim/cuda/performer.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Each watched range costs the program system calls, so only this many of the latest are kept.
@@ -159,4 +159,4 @@ void HostHazards::watch(Timeline::Id task, const Allocation& allocation, std::ui
   pending_.push_back({task, range});
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

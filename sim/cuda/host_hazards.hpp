@@ -8,7 +8,7 @@
 #include "sim/cuda/timeline.hpp"
 #include "sim/cuda/work.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Finds host code that touches memory which queued work may still be using on a GPU: it reads or
 /// writes what a copy, a fill or a kernel writes, or it writes the source of a copy.
@@ -62,4 +62,4 @@ class HostHazards {
   std::vector<Snapshot> snapshots_;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -12,7 +12,7 @@
 #include "sim/report/version.hpp"
 #include "sim/workload/kernel_code.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 using Document = nlohmann::ordered_json;
@@ -232,4 +232,4 @@ std::string stream_trace(const Journal& journal) {
   return document_text({{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events)}}, -1);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -14,7 +14,7 @@
 #include "sim/report/report.hpp"
 #include "sim/timing/device.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Which launches are reported and captured. Launches are numbered from 1.
 struct LaunchFilter {
@@ -93,4 +93,4 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu);
 /// Chrome's trace format, which Perfetto opens: a track for each stream.
 std::string stream_trace(const Journal& journal);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

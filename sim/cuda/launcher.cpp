@@ -12,7 +12,7 @@
 #include "sim/functional/special_registers.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 Task task_of(const Statistics& statistics, std::uint64_t blocks, std::uint64_t slots) {
@@ -268,8 +268,9 @@ Launcher::Timing Launcher::simulate(Request& request) {
   if (history.timings.empty()) {
     const std::uint64_t longest =
         std::min(options_.timing.max_warp_instructions, statistics.counters.warp_instructions);
-    history.needs_timing = longest > TimingOptions().max_warp_instructions ||
-                           std::ranges::any_of(program.instructions, exec::reads_time_or_place);
+    history.needs_timing =
+        longest > TimingOptions().max_warp_instructions ||
+        std::ranges::any_of(program.instructions, functional::reads_time_or_place);
     history.follows_data = needs_global_data(program, Values::for_timing);
   }
   history.worth_bytes = kAlwaysWorthBytes +
@@ -314,4 +315,4 @@ void Launcher::execute(Request& request, const std::vector<Allocation*>& allocat
       request.contents && request.contents == digest(history) ? request.contents : std::nullopt;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -10,7 +10,7 @@
 #include "sim/cuda/module.hpp"
 #include "sim/functional/launch_effects.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Blocks of the launch that the GPU holds at once; 0 if a block or a cluster does not fit.
 std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch);
@@ -84,4 +84,4 @@ class Launcher {
   std::uint32_t stack_limit_ = 0;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -11,7 +11,7 @@
 #include "sim/isa/unsupported_sass.hpp"
 #include "sim/workload/variables.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Where, from the module's base, the program finds its __constant__ variables.
@@ -201,4 +201,4 @@ Program& Function::program() {
   return *program_;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -11,7 +11,7 @@
 #include "sim/cuda/fat_binary.hpp"
 #include "sim/workload/kernel_code.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// The complaint of a reader, the executor or a tool, as a CUDA error.
 Failure failure_from(const InputError& cause, Error error);
@@ -94,4 +94,4 @@ class Function {
   std::optional<Failure> refusal_;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

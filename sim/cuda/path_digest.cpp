@@ -3,7 +3,7 @@
 #include "sim/functional/executor.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 class DigestedBlock final : public BlockTrace {
@@ -69,4 +69,4 @@ std::uint64_t run_and_digest_paths(TraceSource& source, int resident_blocks) {
   return digested.digest;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <cstring>
 
-// What passes between the stand-in libraries and the simulator. The program sends a CallMessage,
+// What passes between the shim libraries and the simulator. The program sends a CallMessage,
 // and then obeys Orders until one finishes the call.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Holds the socket's name in the abstract namespace.
 constexpr const char* kSocketVariable = "HGEMMSIM_SOCKET";
@@ -112,4 +112,4 @@ inline int receive_file(int socket) {
   return file;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -15,7 +15,7 @@
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/executable.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Gives the socket a free name in the abstract namespace, which leaves no file behind.
@@ -98,12 +98,12 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
   require_servable(linkage, words[0]);
   const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket");
   std::map<std::string, std::string> settings = {{kSocketVariable, listen_on(listener)},
-                                                 {"LD_LIBRARY_PATH", stand_in_folder()}};
+                                                 {"LD_LIBRARY_PATH", shim_folder()}};
   // LD_PRELOAD cannot hold a space, which the folder's own path may have.
   std::optional<ScratchFolder> links;
   if (linkage.has_fixed_search_path) {
     const std::filesystem::path folder = links.emplace().path() / "cuda";
-    std::filesystem::create_directory_symlink(stand_in_folder(), folder);
+    std::filesystem::create_directory_symlink(shim_folder(), folder);
     settings["LD_PRELOAD"] = fmt::format("{0}/libcuda.so.1:{0}/libcudart.so.13", folder.string());
   }
   Journal journal;
@@ -113,4 +113,4 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
   return journal;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

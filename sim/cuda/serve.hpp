@@ -6,12 +6,12 @@
 
 #include "sim/cuda/journal.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
-/// Starts a program with the stand-in CUDA libraries, and answers the calls of all its processes
+/// Starts a program with the shim CUDA libraries, and answers the calls of all its processes
 /// until they end. `words` are its arguments, from its own name on. It keeps this process's input,
 /// output and environment. Throws InputError.
 Journal serve_program(const std::filesystem::path& program, std::vector<std::string> words,
                       const ExecOptions& options);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

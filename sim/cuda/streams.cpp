@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 constexpr double kMicrosecondsPerNanosecond = 1e-3;
@@ -61,9 +61,9 @@ void Streams::destroy(Stream& stream) {
 void Streams::reset() {
   timeline_.wait_for_all();
   hazards_.complete_all();
-  performer_.flush_prints();
+  command_processor_.flush_prints();
   streams_.clear();
-  performer_.reset();
+  command_processor_.reset();
   noticed_ = Error::none;
 }
 
@@ -85,7 +85,7 @@ std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
 
 Task Streams::perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after) {
   hazards_.before_work(work, after);
-  Task task = performer_.perform(work);
+  Task task = command_processor_.perform(work);
   task.priority = priority_of(work, stream);
   task.stream = stream.number;
   return task;
@@ -217,8 +217,8 @@ bool Streams::query(std::span<const Timeline::Id> tasks) {
 
 void Streams::notice_end(bool waited) {
   if (waited) spend(host_.wake_ns * kMicrosecondsPerNanosecond);
-  performer_.flush_prints();
-  noticed_ = performer_.fault();
+  command_processor_.flush_prints();
+  noticed_ = command_processor_.fault();
   require(noticed_ == Error::none, noticed_);
 }
 
@@ -270,4 +270,4 @@ void Streams::refuse_during_capture(Word thread, CaptureMode mode) {
   }
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "sim/cuda/command_processor.hpp"
 #include "sim/cuda/host_hazards.hpp"
-#include "sim/cuda/performer.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 struct Stream;
 
@@ -58,8 +58,8 @@ class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
 
-  Streams(const HostConfig& host, Performer& performer, HostHazards& hazards)
-      : host_(host), performer_(performer), hazards_(hazards) {}
+  Streams(const HostConfig& host, CommandProcessor& command_processor, HostHazards& hazards)
+      : host_(host), command_processor_(command_processor), hazards_(hazards) {}
 
   Stream& legacy() { return legacy_; }
   /// It lasts until destroy() or reset().
@@ -105,7 +105,7 @@ class Streams {
   void notice_end(bool waited);
 
   const HostConfig& host_;
-  Performer& performer_;
+  CommandProcessor& command_processor_;
   HostHazards& hazards_;
   Timeline timeline_;
   Stream legacy_;
@@ -117,4 +117,4 @@ class Streams {
   Error noticed_ = Error::none;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -8,7 +8,7 @@
 
 #include "sim/base/numbers.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Rounding must neither keep a task alive nor keep a block out.
@@ -157,4 +157,4 @@ void Timeline::retire() {
   std::erase_if(batches_, [](const Batch& batch) { return batch.left <= 0; });
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -9,7 +9,7 @@
 
 #include "sim/isa/instruction.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// What tasks that run at once compete for. The pipes of the SMs follow `pipes`.
 enum class Resource : std::uint8_t { host_link, issue, l1, crossbar, l2, dram, pipes };
@@ -93,4 +93,4 @@ class Timeline {
   std::vector<Batch> batches_;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

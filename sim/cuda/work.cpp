@@ -1,6 +1,6 @@
 #include "sim/cuda/work.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 std::vector<std::size_t> Graph::order() const {
   std::vector<std::vector<std::size_t>> followers(nodes.size());
@@ -19,4 +19,4 @@ std::vector<std::size_t> Graph::order() const {
   return sorted;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

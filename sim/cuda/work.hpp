@@ -8,7 +8,7 @@
 #include "sim/cuda/module.hpp"
 
 // What a stream or a graph can be given to do.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 struct KernelWork {
   std::shared_ptr<Function> function;
@@ -73,4 +73,4 @@ struct Graph {
   std::vector<std::size_t> order() const;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

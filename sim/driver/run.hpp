@@ -55,7 +55,7 @@ struct RunResult {
   std::string printed;  ///< By the kernel's printf. Empty if timing only.
 };
 
-constexpr int kMostHostThreads = 1024;
+constexpr int kMaxHostThreads = 1024;
 /// The cores that this process may use.
 int available_threads();
 

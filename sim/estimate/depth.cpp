@@ -8,18 +8,18 @@ namespace hgemmsim::estimate {
 namespace {
 
 /// A kernel's tile, times its unrolling and its splits of K, may be this many steps long.
-constexpr std::int64_t kMostSteps = 64;
+constexpr std::int64_t kMaxSteps = 64;
 /// The longer sample against the shorter. Close together, their difference is mostly noise; far
 /// apart, the shorter one is all prologue and epilogue.
 constexpr std::int64_t kLengthRatio = 3;
 /// Samples that are together over this share of the real depth save too little.
-constexpr double kMostDepth = 0.8;
+constexpr double kMaxDepth = 0.8;
 /// A deeper cut than to this part of the real depth is worth Budget::most.
 constexpr std::int64_t kMildCut = 2;
 /// The share of the instructions that a straight line may get wrong.
-constexpr double kMostMiscounted = 0.005;
+constexpr double kMaxMiscounted = 0.005;
 /// The line is checked at the real depth if one cluster costs less there, and else nearer by.
-constexpr double kMostCheckCost = 5e6;
+constexpr double kMaxCheckCost = 5e6;
 constexpr std::int64_t kNearCheck = 8;
 constexpr std::uint64_t kClustersForCost = 4;
 
@@ -49,10 +49,10 @@ class DepthSeries {
         std::clamp(real_steps_ / kMildCut, affordable(budget.usual), affordable(budget.most));
     const std::int64_t few = std::max<std::int64_t>(both / (kLengthRatio + 1), 1);
     const std::int64_t many = std::max(both - few, 2 * few);
-    if (static_cast<double>(few + many) > kMostDepth * static_cast<double>(real_steps_)) return {};
+    if (static_cast<double>(few + many) > kMaxDepth * static_cast<double>(real_steps_)) return {};
 
     const bool check_all =
-        cost->fixed + cost->step * static_cast<double>(real_steps_) < kMostCheckCost;
+        cost->fixed + cost->step * static_cast<double>(real_steps_) < kMaxCheckCost;
     if (!is_straight(few, many, check_all ? real_steps_ : std::min(real_steps_, kNearCheck * many)))
       return {};
     const double weight = weight_of_longer(few, many, real_steps_);
@@ -110,7 +110,7 @@ class DepthSeries {
       miscounted += std::abs(std::lerp(shorter->executions[pc], longer->executions[pc], weight) -
                              actual->executions[pc]);
     }
-    return miscounted <= kMostMiscounted * actual->instructions;
+    return miscounted <= kMaxMiscounted * actual->instructions;
   }
 
   const Problem& problem_;
@@ -123,7 +123,7 @@ class DepthSeries {
 std::optional<Survey> survey_variant(const std::optional<Problem>& variant, std::uint64_t among,
                                      std::uint64_t most) try {
   if (!variant) return std::nullopt;
-  return survey(*variant, among, most, kMostClusterCost);
+  return survey(*variant, among, most, kMaxClusterCost);
 } catch (const KernelFault&) {
   return std::nullopt;
 }
@@ -133,7 +133,7 @@ std::optional<Depth> find_depth(const Problem& real) {
   const std::int64_t line = elements_per_line(real.workload());
   for (std::size_t param = real.workload().params.size(); param-- > 0;) {
     const std::int64_t value = real.param(param);
-    for (std::int64_t step = line; step <= kMostSteps * line && 2 * step <= value; step *= 2) {
+    for (std::int64_t step = line; step <= kMaxSteps * line && 2 * step <= value; step *= 2) {
       const std::int64_t shortest = step + value % step;
       const std::optional<Problem> cut = real.with(param, shortest);
       if (!cut) continue;
@@ -148,7 +148,7 @@ std::optional<Depth> find_depth(const Problem& real) {
 
 std::vector<Plan::Sample> shorten(const Problem& problem, const Depth& depth,
                                   std::uint64_t clusters, Budget budget) {
-  for (std::int64_t step = depth.step; step <= kMostSteps * depth.step; step *= 2) {
+  for (std::int64_t step = depth.step; step <= kMaxSteps * depth.step; step *= 2) {
     std::vector<Plan::Sample> samples =
         DepthSeries(problem, depth.param, step).choose(clusters, budget);
     if (!samples.empty()) return samples;

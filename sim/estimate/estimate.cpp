@@ -136,7 +136,7 @@ void run_samples(const Plan& plan, Report& report, TimingOptions options) {
 
 Expectation expect_of_clusters(std::uint64_t clusters, const ClusterSource& source) {
   constexpr std::uint64_t kSurveyed = 48;
-  const auto seen = survey(source, clusters, kSurveyed, kMostClusterCost);
+  const auto seen = survey(source, clusters, kSurveyed, kMaxClusterCost);
   return {seen ? seen->instructions * static_cast<double>(clusters) : 0};
 }
 

@@ -12,8 +12,8 @@ namespace hgemmsim::estimate {
 namespace {
 
 /// A sample must hold a whole wave that is neither the start nor the end of the launch.
-constexpr std::uint64_t kLeastWaves = 2;
-constexpr double kLeastTiles = 3;
+constexpr std::uint64_t kMinWaves = 2;
+constexpr double kMinTiles = 3;
 /// With more waves than this, the last one is too small a part to be worth a place in the sample.
 constexpr std::uint64_t kWavesThatHideTheTail = 50;
 /// With fewer, how the last blocks happen to fall matters too much for any wave to be left out.
@@ -23,7 +23,7 @@ constexpr double kSlack = 1.25, kSlackOfWhole = 1.5;
 /// If no wave is added, the line runs through the samples' ragged ends, and needs longer ones.
 constexpr double kMoreForEnds = 2;
 /// How far the blocks of a sample may differ from the others, in instructions on average.
-constexpr double kMostDifference = 0.05;
+constexpr double kMaxDifference = 0.05;
 constexpr std::uint64_t kClustersForSize = 4, kClustersForSpread = 48;
 /// M and N are cut by multiples of this, so that a partial tile stays as it is.
 constexpr std::int64_t kWidthStep = 256;
@@ -52,7 +52,7 @@ class Planner {
 
     try_last_cluster(real_);
     depth_ = find_depth(real_);
-    if (real_.clusters() <= kLeastWaves * wave_) {
+    if (real_.clusters() <= kMinWaves * wave_) {
       drop_tiles();
     } else if (blocks_are_alike()) {
       drop_waves();
@@ -94,10 +94,10 @@ class Planner {
 
   bool blocks_are_alike() const {
     const std::optional<Problem> problem = shallow(real_);
-    const auto first = survey_variant(problem, kLeastWaves * wave_, kClustersForSpread);
+    const auto first = survey_variant(problem, kMinWaves * wave_, kClustersForSpread);
     const auto all = survey_variant(problem, real_.clusters(), kClustersForSpread);
     return first && all &&
-           std::abs(first->instructions - all->instructions) <= kMostDifference * all->instructions;
+           std::abs(first->instructions - all->instructions) <= kMaxDifference * all->instructions;
   }
 
   /// Leaves out whole waves, so that the sample ends as the real launch does.
@@ -105,7 +105,7 @@ class Planner {
     const std::uint64_t all = real_.clusters();
     if (all < kWavesThatMayBeCut * wave_) return;
     const std::uint64_t tail = all / wave_ < kWavesThatHideTheTail ? all % wave_ : 0;
-    std::uint64_t kept = kLeastWaves * wave_ + tail;
+    std::uint64_t kept = kMinWaves * wave_ + tail;
     // Blocks that share an SM start in step, and run faster once they have drifted apart.
     if (const std::optional<Problem> brief = shallow(real_);
         real_.blocks_per_sm() > 1 && brief && fits(*brief, kept + wave_))
@@ -162,7 +162,7 @@ class Planner {
     for (; chosen > 0; --chosen) {
       const std::optional<Survey> seen = look(versions[chosen], kClustersForSize);
       if (!seen) return;
-      if (seen->most_executions[pc] >= kLeastTiles * tile) break;
+      if (seen->most_executions[pc] >= kMinTiles * tile) break;
     }
     while (chosen > 0 && fits(versions[chosen - 1], plan_.clusters)) --chosen;
     if (chosen == 0) return;

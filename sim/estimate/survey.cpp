@@ -29,7 +29,7 @@ class Tally final : public TraceSource {
         limit_(limit) {}
 
   /// A warp may run as long as a survey can. The user's limit is for the timed runs to apply.
-  void run() { run_untimed(*this, 1, static_cast<std::uint64_t>(kMostClusterCost)); }
+  void run() { run_untimed(*this, 1, static_cast<std::uint64_t>(kMaxClusterCost)); }
 
   const Program& program() const override { return source_->program(); }
   const Launch& launch() const override { return source_->launch(); }

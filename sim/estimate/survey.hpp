@@ -11,7 +11,7 @@
 namespace hgemmsim::estimate {
 
 /// A cluster that costs more would take too long to execute for a survey.
-constexpr double kMostClusterCost = 30e6;
+constexpr double kMaxClusterCost = 30e6;
 
 /// Of the average cluster among those that were executed.
 struct Survey {

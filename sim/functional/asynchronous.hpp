@@ -6,7 +6,7 @@
 // Mbarriers, bulk copies and wgmma all take effect as they are executed. Whoever drives the trace
 // holds a warp that waits for them, so a kernel that waits as it should cannot tell. The hazard
 // checks report one that does not.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void decode_mbarrier(StepBuilder& b);
 /// Without `move_data`, a copy is only checked, recorded and counted by its mbarrier.
@@ -29,4 +29,4 @@ U32 locate_mbarrier(const Frame& frame, int lane, U32 address);
 /// Updates the state in shared memory, and returns what it was.
 U64 apply_signal(const Frame& frame, int lane, const Signal& signal);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

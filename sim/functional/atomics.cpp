@@ -4,7 +4,7 @@
 
 #include "sim/functional/lane_meanings.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 U64 typed_sum(Type type, U64 a, U64 b) {
@@ -110,4 +110,4 @@ void apply_vector_atomic(const Instruction& atom, Space space, std::byte* place,
     words[i] = apply_atomic(atom, space, place + 4 * i, words[i], 0);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 #include "sim/functional/step.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Whether atom and red have this reduction of this type.
 bool can_reduce(Reduction reduction, Type type);
@@ -24,4 +24,4 @@ inline bool is_vector_atomic(const Instruction& atom) {
   return atom.access_bytes > type_bytes(atom.type);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

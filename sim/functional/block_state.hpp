@@ -13,7 +13,7 @@
 #include "sim/functional/launch_effects.hpp"
 #include "sim/functional/warp_rules.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// What all the blocks of a launch share.
 struct LaunchState {
@@ -53,4 +53,4 @@ struct BlockState {
   }
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -8,7 +8,7 @@
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/grid_workspace.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// The words that only sm_90 has: the cluster's extents, and where the parameters are.
@@ -97,4 +97,4 @@ bool ConstantMemory::defines(U32 number, U64 offset) const {
   return number != 0 || offset >= parameter_base_ || driver_words_.contains(offset / 4 * 4);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -10,7 +10,7 @@
 #include "sim/isa/launch.hpp"
 #include "sim/isa/program.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// A launch's constant banks. Bank 0 holds the parameters, after what the driver puts there.
 class ConstantMemory {
@@ -29,4 +29,4 @@ class ConstantMemory {
   std::map<U64, U32> driver_words_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -9,7 +9,7 @@
 #include "sim/isa/assembly_names.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 [[noreturn]] void refuse_copy(int lane, std::string cause) {
@@ -100,4 +100,4 @@ void round_to_tf32(std::span<std::byte> elements) {
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

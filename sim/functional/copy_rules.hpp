@@ -7,7 +7,7 @@
 
 // What the TMA demands of a copy, and what it does to elements on their way. The H100's answers are
 // in validate/programs/recorded/hopper-rules.txt.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Whether a bulk copy or a tensor copy can apply this reduction to elements of this type.
 bool can_reduce_in_bulk(Reduction reduction, Type type);
@@ -24,4 +24,4 @@ void check_corner(int lane, const TensorMap& map, std::span<const S32> corner, b
 /// What a load through a map of type tf32 does to the f32 values that it has copied.
 void round_to_tf32(std::span<std::byte> elements);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -10,7 +10,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr int kAddressRows = 4;
@@ -378,4 +378,4 @@ bool decode_access(StepBuilder& b, bool move_data) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

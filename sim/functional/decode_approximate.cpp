@@ -7,7 +7,7 @@
 #include "sim/functional/number_formats.hpp"
 #include "sim/functional/special_functions.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 using Function = U32 (*)(U32);
@@ -131,4 +131,4 @@ bool decode_approximate(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

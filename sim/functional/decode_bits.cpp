@@ -3,7 +3,7 @@
 
 #include "sim/functional/decoders.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr IntegerOps kShiftLeft = by_width(LaneOp::shl32, LaneOp::shl64);
@@ -119,4 +119,4 @@ bool decode_bits(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

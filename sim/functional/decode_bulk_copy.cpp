@@ -12,7 +12,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/functional/tile.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// The inputs of a bulk copy's step. The last is the size, or the first coordinate.
@@ -63,7 +63,7 @@ class BulkCopier {
     // A store is cut off at the end of a row only in whole granules, as measured on an H100.
     if (stores) map_.dims[0] = round_up<U64>(map_.dims[0], kGranuleBytes / type_bytes(map_.type));
     if (stores) pad_rows();
-    std::array<S32, kMostTensorRank> corner{};
+    std::array<S32, kMaxTensorRank> corner{};
     for (int dim = 0; is_tensor && dim < map_.rank; ++dim) corner[dim] = input(kCopyExtent + dim);
     check_corner(lane_, map_, corner, stores);
     const Tile tile(map_, corner);
@@ -265,7 +265,7 @@ void decode_bulk_copy(StepBuilder& b, bool move_data) {
   const bool is_tensor = copy.opcode == Opcode::cp_tensor;
   const char* fault = bulk_copy_fault(copy);
   require(fault == nullptr, fault);
-  require(copy.sources.size() > 2 && copy.sources.size() <= (is_tensor ? 2 + kMostTensorRank : 3),
+  require(copy.sources.size() > 2 && copy.sources.size() <= (is_tensor ? 2 + kMaxTensorRank : 3),
           "it has the wrong number of operands");
   require(!b.modifiers.accumulate ||
               (b.modifiers.reduction < Reduction::exchange &&
@@ -280,4 +280,4 @@ void decode_bulk_copy(StepBuilder& b, bool move_data) {
   b.emit(move_data ? run_bulk_copy<true> : run_bulk_copy<false>, {}, in);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

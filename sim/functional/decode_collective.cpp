@@ -6,7 +6,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/typed_mma.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 void write_to_all(const Frame& frame, Slot slot, U32 value) {
@@ -206,4 +206,4 @@ bool decode_collective(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/number_formats.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 using Inputs = std::array<Slot, 3>;
@@ -246,4 +246,4 @@ bool decode_float(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -4,7 +4,7 @@
 #include "sim/functional/decoders.hpp"
 #include "sim/functional/lane_math.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr IntegerOps kAdd = by_width(LaneOp::add32, LaneOp::add64);
@@ -225,4 +225,4 @@ bool decode_integer(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

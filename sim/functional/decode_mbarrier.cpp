@@ -11,7 +11,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr int kMbarrierBytes = 8;
@@ -23,7 +23,7 @@ U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
   // Machine code computes the whole state, in which a count that is too large spoils other fields.
   const bool whole_state = type_words(instruction.type) == 2;
   const std::int64_t count = whole_state ? Mbarrier::from_state(join_words(a, b)).expected : a;
-  if (count == 0 || count > Mbarrier::kMostCount ||
+  if (count == 0 || count > Mbarrier::kMaxCount ||
       (whole_state && Mbarrier{count, count}.state() != join_words(a, b)))
     throw LaneFault{lane, "gives an mbarrier a count that is not from 1 to 2^20 - 1"};
   return count;
@@ -46,7 +46,7 @@ void check_ranges(int lane, const Mbarrier& barrier, const Signal& signal) {
                           signal.count, address, barrier.pending, barrier.expected, barrier.bytes)};
   }
   for (const std::int64_t bytes : {std::int64_t{signal.bytes}, barrier.bytes + signal.bytes}) {
-    if (std::abs(bytes) <= Mbarrier::kMostCount) continue;
+    if (std::abs(bytes) <= Mbarrier::kMaxCount) continue;
     throw LaneFault{lane,
                     fmt::format("gives the mbarrier at {:#x} a transaction count of {} bytes, "
                                 "which is beyond 2^20 - 1",
@@ -175,4 +175,4 @@ void decode_mbarrier(StepBuilder& b) {
   b.emit(run_mbarrier, {b.destination(0, 2)}, {address, first, second, target});
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

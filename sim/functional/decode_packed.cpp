@@ -6,7 +6,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/number_formats.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 Slot field_of(StepBuilder& b, Slot word, int index, int bits, bool is_signed) {
@@ -167,4 +167,4 @@ bool decode_packed(StepBuilder& b) {
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -4,7 +4,7 @@
 #include "sim/functional/number_formats.hpp"
 #include "sim/isa/cluster.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// In the order of Compare.
@@ -230,4 +230,4 @@ bool decode_predicate(StepBuilder& b) {
   return true;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

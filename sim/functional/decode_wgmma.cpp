@@ -13,7 +13,7 @@
 #include "sim/isa/tensor_map.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// The inputs of a wgmma's step. A's four registers, or its descriptor, come last.
@@ -215,4 +215,4 @@ void decode_wgmma(StepBuilder& b, bool multiply) {
   b.emit(multiply ? run_wgmma : check_factor_bounds, {}, in);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -14,7 +14,7 @@
 #include "sim/isa/unsupported_sass.hpp"
 #include "sim/trace/trace_source.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// These matter to timing alone.
@@ -212,4 +212,4 @@ DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& need
   return decoded;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

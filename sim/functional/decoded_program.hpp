@@ -6,7 +6,7 @@
 #include "sim/functional/checks/checked_program.hpp"
 #include "sim/functional/step_builder.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// An instruction as the warp's loop sees it.
 struct Op {
@@ -52,4 +52,4 @@ struct DecodedProgram {
 /// InputError, listing every instruction that cannot be executed.
 DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed, bool checked);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

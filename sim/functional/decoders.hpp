@@ -4,7 +4,7 @@
 #include "sim/isa/types.hpp"
 
 // Each decoder emits the steps of a family of instructions, and returns false for any other.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 bool decode_integer(StepBuilder& b);
 bool decode_bits(StepBuilder& b);
@@ -45,4 +45,4 @@ Slot float_source(StepBuilder& b, std::size_t source, Type type);
 /// One half of a packed value, as an f32.
 Slot widen_half(StepBuilder& b, Slot packed, Type type, int half);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -15,7 +15,7 @@
 #include "sim/trace/cluster_sync.hpp"
 
 namespace hgemmsim {
-namespace exec {
+namespace functional {
 namespace {
 
 struct BlockStorage {
@@ -213,10 +213,11 @@ class Executor final : public TraceSource {
 };
 
 }  // namespace
-}  // namespace exec
+}  // namespace functional
 
 bool needs_global_data(const Program& program, Values values, bool maps_apart) {
-  return exec::touches_global_data(program, exec::needed_instructions(program, values), maps_apart);
+  return functional::touches_global_data(program, functional::needed_instructions(program, values),
+                                         maps_apart);
 }
 
 std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch& launch,
@@ -225,16 +226,17 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
                                            RegionFiller fill) {
   if (program.instructions.empty()) throw InputError(program.name + " has no instructions");
   check_cluster(launch);
-  const std::vector<bool> needed = exec::needed_instructions(program, values);
+  const std::vector<bool> needed = functional::needed_instructions(program, values);
   for (const MemoryRegion& region : regions) {
     if (region.data == nullptr && region.bytes != 0 &&
-        exec::touches_global_data(program, needed, true)) {
+        functional::touches_global_data(program, needed, true)) {
       throw InputError(program.name + " needs the contents of buffer " + region.name);
     }
   }
   if (effects != nullptr) *effects = {.touched = std::vector<bool>(regions.size())};
-  return std::make_unique<exec::Executor>(program, launch, std::move(regions), gpu, needed,
-                                          values == Values::checked, effects, std::move(fill));
+  return std::make_unique<functional::Executor>(program, launch, std::move(regions), gpu, needed,
+                                                values == Values::checked, effects,
+                                                std::move(fill));
 }
 
 }  // namespace hgemmsim

@@ -6,7 +6,7 @@
 #include "sim/functional/global_memory.hpp"
 #include "sim/isa/tensor_map.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 constexpr int kCoreRows = 8;
 
@@ -79,4 +79,4 @@ class FactorLayout {
   bool transposed_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -7,7 +7,7 @@
 #include "sim/functional/atomics.hpp"
 #include "sim/isa/grid_workspace.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 void apply_write(const WriteLog::Write& write, std::byte* to) {
@@ -174,4 +174,4 @@ void GlobalMemory::publish() {
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

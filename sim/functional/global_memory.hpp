@@ -13,7 +13,7 @@
 #include "sim/isa/launch.hpp"
 #include "sim/isa/program.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// The widest access. Accesses are aligned, so none crosses a multiple of it.
 constexpr int kGranuleBytes = 16;
@@ -125,4 +125,4 @@ class GlobalMemory {
   std::atomic<bool> written_ = false;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

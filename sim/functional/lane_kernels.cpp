@@ -11,7 +11,7 @@
 #include "sim/functional/lane_loops-inl.hpp"
 #include "sim/functional/tensor_vector-inl.hpp"
 
-namespace hgemmsim::exec::HWY_NAMESPACE {
+namespace hgemmsim::functional::HWY_NAMESPACE {
 
 const LaneKernels* target_kernels() {
   static constexpr LaneKernels kKernels = {{
@@ -26,14 +26,14 @@ const LaneKernels* target_kernels() {
   return &kKernels;
 }
 
-}  // namespace hgemmsim::exec::HWY_NAMESPACE
+}  // namespace hgemmsim::functional::HWY_NAMESPACE
 
 #if HWY_ONCE
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 HWY_EXPORT(target_kernels);
 
 const LaneKernels& lane_kernels() { return *HWY_DYNAMIC_DISPATCH(target_kernels)(); }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional
 #endif

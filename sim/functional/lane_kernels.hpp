@@ -6,7 +6,7 @@
 #include "sim/functional/step.hpp"
 #include "sim/functional/tensor_arithmetic.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 enum class LaneOp : std::uint8_t {
 #define HGEMMSIM_LANE_OP(result, name, parameters, meaning) name,
@@ -36,4 +36,4 @@ struct LaneKernels {
 /// Those for the best instruction set that this host has.
 const LaneKernels& lane_kernels();
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -14,7 +14,7 @@
 #include "sim/functional/lane_math.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace hgemmsim::exec::HWY_NAMESPACE {
+namespace hgemmsim::functional::HWY_NAMESPACE {
 
 /// An input of a step, as one value of T a lane.
 template <class T>
@@ -152,7 +152,7 @@ inline LaneMask lanes_within(const LaneAddresses& addresses, U64 first, U64 last
   return mask;
 }
 
-}  // namespace hgemmsim::exec::HWY_NAMESPACE
+}  // namespace hgemmsim::functional::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

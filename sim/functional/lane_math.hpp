@@ -10,7 +10,7 @@
 
 // The arithmetic of one lane that is too long for a line of lane_ops.def. What kernels use often
 // is free of branches, so that loops over it vectorise.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 constexpr U32 kSignBit = 0x80000000;
 constexpr U32 kFloatNan = 0x7fffffff;
@@ -197,4 +197,4 @@ constexpr bool division_needs_care(U32 a, U32 b) {
          a_exponent - b_exponent <= -125 || a_exponent - b_exponent >= 127;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

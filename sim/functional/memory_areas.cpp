@@ -9,7 +9,7 @@
 
 #include "sim/isa/cluster.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 Space space_of_generic(U64 address) {
@@ -34,7 +34,7 @@ std::optional<int> absent_rank(const Frame& frame, const Access& access, U32 add
       program.isa == Isa::ptx ? is_mapped : blocks > 1 || access.form.space == Space::generic;
   const int rank = rank_named(address, program.isa, block.rank);
   const bool fits = (address & kSharedOffsetMask) - program.shared_base < block.shared_bytes;
-  if (may_be_remote && fits && std::cmp_greater_equal(rank, blocks) && rank < kMostClusterBlocks)
+  if (may_be_remote && fits && std::cmp_greater_equal(rank, blocks) && rank < kMaxClusterBlocks)
     return rank;
   return std::nullopt;
 }
@@ -156,4 +156,4 @@ void fail_access(const Frame& frame, const Access& access, const Area& area, int
       kind};
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -4,7 +4,7 @@
 
 #include "sim/functional/block_state.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// A stretch of addresses that a warp may access, and the host memory behind it.
 struct Area {
@@ -88,4 +88,4 @@ void for_each_area(const Frame& frame, const Access& access, LaneMask lanes, Vis
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

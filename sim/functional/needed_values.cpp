@@ -9,7 +9,7 @@
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr std::array kWritableSpaces = {Space::global, Space::shared, Space::local};
@@ -179,4 +179,4 @@ std::vector<std::uint32_t> find_variables_read_before_written(const Program& pro
   return liveness.needed_at_start();
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

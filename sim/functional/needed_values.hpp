@@ -4,7 +4,7 @@
 
 #include "sim/isa/program.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// For each instruction, whether what it writes to registers or memory can reach an address, a
 /// branch, a barrier or a guard. Each memory space counts as one variable that no store kills.
@@ -35,4 +35,4 @@ void for_each_variable(const Program& program, const Operand& operand, Visit vis
 /// edit of one. Its copies then depend on what it writes to global memory.
 bool may_edit_tensor_maps(const Program& program);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 struct FloatFormat {
@@ -157,4 +157,4 @@ U64 convert(U64 bits, Type from, Type to, const Modifiers& modifiers) {
   return overflowed ? result - (U64{1} << format_of(to).padding) : result;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

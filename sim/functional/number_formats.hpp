@@ -3,7 +3,7 @@
 #include "sim/functional/step.hpp"
 
 // Exact conversions between any two types, one value at a time.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// (-1)^negative * significand * 2^exponent, or a special value.
 struct Number {
@@ -30,4 +30,4 @@ U64 pack(const Number& number, Type type, Rounding rounding);
 /// What cvt gives, but for flushing and .sat of floats.
 U64 convert(U64 bits, Type from, Type to, const Modifiers& modifiers);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

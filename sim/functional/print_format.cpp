@@ -6,7 +6,7 @@
 
 #include "sim/base/numbers.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr int kLongestConversion = 1 << 16;
@@ -99,4 +99,4 @@ std::string PrintFormat::fill(const PrintMemory& memory, std::uint64_t address) 
   return line;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Where a printf finds its arguments.
 class PrintMemory {
@@ -34,4 +34,4 @@ class PrintFormat {
   std::vector<Piece> pieces_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -15,7 +15,7 @@
 namespace hgemmsim {
 namespace {
 
-using exec::kBlockBarriers;
+using functional::kBlockBarriers;
 
 /// Gives each warp of a block one chunk a turn, and keeps the block's barriers.
 class UntimedBlock {

@@ -7,7 +7,7 @@
 
 // The coefficients of the special-function unit, fitted to an H100's results for every argument
 // that each table spans.
-namespace hgemmsim::exec::estimate {
+namespace hgemmsim::functional::estimate {
 
 struct Parabola {
   S32 constant, linear, quadratic;
@@ -260,4 +260,4 @@ inline constexpr std::array<Parabola, 51> kHyperbolicTangentPieces = {{
 inline constexpr Table kHyperbolicTangent{kHyperbolicTangentPieces, 15, 0};
 // clang-format on
 
-}  // namespace hgemmsim::exec::estimate
+}  // namespace hgemmsim::functional::estimate

@@ -5,7 +5,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/special_function_tables.hpp"
 
-namespace hgemmsim::exec::estimate {
+namespace hgemmsim::functional::estimate {
 namespace {
 
 constexpr int kFractionBits = 23;
@@ -134,4 +134,4 @@ U32 tanh(U32 x) {
   return a.sign | cut_to_float(interpolate(kHyperbolicTangent, position), -41);
 }
 
-}  // namespace hgemmsim::exec::estimate
+}  // namespace hgemmsim::functional::estimate

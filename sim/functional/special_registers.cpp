@@ -6,7 +6,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/isa/cluster.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 U32 component(const Dim3& extent, SpecialRegister name, SpecialRegister x) {
@@ -96,4 +96,4 @@ bool reads_time_or_place(const Instruction& instruction) {
   });
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -2,7 +2,7 @@
 
 #include "sim/functional/step.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Writes 64 bits of the SpecialRegister whose number is the step's first input.
 void read_special_register(const Step& step, Frame& frame);
@@ -10,4 +10,4 @@ void read_special_register(const Step& step, Frame& frame);
 /// Whether the instruction reads a special register that depends on when or where it runs.
 bool reads_time_or_place(const Instruction& instruction);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -12,7 +12,7 @@
 #include "sim/trace/trace_source.hpp"
 
 // An instruction is decoded once into steps: calls of a function on whole rows of lanes.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 using U32 = std::uint32_t;
 using S32 = std::int32_t;
@@ -92,4 +92,4 @@ struct LaneFault {
   KernelFault::Kind kind = KernelFault::Kind::other;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

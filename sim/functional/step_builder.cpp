@@ -8,7 +8,7 @@
 #include "sim/functional/special_registers.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 using Kind = Operand::Kind;
@@ -240,4 +240,4 @@ void StepBuilder::broadcast_uniform_results() {
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

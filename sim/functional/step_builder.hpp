@@ -9,7 +9,7 @@
 #include "sim/functional/block_state.hpp"
 #include "sim/functional/lane_kernels.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Thrown while decoding an instruction that cannot be executed.
 struct Unsupported {
@@ -99,4 +99,4 @@ constexpr U32 kTableA = 0xf0;
 constexpr U32 kTableB = 0xcc;
 constexpr U32 kTableC = 0xaa;
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/functional/print_format.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr std::size_t kSystemCallSources = 8;
@@ -84,4 +84,4 @@ void decode_system_call(StepBuilder& b) {
   b.emit(call_system, std::array{b.destination(0, 1)}, sources);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

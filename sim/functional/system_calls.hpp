@@ -2,9 +2,9 @@
 
 #include "sim/functional/step_builder.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// printf and assert.
 void decode_system_call(StepBuilder& b);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

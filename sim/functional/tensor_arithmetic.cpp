@@ -7,7 +7,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/number_formats.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr int kMaxDepth = 16;
@@ -143,4 +143,4 @@ void tensor_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic,
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

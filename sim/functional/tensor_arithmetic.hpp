@@ -8,7 +8,7 @@
 
 // What a tensor core computes, to the bit, written for clarity. tensor_vector-inl.hpp is the fast
 // form. docs/execution.md states the rule and its sources.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// c + a . b for factors of f16, bf16 or tf32. c and the result have the type `accumulator`, f16
 /// or f32.
@@ -45,4 +45,4 @@ constexpr int row(int lane, int v, bool f32) {
 constexpr int column(int lane, int v, bool f32) { return f32 ? (place(lane) & 2) + (v & 5) : v; }
 
 }  // namespace octet
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

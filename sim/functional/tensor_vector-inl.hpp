@@ -14,7 +14,7 @@
 #include "sim/functional/tensor_arithmetic.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace hgemmsim::exec::HWY_NAMESPACE {
+namespace hgemmsim::functional::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -55,8 +55,7 @@ struct Sums {
   /// Takes `exponent` as the largest among the products, and lets c take part.
   void align(const TensorArithmetic& arithmetic) {
     // No product lies below 2^-28, and finish() passes on an f32 that is alone and smaller.
-    const S32 floor =
-        kF32 ? kLeastExponent : std::max(arithmetic.f16_exponent_floor, kLeastExponent);
+    const S32 floor = kF32 ? kMinExponent : std::max(arithmetic.f16_exponent_floor, kMinExponent);
     const S32 fraction_bits = arithmetic.fraction_bits;
     for (int i = 0; i < kCount; ++i) {
       const S32 field = kF32 ? c[i] >> 23 & 0xff : c[i] >> 10 & 31;
@@ -75,7 +74,7 @@ struct Sums {
       const U32 special = (bits_of(addend) & kFloatInfinity) == kFloatInfinity ? ~0U : 0U;
       const auto cut = static_cast<S32>(float_of(bits_of(addend) & ~special) * scale[i]);
       const float sum = to_float(products[i], cut, exponent[i] - fraction_bits);
-      const U32 keep = kF32 && exponent[i] == kLeastExponent ? ~0U : special;
+      const U32 keep = kF32 && exponent[i] == kMinExponent ? ~0U : special;
       const U32 wide = (canonical_bits(addend) & keep) | (bits_of(sum) & ~keep);
       const U32 bits = kF32 ? wide : float_to_half(float_of(wide));
       c[i] = bits == (kF32 ? kSignBit : 0x8000) ? 0 : bits;
@@ -83,7 +82,7 @@ struct Sums {
   }
 
  private:
-  static constexpr S32 kLeastExponent = -64;
+  static constexpr S32 kMinExponent = -64;
 
   /// (a + b) * 2^unit, though the sum may need 33 bits: cut for f32, and rounded to odd for f16.
   static float to_float(S32 a, S32 b, S32 unit) {
@@ -357,7 +356,7 @@ inline bool try_mma(const MmaOperands& operands, const TensorArithmetic& arithme
                                            : multiply_by_shape<false>(operands, arithmetic, d);
 }
 
-}  // namespace hgemmsim::exec::HWY_NAMESPACE
+}  // namespace hgemmsim::functional::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -3,7 +3,7 @@
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 Tile::Tile(const TensorMap& map, std::span<const S32> corner)
     : rank_(map.rank), swizzle_(map.swizzle) {
@@ -52,4 +52,4 @@ U64 Tile::row_offset(U32 row) const {
   return offset;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -7,7 +7,7 @@
 #include "sim/isa/tensor_map.hpp"
 #include "sim/trace/trace_source.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// The box of a tensor at some coordinates: rows along dimension 0, which lie one after another in
 /// shared memory.
@@ -43,8 +43,8 @@ class Tile {
   U32 swizzle_;
   U32 rows_ = 1, row_bytes_ = 0, first_inside_ = 0;
   /// For each outer dimension, the box's rows and the first that is in bounds.
-  std::array<U32, kMostTensorRank - 1> counts_{}, skipped_{};
+  std::array<U32, kMaxTensorRank - 1> counts_{}, skipped_{};
   BulkCopy footprint_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -7,12 +7,12 @@
 #include "sim/functional/tensor_arithmetic.hpp"
 #include "sim/isa/types.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 constexpr int kColumns = 8;
-constexpr int kMostRows = 16;
-constexpr int kMostProducts = 64;
+constexpr int kMaxRows = 16;
+constexpr int kMaxProducts = 64;
 
 /// Element `index` of a lane's fragment.
 U64 element_at(const Row* fragment, int bits, int lane, int index) {
@@ -64,9 +64,9 @@ struct Factors {
   }
 
   int depth;
-  std::array<std::array<Element, kMostProducts>, kMostRows> a;
-  std::array<std::array<Element, kMostProducts>, kColumns> b;
-  std::array<std::array<std::uint8_t, kMostProducts>, kMostRows> position;
+  std::array<std::array<Element, kMaxProducts>, kMaxRows> a;
+  std::array<std::array<Element, kMaxProducts>, kColumns> b;
+  std::array<std::array<std::uint8_t, kMaxProducts>, kMaxRows> position;
 };
 
 /// Replaces each element of C by `dot(row of A, matching elements of B, the element)`.
@@ -76,7 +76,7 @@ void multiply_in_place(const Instruction& mma, Row* rows, Decode decode, Dot dot
   const int bits = type_bits(mma.type);
   const std::size_t depth = factors.depth;
   Row* sums = rows + mma.shape.a_registers + mma.shape.b_registers;
-  std::array<Element, kMostProducts> matching;
+  std::array<Element, kMaxProducts> matching;
   for (int lane = 0; lane < kWarpSize; ++lane) {
     for (int v = 0; v < mma.shape.m / 4; ++v) {
       const int row = lane / 4 + v / 2 * 8;
@@ -200,4 +200,4 @@ void decode_typed_mma(StepBuilder& b) {
     b.emit(LaneOp::move32, {b.destination(i, 1)}, {sum});
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -2,7 +2,7 @@
 
 #include "sim/functional/step_builder.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// The step that adds A * B to C, given the rows of A, B and C one after another from its first
 /// output. Throws Unsupported.
@@ -11,4 +11,4 @@ StepFunction multiplier_of(Type factor, Type sum);
 /// Emits an mma that is sparse, or whose factors are not f16.
 void decode_typed_mma(StepBuilder& b);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

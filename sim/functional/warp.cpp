@@ -11,7 +11,7 @@
 #include "sim/isa/source_place.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void Warp::reset(const DecodedProgram& code, BlockState& block, int index, LaneMask lanes) {
   code_ = &code;
@@ -376,4 +376,4 @@ void Warp::fail(const LaneFault& fault) const {
       fault.kind);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -8,7 +8,7 @@
 #include "sim/functional/warp_paths.hpp"
 #include "sim/trace/trace_source.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 constexpr int kBlockBarriers = 16;
 
@@ -76,4 +76,4 @@ class Warp {
   std::vector<LaneAddresses> unrecorded_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void WarpPaths::reset(LaneMask lanes) {
   live_ = lanes;
@@ -172,4 +172,4 @@ Path WarpPaths::take_next() {
   return {};
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

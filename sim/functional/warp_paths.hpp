@@ -4,7 +4,7 @@
 
 #include "sim/functional/step.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Lanes of a warp that run together.
 struct Path {
@@ -84,4 +84,4 @@ class WarpPaths {
   std::vector<Join> joins_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -9,7 +9,7 @@
 #include "sim/functional/step_builder.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 std::span<WarpHistory> histories_of_block(const Frame& frame) {
@@ -112,4 +112,4 @@ void finish_warp(const Frame& frame) {
   check_warpgroup(frame);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

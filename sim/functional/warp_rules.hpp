@@ -4,7 +4,7 @@
 
 // Rules that tie a warp to the other warps of its warpgroup and of its cluster: wgmma needs all
 // four warps, setmaxnreg has a direction, and arrivals at the cluster barrier alternate with waits.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 class StepBuilder;
 
@@ -24,4 +24,4 @@ void decode_warp_rules(StepBuilder& b);
 /// Notes that the warp's last lanes have exited. Throws LaneFault if its warpgroup still needs it.
 void finish_warp(const Frame& frame);
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

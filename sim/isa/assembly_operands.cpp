@@ -7,7 +7,7 @@
 namespace hgemmsim::spelling {
 namespace {
 
-constexpr std::size_t kMostGrouped = 255;
+constexpr std::size_t kMaxGrouped = 255;
 
 Operand read_special_register(Scanner& line, std::string name) {
   if (name.ends_with("tid") || name.ends_with("ctaid") || name.ends_with("clusterid")) {
@@ -49,8 +49,8 @@ Operand read_bare_operand(Scanner& line) {
        {std::pair{"r", Operand::Kind::reg}, std::pair{"p", Operand::Kind::predicate}}) {
     const auto index = number_after(prefix, bare);
     if (!index) continue;
-    if (*index >= kMostSlots)
-      line.fail(fmt::format("'{}' is past the last, {}", name, kMostSlots - 1));
+    if (*index >= kMaxSlots)
+      line.fail(fmt::format("'{}' is past the last, {}", name, kMaxSlots - 1));
     return {.kind = kind, .uniform = uniform, .index = *index};
   }
   if (name.starts_with('%')) return read_special_register(line, name);
@@ -62,7 +62,7 @@ void read_operand_suffixes(Scanner& line, Operand& operand) {
   while (!line.at("..") && line.accept(".")) {
     const std::string suffix = line.word();
     const auto bits = number_after("b", suffix);
-    if (bits && *bits % 32 == 0 && *bits > 0 && *bits / 32 <= kMostGrouped) {
+    if (bits && *bits % 32 == 0 && *bits > 0 && *bits / 32 <= kMaxGrouped) {
       operand.words = *bits / 32;
     } else if (const auto halves = value_of<HalfSelect>(suffix, kHalves)) {
       operand.halves = *halves;
@@ -119,8 +119,8 @@ std::vector<Operand> read_operand_group(Scanner& line) {
         line.fail("a range goes from a register to a later one");
       while (next.index++ < last.index) group.push_back(next);
     }
-    if (group.size() > kMostGrouped)
-      line.fail(fmt::format("braces hold at most {} operands", kMostGrouped));
+    if (group.size() > kMaxGrouped)
+      line.fail(fmt::format("braces hold at most {} operands", kMaxGrouped));
   }
   return group;
 }

@@ -10,7 +10,7 @@
 namespace hgemmsim::spelling {
 
 /// One past the highest index of a register or a predicate.
-constexpr std::uint32_t kMostSlots = 1 << 16;
+constexpr std::uint32_t kMaxSlots = 1 << 16;
 
 Operand read_operand(Scanner& line);
 

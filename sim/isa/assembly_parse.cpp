@@ -42,12 +42,12 @@ class InstructionParser {
  private:
   /// Takes the longest run of words that spells an operation.
   void read_opcode() {
-    constexpr int kMostWords = 6;
+    constexpr int kMaxWords = 6;
     if (line_.peek_word().empty()) line_.fail_expecting("an instruction");
     Scanner ahead = line_;
     std::string name;
     bool found = false;
-    for (int words = 0; words == 0 || (words < kMostWords && ahead.accept(".")); ++words) {
+    for (int words = 0; words == 0 || (words < kMaxWords && ahead.accept(".")); ++words) {
       name += (words == 0 ? "" : ".") + ahead.word();
       if (const auto opcode = value_of<Opcode>(name, spelling::kOpcodes)) {
         instruction_.opcode = *opcode;
@@ -152,12 +152,12 @@ class InstructionParser {
   }
 
   std::size_t read_sources() {
-    constexpr std::size_t kMostSources = 1024;
+    constexpr std::size_t kMaxSources = 1024;
     if (line_.at("[")) line_.fail("an address needs a memory space, as in ld.global");
     const std::vector<Operand> group = spelling::read_operand_group(line_);
     instruction_.sources.insert(instruction_.sources.end(), group.begin(), group.end());
-    if (instruction_.sources.size() > kMostSources)
-      line_.fail(fmt::format("an instruction has at most {} sources", kMostSources));
+    if (instruction_.sources.size() > kMaxSources)
+      line_.fail(fmt::format("an instruction has at most {} sources", kMaxSources));
     return group.size();
   }
 
@@ -251,11 +251,11 @@ void count_slots(Program& program) {
 }  // namespace
 
 void Assembler::add_line(Scanner& line, const OtherAnnotation& other) {
-  constexpr std::uint32_t kMostInstructions = 1 << 20;
+  constexpr std::uint32_t kMaxInstructions = 1 << 20;
   take_labels(line);
   if (line.at_end()) return;
-  if (size() >= kMostInstructions)
-    line.fail(fmt::format("a program has at most {} instructions", with_commas(kMostInstructions)));
+  if (size() >= kMaxInstructions)
+    line.fail(fmt::format("a program has at most {} instructions", with_commas(kMaxInstructions)));
   const InstructionParser parser(line, other);
   has_control_ |= parser.has_control();
   if (!parser.label().empty() || parser.instruction().target != 0)

@@ -37,9 +37,9 @@ std::uint64_t block_at_place(const Launch& launch, ClusterPlace place) {
 void check_cluster(const Launch& launch) {
   const Dim3& size = launch.cluster;
   const Dim3& grid = launch.grid;
-  if (size.count() == 0 || size.count() > kMostClusterBlocks) {
+  if (size.count() == 0 || size.count() > kMaxClusterBlocks) {
     throw InputError(fmt::format("a cluster has 1 to {} blocks, not {} x {} x {}",
-                                 kMostClusterBlocks, size.x, size.y, size.z));
+                                 kMaxClusterBlocks, size.x, size.y, size.z));
   }
   if (grid.x % size.x == 0 && grid.y % size.y == 0 && grid.z % size.z == 0) return;
   throw InputError(fmt::format("clusters of {} x {} x {} blocks do not fill a grid of {} x {} x {}",

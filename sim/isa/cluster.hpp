@@ -7,7 +7,7 @@
 // Where blocks lie in their clusters, and how a shared address names a block.
 namespace hgemmsim {
 
-constexpr int kMostClusterBlocks = 16;
+constexpr int kMaxClusterBlocks = 16;
 
 struct ClusterPlace {
   std::uint64_t cluster = 0;  ///< Linear, as blocks are in the grid.
@@ -21,7 +21,7 @@ Dim3 cluster_grid(const Launch& launch);
 ClusterPlace place_of_block(const Launch& launch, std::uint64_t block);
 std::uint64_t block_at_place(const Launch& launch, ClusterPlace place);
 
-/// Throws InputError unless whole clusters of at most kMostClusterBlocks fill the grid.
+/// Throws InputError unless whole clusters of at most kMaxClusterBlocks fill the grid.
 void check_cluster(const Launch& launch);
 
 /// The top byte of a 32-bit shared address names a block of the cluster. Machine code always puts

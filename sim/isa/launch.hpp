@@ -22,7 +22,7 @@ struct Dim3 {
   bool operator==(const Dim3&) const = default;
 };
 
-constexpr std::uint64_t kMostGridBlocks = std::uint64_t{1} << 32;
+constexpr std::uint64_t kMaxGridBlocks = std::uint64_t{1} << 32;
 
 struct Launch {
   Dim3 grid;

@@ -68,8 +68,8 @@ std::size_t element_index(const TensorMap& map) {
 }
 
 std::string tensor_map_fault(const TensorMap& map) {
-  if (map.rank < 1 || map.rank > kMostTensorRank)
-    return fmt::format("a tensor has 1 to {} dimensions, not {}", kMostTensorRank, map.rank);
+  if (map.rank < 1 || map.rank > kMaxTensorRank)
+    return fmt::format("a tensor has 1 to {} dimensions, not {}", kMaxTensorRank, map.rank);
   if (element_index(map) == kTensorElements.size()) return "a tensor cannot have this type";
   if (map.address % 16 != 0) return "a tensor starts at a multiple of 16 bytes";
   if (map.address >> 57 != 0) return "a tensor starts at an address below 2^57";
@@ -127,7 +127,7 @@ TensorMap read_tensor_map_fields(const TensorMapBytes& bytes) {
                 .flush_to_zero = code == field::kF32FtzCode,
                 .interleave = static_cast<int>(words.get(field::kInterleave)) * kInterleaveUnit};
   if (map.type == Type::f32 && words.get(field::kRoundToTf32) != 0) map.type = Type::tf32;
-  for (int dim = 0; dim < std::min(map.rank, kMostTensorRank); ++dim) {
+  for (int dim = 0; dim < std::min(map.rank, kMaxTensorRank); ++dim) {
     map.dims[dim] = words.get(field::extent(dim)) + 1;
     map.box[dim] = words.get(field::box(dim)) + 1;
     map.element_strides[dim] = words.get(field::element_stride(dim)) + 1;

@@ -13,7 +13,7 @@ namespace hgemmsim {
 
 constexpr int kTensorMapBytes = 128;
 constexpr int kTensorMapAlignment = 64;
-constexpr int kMostTensorRank = 5;
+constexpr int kMaxTensorRank = 5;
 
 /// The element type of a tensor map.
 struct TensorElement {
@@ -40,7 +40,7 @@ constexpr auto kTensorElements = std::to_array<TensorElement>({{"u8", Type::u8},
 /// A TMA descriptor: what cuTensorMapEncodeTiled is told. Dimension 0 is the innermost.
 struct TensorMap {
   template <class T>
-  using Extents = std::array<T, kMostTensorRank>;
+  using Extents = std::array<T, kMaxTensorRank>;
 
   std::uint64_t address = 0;
   Type type = Type::f16;  ///< u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16 or tf32.

@@ -10,14 +10,14 @@
 
 namespace hgemmsim {
 
-constexpr int kMostNestedRepeats = 3;
+constexpr int kMaxNestedRepeats = 3;
 
 /// The addresses of an access in a text trace, as a sum such as `0x1000 + 4*lane + 128*i`. A list
 /// of 32 numbers between brackets is a term that differs by lane.
 class AddressFormula {
  public:
   /// The values of warp, block, and the counters i, j and k of the repeats from the outermost in.
-  using Variables = std::array<std::uint64_t, 2 + kMostNestedRepeats>;
+  using Variables = std::array<std::uint64_t, 2 + kMaxNestedRepeats>;
   static constexpr int kFirstCounter = 2;
 
   /// Reads one that stands inside this many repeats.

@@ -61,7 +61,7 @@ class ClusterSync {
 
   /// False once the warp has failed so often, with no phase ending in its block, that it must be
   /// spinning. It is then best held, so that a hang comes to a stop.
-  bool may_give_up(int member) const { return members_[member].failures < kMostFailures; }
+  bool may_give_up(int member) const { return members_[member].failures < kMaxFailures; }
   /// Ends an mbarrier wait, and returns the lanes for which it fails.
   LaneMask give_up(int member);
 
@@ -69,7 +69,7 @@ class ClusterSync {
   std::string describe_wait(int member) const;
 
  private:
-  static constexpr int kMostFailures = 256;
+  static constexpr int kMaxFailures = 256;
 
   struct Member {
     std::int64_t arrivals = 0, groups = 0;  ///< Beyond any wait once it has exited.

@@ -43,10 +43,10 @@ void CompressedWriter::Warp::add(const TraceChunk& chunk) {
 CompressedWriter::CompressedWriter(const Program& program, const Launch& launch)
     : rules_(event_rules(program)), sites_(rules_), warps_per_block_(launch.warps_per_block()) {
   // Each warp has an entry in the index, which is held in memory.
-  constexpr std::uint64_t kMostWarps = 1 << 25;
-  if (launch.grid.count() > kMostWarps / warps_per_block_)
+  constexpr std::uint64_t kMaxWarps = 1 << 25;
+  if (launch.grid.count() > kMaxWarps / warps_per_block_)
     throw InputError(
-        fmt::format("a compressed trace holds at most {} warps", with_commas(kMostWarps)));
+        fmt::format("a compressed trace holds at most {} warps", with_commas(kMaxWarps)));
   const ScratchFolder folder;
   scratch_folder_ = folder.path().parent_path();
   scratch_.open(folder.path() / "frames",

@@ -14,8 +14,8 @@
 namespace hgemmsim {
 namespace {
 
-constexpr std::size_t kMostSteps = 1 << 25;
-constexpr std::uint64_t kMostPasses = 0xffffffff;
+constexpr std::size_t kMaxSteps = 1 << 25;
+constexpr std::uint64_t kMaxPasses = 0xffffffff;
 
 /// What a line says about an event, beyond which instruction it is of.
 struct EventAnnotations {
@@ -157,14 +157,14 @@ class ScriptParser {
   }
 
   void begin_repeat(Scanner& line) {
-    if (repeats_.size() == kMostNestedRepeats)
-      line.fail(fmt::format("repeats nest at most {} deep", kMostNestedRepeats));
-    const std::uint32_t passes = line.number(kMostPasses);
+    if (repeats_.size() == kMaxNestedRepeats)
+      line.fail(fmt::format("repeats nest at most {} deep", kMaxNestedRepeats));
+    const std::uint32_t passes = line.number(kMaxPasses);
     if (passes == 0) line.fail("a repeat makes at least one pass");
     std::uint64_t all_passes = passes;
     for (const OpenRepeat& outer : repeats_) {
       all_passes *= outer.passes;
-      if (all_passes > kMostPasses) line.fail("nested repeats make fewer than 2^32 passes in all");
+      if (all_passes > kMaxPasses) line.fail("nested repeats make fewer than 2^32 passes in all");
     }
     repeats_.push_back(
         {static_cast<std::uint32_t>(script_.steps.size()), passes, line.where().line});
@@ -244,8 +244,8 @@ class ScriptParser {
   }
 
   void add_step(const Scanner& line, Script::Step step) {
-    if (script_.steps.size() == kMostSteps)
-      line.fail(fmt::format("a text trace lists at most {} events", with_commas(kMostSteps)));
+    if (script_.steps.size() == kMaxSteps)
+      line.fail(fmt::format("a text trace lists at most {} events", with_commas(kMaxSteps)));
     step.depth = repeats_.size();
     step.line = line.where().line;
     script_.steps.push_back(step);

@@ -71,7 +71,7 @@ bool Mbarrier::apply(const Signal& signal) {
 }
 
 std::uint64_t Mbarrier::state() const {
-  const auto negated = [](std::uint64_t count) { return (0 - count) & kMostCount; };
+  const auto negated = [](std::uint64_t count) { return (0 - count) & kMaxCount; };
   return negated(expected) << kExpectedShift |
          (static_cast<std::uint64_t>(bytes) & ((1 << kBytesBits) - 1)) << kBytesShift |
          negated(pending) << kPendingShift | static_cast<std::uint64_t>(parity) << kParityShift;
@@ -79,7 +79,7 @@ std::uint64_t Mbarrier::state() const {
 
 Mbarrier Mbarrier::from_state(std::uint64_t state) {
   const auto count_at = [state](int shift) -> std::int64_t {
-    return (0 - (state >> shift)) & kMostCount;
+    return (0 - (state >> shift)) & kMaxCount;
   };
   return {count_at(kExpectedShift), count_at(kPendingShift),
           static_cast<std::int64_t>(state << (64 - kBytesShift - kBytesBits)) >> (64 - kBytesBits),

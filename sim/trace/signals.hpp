@@ -58,7 +58,7 @@ void for_each_landing(const BulkCopy& copy, Visit visit) {
 }
 
 struct Mbarrier {
-  static constexpr std::uint32_t kMostCount = (1 << 20) - 1;
+  static constexpr std::uint32_t kMaxCount = (1 << 20) - 1;
 
   std::int64_t expected = 0, pending = 0, bytes = 0;
   bool parity = false;  ///< Of the phase in progress.

@@ -177,7 +177,7 @@ void HeaderReader::read_first_line(Scanner& line) {
 }
 
 void HeaderReader::read_key(Scanner& line) {
-  constexpr std::uint64_t kMostThreads = 4096;
+  constexpr std::uint64_t kMaxThreads = 4096;
   const std::string key = line.word();
   if (!keys_.insert(key).second) line.fail(fmt::format("'{}' is given twice", key));
   line.accept(":");
@@ -191,9 +191,9 @@ void HeaderReader::read_key(Scanner& line) {
     found = true;
   });
   if (!found) spelling::refuse_name(line, "key", key, known);
-  if (launch().block.count() > kMostThreads)
-    line.fail(fmt::format("a block has at most {} threads", kMostThreads));
-  if (launch().grid.count() > kMostGridBlocks) line.fail("a grid has at most 2^32 blocks");
+  if (launch().block.count() > kMaxThreads)
+    line.fail(fmt::format("a block has at most {} threads", kMaxThreads));
+  if (launch().grid.count() > kMaxGridBlocks) line.fail("a grid has at most 2^32 blocks");
 }
 
 TraceHeader HeaderReader::finish(const std::string& file) {

@@ -12,7 +12,7 @@
 namespace hgemmsim {
 namespace {
 
-constexpr std::size_t kMostParams = 256;
+constexpr std::size_t kMaxParams = 256;
 
 /// The text of each override, by the name of the parameter that it sets.
 std::map<std::string, std::string> match_overrides(const std::vector<std::string>& overrides,
@@ -41,8 +41,8 @@ ParamScope::ParamScope(const YamlValue* defaults, const std::vector<std::string>
     : values_{{"SM_COUNT", std::int64_t{sm_count}}} {
   const std::vector<YamlValue> entries =
       defaults != nullptr ? defaults->entries() : std::vector<YamlValue>{};
-  if (entries.size() > kMostParams)
-    throw InputError(defaults->where, fmt::format("more than {} parameters", kMostParams));
+  if (entries.size() > kMaxParams)
+    throw InputError(defaults->where, fmt::format("more than {} parameters", kMaxParams));
   std::vector<std::string> names;
   names.reserve(entries.size());
   for (const YamlValue& entry : entries) names.push_back(entry.key);

@@ -12,7 +12,7 @@
 namespace hgemmsim {
 namespace {
 
-constexpr std::int64_t kMostPaddingBytes = 32764;  // All that a kernel's parameters may take.
+constexpr std::int64_t kMaxPaddingBytes = 32764;  // All that a kernel's parameters may take.
 
 struct NumberType {
   std::string_view name;
@@ -86,7 +86,7 @@ Argument read_keyed_argument(const YamlValue& item, const ParamScope& scope,
   const std::string key = to_lower(entry.key);
   const auto* type = std::ranges::find(kNumberTypes, key, &NumberType::name);
   if (type != kNumberTypes.end()) return read_typed_number(entry, *type, scope);
-  const std::uint32_t bytes = scope.integer(entry, "'" + key + "'", 1, kMostPaddingBytes);
+  const std::uint32_t bytes = scope.integer(entry, "'" + key + "'", 1, kMaxPaddingBytes);
   if (key == "align" && !std::has_single_bit(bytes))
     throw InputError(entry.where, "an alignment is a power of two");
   return {.kind = key == "pad" ? Argument::Kind::padding : Argument::Kind::alignment,

@@ -12,9 +12,9 @@
 namespace hgemmsim {
 namespace {
 
-constexpr std::size_t kMostBuffers = 256;
-constexpr std::size_t kMostDimensions = 5;
-constexpr std::uint64_t kMostBufferBytes = std::uint64_t{256} << 30;
+constexpr std::size_t kMaxBuffers = 256;
+constexpr std::size_t kMaxDimensions = 5;
+constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{256} << 30;
 constexpr std::uint64_t kFirstBufferAddress = 0x7e00'0000'0000;
 /// The driver maps device memory in pages of this size, and starts large allocations on one.
 constexpr std::uint64_t kDevicePageBytes = 2 << 20;
@@ -34,14 +34,14 @@ std::vector<std::uint64_t> read_shape(const YamlValue& value, const ParamScope& 
   std::vector<std::uint64_t> shape;
   double bytes = element_traits(buffer.type).bytes;
   for (const YamlValue& extent : items_of(&value)) {
-    shape.push_back(scope.integer(extent, "an extent of " + buffer.name, 1, kMostBufferBytes));
+    shape.push_back(scope.integer(extent, "an extent of " + buffer.name, 1, kMaxBufferBytes));
     bytes *= shape.back();
   }
-  if (shape.empty() || shape.size() > kMostDimensions)
-    throw InputError(value.where, fmt::format("a shape has 1 to {} extents", kMostDimensions));
-  if (bytes > kMostBufferBytes) {
+  if (shape.empty() || shape.size() > kMaxDimensions)
+    throw InputError(value.where, fmt::format("a shape has 1 to {} extents", kMaxDimensions));
+  if (bytes > kMaxBufferBytes) {
     throw InputError(value.where, fmt::format("{} takes {:.0f} GiB; the limit is {} GiB",
-                                              buffer.name, bytes / 0x1p30, kMostBufferBytes >> 30));
+                                              buffer.name, bytes / 0x1p30, kMaxBufferBytes >> 30));
   }
   return shape;
 }
@@ -61,7 +61,7 @@ void read_init(const YamlValue& value, const std::filesystem::path& folder, Buff
 
 void read_captured_keys(const YamlValue& entry, const ParamScope& scope, BufferSpec& buffer) {
   if (const YamlValue* address = entry.find("address"))
-    buffer.address = scope.integer(*address, "an address", 1, kSharedWindow - kMostBufferBytes);
+    buffer.address = scope.integer(*address, "an address", 1, kSharedWindow - kMaxBufferBytes);
   if (const YamlValue* variable = entry.find("variable")) {
     if (buffer.address == 0) throw InputError(variable->where, "a variable needs its 'address'");
     buffer.variable = variable->scalar();
@@ -110,16 +110,16 @@ std::uint64_t BufferSpec::elements() const {
 
 std::vector<BufferSpec> read_buffers(const YamlValue& buffers, const ParamScope& scope,
                                      const std::filesystem::path& folder) {
-  if (buffers.entries().size() > kMostBuffers)
-    throw InputError(buffers.where, fmt::format("more than {} buffers", kMostBuffers));
+  if (buffers.entries().size() > kMaxBuffers)
+    throw InputError(buffers.where, fmt::format("more than {} buffers", kMaxBuffers));
   std::vector<BufferSpec> specs;
   std::uint64_t address = kFirstBufferAddress;
   std::uint64_t total_bytes = 0;
   for (const YamlValue& entry : buffers.entries()) {
     BufferSpec& buffer = specs.emplace_back(read_buffer(entry, scope, folder));
-    if ((total_bytes += buffer.bytes()) > kMostBufferBytes) {
+    if ((total_bytes += buffer.bytes()) > kMaxBufferBytes) {
       throw InputError(entry.where, fmt::format("the buffers are over the limit of {} GiB in all",
-                                                kMostBufferBytes >> 30));
+                                                kMaxBufferBytes >> 30));
     }
     if (buffer.address == 0) buffer.address = address;
     // A gap as long as the buffer makes an overrun fault instead of reaching the next one.

@@ -46,8 +46,8 @@ void read_view(const YamlValue& entry, const ParamScope& scope, const BufferSpec
                TensorMap& map) {
   if (const YamlValue* shape = entry.find("shape")) {
     map.rank = static_cast<int>(items_of(shape).size());
-    if (map.rank < 1 || map.rank > kMostTensorRank)
-      throw InputError(shape->where, fmt::format("a shape has 1 to {} extents", kMostTensorRank));
+    if (map.rank < 1 || map.rank > kMaxTensorRank)
+      throw InputError(shape->where, fmt::format("a shape has 1 to {} extents", kMaxTensorRank));
     read_per_dimension(*shape, scope, map.rank, map.dims);
   } else {
     map.rank = static_cast<int>(buffer.shape.size());

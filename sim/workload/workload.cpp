@@ -149,7 +149,7 @@ Dim3 read_extents(const YamlValue& value, const ParamScope& scope, const ExtentL
 
 void read_geometry(const YamlValue& root, const ParamScope& scope, Workload& workload) {
   const Dim3 grid = workload.grid = read_extents(root.at("grid"), scope, kGridLimits);
-  if (grid.count() > kMostGridBlocks)
+  if (grid.count() > kMaxGridBlocks)
     throw InputError(root.at("grid").where, "a grid has at most 2^32 blocks");
   workload.block = read_extents(root.at("block"), scope, kBlockLimits);
   if (const YamlValue* bytes = find_given(root, "shared_bytes"))

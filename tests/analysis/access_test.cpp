@@ -6,7 +6,7 @@
 #include "sim/analysis/layouts.hpp"
 #include "tests/analysis/views_test.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 WarpAccess random_access(std::mt19937& random) {
@@ -120,4 +120,4 @@ TEST_F(Cli, ViewsRefuseBadInputWithItsCause) {
 }
 
 }  // namespace
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

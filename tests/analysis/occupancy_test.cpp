@@ -9,7 +9,7 @@
 #include "sim/workload/stored_listing.hpp"
 #include "tests/analysis/views_test.hpp"
 
-namespace hgemmsim::views {
+namespace hgemmsim::analysis {
 namespace {
 
 #ifdef HGEMMSIM_HAS_CUDA_OCCUPANCY
@@ -115,4 +115,4 @@ TEST_F(Cli, NamedBarriersLimitTheBlocksOfAnH100InBothReaders) {
 }
 
 }  // namespace
-}  // namespace hgemmsim::views
+}  // namespace hgemmsim::analysis

@@ -14,7 +14,7 @@
 #include "sim/report/figures.hpp"
 #include "tests/expect_error.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 template <class... Fields>
@@ -119,7 +119,7 @@ TEST(LaunchNames, AreShortAndSafeForFiles) {
 }
 
 TEST(DevicePrintf, ReadsEachArgumentAtItsAlignment) {
-  struct Values : exec::PrintMemory {
+  struct Values : functional::PrintMemory {
     std::uint64_t number(std::uint64_t address, int bytes) const override {
       std::uint64_t value = 0;
       std::memcpy(&value, &data.at(address), bytes);
@@ -128,10 +128,10 @@ TEST(DevicePrintf, ReadsEachArgumentAtItsAlignment) {
     std::string text(std::uint64_t /*address*/) const override { return "text"; }
     std::string data = packed_fields(-1, 0, 2.5, 4, 0x1ff, -2L, 1L);
   };
-  const exec::PrintFormat format("%u %.2f %*hhx %lld %.2s 100%% %n %");
+  const functional::PrintFormat format("%u %.2f %*hhx %lld %.2s 100%% %n %");
   EXPECT_EQ(format.fill(Values(), 0), "4294967295 2.50   ff -2 te 100% %n %");
   EXPECT_EQ(format.arguments(), 6);
 }
 
 }  // namespace
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

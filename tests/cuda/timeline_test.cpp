@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 using testing::DoubleNear;
@@ -102,4 +102,4 @@ TEST(Timeline, RandomTasksKeepTheirOrderAndNeverBeatTheirOwnTime) {
 }
 
 }  // namespace
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -95,10 +95,10 @@ TEST(Arithmetic, TheGeneralAndTheFastConversionsOfHalvesAgree) {
   std::mt19937 random(1);
   for (std::uint32_t half = 0; half < 0x7c00; ++half) {
     const auto wide = std::bit_cast<std::uint32_t>(half_to_float(half));
-    ASSERT_EQ(exec::convert(half, Type::f16, Type::f32, {}), wide);
+    ASSERT_EQ(functional::convert(half, Type::f16, Type::f32, {}), wide);
     for (const std::uint32_t near :
          {wide + 0x1000, wide + static_cast<std::uint32_t>(random() % 0x4000)}) {
-      ASSERT_EQ(exec::convert(near, Type::f32, Type::f16, {}),
+      ASSERT_EQ(functional::convert(near, Type::f32, Type::f16, {}),
                 float_to_half(std::bit_cast<float>(near)));
     }
   }
@@ -107,22 +107,22 @@ TEST(Arithmetic, TheGeneralAndTheFastConversionsOfHalvesAgree) {
 /// What every lane operation makes of the same random rows, under a partial mask.
 std::vector<std::vector<std::uint32_t>> results_of_all_lane_operations() {
   std::vector<std::vector<std::uint32_t>> results;
-  for (const exec::StepFunction operation : exec::lane_kernels().operations) {
+  for (const functional::StepFunction operation : functional::lane_kernels().operations) {
     std::mt19937 random(2);
     std::vector<std::uint32_t>& result = results.emplace_back();
     for (int round = 0; round < 20; ++round) {
-      std::array<exec::Row, 14> rows;
+      std::array<functional::Row, 14> rows;
       std::array<LaneMask, 14> predicates{};
-      for (exec::Row& row : rows) {
+      for (functional::Row& row : rows) {
         for (std::uint32_t& lane : row) lane = round % 2 == 0 ? random() : random() % 17;
       }
       for (LaneMask& predicate : predicates) predicate = random();
-      exec::Frame frame{
+      functional::Frame frame{
           .registers = rows.data(), .predicates = predicates.data(), .enabled = 0xfff7fffe};
       // Bit positions within a word are always 0 or 16.
-      const bool picks = results.size() - 1 == static_cast<int>(exec::LaneOp::pick_halves) ||
-                         results.size() - 1 == static_cast<int>(exec::LaneOp::from_f16) ||
-                         results.size() - 1 == static_cast<int>(exec::LaneOp::from_bf16);
+      const bool picks = results.size() - 1 == static_cast<int>(functional::LaneOp::pick_halves) ||
+                         results.size() - 1 == static_cast<int>(functional::LaneOp::from_f16) ||
+                         results.size() - 1 == static_cast<int>(functional::LaneOp::from_bf16);
       for (int lane = 0; lane < kWarpSize && picks; ++lane) rows[4][lane] = rows[2][lane] &= 16;
       operation({.out = {24, 22, 26}, .in = {0, 4, 8, 12, 16, 20}}, frame);
       for (const int row : {12, 13})

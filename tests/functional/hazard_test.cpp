@@ -257,7 +257,7 @@ TEST(HazardChecks, ReportExactlyTheProgramsWhoseResultChangesWithUnwrittenRegist
     Machine zeros(body);
     Machine poisoned(poison + body);
     for (int lane = 0; lane < kWarpSize; ++lane)
-      zeros.data[128 + lane] = poisoned.data[128 + lane] = exec::poison_word(lane);
+      zeros.data[128 + lane] = poisoned.data[128 + lane] = functional::poison_word(lane);
     const bool has_hazard = !hazards_of(zeros).empty();
     EXPECT_EQ(has_hazard, zeros.data != poisoned.run()) << body;
     reported += has_hazard ? 1 : 0;

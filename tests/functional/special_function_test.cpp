@@ -7,7 +7,7 @@
 #include "sim/functional/number_formats.hpp"
 #include "sim/functional/special_functions.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 using Estimate = U32 (*)(U32);
@@ -54,4 +54,4 @@ TEST(SpecialFunctions, GiveTheBitsOfARealGpuAlongTheirTables) {
 }
 
 }  // namespace
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -11,9 +11,9 @@
 namespace hgemmsim::test {
 namespace {
 
-using exec::MmaOperands;
-using exec::MmaResult;
-using exec::Row;
+using functional::MmaOperands;
+using functional::MmaResult;
+using functional::Row;
 
 constexpr MatrixShape kM8n8k4{8, 8, 4, 2, 2};
 constexpr MatrixShape kM16n8k8{16, 8, 8, 2, 1};
@@ -71,9 +71,10 @@ void expect_recorded_products(const std::filesystem::path& file, const std::stri
            {std::tuple{Type::f32, 2, ~0U}, {Type::f16, 4, 0xffffU}}) {
         const std::uint32_t c = fragments.c[0][0] = hex_list(cells[cell])[0];
         const std::uint32_t expected = hex_list(cells[cell + 1])[0];
-        ASSERT_EQ(exec::tensor_dot(a, b, c, type, arithmetic), expected) << line;
+        ASSERT_EQ(functional::tensor_dot(a, b, c, type, arithmetic), expected) << line;
         MmaResult d;
-        if (!exec::lane_kernels().try_mma(fragments.operands(shape, type), arithmetic, d)) continue;
+        if (!functional::lane_kernels().try_mma(fragments.operands(shape, type), arithmetic, d))
+          continue;
         ASSERT_EQ(d[0][0] & mask, expected) << line;
         ++vector_rows;
       }
@@ -126,9 +127,9 @@ TEST(TensorArithmetic, TheVectorFormEqualsTheScalarFormOnWholeFragments) {
         if (type == Type::f16) shape.step %= 2;
         MmaResult scalar;
         MmaResult vector;
-        exec::tensor_mma(fragments.operands(shape, type), arithmetic, scalar);
-        ASSERT_TRUE(
-            exec::lane_kernels().try_mma(fragments.operands(shape, type), arithmetic, vector));
+        functional::tensor_mma(fragments.operands(shape, type), arithmetic, scalar);
+        ASSERT_TRUE(functional::lane_kernels().try_mma(fragments.operands(shape, type), arithmetic,
+                                                       vector));
         for (int r = 0; r < (type == Type::f32 && shape.m == 16 ? 4 : 2); ++r) {
           ASSERT_EQ(scalar[r], vector[r]) << "round " << round << ", k " << int{shape.k};
         }
@@ -148,7 +149,7 @@ TEST(TensorArithmetic, VoltaStepsFollowTheFragmentLayout) {
   MatrixShape shape = kM8n8k4;
   shape.step = 3;
   MmaResult d;
-  exec::tensor_mma(fragments.operands(shape, Type::f32), {4, 23, -19}, d);
+  functional::tensor_mma(fragments.operands(shape, Type::f32), {4, 23, -19}, d);
   EXPECT_EQ(std::bit_cast<float>(d[0][0]), 8 * 2 + 4);
   EXPECT_EQ(std::bit_cast<float>(d[1][19]), 8 * 7 + 7);
 }

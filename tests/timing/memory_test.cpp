@@ -22,9 +22,9 @@ std::uint64_t streaming(const Site& at) {
   return (at.warp << 24) + (at.round + at.pc) * 512 + at.lane * 16;
 }
 
-TEST(Calendar, FillsGapsAndQueuesBehindABacklog) {
+TEST(ReservationTable, FillsGapsAndQueuesBehindABacklog) {
   FineTime now = 0;
-  Calendar bus(now);
+  ReservationTable bus(now);
   EXPECT_EQ(bus.book(100'000, 4), 100'004);
   EXPECT_EQ(bus.book(0, 4), 4);
   for (int i = 2; i < 1000; ++i) ASSERT_EQ(bus.book(0, 4), 4 * i);

@@ -28,30 +28,30 @@ struct FormulaArguments {
   }
 
   std::string picture(const CommandLine& line, Space space, int banks, Pen pen) const {
-    views::WarpAccess access;
+    analysis::WarpAccess access;
     std::string name = "matrix load";
     if (line.given("ldmatrix")) {
       refuse_options(line, {"address", "bytes", "lanes", "store", "global"},
                      "--ldmatrix describes the whole access");
-      access = views::matrix_access(pitch, swizzle_choice == 0 ? 0 : 16 << swizzle_choice);
+      access = analysis::matrix_access(pitch, swizzle_choice == 0 ? 0 : 16 << swizzle_choice);
     } else {
       if (!line.given("address"))
         throw InputError("give --address, --ldmatrix or a kernel; see 'hgemmsim banks --help'");
       refuse_options(line, {"swizzle"}, "it goes with --ldmatrix; in --address, write one with ^");
-      access = views::access_from_formula(address, lanes, 1 << bytes_choice);
+      access = analysis::access_from_formula(address, lanes, 1 << bytes_choice);
       access.space = space;
       access.rule = store ? timing::BankAccess::plain : timing::BankAccess::shared_load;
-      name = views::access_name({.opcode = store ? Opcode::st : Opcode::ld}, space);
+      name = analysis::access_name({.opcode = store ? Opcode::st : Opcode::ld}, space);
     }
-    const std::array<views::CountedAccess, 1> alone = {{{access}}};
-    return views::access_picture(name, access, views::suggest_layouts(access, alone, banks), banks,
-                                 pen);
+    const std::array<analysis::CountedAccess, 1> alone = {{{access}}};
+    return analysis::access_picture(name, access, analysis::suggest_layouts(access, alone, banks),
+                                    banks, pen);
   }
 };
 
 /// An access of a real run.
 struct SampleArguments {
-  views::WarpPlace place;
+  analysis::WarpPlace place;
   std::uint32_t source_line = 0, pc = 0;
   std::uint64_t execution = 0;
 
@@ -64,16 +64,16 @@ struct SampleArguments {
                  execution, 0, INT64_MAX);
   }
 
-  std::string picture(const CommandLine& line, const views::Subject& subject, Space space,
+  std::string picture(const CommandLine& line, const analysis::Subject& subject, Space space,
                       Pen pen) const {
-    views::Sampler::Choice choice{place.block};
+    analysis::Sampler::Choice choice{place.block};
     if (line.given("warp")) choice.warp = place.warp;
     if (line.given("execution")) choice.execution = execution;
-    views::Sampler sampler(subject.gpu, choice);
+    analysis::Sampler sampler(subject.gpu, choice);
     const Report report = subject.run({&sampler}).report;
 
-    std::vector<views::Sample> samples = sampler.samples();
-    std::erase_if(samples, [&](const views::Sample& sample) {
+    std::vector<analysis::Sample> samples = sampler.samples();
+    std::erase_if(samples, [&](const analysis::Sample& sample) {
       return (line.given("instruction") && sample.pc != pc) ||
              (source_line != 0 &&
               report.program.instructions[sample.pc].source.line != source_line) ||
@@ -83,7 +83,7 @@ struct SampleArguments {
       throw InputError(fmt::format(
           "block {} made no such access; 'hgemmsim profile' shows the lines that touch memory",
           place.block));
-    const views::Sample sample = std::ranges::max(samples, {}, [&](const views::Sample& one) {
+    const analysis::Sample sample = std::ranges::max(samples, {}, [&](const analysis::Sample& one) {
       return std::tuple(one.access.space == space,
                         one.cost.excess() * report.statistics.instructions[one.pc].executions,
                         one.cost.actual);
@@ -91,10 +91,11 @@ struct SampleArguments {
     const Instruction& instruction = report.program.instructions[sample.pc];
     return fmt::format(
         "{}, #{}: {}\nin warp {} of block {}, execution {}\n\n{}",
-        printable(place_of(report.program, sample.pc)), sample.pc, views::code_of(instruction),
+        printable(place_of(report.program, sample.pc)), sample.pc, analysis::code_of(instruction),
         sample.place.warp, sample.place.block, sample.execution,
-        views::access_picture(views::access_name(instruction, sample.access.space), sample.access,
-                              sampler.layouts_for(sample), subject.gpu.shared.banks, pen));
+        analysis::access_picture(analysis::access_name(instruction, sample.access.space),
+                                 sample.access, sampler.layouts_for(sample),
+                                 subject.gpu.shared.banks, pen));
   }
 };
 

@@ -5,10 +5,10 @@
 namespace hgemmsim {
 
 ExitStatus bottleneck_command(CommandLine& line) {
-  constexpr int kMostRounds = 20;
+  constexpr int kMaxRounds = 20;
   study::Point point;
   study::BottleneckOptions options;
-  study::CrewOptions crew_options;
+  study::WorkerPoolOptions pool_options;
   std::optional<double> factor;
   line.operand("INPUT", "A built-in kernel, a workload file or a trace", point.input);
   line.option("gpu", "NAME|FILE", "A built-in GPU or a YAML description (default: h100)",
@@ -18,10 +18,10 @@ ExitStatus bottleneck_command(CommandLine& line) {
   declare_point_options(line, point);
   line.option("factor", "X", "How much more of each resource to try (default: 2)", factor);
   line.integer("rounds", "Keep the winner and rank again, so many times in all (default: 1)",
-               options.rounds, 1, kMostRounds);
+               options.rounds, 1, kMaxRounds);
   line.option("resource", "NAME|KEY", "Try only this one", options.names);
   line.flag("each-key", "Try each numeric key on its own instead", options.each_key);
-  declare_crew_options(line, crew_options);
+  declare_pool_options(line, pool_options);
   JsonOption json(line);
   line.example("wmma-staged --mnk 1024");
   line.example("wgmma --mnk 2048 --gpu what-if/double-tensor --rounds 3");
@@ -30,8 +30,8 @@ ExitStatus bottleneck_command(CommandLine& line) {
   if (options.factor <= 1) throw InputError({"--factor"}, "it must be more than 1");
   json.check({point});
 
-  study::Crew crew(crew_options);
-  const std::vector<study::Round> rounds = study::find_bottlenecks(point, options, crew);
+  study::WorkerPool pool(pool_options);
+  const std::vector<study::Round> rounds = study::find_bottlenecks(point, options, pool);
   json.deliver(study::bottleneck_text(rounds, options.factor),
                study::bottleneck_json(rounds, options.factor));
   return ExitStatus::done;

@@ -41,7 +41,7 @@ ExitStatus compare_command(CommandLine& line) {
   std::vector<std::string> shapes;
   std::vector<std::string> changes;
   study::Point base;
-  study::CrewOptions crew_options;
+  study::WorkerPoolOptions pool_options;
   line.operand("A",
                "A built-in kernel, a workload file, a trace, a report from 'run --json', or "
                "FILE.jsonl:N for point N of a sweep",
@@ -53,7 +53,7 @@ ExitStatus compare_command(CommandLine& line) {
   line.option("with", "NAME=VALUE", "Change a key, a parameter, isa, caches or flags for B alone",
               changes);
   declare_point_options(line, base);
-  declare_crew_options(line, crew_options);
+  declare_pool_options(line, pool_options);
   JsonOption json(line);
   line.example("mma-pipelined --mnk 1024 --gpu a100 --gpu h100");
   line.example("wmma wmma-staged --mnk 1024");
@@ -90,8 +90,8 @@ ExitStatus compare_command(CommandLine& line) {
     to_run.push_back(points[i]);
     configs.push_back(load_gpu(points[i].gpu, points[i].settings));
   }
-  if (!line.given("threads")) crew_options.threads = std::max(1, crew_options.jobs / 2);
-  const std::vector<study::Result> results = study::Crew(crew_options).run(to_run);
+  if (!line.given("threads")) pool_options.threads = std::max(1, pool_options.jobs / 2);
+  const std::vector<study::Result> results = study::WorkerPool(pool_options).run(to_run);
   study::SideBySide pair{sides[0] ? *sides[0] : simulated_side(points[0], results.front()),
                          sides[1] ? *sides[1] : simulated_side(points[1], results.back())};
   if (configs.size() == 2) pair.keys = study::differing_keys(configs[0], configs[1]);

@@ -5,7 +5,7 @@ namespace hgemmsim {
 ExitStatus diverge_command(CommandLine& line) {
   enum class Models : std::uint8_t { stack, independent, both };
   RunArguments arguments(line);
-  views::WarpPlace place;
+  analysis::WarpPlace place;
   Models models = Models::both;
   bool every_step = false;
   declare_warp(line, place, "Its warp to follow (default: 0)");
@@ -17,28 +17,28 @@ ExitStatus diverge_command(CommandLine& line) {
   if (!line.parse()) return ExitStatus::done;
   refuse_options(line, {"warm"}, "caches do not change the steps of a warp");
 
-  std::vector<views::PathLog> logs;
+  std::vector<analysis::PathLog> logs;
   {
     ProgressBar progress;
-    const views::Subject subject = load_subject(arguments, line, progress);
+    const analysis::Subject subject = load_subject(arguments, line, progress);
     if (!subject.workload)
       throw InputError({arguments.input()},
                        "a trace does not hold the reconvergence stack; name its workload");
     if (models != Models::independent)
-      logs.push_back(views::follow_warp(subject, DivergenceModel::stack, place, {}));
+      logs.push_back(analysis::follow_warp(subject, DivergenceModel::stack, place, {}));
     if (models != Models::stack)
-      logs.push_back(views::follow_warp(subject, DivergenceModel::independent, place, {}));
+      logs.push_back(analysis::follow_warp(subject, DivergenceModel::independent, place, {}));
   }
   ExitStatus status = ExitStatus::done;
   const Pen pen{results_in_colour()};
-  for (const views::PathLog& log : logs) {
-    print_result(views::paths_text(log, every_step, pen) + "\n");
-    if (log.ending == views::PathLog::Ending::fault) status = ExitStatus::failed;
+  for (const analysis::PathLog& log : logs) {
+    print_result(analysis::paths_text(log, every_step, pen) + "\n");
+    if (log.ending == analysis::PathLog::Ending::fault) status = ExitStatus::failed;
   }
-  print_result(
-      pen(Ink::faint,
-          views::paragraph("█ runs the instruction, ░ is on its path but predicated off, and · is "
-                           "elsewhere. After each change comes the stack, with its top first.")));
+  print_result(pen(
+      Ink::faint,
+      analysis::paragraph("█ runs the instruction, ░ is on its path but predicated off, and · is "
+                          "elsewhere. After each change comes the stack, with its top first.")));
   return status;
 }
 

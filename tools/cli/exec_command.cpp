@@ -44,7 +44,8 @@ void time_live_launch(Report& report, Device& device, TraceSource& source,
   report.settings = arguments.settings();
   ProgressBar progress(report.name);
   const RunOptions options = arguments.options(progress);
-  views::Subject subject{report.gpu, report.settings, with_forecast(options, report, look_ahead)};
+  analysis::Subject subject{report.gpu, report.settings,
+                            with_forecast(options, report, look_ahead)};
   subject.live_launch = [&](const TimingOptions& timing, const SourceWrapper& wrap) {
     const Stopwatch start;
     report.statistics = device.run(wrap ? wrap(source) : source, timing);
@@ -55,7 +56,8 @@ void time_live_launch(Report& report, Device& device, TraceSource& source,
   if (page.empty())
     subject.run({});
   else
-    write_file(page, views::profile_page(views::profile_subject(subject, {.for_page = true})));
+    write_file(page,
+               analysis::profile_page(analysis::profile_subject(subject, {.for_page = true})));
 }
 
 void show_report(const Report& report, const std::string& stem, const ExecOutputs& outputs) {
@@ -65,14 +67,14 @@ void show_report(const Report& report, const std::string& stem, const ExecOutput
   write_file(stem + ".json", json_report(report));
 }
 
-ExitStatus conclude(const runtime::Journal& journal, const runtime::ExecOptions& options,
+ExitStatus conclude(const cuda::Journal& journal, const cuda::ExecOptions& options,
                     const ExecOutputs& outputs) {
-  if (!outputs.json.empty()) write_file(outputs.json, runtime::json_summary(journal, options.gpu));
-  if (!outputs.perfetto.empty()) write_file(outputs.perfetto, runtime::stream_trace(journal));
+  if (!outputs.json.empty()) write_file(outputs.json, cuda::json_summary(journal, options.gpu));
+  if (!outputs.perfetto.empty()) write_file(outputs.perfetto, cuda::stream_trace(journal));
   if (journal.processes.empty()) {
     spdlog::warn("the program made no CUDA call that reached the simulator");
   } else if (!outputs.quiet) {
-    fmt::print(stderr, "{}", runtime::text_summary(journal, options.gpu));
+    fmt::print(stderr, "{}", cuda::text_summary(journal, options.gpu));
   }
   if (journal.chosen_launches == 0 &&
       !(options.filter.names.empty() && options.filter.numbers.empty()))
@@ -87,7 +89,7 @@ ExitStatus conclude(const runtime::Journal& journal, const runtime::ExecOptions&
 
 ExitStatus exec_command(CommandLine& line) {
   std::vector<std::string> words;
-  runtime::ExecOptions options;
+  cuda::ExecOptions options;
   ExecOutputs outputs;
   std::string capture;
   line.command("PROGRAM [ARGUMENT...]",
@@ -138,7 +140,7 @@ ExitStatus exec_command(CommandLine& line) {
   if (!is_source) refuse_options(line, {"flag"}, "only a .cu file is built");
   const ScratchFolder scratch;
   const std::filesystem::path program =
-      is_source ? scratch.path() / "program" : runtime::find_program(words[0]);
+      is_source ? scratch.path() / "program" : cuda::find_program(words[0]);
   std::vector<std::filesystem::path> files;
   for (const std::string& file : {outputs.json, outputs.perfetto}) {
     if (file == "-")
@@ -149,9 +151,8 @@ ExitStatus exec_command(CommandLine& line) {
   prepare_folder(capture);
   outputs.has_pages = !outputs.reports.empty() && can_make_pages();
   check_outputs(files, arguments.inputs({words[0], program}));
-  if (is_source)
-    runtime::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
-  return conclude(runtime::serve_program(program, words, options), options, outputs);
+  if (is_source) cuda::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
+  return conclude(cuda::serve_program(program, words, options), options, outputs);
 }
 
 }  // namespace hgemmsim

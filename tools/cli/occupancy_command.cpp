@@ -5,7 +5,7 @@ namespace hgemmsim {
 
 ExitStatus occupancy_command(CommandLine& line) {
   RunArguments arguments(line, RunArguments::Input::optional);
-  views::BlockNeeds needs{.threads = 256, .registers = 32};
+  analysis::BlockNeeds needs{.threads = 256, .registers = 32};
   line.integer("block-threads", "Threads in a block (default: INPUT's, or 256)", needs.threads, 1,
                INT32_MAX);
   line.integer("registers", "Registers of a thread (default: INPUT's, or 32)", needs.registers, 1,
@@ -24,7 +24,7 @@ ExitStatus occupancy_command(CommandLine& line) {
     refuse_options(line, {"param", "mnk", "flag", "isa"}, "it needs a kernel");
   } else {
     ProgressBar progress;
-    const views::Subject subject = load_subject(arguments, line, progress);
+    const analysis::Subject subject = load_subject(arguments, line, progress);
     if (!subject.workload)
       throw InputError({arguments.input()}, "name a workload; 'run' gives a trace's occupancy");
     const Program program = load_program(*subject.workload, subject.gpu, subject.options.isa);
@@ -34,7 +34,7 @@ ExitStatus occupancy_command(CommandLine& line) {
     if (!line.given("shared"))
       needs.shared_bytes = program.static_shared_bytes + subject.workload->shared_bytes;
   }
-  print_result(views::occupancy_text(arguments.gpu(), needs, {results_in_colour()}));
+  print_result(analysis::occupancy_text(arguments.gpu(), needs, {results_in_colour()}));
   return ExitStatus::done;
 }
 

@@ -36,7 +36,7 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
     line.flag("warm", "Find the caches as an earlier launch left them (default: cold)",
               options_.warm);
   line.integer("threads", "Host threads; no result depends on it (default: all cores)",
-               timing.threads, 1, kMostHostThreads);
+               timing.threads, 1, kMaxHostThreads);
   line.integer("max-warp-instructions",
                fmt::format("Take a warp that issues more to be in an endless loop (default: {})",
                            with_commas(timing.max_warp_instructions)),

@@ -7,12 +7,13 @@
 namespace hgemmsim {
 namespace {
 
-views::Profile simulate(const RunArguments& arguments, const CommandLine& line, bool timing_only,
-                        bool checks, std::uint64_t estimate_budget, const ReportArguments& outputs,
-                        const std::vector<std::string>& requests) {
+analysis::Profile simulate(const RunArguments& arguments, const CommandLine& line, bool timing_only,
+                           bool checks, std::uint64_t estimate_budget,
+                           const ReportArguments& outputs,
+                           const std::vector<std::string>& requests) {
   ProgressBar progress;
   std::vector<std::filesystem::path> files = outputs.files();
-  views::Subject subject = load_subject(arguments, line, progress, files);
+  analysis::Subject subject = load_subject(arguments, line, progress, files);
   subject.options.timing_only = timing_only;
   subject.options.checks = checks;
   subject.options.estimate_budget = estimate_budget;
@@ -28,14 +29,14 @@ views::Profile simulate(const RunArguments& arguments, const CommandLine& line, 
     check_outputs(files, arguments.inputs(input_files(*subject.workload)));
   }
 
-  const views::ProfileOptions wanted = outputs.options();
-  views::Profile profile = wanted.check_races || wanted.for_page
-                               ? views::profile_subject(subject, wanted)
-                               : views::Profile{subject.run({})};
+  const analysis::ProfileOptions wanted = outputs.options();
+  analysis::Profile profile = wanted.check_races || wanted.for_page
+                                  ? analysis::profile_subject(subject, wanted)
+                                  : analysis::Profile{subject.run({})};
   Report& report = profile.run.report;
   if (checks && !wanted.check_races && report.check && !report.check->passed &&
       !report.has_hazards())
-    views::explain_wrong_result(subject, report);
+    analysis::explain_wrong_result(subject, report);
   fmt::print(stderr, "{}", profile.run.printed);
   for (const DumpRequest& dump : dumps) profile.run.buffers[dump.buffer].dump(dump.file);
   return profile;
@@ -79,7 +80,7 @@ ExitStatus run_command(CommandLine& line) {
     refuse_options(line, {"check-races"}, "--timing-only skips accesses that it must see");
   }
 
-  const views::Profile profile =
+  const analysis::Profile profile =
       simulate(arguments, line, timing_only || fast, !no_checks, fast ? budget : 0, outputs, dumps);
   return outputs.deliver(profile, text_report(profile.run.report, results_in_colour()),
                          json_report(profile.run.report));

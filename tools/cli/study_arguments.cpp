@@ -19,13 +19,13 @@ void declare_point_options(CommandLine& line, study::Point& point) {
   line.flag("warm", "Find the caches as an earlier launch left them (default: cold)", point.warm);
 }
 
-void declare_crew_options(CommandLine& line, study::CrewOptions& options) {
-  constexpr int kMost = 1024;
+void declare_pool_options(CommandLine& line, study::WorkerPoolOptions& options) {
+  constexpr int kMax = 1024;
   options.jobs = available_threads();
   line.integer("jobs", "Runs at a time; no result depends on it (default: all cores)", options.jobs,
-               1, kMost);
+               1, kMax);
   line.also('j');
-  line.integer("threads", "Host threads for each run (default: 1)", options.threads, 1, kMost);
+  line.integer("threads", "Host threads for each run (default: 1)", options.threads, 1, kMax);
   line.option("timeout", "SECONDS", "Give up a run that takes longer",
               [&](const std::string& text) {
                 options.timeout_seconds = parse_real(text).value_or(0);

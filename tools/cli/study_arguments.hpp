@@ -3,7 +3,7 @@
 #include <string>
 
 #include "tools/cli/command_line.hpp"
-#include "tools/study/crew.hpp"
+#include "tools/study/worker_pool.hpp"
 
 // The arguments that `compare`, `bottleneck` and `sweep` share.
 namespace hgemmsim {
@@ -12,7 +12,7 @@ namespace hgemmsim {
 void declare_point_options(CommandLine& line, study::Point& point);
 
 /// Declares --jobs, --threads and --timeout.
-void declare_crew_options(CommandLine& line, study::CrewOptions& options);
+void declare_pool_options(CommandLine& line, study::WorkerPoolOptions& options);
 
 /// Declares --json FILE|-, and delivers a result in the form that it asks for.
 class JsonOption {

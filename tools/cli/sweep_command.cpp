@@ -21,7 +21,7 @@ namespace {
 class StudyFlags {
  public:
   explicit StudyFlags(CommandLine& line) : line_(line) {
-    constexpr auto kMost = std::numeric_limits<std::int64_t>::max();
+    constexpr auto kMax = std::numeric_limits<std::int64_t>::max();
     line.operands("INPUT", "A study file; or a built-in kernel, a workload file or a trace",
                   inputs_);
     line.option(
@@ -36,8 +36,8 @@ class StudyFlags {
     line.flag("check", "Compute and check each product too (default: timing only)",
               given_.base.check);
     line.integer("sample", "Run so many points of the grid, drawn at random", given_.sample, 1,
-                 kMost);
-    line.integer("seed", "Of that draw (default: 1)", given_.seed, 0, kMost);
+                 kMax);
+    line.integer("seed", "Of that draw (default: 1)", given_.seed, 0, kMax);
     line.option("cost", "FORMULA", "A column such as 'sm.count * 3 + l2.size / 1e6'", given_.cost);
     line.option("pareto", "A,B", "The front's objectives (default: time_us, and cost or energy_uj)",
                 [this](const std::string& names) {
@@ -137,8 +137,8 @@ struct SweepOutputs {
 
 /// Runs the points that `known` lacks.
 std::vector<study::Result> run_points(const study::Plan& plan,
-                                      std::map<std::string, study::Result> known, study::Crew& crew,
-                                      study::Journal* journal) {
+                                      std::map<std::string, study::Result> known,
+                                      study::WorkerPool& pool, study::Journal* journal) {
   std::vector<study::Point> points;
   std::vector<std::string> ids;
   std::size_t resumed = 0;
@@ -155,14 +155,14 @@ std::vector<study::Result> run_points(const study::Plan& plan,
   const Stopwatch start;
   double cpu_seconds = 0;
   std::size_t replayed = 0;
-  crew.run(points, [&](std::size_t index, study::Result result) {
+  pool.run(points, [&](std::size_t index, study::Result result) {
     if (journal != nullptr && result.ok()) journal->add(ids[index], result);
     cpu_seconds += result.cpu_seconds;
     replayed += result.replayed ? 1 : 0;
     known[ids[index]] = std::move(result);
   });
   spdlog::info("ran {} ({} from traces) on {} in {:.1f} s, and {:.1f} s of processor time",
-               counted(points.size(), "point"), replayed, counted(crew.workers(), "worker"),
+               counted(points.size(), "point"), replayed, counted(pool.workers(), "worker"),
                start.seconds(), cpu_seconds);
 
   std::vector<study::Result> results;
@@ -197,7 +197,7 @@ ExitStatus status_of(const std::vector<study::Row>& rows) {
 ExitStatus sweep_command(CommandLine& line) {
   StudyFlags flags(line);
   SweepOutputs outputs;
-  study::CrewOptions crew_options;
+  study::WorkerPoolOptions pool_options;
   bool fresh = false;
   bool dry_run = false;
   std::string task;
@@ -207,7 +207,7 @@ ExitStatus sweep_command(CommandLine& line) {
   line.option("html", "FILE", "Write a page with plots", outputs.html);
   line.flag("fresh", "Run every point, even those that an earlier sweep finished", fresh);
   line.flag("dry-run", "Print each point's command, and run nothing", dry_run);
-  declare_crew_options(line, crew_options);
+  declare_pool_options(line, pool_options);
   line.option("task", "JSON", "How a sweep starts its own workers", task);
   line.example("wgmma --mnk 1024 --vary tensor.units=1,2 --vary shared.banks=32,64 --csv rows.csv");
   line.example(
@@ -223,9 +223,9 @@ ExitStatus sweep_command(CommandLine& line) {
   }
   if (std::ranges::count(outputs.all(), "-") > 1) throw InputError("only one output can go to '-'");
 
-  study::Crew crew(crew_options, study::join_ranks());
-  if (!crew.leads()) {
-    crew.serve();
+  study::WorkerPool pool(pool_options, study::join_ranks());
+  if (!pool.leads()) {
+    pool.serve();
     return ExitStatus::done;
   }
   const study::Plan plan = study::make_plan(flags.study());
@@ -245,7 +245,7 @@ ExitStatus sweep_command(CommandLine& line) {
     known = study::read_finished_points(outputs.journal());
     known.merge(study::read_finished_points(outputs.json_lines));
   }
-  table.fill(run_points(plan, std::move(known), crew, journal.get()));
+  table.fill(run_points(plan, std::move(known), pool, journal.get()));
   outputs.write(table);
   if (journal != nullptr) journal->remove();
   return status_of(table.rows());

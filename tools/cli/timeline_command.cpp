@@ -8,7 +8,7 @@ namespace hgemmsim {
 ExitStatus timeline_command(CommandLine& line) {
   constexpr Cycle kLongestWindow = Cycle{1} << 50;
   RunArguments arguments(line);
-  views::TimelineWindow window{.most_spans = 1'000'000};
+  analysis::TimelineWindow window{.most_spans = 1'000'000};
   int columns = 84;
   std::string perfetto;
   line.integer("sm", "The SM to watch (default: 0)", window.sm, 0, INT32_MAX);
@@ -23,24 +23,24 @@ ExitStatus timeline_command(CommandLine& line) {
   if (!line.parse()) return ExitStatus::done;
   if (perfetto == "-") throw InputError({"--perfetto"}, "a trace goes to a file, not to '-'");
 
-  views::Timeline timeline;
+  analysis::Timeline timeline;
   Report report;
   {
     ProgressBar progress;
-    views::Subject subject =
+    analysis::Subject subject =
         load_subject(arguments, line, progress,
                      perfetto.empty() ? std::vector<std::filesystem::path>{}
                                       : std::vector<std::filesystem::path>{perfetto});
-    views::TimelineRecorder recorder(subject, window);
+    analysis::TimelineRecorder recorder(subject, window);
     report = subject.run({&recorder}).report;
     timeline = recorder.finish();
   }
   if (timeline.until < std::min(timeline.end, window.from + window.cycles))
     spdlog::info("the window is full at cycle {}; --from shows what follows", timeline.until);
-  if (!perfetto.empty()) write_file(perfetto, views::perfetto_trace(timeline, report));
+  if (!perfetto.empty()) write_file(perfetto, analysis::perfetto_trace(timeline, report));
   const Pen pen{results_in_colour()};
   print_result(report_title(report, pen.colour) + "\n" +
-               views::timeline_text(timeline, columns, pen));
+               analysis::timeline_text(timeline, columns, pen));
   return ExitStatus::done;
 }
 

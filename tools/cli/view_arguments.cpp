@@ -7,10 +7,10 @@
 
 namespace hgemmsim {
 
-views::Subject load_subject(const RunArguments& arguments, const CommandLine& line,
-                            ProgressBar& progress,
-                            const std::vector<std::filesystem::path>& outputs) {
-  views::Subject subject{arguments.gpu(), arguments.settings(), arguments.options(progress)};
+analysis::Subject load_subject(const RunArguments& arguments, const CommandLine& line,
+                               ProgressBar& progress,
+                               const std::vector<std::filesystem::path>& outputs) {
+  analysis::Subject subject{arguments.gpu(), arguments.settings(), arguments.options(progress)};
   subject.options.timing_only = true;
   if (is_trace_file(arguments.input())) {
     refuse_options(line, {"param", "mnk", "isa", "flag", "dump", "check-races"},
@@ -38,10 +38,10 @@ std::vector<std::filesystem::path> ReportArguments::files() const {
   return files;
 }
 
-ExitStatus ReportArguments::deliver(const views::Profile& profile, const std::string& text,
+ExitStatus ReportArguments::deliver(const analysis::Profile& profile, const std::string& text,
                                     const std::string& json) const {
   const Report& report = profile.run.report;
-  if (!html_.empty()) write_file(html_, views::profile_page(profile));
+  if (!html_.empty()) write_file(html_, analysis::profile_page(profile));
   if (json_ == "-") {
     print_result(json);
   } else {
@@ -57,7 +57,7 @@ ExitStatus ReportArguments::deliver(const views::Profile& profile, const std::st
   return is_wrong || report.has_hazards() ? ExitStatus::failed : ExitStatus::done;
 }
 
-void declare_warp(CommandLine& line, views::WarpPlace& place, const std::string& warp_help) {
+void declare_warp(CommandLine& line, analysis::WarpPlace& place, const std::string& warp_help) {
   line.integer("block", "The block to look at, by its linear index (default: 0)", place.block, 0,
                INT64_MAX);
   line.integer("warp", warp_help, place.warp, 0, INT32_MAX);

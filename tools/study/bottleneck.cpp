@@ -17,7 +17,7 @@ namespace hgemmsim::study {
 namespace {
 
 /// Any change reorders a few requests, which moves the time by about this much.
-constexpr double kLeastGain = 0.005;
+constexpr double kMinGain = 0.005;
 
 double time_us_of(const Result& result) {
   return Figures(result.report).number("time_us").value_or(0);
@@ -43,7 +43,7 @@ std::vector<Resource> chosen_resources(const Point& point, const BottleneckOptio
 }
 
 Round try_each(const Point& point, const Result& start, const std::vector<Resource>& resources,
-               Crew& crew) {
+               WorkerPool& pool) {
   Round round{point, start};
   std::vector<Point> points;
   for (const Resource& resource : resources) {
@@ -54,7 +54,7 @@ Round try_each(const Point& point, const Result& start, const std::vector<Resour
     std::ranges::copy(resource.settings, std::back_inserter(points.emplace_back(point).settings));
     round.trials.push_back({resource, points.back()});
   }
-  crew.run(points, [&](std::size_t index, Result result) {
+  pool.run(points, [&](std::size_t index, Result result) {
     round.trials[index].speedup = result.ok() ? time_us_of(start) / time_us_of(result) : 0;
     round.trials[index].result = std::move(result);
   });
@@ -83,7 +83,7 @@ std::string round_text(const Round& round) {
   for (const Trial& trial : round.trials) {
     if (!trial.result.ok()) {
       failures += listed("Not run", {trial.resource.name + ": " + trial.result.reason});
-    } else if (std::abs(trial.speedup - 1) < kLeastGain) {
+    } else if (std::abs(trial.speedup - 1) < kMinGain) {
       idle.push_back(trial.resource.name);
     } else {
       const Change cause = main_cause(round, trial);
@@ -104,15 +104,16 @@ std::string round_text(const Round& round) {
 
 }  // namespace
 
-std::vector<Round> find_bottlenecks(Point point, const BottleneckOptions& options, Crew& crew) {
+std::vector<Round> find_bottlenecks(Point point, const BottleneckOptions& options,
+                                    WorkerPool& pool) {
   std::vector<Resource> resources = chosen_resources(point, options);
-  Result start = crew.run({point}).front();
+  Result start = pool.run({point}).front();
   start.require_ok();
   std::vector<Round> rounds;
   while (true) {
-    const Round& round = rounds.emplace_back(try_each(point, start, resources, crew));
+    const Round& round = rounds.emplace_back(try_each(point, start, resources, pool));
     if (std::ssize(rounds) == options.rounds || round.trials.empty() ||
-        round.trials[0].speedup < 1 + kLeastGain)
+        round.trials[0].speedup < 1 + kMinGain)
       return rounds;
     point = round.trials[0].point;
     start = round.trials[0].result;

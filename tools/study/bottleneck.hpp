@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/study/crew.hpp"
 #include "tools/study/resources.hpp"
+#include "tools/study/worker_pool.hpp"
 
 namespace hgemmsim::study {
 
@@ -31,7 +31,8 @@ struct Round {
 
 /// Simulates the point with more of each resource in turn. Throws as `run` would for the point
 /// itself.
-std::vector<Round> find_bottlenecks(Point point, const BottleneckOptions& options, Crew& crew);
+std::vector<Round> find_bottlenecks(Point point, const BottleneckOptions& options,
+                                    WorkerPool& pool);
 
 std::string bottleneck_text(const std::vector<Round>& rounds, double factor);
 std::string bottleneck_json(const std::vector<Round>& rounds, double factor);

@@ -14,7 +14,7 @@
 namespace hgemmsim::study {
 namespace {
 
-constexpr std::size_t kMostChangesShown = 8;
+constexpr std::size_t kMaxChangesShown = 8;
 
 double figure(const Figures& figures, std::string_view path) {
   return figures.number(path).value_or(0);
@@ -113,7 +113,7 @@ std::string causes_table(std::vector<Change> causes) {
     return std::abs(cause.amount()) + cause.first / 100;
   };
   std::ranges::stable_sort(causes, std::greater{}, size);
-  for (; causes.size() > kMostChangesShown; causes.pop_back()) {
+  for (; causes.size() > kMaxChangesShown; causes.pop_back()) {
     rest.first += causes.back().first;
     rest.second += causes.back().second;
   }
@@ -136,7 +136,7 @@ std::vector<Change> unit_changes(const SideBySide& pair) {
 
 std::string units_table(const SideBySide& pair) {
   std::vector<Change> units = unit_changes(pair);
-  units.resize(std::min(units.size(), kMostChangesShown));
+  units.resize(std::min(units.size(), kMaxChangesShown));
   TableRows rows = {{"Unit", "Busy in A", "in B", "Busy us in A", "in B"}};
   for (const auto& [name, a, b] : units) {
     rows.push_back({name, percent(a), percent(b),
@@ -160,7 +160,7 @@ std::string counters_table(const SideBySide& pair) {
 }
 
 std::string keys_table(const std::vector<KeyDifference>& keys) {
-  if (keys.size() > 2 * kMostChangesShown)
+  if (keys.size() > 2 * kMaxChangesShown)
     return fmt::format("\n{} keys differ; 'hgemmsim config diff' lists them.\n", keys.size());
   TableRows rows = {{"Keys that differ", "A", "B"}};
   for (const auto& [key, first, second] : keys) rows.push_back({key, first, second});

@@ -5,7 +5,7 @@
 // For this folder's sources alone: its other headers stay free of the JSON library.
 namespace hgemmsim::study {
 
-using views::Json;
-using views::json_text;
+using analysis::Json;
+using analysis::json_text;
 
 }  // namespace hgemmsim::study

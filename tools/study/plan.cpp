@@ -43,9 +43,9 @@ void add_with_headers(const std::filesystem::path& source,
 /// all.
 std::set<std::uint64_t> chosen_places(std::uint64_t size, const Study& study) {
   const std::uint64_t count = study.sample == 0 ? size : std::min(study.sample, size);
-  if (count > kMostPoints) {
+  if (count > kMaxPoints) {
     throw InputError(fmt::format("the sweep has {} points, and the limit is {}; try --sample N",
-                                 with_commas(count), with_commas(kMostPoints)));
+                                 with_commas(count), with_commas(kMaxPoints)));
   }
   std::set<std::uint64_t> places;
   for (std::uint64_t last = size - count; last < size; ++last) {

@@ -9,7 +9,7 @@
 
 namespace hgemmsim::study {
 
-constexpr std::size_t kMostPoints = 100'000;
+constexpr std::size_t kMaxPoints = 100'000;
 
 struct PlannedPoint {
   Point point;

@@ -13,7 +13,7 @@
 namespace hgemmsim::study {
 namespace {
 
-constexpr std::size_t kMostShownRows = 40, kMostShownReasons = 8;
+constexpr std::size_t kMaxShownRows = 40, kMaxShownReasons = 8;
 
 /// A table of some rows, with the axes that vary and a few figures.
 class RowList {
@@ -55,7 +55,7 @@ class RowList {
 
   std::string text(const std::string& title, const std::vector<const Row*>& rows) const {
     TableRows lines = {heading_};
-    for (std::size_t i = 0; i < std::min(rows.size(), kMostShownRows); ++i) {
+    for (std::size_t i = 0; i < std::min(rows.size(), kMaxShownRows); ++i) {
       std::vector<std::string>& cells = lines.emplace_back();
       for (const auto& text_of : texts_) cells.push_back(text_of(*rows[i]));
     }
@@ -84,7 +84,7 @@ std::string results_text(const SweepTable& table) {
   list.add_speed();
   std::vector<const Row*> rows = rows_where(table, [](const Row& row) { return row.result.ok(); });
   if (rows.empty()) return "";
-  const bool has_all = rows.size() <= kMostShownRows;
+  const bool has_all = rows.size() <= kMaxShownRows;
   if (!has_all) std::ranges::stable_sort(rows, std::greater{}, &Row::speedup);
   std::string text = list.text(has_all ? "Results" : "Results, by speed-up", rows);
   if (!table.varies(&Row::code)) return text;
@@ -117,7 +117,7 @@ std::string failures_text(const SweepTable& table) {
                     split(row->result.reason, '\n').front());
     auto same = std::ranges::find(
         reasons, reason, [](auto& entry) -> auto& { return entry.first; });
-    if (same == reasons.end() && reasons.size() == kMostShownReasons) continue;
+    if (same == reasons.end() && reasons.size() == kMaxShownReasons) continue;
     if (same == reasons.end()) same = reasons.insert(same, {reason, {}});
     same->second.push_back(row - table.rows().data() + 1);
   }

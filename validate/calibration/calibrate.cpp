@@ -87,7 +87,7 @@ std::string calibrated_yaml(const Readings& readings, const std::string& base,
 
 double solve_for(const Search& search, double wanted,
                  const std::function<double(double)>& reading) {
-  constexpr int kMostTries = 8;
+  constexpr int kMaxTries = 8;
   // Beyond these, the benchmark is more likely to be bound by something else.
   const double least = std::max(search.least, search.start / 4);
   const double most = std::min(search.most, std::max(search.start * 4, search.whole ? 16 : 0.25));
@@ -110,7 +110,7 @@ double solve_for(const Search& search, double wanted,
   const double step = std::max(search.start / 8, search.whole ? 1 : 0.01);
   double latest = attempt(before + step <= most ? before + step : before - step);
   if (errors[latest] == first_error) latest = attempt(search.start * 0.75);
-  for (int tries = 0; tries < kMostTries && errors[latest] != errors[before]; ++tries) {
+  for (int tries = 0; tries < kMaxTries && errors[latest] != errors[before]; ++tries) {
     const double slope = (errors[latest] - errors[before]) / (latest - before);
     before = std::exchange(latest, attempt(latest - errors[latest] / slope));
     if (std::abs(errors[latest]) < kNoise / 4) break;

@@ -12,7 +12,7 @@ constexpr const char* kThisProgram = "/proc/self/exe";
 /// The name of its file, which other programs can start.
 std::filesystem::path program_file();
 
-/// lib/hgemmsim beside its bin/, with the stand-in CUDA libraries and the module for MPI.
+/// lib/hgemmsim beside its bin/, with the shim CUDA libraries and the module for MPI.
 std::filesystem::path module_folder();
 
 /// Empty if it is not set.

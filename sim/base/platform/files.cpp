@@ -107,10 +107,10 @@ std::string read_text_file(const fs::path& path, std::size_t limit) {
 }
 
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
-  constexpr int kMostLinks = 40;
+  constexpr int kMaxLinks = 40;
   std::error_code ignored;
   if (!fs::exists(path_, ignored) || fs::is_regular_file(path_, ignored)) {
-    for (int links = 0; links < kMostLinks && fs::is_symlink(path_, ignored); ++links)
+    for (int links = 0; links < kMaxLinks && fs::is_symlink(path_, ignored); ++links)
       path_ = path_.parent_path() / fs::read_symlink(path_, ignored);
     // Processes on several machines may share a folder, and have the same number.
     draft_ = path_.parent_path() /

@@ -5,7 +5,7 @@
 #include "sim/base/text.hpp"
 #include "sim/cuda/executable.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 bool strip_suffix(std::string_view& name, std::string_view suffix) {
@@ -112,4 +112,4 @@ Word perform_call(Context& context, const CallMessage& message) {
   }
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

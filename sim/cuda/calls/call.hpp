@@ -12,7 +12,7 @@
 
 // A handler is a function of a Call and of the CUDA function's own parameters. It returns nothing
 // for success, or what the CUDA function returns instead of an error; and it throws Failure.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 struct Call {
   Context& context;
@@ -173,4 +173,4 @@ const CallTable& call_table();
 /// Carries out a call, and gives what it returns.
 Word perform_call(Context& context, const CallMessage& message);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

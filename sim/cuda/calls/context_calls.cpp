@@ -1,7 +1,7 @@
 // The driver's contexts: each thread's stack of them, and their flags.
 #include "sim/cuda/calls/call.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// The primary context can always map host memory, and says so among its flags.
@@ -125,4 +125,4 @@ void add_context_calls(CallTable& table) {
   table.add("cudaGetDeviceFlags cuCtxGetFlags", get_current_flags);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

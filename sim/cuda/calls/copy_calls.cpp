@@ -3,7 +3,7 @@
 
 #include "sim/cuda/calls/work_of.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Fails unless the rows lie in one allocation, or else in the host's own memory and may.
@@ -181,4 +181,4 @@ void add_copy_calls(CallTable& table) {
   table.add("cudaMemset2DAsync cuMemsetD2D8Async", fill_rows<true, 1>);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

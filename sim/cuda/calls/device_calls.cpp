@@ -4,7 +4,7 @@
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/calls/limits.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 std::string device_name(const GpuConfig& gpu) {
@@ -120,7 +120,7 @@ void set_limit(Call& call, unsigned limit, std::uint64_t value) {
   if (limit == kStackSize) {
     require(value <= kMaxStackBytes);
     value = round_up<std::uint64_t>(value, 16);
-    call.context.performer.set_stack_limit(value);
+    call.context.command_processor.set_stack_limit(value);
   }
   require(limit != kPersistingL2Size || value <= max_persisting_bytes(call.gpu));
   device_limit(call.context, limit) = value;
@@ -217,4 +217,4 @@ void add_device_calls(CallTable& table) {
   table.add_unfailing("cudaDeviceReset cuDevicePrimaryCtxReset", reset_device);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -4,7 +4,7 @@
 #include "sim/base/text.hpp"
 #include "sim/cuda/calls/call.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// CUdriverProcAddressQueryResult.
@@ -76,4 +76,4 @@ void add_entry_point_calls(CallTable& table) {
             });
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

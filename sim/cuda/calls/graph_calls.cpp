@@ -3,7 +3,7 @@
 
 #include "sim/cuda/calls/work_of.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// cudaStreamCaptureStatus.
@@ -225,4 +225,4 @@ void add_graph_calls(CallTable& table) {
             [](Call& call, Handle handle) { call.context.instances.remove(handle); });
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -5,7 +5,7 @@
 #include "sim/cuda/calls/work_of.hpp"
 #include "sim/isa/launch_directives.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 struct LaunchExtras {
@@ -388,4 +388,4 @@ void add_launch_calls(CallTable& table) {
             potential_cluster);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -7,7 +7,7 @@
 #include "sim/isa/launch.hpp"
 
 // Limits that CUDA sets for every GPU.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 constexpr Dim3 kLargestGrid{0x7fff'ffff, 65'535, 65'535};
 constexpr std::uint32_t kLargestBlockDepth = 64;
@@ -40,4 +40,4 @@ inline int default_shared_limit(const GpuConfig& gpu) {
   return std::min(48 << 10, gpu.shared.max_block_bytes);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -2,7 +2,7 @@
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/calls/limits.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 using MemoryKind = Allocation::Kind;
@@ -145,4 +145,4 @@ void add_memory_calls(CallTable& table) {
   table.add_hints("cudaMemAdvise cuMemAdvise cudaStreamAttachMemAsync cuStreamAttachMemAsync");
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

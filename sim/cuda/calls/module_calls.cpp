@@ -4,7 +4,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/cuda/calls/work_of.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 constexpr std::uint32_t kWrapperMagic = 0x4662'43b1;
@@ -47,7 +47,7 @@ void unload_module(Call& call, Handle handle) {
   std::erase_if(context.functions,
                 [&](const auto& entry) { return entry.second->module == module; });
   std::erase_if(context.symbols, [&](const auto& entry) { return entry.second.module == module; });
-  context.performer.flush_prints();
+  context.command_processor.flush_prints();
 }
 
 template <bool kManaged>
@@ -154,4 +154,4 @@ void add_module_calls(CallTable& table) {
   });
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

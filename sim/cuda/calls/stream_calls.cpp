@@ -2,7 +2,7 @@
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/calls/limits.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 constexpr unsigned kNonBlocking = 1;
@@ -111,4 +111,4 @@ void add_stream_calls(CallTable& table) {
             });
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

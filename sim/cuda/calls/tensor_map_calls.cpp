@@ -4,7 +4,7 @@
 #include "sim/cuda/calls/call.hpp"
 #include "sim/isa/tensor_map.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 template <class T>
@@ -18,7 +18,7 @@ void encode_tiled(Call& call, Out<TensorMapBytes> encoded, unsigned type, int ra
   if (!call.gpu.isa.has(Feature::tma))
     throw Failure{Error::not_supported,
                   fmt::format("the isa.features of the {} lack tma", call.gpu.name)};
-  require(type < kTensorElements.size() && rank >= 1 && rank <= kMostTensorRank && swizzle <= 3 &&
+  require(type < kTensorElements.size() && rank >= 1 && rank <= kMaxTensorRank && swizzle <= 3 &&
           interleave <= 2 && promotion <= 3 && fill <= 1 &&
           encoded.address % kTensorMapAlignment == 0);
   TensorMap map{.address = address,
@@ -54,4 +54,4 @@ void add_tensor_map_calls(CallTable& table) {
   table.add("cuTensorMapReplaceAddress", replace_map_address);
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -3,7 +3,7 @@
 #include "sim/cuda/calls/call.hpp"
 
 // Checks a call's arguments, and makes the work that streams and graphs take alike.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 CopyWork copy_of(Call& call, const CopyWork& copy, CopyKind kind);
 CopyWork copy_of(Call& call, const CopyParameters& parameters);
@@ -15,4 +15,4 @@ KernelWork kernel_of(Call& call, Handle function, const LaunchRequest& request, 
 /// The memory of a registered variable.
 Allocation& memory_of(const Symbol& symbol);
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

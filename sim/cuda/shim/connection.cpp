@@ -16,7 +16,7 @@
 #include "sim/cuda/error.hpp"
 #include "sim/cuda/shim/page_guard.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// These two must work even where no other call does, since they cannot return an error.
@@ -129,11 +129,11 @@ class Connection {
 };
 
 }  // namespace
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda
 
-extern "C" hgemmsim::runtime::Word hgemmsim_forward(const char* function,
-                                                    const hgemmsim::runtime::CallWords& words) {
-  using namespace hgemmsim::runtime;
+extern "C" hgemmsim::cuda::Word hgemmsim_forward(const char* function,
+                                                 const hgemmsim::cuda::CallWords& words) {
+  using namespace hgemmsim::cuda;
   if (const std::optional<Word> text = describe_error(function, words[0])) return *text;
   static Connection connection;
   static std::atomic<Word> threads = 0;

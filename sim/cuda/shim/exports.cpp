@@ -2,7 +2,7 @@
 // serves for all. The simulator knows which words mean something.
 #include "sim/cuda/shim/connection.hpp"
 
-using hgemmsim::runtime::Word;
+using hgemmsim::cuda::Word;
 
 #define HGEMMSIM_FORWARD(name)                                                                 \
   extern "C" Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, \

@@ -8,7 +8,7 @@
 
 #include "sim/cuda/shim/page_guard.hpp"
 
-using hgemmsim::runtime::Word;
+using hgemmsim::cuda::Word;
 
 namespace {
 

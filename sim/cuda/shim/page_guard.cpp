@@ -11,7 +11,7 @@
 #include <span>
 #include <utility>
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Needs no constructor or destructor, since the program may do I/O before and after they run.
@@ -150,11 +150,11 @@ void close_pages() {
   protect_ranges();
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda
 
-extern "C" void hgemmsim_access(hgemmsim::runtime::Word begin, hgemmsim::runtime::Word bytes,
+extern "C" void hgemmsim_access(hgemmsim::cuda::Word begin, hgemmsim::cuda::Word bytes,
                                 bool writes) {
-  using namespace hgemmsim::runtime;
+  using namespace hgemmsim::cuda;
   if (!state.is_watching || bytes == 0) return;
   const StateLock lock;
   warn_locked(begin, begin + bytes, writes);

@@ -6,7 +6,7 @@
 
 // The program's half of HostHazards. The pages of the watched ranges are protected. A handler of
 // SIGSEGV prints a range's warning if the access lies in it, and in any case lets the access go on.
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Replaces the watched ranges.
 void watch_ranges(std::vector<WatchedRange> ranges);
@@ -15,8 +15,8 @@ void open_pages(Word begin, Word bytes);
 /// Protects again the pages that were opened or accessed.
 void close_pages();
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda
 
 /// Treats a buffer as accessed now. A system call would fail on a protected page, with no signal.
-extern "C" void hgemmsim_access(hgemmsim::runtime::Word begin, hgemmsim::runtime::Word bytes,
+extern "C" void hgemmsim_access(hgemmsim::cuda::Word begin, hgemmsim::cuda::Word bytes,
                                 bool writes);

@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t kMaxBlocks = 10'000;
 /// Aligned for any parameter, since a tensor map is used where it lies.
 constexpr std::uint32_t kPtxParameterBase = 0x200;
-constexpr int kMostThreadRegisters = 255;
+constexpr int kMaxThreadRegisters = 255;
 /// What ptxas counts beyond live values: the stack pointer, two it reserves, and alignment.
 constexpr int kOverheadRegisters = 4;
 
@@ -62,7 +62,7 @@ void refuse_unsupported(const ptx::Module& module, const ptx::Entry& entry,
 
 /// ptxas would spill rather than go beyond what the kernel's directives allow.
 std::uint32_t estimate_registers(int live, const ptx::Entry& entry, const GpuConfig& gpu) {
-  std::uint32_t registers = std::min(live + kOverheadRegisters, kMostThreadRegisters);
+  std::uint32_t registers = std::min(live + kOverheadRegisters, kMaxThreadRegisters);
   if (entry.max_registers > 0) registers = std::min(registers, entry.max_registers);
   if (entry.max_threads > 0) {
     registers =
@@ -87,7 +87,7 @@ std::uint32_t registers_at_entry(const Program& program, const ptx::Entry& entry
       largest = std::max(largest, one.sources[0].value);
   }
   return std::min<std::uint64_t>(
-      {registers, kMostThreadRegisters, largest == 0 ? registers : largest});
+      {registers, kMaxThreadRegisters, largest == 0 ? registers : largest});
 }
 
 /// ptxas ignores setmaxnreg when it cannot tell the registers at entry, or cannot keep to the

@@ -6,7 +6,7 @@
 #include "sim/functional/checks/warp_checker.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 /// Which register and lane hold one word of what a lane's address names. The rows of a matrix are
@@ -201,4 +201,4 @@ void WarpChecker::check_pending_reads(int lane, const SharedMemoryChecks& memory
   }
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -4,7 +4,7 @@
 #include "sim/functional/checks/warp_checker.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void WarpChecker::on_copy(const Area& shared, const LaneAddresses& targets, LaneMask reading) {
   if (watching_) check_address(instruction().address, reading);
@@ -145,4 +145,4 @@ void WarpChecker::end_waits() {
   end_register_flights(group);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -8,7 +8,7 @@
 #include "sim/isa/types.hpp"
 #include "sim/trace/cluster_sync.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Bit r of a byte stands for row or column r of a group of eight.
 struct WarpChecker::UndefinedFactors {
@@ -219,4 +219,4 @@ void WarpChecker::end_register_flights(U32 last_group) {
   update_watching();
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

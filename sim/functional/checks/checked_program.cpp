@@ -6,7 +6,7 @@
 #include "sim/isa/types.hpp"
 #include "sim/trace/async_groups.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 namespace {
 
 using Role = CheckedProgram::Role;
@@ -133,4 +133,4 @@ std::optional<BranchRegion> CheckedProgram::find_region(U32 branch) const {
   return BranchRegion{flow_.reconvergence_point(branch), {written.begin(), written.end()}};
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

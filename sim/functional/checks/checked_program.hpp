@@ -11,7 +11,7 @@
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/program.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// The code between a branch and its reconvergence point, if it only computes values.
 struct BranchRegion {
@@ -70,4 +70,4 @@ class CheckedProgram {
   mutable std::map<U32, std::optional<BranchRegion>> regions_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void ShadowMemory::reset(U64 bytes, Hazard::Kind unwritten_kind) {
   unwritten_kind_ = unwritten_kind;
@@ -94,4 +94,4 @@ void ShadowMemory::taint(U64 offset, const ShadowBytes& shadow, const Origin& or
                [&](int i) { tainted.shadow.bytes[offset % 16 + i] = shadow.bytes[i]; });
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -5,7 +5,7 @@
 
 #include "sim/functional/checks/undefined.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Which bytes of a block's shared or local memory are undefined, and why. Offsets count from the
 /// start of that memory. An access has at most 16 bytes, and lies within one granule of 16.
@@ -78,4 +78,4 @@ class ShadowMemory {
   std::unordered_map<U64, Tainted> tainted_;    ///< By granule.
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -1,6 +1,6 @@
 #include "sim/functional/checks/shadow_registers.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void ShadowRegisters::reset(const CheckedProgram& code, const StepPool& pool, const Frame& frame,
                             LaneMask lanes) {
@@ -74,4 +74,4 @@ void ShadowRegisters::poison(U32 variable, LaneMask lanes, const Origin& origin)
   compare(variable, lanes, origin);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -7,7 +7,7 @@
 #include "sim/functional/checks/undefined.hpp"
 #include "sim/functional/step_builder.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Which lanes of a warp's variables are undefined, with their shadow values and origins.
 class ShadowRegisters {
@@ -69,4 +69,4 @@ class ShadowRegisters {
   std::vector<Origin> origins_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void SharedMemoryChecks::reset(U32 base, U64 bytes) {
   base_ = base;
@@ -71,4 +71,4 @@ const PendingRead* SharedMemoryChecks::reader_of(SharedRange range) const {
   return nullptr;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

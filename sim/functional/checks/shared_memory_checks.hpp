@@ -8,7 +8,7 @@
 #include "sim/functional/factor_layout.hpp"
 #include "sim/trace/async_groups.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Bytes of a block's shared memory, counted from the start of that memory.
 struct SharedRange {
@@ -69,4 +69,4 @@ class SharedMemoryChecks {
   std::vector<PendingRead> reads_;
 };
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

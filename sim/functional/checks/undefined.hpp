@@ -9,7 +9,7 @@
 // what a GPU might have held instead. An instruction with an undefined input is executed on both,
 // and its result is undefined only where the two differ. So a value that is masked, unselected or
 // never used raises no alarm.
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// The read at which an undefined value entered a computation.
 struct Origin {
@@ -50,4 +50,4 @@ struct ShadowBytes {
 
 constexpr ByteMask first_bytes(U32 count) { return (1U << count) - 1; }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

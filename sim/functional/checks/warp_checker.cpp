@@ -6,7 +6,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/isa/operand_access.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 void WarpChecker::reset(const CheckedProgram* code, const StepPool& pool, Frame& frame,
                         LaneMask lanes) {
@@ -189,4 +189,4 @@ void WarpChecker::report(const Hazard& hazard) const {
   frame_->block->launch->hazards[frame_->block->sm].add(hazard);
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

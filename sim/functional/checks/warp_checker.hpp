@@ -8,7 +8,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/trace/signals.hpp"
 
-namespace hgemmsim::exec {
+namespace hgemmsim::functional {
 
 /// Executes a warp's instructions while following undefined values (see undefined.hpp), and logs
 /// a hazard when one reaches global memory, an address or the flow of control. It changes no
@@ -166,4 +166,4 @@ inline bool may_be_unwritten(const Frame& frame, const Area& global) {
          frame.block->launch->global.partly_written(global.region) != nullptr;
 }
 
-}  // namespace hgemmsim::exec
+}  // namespace hgemmsim::functional

@@ -16,7 +16,7 @@ Dram::Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& coun
       now_(&now) {
   set_sm_clock(gpu.clocks.sm_mhz);
   const int count = gpu.dram.channels / AddressMap(gpu).columns();
-  channels_.assign(count, {Calendar(now), std::vector<Bank>(gpu.dram.banks),
+  channels_.assign(count, {ReservationTable(now), std::vector<Bank>(gpu.dram.banks),
                            std::vector<FineTime>(gpu.dram.queue)});
   const int groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
   // A bus's calendar takes host time and memory for each period that a booking spans.

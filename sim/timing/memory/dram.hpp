@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/timing/memory/address_map.hpp"
-#include "sim/timing/memory/calendar.hpp"
+#include "sim/timing/memory/reservation_table.hpp"
 #include "sim/timing/statistics.hpp"
 
 namespace hgemmsim::timing {
@@ -37,7 +37,7 @@ class Dram {
     FineTime opened = 0, last_used = 0, closes = 0;
   };
   struct Channel {
-    Calendar bus;
+    ReservationTable bus;
     std::vector<Bank> banks;
     std::vector<FineTime> departures;  ///< A ring with one entry for each place in the queue.
     std::size_t oldest = 0;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "sim/timing/memory/address_map.hpp"
-#include "sim/timing/memory/calendar.hpp"
 #include "sim/timing/memory/request.hpp"
+#include "sim/timing/memory/reservation_table.hpp"
 
 namespace hgemmsim::timing {
 

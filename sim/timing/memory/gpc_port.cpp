@@ -14,7 +14,7 @@ GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const Fi
       sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
       to_l2_(now),
       from_l2_(now),
-      sm_ports_(sms_.size(), Calendar(now)),
+      sm_ports_(sms_.size(), ReservationTable(now)),
       errands_(map_.columns()) {}
 
 void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {

@@ -38,8 +38,8 @@ class alignas(64) GpcPort {
   std::vector<int> sms_;
   FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, backlog_ = 0;
   Cycle least_round_trip_ = 0;
-  Calendar to_l2_, from_l2_;
-  std::vector<Calendar> sm_ports_;
+  ReservationTable to_l2_, from_l2_;
+  std::vector<ReservationTable> sm_ports_;
   std::vector<Sent> sent_;
   std::vector<std::vector<Errand>> errands_;
 };

@@ -26,10 +26,10 @@ L2Cache::L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters
       partition_slices_(gpu.l2.slices / gpu.l2.partitions / columns_),
       sets_(narrow<std::uint32_t>(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices)),
       read_sets_(sets_),
-      links_(partitions_, Calendar(now)),
+      links_(partitions_, ReservationTable(now)),
       dram_(gpu, column, now, counters) {
   for (std::uint32_t slice = 0; slice < partitions_ * partition_slices_; ++slice)
-    slices_.push_back({Calendar(now), SectorCache(sets_, gpu.l2.ways)});
+    slices_.push_back({ReservationTable(now), SectorCache(sets_, gpu.l2.ways)});
   set_sm_clock(gpu.clocks.sm_mhz);
 }
 

@@ -48,7 +48,7 @@ class L2Cache {
 
  private:
   struct Slice {
-    Calendar port;
+    ReservationTable port;
     SectorCache tags;
   };
   struct Lookup {
@@ -68,7 +68,7 @@ class L2Cache {
   std::uint32_t partitions_, partition_slices_, sets_, read_sets_;
   FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
   std::vector<Slice> slices_;
-  std::vector<Calendar> links_;
+  std::vector<ReservationTable> links_;
   Dram dram_;
 };
 

@@ -101,7 +101,7 @@ void AsyncUnit::note_cluster_arrival(const Block& block, bool completes) const {
   cluster.last_arrival = std::max(cluster.last_arrival, now_);
   if (!completes) return;
   cluster.barrier_opens = cluster.last_arrival + gpu_.cluster.latency;
-  for (int rank = 0; rank < kMostClusterBlocks && cluster.units[rank] != nullptr; ++rank)
+  for (int rank = 0; rank < kMaxClusterBlocks && cluster.units[rank] != nullptr; ++rank)
     cluster.units[rank]->post({cluster.barrier_opens, Event::Kind::review, block.cluster, rank});
 }
 

@@ -6,10 +6,10 @@ namespace hgemmsim::timing {
 namespace {
 
 constexpr int kBankBytes = 4;
-constexpr int kMostBanks = 256;
-constexpr int kMostLaneWords = 4;
+constexpr int kMaxBanks = 256;
+constexpr int kMaxLaneWords = 4;
 
-int lane_words(int bytes) { return std::clamp(bytes / kBankBytes, 1, kMostLaneWords); }
+int lane_words(int bytes) { return std::clamp(bytes / kBankBytes, 1, kMaxLaneWords); }
 
 bool pairs_up(const LaneAddresses& addresses, LaneMask lanes, int distance) {
   bool paired = true;
@@ -32,9 +32,9 @@ FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int wor
     std::uint64_t word;
     std::uint8_t previous, depth;
   };
-  std::array<Seen, 1 + kWarpSize * kMostLaneWords> seen;
-  static_assert(kWarpSize * kMostLaneWords <= UINT8_MAX);
-  std::array<std::uint8_t, kMostBanks> latest;
+  std::array<Seen, 1 + kWarpSize * kMaxLaneWords> seen;
+  static_assert(kWarpSize * kMaxLaneWords <= UINT8_MAX);
+  std::array<std::uint8_t, kMaxBanks> latest;
   std::fill_n(latest.begin(), banks, 0);
   seen[0] = {};
   std::uint8_t count = 0;

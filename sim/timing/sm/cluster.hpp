@@ -34,7 +34,7 @@ struct Cluster {
 
   ClusterSync sync;
   std::vector<Member> members;
-  std::array<AsyncUnit*, kMostClusterBlocks> units{};  ///< By rank.
+  std::array<AsyncUnit*, kMaxClusterBlocks> units{};  ///< By rank.
   Cycle last_arrival = 0, barrier_opens = 0;
 };
 

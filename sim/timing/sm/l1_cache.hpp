@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "sim/base/narrow.hpp"
-#include "sim/timing/memory/calendar.hpp"
 #include "sim/timing/memory/request.hpp"
+#include "sim/timing/memory/reservation_table.hpp"
 #include "sim/timing/sm/warp.hpp"
 
 namespace hgemmsim::timing {

@@ -12,8 +12,8 @@
 namespace hgemmsim::timing {
 
 constexpr std::uint32_t kLineInstructions = kLineBytes / kInstructionBytes;
-constexpr int kMostRegisterBanks = 8;
-using BankReads = std::array<std::uint8_t, kMostRegisterBanks>;
+constexpr int kMaxRegisterBanks = 8;
+using BankReads = std::array<std::uint8_t, kMaxRegisterBanks>;
 
 /// What an instruction asks of the load-store unit.
 enum class MemoryAction : std::uint8_t {

@@ -79,7 +79,7 @@ class SubCore {
   std::unique_ptr<WarpScheduler> scheduler_;
   bool always_ask_;
   std::vector<Warp> warps_;
-  std::array<Cycle, kMostRegisterBanks> bank_free_{};
+  std::array<Cycle, kMaxRegisterBanks> bank_free_{};
   std::array<WarpSet, kPortCount + 1> ready_for_{};  ///< Ready warps, by the gate they need.
   std::array<Gate, kPortCount + 1> gates_;
   std::array<WarpSet, kWheelSize> wheel_{};  ///< Who wakes in each of the coming cycles.

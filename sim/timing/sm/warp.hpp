@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sim/timing/sm/instruction_buffer.hpp"
 #include "sim/timing/sm/operation.hpp"
 #include "sim/timing/sm/scoreboard.hpp"
-#include "sim/timing/sm/warp_feed.hpp"
 #include "sim/timing/sm_observer.hpp"
 
 namespace hgemmsim::timing {
@@ -36,7 +36,7 @@ struct Warp {
   /// Gate::closed_before() of its pipe and of the dispatch port when it became ready.
   Cycle pipe_closed = 0, dispatch_closed = 0;
 
-  WarpFeed feed;
+  InstructionBuffer feed;
   Scoreboard scoreboard;
 
   int queued_accesses = 0;      ///< In the load-store unit, and not yet complete.

@@ -10,7 +10,7 @@
 #include "sim/cuda/abi.hpp"
 #include "sim/cuda/error.hpp"
 
-using namespace hgemmsim::runtime;
+using namespace hgemmsim::cuda;
 
 #define SAME_SIZE(ours, theirs) static_assert(sizeof(ours) == sizeof(theirs))
 #define SAME_VALUE(ours, theirs) static_assert(static_cast<int>(ours) == static_cast<int>(theirs))

@@ -9,8 +9,8 @@
 namespace hgemmsim::ptx {
 namespace {
 
-constexpr std::uint64_t kMostBulkGroups = 63;
-constexpr std::uint64_t kMostRegisterLimit = 256;
+constexpr std::uint64_t kMaxBulkGroups = 63;
+constexpr std::uint64_t kMaxRegisterLimit = 256;
 
 /// The low word of a generic address in the shared window is the shared address.
 Address take_mbarrier(Lowering& in, std::size_t term) {
@@ -180,7 +180,7 @@ void lower_setmaxnreg(Lowering& in) {
   for (const std::string_view suffix : {"sync", "aligned", "u32"}) in.suffixes.expect(suffix);
   in.expect_terms(1);
   in.emit(Opcode::setmaxnreg, Type::none, {},
-          {literal(Lowering::count(in.term(0), kMostRegisterLimit))})
+          {literal(Lowering::count(in.term(0), kMaxRegisterLimit))})
       .modifiers.reduction = increases ? Reduction::inc : Reduction::dec;
 }
 
@@ -203,7 +203,7 @@ void lower_bulk_copy(Lowering& in) {
     in.suffixes.accept("read");
     in.expect_terms(1);
     in.emit(Opcode::cp_bulk_wait, Type::none, {},
-            {literal(Lowering::count(in.term(0), kMostBulkGroups))});
+            {literal(Lowering::count(in.term(0), kMaxBulkGroups))});
   } else if (in.suffixes.accept("prefetch")) {
     for (const std::string_view suffix : {"L2", "global"}) in.suffixes.expect(suffix);
     const bool tensor = in.suffixes.accept("tensor");

@@ -11,7 +11,7 @@
 namespace hgemmsim::ptx {
 namespace {
 
-constexpr std::uint64_t kMostPassedBytes = 4096;
+constexpr std::uint64_t kMaxPassedBytes = 4096;
 
 Term in_brackets(const Term& term) { return {.kind = Term::Kind::address, .items = {term}}; }
 
@@ -92,8 +92,8 @@ void lower_pass(Lowering& in) {
     throw Refusal{"an argument or a result does not match the function's"};
   }
   const std::uint64_t bytes = to->declared_bytes();
-  if (bytes > kMostPassedBytes) {
-    throw Refusal{fmt::format("a call's parameter may have at most {} bytes", kMostPassedBytes)};
+  if (bytes > kMaxPassedBytes) {
+    throw Refusal{fmt::format("a call's parameter may have at most {} bytes", kMaxPassedBytes)};
   }
   const int piece = std::min({4U, to->alignment, from->alignment, bytes % 4 == 0 ? 4U : 1U});
   for (std::uint64_t offset = 0; offset < bytes; offset += piece) pass_piece(in, offset, piece);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kMaxParameterBytes = 32'764;
 constexpr std::uint64_t kMaxConstantBytes = 64 << 10;
-constexpr std::uint64_t kLeastDynamicAlignment = 16;
+constexpr std::uint64_t kMinDynamicAlignment = 16;
 constexpr std::uint64_t kDeviceVariableAlignment = 256;
 
 class Layout {
@@ -165,7 +165,7 @@ class Layout {
       if (!used_[id] || !is_dynamic_shared(id)) continue;
       dynamic.push_back(id);
       bytes = round_up(
-          bytes, std::max<std::uint64_t>(kernel_.variables[id].alignment, kLeastDynamicAlignment));
+          bytes, std::max<std::uint64_t>(kernel_.variables[id].alignment, kMinDynamicAlignment));
     }
     for (const std::uint32_t id : dynamic) placements_[id].address = program_.shared_base + bytes;
     program_.static_shared_bytes = bytes;

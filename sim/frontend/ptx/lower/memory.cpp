@@ -12,7 +12,7 @@ namespace {
 
 constexpr TypeSet kMemoryTypes = kIntegerTypes | kByteTypes | kRealTypes;
 constexpr int kWidestAccess = 16;
-constexpr std::uint64_t kMostPendingGroups = 63;
+constexpr std::uint64_t kMaxPendingGroups = 63;
 
 struct Ordering {
   bool strong = false;
@@ -313,7 +313,7 @@ void lower_cp(Lowering& in) {
   in.expect_terms(counts ? 1 : 0);
   if (!counts) in.emit(Opcode::cp_async_commit).control.write_counter = kCopyCounter;
   if (action == "commit_group") return;
-  const std::uint64_t pending = counts ? Lowering::count(in.term(0), kMostPendingGroups) : 0;
+  const std::uint64_t pending = counts ? Lowering::count(in.term(0), kMaxPendingGroups) : 0;
   in.emit(Opcode::wait_counter, Type::none, {}, {literal(kCopyCounter), literal(pending)});
 }
 

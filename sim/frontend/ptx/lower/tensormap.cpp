@@ -64,7 +64,7 @@ void replace_dimension_field(Lowering& in, const DescriptorEditor& editor, std::
   in.expect_terms(3);
   const bool is_stride = name == "global_stride";
   const auto dim =
-      static_cast<int>(Lowering::count(in.term(1), kMostTensorRank - (is_stride ? 2 : 1)));
+      static_cast<int>(Lowering::count(in.term(1), kMaxTensorRank - (is_stride ? 2 : 1)));
   if (is_stride) return editor.set_stride(dim + 1, in.source(in.term(2), Type::u64));
   field::Field at = field::element_stride(dim);
   if (name == "box_dim") at = field::box(dim);

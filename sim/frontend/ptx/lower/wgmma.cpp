@@ -10,7 +10,7 @@ namespace {
 constexpr int kWgmmaRows = 64;
 constexpr int kWgmmaDepthBits = 256;
 constexpr int kWarpgroupThreads = 128;
-constexpr std::uint64_t kMostWgmmaGroups = 63;
+constexpr std::uint64_t kMaxWgmmaGroups = 63;
 
 MatrixShape take_wgmma_shape(Suffixes& suffixes, Type factor) {
   const auto k = static_cast<std::uint8_t>(kWgmmaDepthBits / type_bits(factor));
@@ -72,7 +72,7 @@ void lower_wgmma(Lowering& in) {
   in.expect_terms(action == "wait_group" ? 1 : 0);
   if (action == "wait_group") {
     in.emit(Opcode::wgmma_wait, Type::none, {},
-            {literal(Lowering::count(in.term(0), kMostWgmmaGroups))});
+            {literal(Lowering::count(in.term(0), kMaxWgmmaGroups))});
   } else {
     in.emit(action == "fence" ? Opcode::nop : Opcode::wgmma_commit);
   }

@@ -9,7 +9,7 @@ namespace hgemmsim::ptx {
 namespace {
 
 /// The longest arm of a branch that gets guards instead.
-constexpr std::size_t kMostGuardedNodes = 7;
+constexpr std::size_t kMaxGuardedNodes = 7;
 
 bool can_take_guard(const Node& node, const Operand& guard) {
   const bool per_thread = is_computation(node) || node.opcode == Opcode::ld ||
@@ -21,7 +21,7 @@ bool can_take_guard(const Node& node, const Operand& guard) {
 
 bool is_short_arm(Block& arm, const Operand& guard) {
   const std::size_t length = std::distance(arm.nodes.begin(), arm.tail());
-  return arm.predecessors.size() == 1 && length <= kMostGuardedNodes &&
+  return arm.predecessors.size() == 1 && length <= kMaxGuardedNodes &&
          std::all_of(arm.nodes.begin(), arm.tail(),
                      [&](const Node& node) { return can_take_guard(node, guard); });
 }

@@ -12,7 +12,7 @@ namespace hgemmsim::ptx {
 namespace {
 
 constexpr int kWidestLoad = 16;
-constexpr int kMostMergedElements = 4;
+constexpr int kMaxMergedElements = 4;
 constexpr int kAlignmentDepth = 8;
 
 /// How many of the lowest bits of a value are certainly zero.
@@ -52,7 +52,7 @@ class LoadGroup {
   void merge(Function& function, Nodes& nodes, const Values& values) {
     const int each = loads_.front()->access_bytes;
     const int alignment = 1 << std::min(zero_bits(loads_.front()->address.base, values), 4);
-    for (int bytes = std::min({kWidestLoad, kMostMergedElements * each, alignment}); bytes > each;
+    for (int bytes = std::min({kWidestLoad, kMaxMergedElements * each, alignment}); bytes > each;
          bytes /= 2) {
       std::map<std::int64_t, std::vector<Nodes::iterator>> windows;
       for (const auto load : loads_) {

@@ -12,7 +12,7 @@ namespace {
 
 /// Registers beyond a block's needs as written that hoisted loads may take: always, and when
 /// nothing says how many ptxas used.
-constexpr int kLeastSpareRegisters = 4;
+constexpr int kMinSpareRegisters = 4;
 constexpr int kUsualSpareRegisters = 16;
 
 /// Issues whichever node can start soonest, and of those the one with the longest chain after it.
@@ -117,7 +117,7 @@ int schedule_blocks(Function& function, const Datapath& datapath, std::optional<
   int peak = 0;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const int as_written = liveness.peak_words(id, live);
-    const int budget = std::max(as_written + kLeastSpareRegisters,
+    const int budget = std::max(as_written + kMinSpareRegisters,
                                 registers.value_or(as_written + kUsualSpareRegisters));
     int on_entry = 0;
     for (const RegisterId held : liveness.on_entry(id))

@@ -14,7 +14,7 @@
 
 namespace hgemmsim::study {
 
-struct CrewOptions {
+struct WorkerPoolOptions {
   int jobs = 1;                ///< Worker processes on this machine. Under MPI, a rank has one.
   int threads = 1;             ///< In each of them.
   double timeout_seconds = 0;  ///< For one point; 0 for none.
@@ -22,15 +22,15 @@ struct CrewOptions {
 };
 
 /// Hands points to workers as they come free: processes here, or the ranks of an MPI job.
-class Crew {
+class WorkerPool {
  public:
   using Receiver = std::function<void(std::size_t index, Result result)>;
 
-  explicit Crew(CrewOptions options, std::unique_ptr<Ranks> ranks = nullptr);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  explicit WorkerPool(WorkerPoolOptions options, std::unique_ptr<Ranks> ranks = nullptr);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
   /// On rank 0, dismisses the others.
-  ~Crew();
+  ~WorkerPool();
 
   /// False on the other ranks of an MPI job, which are to call serve() and nothing else.
   bool leads() const { return ranks_ == nullptr || ranks_->rank() == 0; }
@@ -53,7 +53,7 @@ class Crew {
   std::optional<std::pair<int, Result>> poll();
   void pause();
 
-  CrewOptions options_;
+  WorkerPoolOptions options_;
   std::unique_ptr<Ranks> ranks_;
   std::optional<ScratchFolder> trace_folder_;
   std::deque<std::string> traces_;  ///< The oldest first.

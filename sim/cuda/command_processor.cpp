@@ -1,4 +1,4 @@
-#include "sim/cuda/performer.hpp"
+#include "sim/cuda/command_processor.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -7,7 +7,7 @@
 
 #include "sim/isa/grid_workspace.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 namespace {
 
 /// Bytes a microsecond in a gigabyte a second, and nanoseconds in a microsecond.
@@ -43,18 +43,18 @@ Place place_of(Address address, AddressSpace& memory) {
   return on_device ? Place::device : Place::pinned;
 }
 
-Task Performer::perform(const Work& work) {
+Task CommandProcessor::perform(const Work& work) {
   if (fault_ != Error::none) return {};
   return std::visit([this](const auto& kind) { return this->task_for(kind); }, work);
 }
 
-void Performer::reset() {
+void CommandProcessor::reset() {
   fault_ = Error::none;
   launcher_.set_stack_limit(0);
   launcher_.flush_caches();
 }
 
-Task Performer::task_for(const KernelWork& work) {
+Task CommandProcessor::task_for(const KernelWork& work) {
   try {
     return launcher_.run(*work.function, work.launch, printed_);
   } catch (const KernelFault& fault) {
@@ -73,7 +73,7 @@ Task Performer::task_for(const KernelWork& work) {
   }
 }
 
-Task Performer::task_for(const CopyWork& work) {
+Task CommandProcessor::task_for(const CopyWork& work) {
   const auto& [to, from, width, height, depth] = work;
   const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
   std::optional<Address> unwritten;
@@ -97,7 +97,7 @@ Task Performer::task_for(const CopyWork& work) {
   return {};
 }
 
-Task Performer::task_for(const FillWork& work) {
+Task CommandProcessor::task_for(const FillWork& work) {
   constexpr std::uint64_t kPieceBytes = 1 << 16;
   const std::uint64_t row_bytes = work.width * work.element_bytes;
   std::vector<std::byte> piece(std::min(row_bytes, kPieceBytes));
@@ -115,27 +115,27 @@ Task Performer::task_for(const FillWork& work) {
   return within_device("Fill", bytes, bytes);
 }
 
-Task Performer::task_for(const PrefetchWork& work) const {
+Task CommandProcessor::task_for(const PrefetchWork& work) const {
   return over_link("Prefetch", work.to_device, true, work.bytes);
 }
 
-Task Performer::task_for(const HostWork& work) {
+Task CommandProcessor::task_for(const HostWork& work) {
   flush_prints();
   client_.call_back(work.function, work.arguments);
   return {.name = "Host function", .latency = gpu_.host.wake_ns / kThousand};
 }
 
-Task Performer::task_for(const AllocateWork& work) {
+Task CommandProcessor::task_for(const AllocateWork& work) {
   memory_.revive(work.address);
   return {};
 }
 
-Task Performer::task_for(const FreeWork& work) {
+Task CommandProcessor::task_for(const FreeWork& work) {
   memory_.release(work.address, {Allocation::Kind::device});
   return {};
 }
 
-void Performer::warn_of_unwritten_source(Address unwritten) {
+void CommandProcessor::warn_of_unwritten_source(Address unwritten) {
   const Allocation& source = *memory_.find(unwritten);
   if (!journal_.told.insert("a copy of unwritten bytes from " + source.name).second) return;
   spdlog::warn(
@@ -144,8 +144,8 @@ void Performer::warn_of_unwritten_source(Address unwritten) {
       unwritten - source.address, source.name, source.bytes);
 }
 
-Task Performer::over_link(std::string name, bool to_device, bool pinned,
-                          std::uint64_t bytes) const {
+Task CommandProcessor::over_link(std::string name, bool to_device, bool pinned,
+                                 std::uint64_t bytes) const {
   const HostConfig& host = gpu_.host;
   double rate = std::min(host.duplex_gb_per_s,
                          to_device ? host.to_device_gb_per_s : host.from_device_gb_per_s);
@@ -160,7 +160,7 @@ Task Performer::over_link(std::string name, bool to_device, bool pinned,
   return task;
 }
 
-Task Performer::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
+Task CommandProcessor::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
   if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) launcher_.flush_caches();
   Task task{.kind = Task::Kind::on_device,
             .name = std::move(name),
@@ -171,4 +171,4 @@ Task Performer::within_device(std::string name, std::uint64_t bytes, std::uint64
   return task;
 }
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda

@@ -11,10 +11,10 @@ using FineTime = double;
 
 /// The bookings of something that serves one request at a time, such as a bus. Requests may be
 /// booked out of time order: a hit is not held up by an earlier miss whose data comes later.
-class Calendar {
+class ReservationTable {
  public:
   /// No booking may start before `now`, which the owner advances.
-  explicit Calendar(const FineTime& now) : now_(&now) {}
+  explicit ReservationTable(const FineTime& now) : now_(&now) {}
 
   /// Books `duration` of the first free time from `earliest` on. Returns when it ends.
   FineTime book(FineTime earliest, FineTime duration) {

@@ -33,7 +33,7 @@ struct Step {
 };
 
 /// The instructions that a warp has executed and timing has yet to issue.
-class WarpFeed {
+class InstructionBuffer {
  public:
   /// `local_base` is where this warp's local memory lies among global addresses.
   void start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank);

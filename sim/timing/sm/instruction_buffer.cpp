@@ -1,4 +1,4 @@
-#include "sim/timing/sm/warp_feed.hpp"
+#include "sim/timing/sm/instruction_buffer.hpp"
 
 #include <algorithm>
 
@@ -162,7 +162,7 @@ struct AccessAnalysis {
 
 }  // namespace
 
-void WarpFeed::start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank) {
+void InstructionBuffer::start(BlockTrace& trace, int warp, std::uint64_t local_base, int rank) {
   next_ = end_ = nullptr;
   finished_ = false;
   live_ = 0;
@@ -173,7 +173,8 @@ void WarpFeed::start(BlockTrace& trace, int warp, std::uint64_t local_base, int 
   local_base_ = local_base;
 }
 
-std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Workspace& workspace) {
+std::size_t InstructionBuffer::refill(const Program& program, const GpuConfig& gpu,
+                                      Workspace& workspace) {
   TraceChunk& chunk = workspace.chunk;
   trace_->next(warp_, chunk);
   finished_ = chunk.finished;
@@ -221,7 +222,7 @@ std::size_t WarpFeed::refill(const Program& program, const GpuConfig& gpu, Works
   return steps_.size();
 }
 
-void WarpFeed::run_ahead(std::uint32_t pc, std::uint32_t count) {
+void InstructionBuffer::run_ahead(std::uint32_t pc, std::uint32_t count) {
   steps_.resize(count);
   for (std::uint32_t i = 0; i < count; ++i) steps_[i] = {.pc = pc + i};
   next_ = steps_.data();

@@ -1,10 +1,10 @@
-#include "sim/timing/memory/calendar.hpp"
+#include "sim/timing/memory/reservation_table.hpp"
 
 #include <algorithm>
 
 namespace hgemmsim::timing {
 
-[[gnu::noinline]] FineTime Calendar::book_slowly(FineTime earliest, FineTime duration) {
+[[gnu::noinline]] FineTime ReservationTable::book_slowly(FineTime earliest, FineTime duration) {
   if (booked_ == 0 && !knows_period_) expect(duration);
   booked_ += duration;
   const auto first = static_cast<std::int64_t>(earliest * frequency_);
@@ -33,13 +33,13 @@ namespace hgemmsim::timing {
   }
 }
 
-void Calendar::expect(FineTime duration) {
+void ReservationTable::expect(FineTime duration) {
   period_ = std::max(period_, duration);
   frequency_ = 1 / period_;
   knows_period_ = true;
 }
 
-Calendar::Period& Calendar::period(std::int64_t number) {
+ReservationTable::Period& ReservationTable::period(std::int64_t number) {
   while (true) {
     Period& entry = ring_[number & mask_];
     if (entry.number == number) return entry;
@@ -48,7 +48,7 @@ Calendar::Period& Calendar::period(std::int64_t number) {
   }
 }
 
-void Calendar::grow() {
+void ReservationTable::grow() {
   std::vector<Period> larger(2 * ring_.size());
   for (const Period& entry : ring_) {
     if (entry.number >= 0) larger[entry.number & (larger.size() - 1)] = entry;

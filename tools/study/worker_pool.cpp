@@ -1,4 +1,4 @@
-#include "tools/study/crew.hpp"
+#include "tools/study/worker_pool.hpp"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ namespace hgemmsim::study {
 namespace {
 
 /// Recording costs about what two replays save.
-constexpr int kLeastReplays = 3;
+constexpr int kMinReplays = 3;
 /// So many of the first points show their own progress.
 constexpr std::size_t kTellingWorkers = 4;
 
@@ -70,14 +70,14 @@ std::string trace_name_of(Point point, const std::string& gpu_keys) {
 
 }  // namespace
 
-Crew::Crew(CrewOptions options, std::unique_ptr<Ranks> ranks)
+WorkerPool::WorkerPool(WorkerPoolOptions options, std::unique_ptr<Ranks> ranks)
     : options_(std::move(options)),
       ranks_(std::move(ranks)),
       processes_(ranks_ != nullptr ? 1 : options_.jobs) {}
 
 // An empty message dismisses a rank, which answers with another. Results that are still on their
 // way must be taken in, or their senders would wait for ever.
-Crew::~Crew() {
+WorkerPool::~WorkerPool() {
   if (ranks_ == nullptr || !leads()) return;
   for (int rank = 1; rank < ranks_->count(); ++rank) ranks_->send(rank, "");
   for (int present = ranks_->count() - 1; present > 0;) {
@@ -87,7 +87,7 @@ Crew::~Crew() {
   }
 }
 
-std::vector<Task> Crew::tasks_for(const std::vector<Point>& points) const {
+std::vector<Task> WorkerPool::tasks_for(const std::vector<Point>& points) const {
   std::map<std::string, std::string> gpu_keys;
   std::map<std::string, int> sharers;
   std::vector<Task> tasks;
@@ -101,11 +101,11 @@ std::vector<Task> Crew::tasks_for(const std::vector<Point>& points) const {
   // The first point of each worker finds no trace yet, and each rank must record its own.
   const int recordings = ranks_ != nullptr ? ranks_->count() : 1;
   for (Task& task : tasks)
-    if (sharers[task.trace_name] < workers() + kLeastReplays * recordings) task.trace_name.clear();
+    if (sharers[task.trace_name] < workers() + kMinReplays * recordings) task.trace_name.clear();
   return tasks;
 }
 
-void Crew::run(const std::vector<Point>& points, const Receiver& receive) {
+void WorkerPool::run(const std::vector<Point>& points, const Receiver& receive) {
   std::vector<Task> tasks = tasks_for(points);
   std::vector<std::size_t> order(tasks.size());
   std::iota(order.begin(), order.end(), 0);
@@ -141,13 +141,13 @@ void Crew::run(const std::vector<Point>& points, const Receiver& receive) {
   }
 }
 
-std::vector<Result> Crew::run(const std::vector<Point>& points) {
+std::vector<Result> WorkerPool::run(const std::vector<Point>& points) {
   std::vector<Result> results(points.size());
   run(points, [&](std::size_t index, Result result) { results[index] = std::move(result); });
   return results;
 }
 
-void Crew::serve() {
+void WorkerPool::serve() {
   const DeferredStop deferred;
   std::unique_ptr<WorkerProcess>& process = processes_.front();
   while (true) {
@@ -163,12 +163,12 @@ void Crew::serve() {
   }
 }
 
-void Crew::start(int worker, const Task& task) {
+void WorkerPool::start(int worker, const Task& task) {
   if (ranks_ != nullptr && worker > 0) return ranks_->send(worker, task_line(task));
   start_here(worker, task);
 }
 
-void Crew::start_here(int worker, Task task) {
+void WorkerPool::start_here(int worker, Task task) {
   if (!task.trace_name.empty()) {
     if (!trace_folder_) trace_folder_.emplace();
     task.trace_file = trace_folder_->path() / (task.trace_name + ".trace.zst");
@@ -187,7 +187,7 @@ void Crew::start_here(int worker, Task task) {
   processes_[worker] = std::make_unique<WorkerProcess>(options_.program, task);
 }
 
-std::optional<std::pair<int, Result>> Crew::poll() {
+std::optional<std::pair<int, Result>> WorkerPool::poll() {
   for (std::unique_ptr<WorkerProcess>& process : processes_) {
     if (std::optional<Result> result = process ? process->finished() : std::nullopt) {
       process.reset();
@@ -202,7 +202,7 @@ std::optional<std::pair<int, Result>> Crew::poll() {
 }
 
 // MPI's own waiting would spin, and take a core from the workers.
-void Crew::pause() {
+void WorkerPool::pause() {
   if (const int number = stop_signal; number != 0) {
     processes_.clear();
     trace_folder_.reset();

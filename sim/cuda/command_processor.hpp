@@ -5,16 +5,17 @@
 #include "sim/cuda/launcher.hpp"
 #include "sim/cuda/work.hpp"
 
-namespace hgemmsim::runtime {
+namespace hgemmsim::cuda {
 
 /// Where one end of a copy lies. Managed memory counts as the device's.
 enum class Place : std::uint8_t { pageable, pinned, device };
 Place place_of(Address address, AddressSpace& memory);
 
 /// Carries out work at once, and tells what it would take on the GPU.
-class Performer {
+class CommandProcessor {
  public:
-  Performer(const ExecOptions& options, Journal& journal, Client& client, AddressSpace& memory)
+  CommandProcessor(const ExecOptions& options, Journal& journal, Client& client,
+                   AddressSpace& memory)
       : gpu_(options.gpu),
         journal_(journal),
         client_(client),
@@ -54,4 +55,4 @@ class Performer {
   std::string printed_;
 };
 
-}  // namespace hgemmsim::runtime
+}  // namespace hgemmsim::cuda
