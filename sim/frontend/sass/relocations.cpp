@@ -50,10 +50,10 @@ class Relocator {
       if (label == labels_.end()) return std::nullopt;
       return std::uint64_t{label->second} * kInstructionBytes;
     }
-    if (!variables_) variables_ = read_variables(listing_, variable_base_);
-    const auto variable = std::ranges::find(*variables_, symbol, &DeviceVariable::name);
+    if (variables_.empty()) variables_ = read_variables(listing_, variable_base_);
+    const auto variable = std::ranges::find(variables_, symbol, &DeviceVariable::name);
     const std::optional<std::int64_t> addend = target.empty() ? 0 : parse_integer(target);
-    if (variable == variables_->end() || !addend) return std::nullopt;
+    if (variable == variables_.end() || !addend) return std::nullopt;
     return variable->address + *addend;
   }
 
@@ -61,7 +61,7 @@ class Relocator {
   std::string_view kernel_;
   std::uint64_t variable_base_;
   const Labels& labels_;
-  std::optional<std::vector<DeviceVariable>> variables_;  ///< Read when first needed.
+  std::vector<DeviceVariable> variables_;  ///< Read when first needed.
 };
 
 }  // namespace
