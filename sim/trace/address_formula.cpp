@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint64_t kMinusOne = ~std::uint64_t{0};
 
-/// The stride with which the enabled lanes follow one another, if they do.
+/// The constant stride between the addresses of the enabled lanes, if there is one.
 std::optional<std::uint64_t> lane_stride(const LaneAddresses& addresses, LaneMask enabled) {
   const int first = std::countr_zero(enabled);
   const int last = std::bit_width(enabled) - 1;

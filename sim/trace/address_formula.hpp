@@ -16,11 +16,11 @@ constexpr int kMaxNestedRepeats = 3;
 /// of 32 numbers between brackets is a term that differs by lane.
 class AddressFormula {
  public:
-  /// The values of warp, block, and the counters i, j and k of the repeats from the outermost in.
+  /// The values of `warp`, `block`, and the loop counters i, j and k, outermost loop first.
   using Variables = std::array<std::uint64_t, 2 + kMaxNestedRepeats>;
   static constexpr int kFirstCounter = 2;
 
-  /// Reads one that stands inside this many repeats.
+  /// Parses a formula that appears inside `repeats` nested loops.
   AddressFormula(Scanner& line, int repeats);
 
   void evaluate(const Variables& variables, LaneAddresses& addresses) const;
@@ -35,7 +35,8 @@ class AddressFormula {
   std::unique_ptr<LaneAddresses> list_;
 };
 
-/// A formula that gives these addresses on the enabled lanes: a base and a stride if they have one.
+/// Formats the enabled lanes' addresses as a formula: base and stride if evenly spaced, else a
+/// list.
 std::string formula_text(const LaneAddresses& addresses, LaneMask enabled);
 
 }  // namespace hgemmsim

@@ -13,19 +13,19 @@ namespace hgemmsim {
 enum class AsyncKind : std::uint8_t { copies, bulk_stores, wgmma };
 constexpr std::array kAsyncKinds = {AsyncKind::copies, AsyncKind::bulk_stores, AsyncKind::wgmma};
 
-/// Which of a warp's commit groups its waits have covered. The groups of each kind are numbered
-/// from 1, and complete in that order.
+/// Tracks which of a warp's commit groups its waits have covered. The groups of each kind are
+/// numbered from 1, and complete in that order.
 class AsyncGroups {
  public:
   /// The group that an operation joins if it is issued now.
   std::uint32_t open(AsyncKind kind) const { return committed_[static_cast<int>(kind)] + 1; }
-  /// The last group that is complete once the warp is past its waits so far; 0 if none is.
+  /// The newest group that the warp's waits so far guarantee to be complete; 0 if none.
   std::uint32_t awaited(AsyncKind kind) const { return awaited_[static_cast<int>(kind)]; }
 
-  /// Follows the waits of an instruction, which come before its own work. Its scoreboard waits
-  /// apply even if no lane is enabled.
+  /// Records an instruction's waits, which take effect before it executes. Scoreboard waits apply
+  /// even if no lane is enabled.
   void follow_waits(const Instruction& instruction, bool enabled);
-  /// Follows the commit of an enabled instruction, which comes after its own work.
+  /// Records an enabled instruction's commit, which takes effect after it executes.
   void follow_commit(const Instruction& instruction);
 
  private:
@@ -35,10 +35,11 @@ class AsyncGroups {
   void await(Group group);
 
   std::array<std::uint32_t, kAsyncKinds.size()> committed_{}, awaited_{};
-  std::array<std::vector<Group>, kDependenceCounters> held_;  ///< By each scoreboard, oldest first.
+  /// The groups outstanding on each scoreboard, oldest first.
+  std::array<std::vector<Group>, kDependenceCounters> held_;
 };
 
-/// Whether the instruction ends a commit group, or waits for one by count.
+/// Whether the instruction commits a group, or waits until at most N groups are pending.
 bool commits_or_awaits_group(const Instruction& instruction);
 
 }  // namespace hgemmsim

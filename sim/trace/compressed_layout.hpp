@@ -9,8 +9,8 @@
 
 namespace hgemmsim {
 
-/// The start of a compressed trace. zstd takes it for a frame to skip. Frames with checksums
-/// follow: the header's text, the index, and each warp's records in the order of the warps.
+/// The first bytes of a compressed trace, laid out as a zstd skippable frame. Checksummed frames
+/// follow: the header's text, the index, and each warp's records in warp order.
 struct TracePreamble {
   std::uint32_t skippable_frame = 0x184D2A50;
   std::uint32_t following_bytes = 32;
@@ -21,7 +21,7 @@ struct TracePreamble {
 };
 static_assert(sizeof(TracePreamble) == 40 && std::endian::native == std::endian::little);
 
-/// A warp's frame ends with the record that brings it to this many bytes, before compression.
+/// A frame is closed once its uncompressed records reach this size.
 constexpr std::size_t kFrameRecordBytes = 16 << 10;
 
 }  // namespace hgemmsim

@@ -15,7 +15,7 @@
 namespace hgemmsim {
 namespace {
 
-/// A file from which any thread may read frames.
+/// A file of zstd frames. Any thread may read from it.
 class FrameFile {
  public:
   explicit FrameFile(const std::filesystem::path& path) : name_(path) {
@@ -40,7 +40,7 @@ class FrameFile {
     return bytes;
   }
 
-  /// The content of the frame that fills these bytes, which may be `limit` bytes long.
+  /// Decompresses the frame of `count` bytes at `offset`, to at most `limit` bytes.
   std::string content(std::uint64_t offset, std::uint64_t count, std::uint64_t limit) const {
     thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(
         ZSTD_createDCtx(), ZSTD_freeDCtx);
@@ -70,6 +70,7 @@ class FrameFile {
   int descriptor_ = -1;
 };
 
+/// A compressed trace file, whose frames are decompressed on demand.
 class CompressedTrace final : public TraceFile {
  public:
   explicit CompressedTrace(const std::filesystem::path& path) : file_(path) {
@@ -163,9 +164,9 @@ class CompressedTrace final : public TraceFile {
 
   FrameFile file_;
   std::optional<AccessSites> sites_;
-  // Both have one more entry, for the end.
+  // Both vectors end with a sentinel entry.
   std::vector<std::uint64_t> frame_offsets_;
-  std::vector<std::size_t> first_frames_;  ///< Of each warp.
+  std::vector<std::size_t> first_frames_;  ///< The index of each warp's first frame.
 };
 
 }  // namespace

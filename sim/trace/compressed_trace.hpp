@@ -14,18 +14,18 @@
 
 namespace hgemmsim {
 
-/// Whether it ends in .zst.
+/// Whether the file name ends in .zst.
 bool has_compressed_name(const std::filesystem::path& path);
 bool starts_as_compressed_trace(std::string_view bytes);
 
-/// Checks every frame, and keeps only the header and the index in memory.
+/// Opens a compressed trace and verifies every frame. Only the header and the index stay in memory.
 std::unique_ptr<TraceFile> open_compressed_trace(const std::filesystem::path& path);
 
-/// Writes the compressed form. Frames wait in a scratch file and are put in order at the end, so
-/// the bytes depend on the events alone: not on threads, and not on how they were cut into chunks.
+/// Writes a compressed trace. Frames are buffered in a scratch file and sorted at the end, so the
+/// output depends only on the events, not on host threads or chunk boundaries.
 class CompressedWriter {
  public:
-  /// Takes the chunks of one warp, up to the one that is finished. Warps may be on several threads.
+  /// Encodes the chunks of one warp, up to its last. Different warps may use different threads.
   class Warp {
    public:
     Warp(CompressedWriter& writer, WarpId id);

@@ -22,7 +22,7 @@ std::string zstd_frame(std::string_view content) {
   std::string frame(ZSTD_compressBound(content.size()), '\0');
   const std::size_t bytes =
       ZSTD_compress2(context.get(), frame.data(), frame.size(), content.data(), content.size());
-  // With room for the worst case, only memory can run out.
+  // The buffer fits the worst case, so the only possible error is lack of memory.
   if (ZSTD_isError(bytes) != 0) throw std::bad_alloc();
   frame.resize(bytes);
   return frame;

@@ -10,7 +10,7 @@
 // A bulk copy in a text trace: `tile=0x1000 row=128 rows=64*8192 size=8192 mbarrier=0x400`.
 namespace hgemmsim {
 
-/// A copy whose two addresses are formulas.
+/// A bulk copy whose global address and mbarrier address are formulas.
 struct ScriptedCopy {
   AddressFormula address;
   std::optional<AddressFormula> barrier;
@@ -20,8 +20,8 @@ struct ScriptedCopy {
   BulkCopy evaluate(const AddressFormula::Variables& variables) const;
 };
 
-/// Reads one annotation of an event inside `depth` repeats. `tile` starts a copy, and the other
-/// keys add to it. Returns false if the key is not a copy's.
+/// Parses one annotation of an event inside `depth` nested loops. `tile` starts a copy, and the
+/// other keys add to it. Returns false if the key does not describe a copy.
 bool read_copy_annotation(const std::string& key, Scanner& line, int depth,
                           std::vector<ScriptedCopy>& copies);
 

@@ -10,7 +10,7 @@ namespace hgemmsim {
 namespace {
 
 /// The ways in which an event can differ from its prediction. Their fields follow in this order.
-enum Surprise : std::uint8_t {
+enum Misprediction : std::uint8_t {
   other_pc = 1,
   other_active = 2,
   none_enabled = 4,
@@ -19,7 +19,7 @@ enum Surprise : std::uint8_t {
   other_access = 32,  ///< Shifted left by one for the second entry of addresses.
 };
 
-/// After these two come the numbers of the known patterns.
+/// How a record gives its pattern. Entry N of the pattern table has code first_known_pattern + N.
 enum PatternCode : std::uint8_t { same_pattern, new_pattern, first_known_pattern };
 
 /// Calls `visit` with each field of `last` and the same one of `copy`.
@@ -66,15 +66,15 @@ EventEncoder::EventEncoder(const EventRules& rules, const AccessSites& sites)
 int EventEncoder::add_event(const TraceEvent& event, const LaneAddresses* addresses,
                             const BulkCopy* copies) {
   const EventRule& rule = rules_[event.pc];
-  std::uint8_t surprises = 0;
-  const auto note = [&](Surprise surprise, std::uint64_t field) {
-    surprises |= surprise;
+  std::uint8_t mispredictions = 0;
+  const auto note = [&](Misprediction misprediction, std::uint64_t field) {
+    mispredictions |= misprediction;
     put_varint(fields_, field);
   };
   if (event.pc != next_pc_) note(other_pc, zigzag(std::uint64_t{event.pc} - next_pc_));
   if (event.active != active_) note(other_active, event.active);
   if (event.enabled == 0) {
-    surprises |= none_enabled;
+    mispredictions |= none_enabled;
   } else if (event.enabled != event.active) {
     note(some_enabled, event.enabled);
   }
@@ -83,18 +83,18 @@ int EventEncoder::add_event(const TraceEvent& event, const LaneAddresses* addres
   const int entries = (event.flags & TraceEvent::has_addresses) != 0 ? rule.address_count() : 0;
   for (int entry = 0; entry < entries; ++entry) {
     if (add_access(sites_.first_of(event.pc) + entry, event.enabled, addresses[entry]))
-      surprises |= other_access << entry;
+      mispredictions |= other_access << entry;
   }
   for (int i = 0; i < rule.copy_count(event); ++i) {
-    surprises |= other_access;
+    mispredictions |= other_access;
     add_copy(event.pc, copies[i]);
   }
   next_pc_ = event.pc + 1;
   active_ = event.active;
-  if (surprises == 0) {
+  if (mispredictions == 0) {
     ++run_;
   } else {
-    end_run(surprises);
+    end_run(mispredictions);
   }
   return entries;
 }
@@ -110,10 +110,10 @@ bool EventEncoder::add_access(std::uint32_t site, LaneMask enabled,
 
   const std::vector<LaneAddresses>& patterns = predictor_.patterns();
   const bool keeps_pattern = offsets == patterns[expected.pattern];
-  const bool surprising = !keeps_pattern || access.base != expected.base;
-  if (surprising) put_varint(fields_, zigzag(access.base - expected.base));
+  const bool mispredicted = !keeps_pattern || access.base != expected.base;
+  if (mispredicted) put_varint(fields_, zigzag(access.base - expected.base));
   if (keeps_pattern) {
-    if (surprising) put_varint(fields_, same_pattern);
+    if (mispredicted) put_varint(fields_, same_pattern);
   } else if (const auto known = std::ranges::find(patterns, offsets); known != patterns.end()) {
     access.pattern = known - patterns.begin();
     put_varint(fields_, first_known_pattern + access.pattern);
@@ -124,7 +124,7 @@ bool EventEncoder::add_access(std::uint32_t site, LaneMask enabled,
       put_varint(fields_, zigzag(offsets[lane] - offsets[lane - 1]));
   }
   predictor_.learn(site, access);
-  return surprising;
+  return mispredicted;
 }
 
 void EventEncoder::add_copy(std::uint32_t pc, const BulkCopy& copy) {
@@ -133,9 +133,9 @@ void EventEncoder::add_copy(std::uint32_t pc, const BulkCopy& copy) {
   });
 }
 
-void EventEncoder::end_run(std::uint8_t surprises) {
+void EventEncoder::end_run(std::uint8_t mispredictions) {
   put_varint(bytes_, std::exchange(run_, 0));
-  put_varint(bytes_, surprises);
+  put_varint(bytes_, mispredictions);
   bytes_ += fields_;
   fields_.clear();
 }
@@ -144,18 +144,19 @@ EventDecoder::EventDecoder(const EventRules& rules, const AccessSites& sites)
     : rules_(rules), sites_(sites), predictor_(sites.count()) {}
 
 void EventDecoder::append(TraceChunk& chunk) {
-  if (run_ == 0 && surprises_ == 0) {
+  if (run_ == 0 && mispredictions_ == 0) {
     run_ = take();
-    surprises_ = take();
-    if ((run_ == 0 && surprises_ == 0) || surprises_ >= other_access << 2) throw BadEventCode();
+    mispredictions_ = take();
+    if ((run_ == 0 && mispredictions_ == 0) || mispredictions_ >= other_access << 2)
+      throw BadEventCode();
   }
-  std::uint64_t surprises = 0;
+  std::uint64_t mispredictions = 0;
   if (run_ > 0) {
     --run_;
   } else {
-    surprises = std::exchange(surprises_, 0);
+    mispredictions = std::exchange(mispredictions_, 0);
   }
-  const auto has = [&](int surprise) { return (surprises & surprise) != 0; };
+  const auto has = [&](int misprediction) { return (mispredictions & misprediction) != 0; };
 
   const std::uint64_t pc = next_pc_ + (has(other_pc) ? unzigzag(take()) : 0);
   if (pc >= rules_.size()) throw BadEventCode();
@@ -190,10 +191,10 @@ std::uint64_t EventDecoder::take() {
   return *value;
 }
 
-void EventDecoder::append_access(std::uint32_t site, bool surprising, LaneAddresses& addresses) {
+void EventDecoder::append_access(std::uint32_t site, bool mispredicted, LaneAddresses& addresses) {
   AddressPredictor::Access access = predictor_.predict(site);
-  if (surprising) access.base += unzigzag(take());
-  const std::uint64_t code = surprising ? take() : std::uint64_t{same_pattern};
+  if (mispredicted) access.base += unzigzag(take());
+  const std::uint64_t code = mispredicted ? take() : std::uint64_t{same_pattern};
   if (code == new_pattern) {
     LaneAddresses offsets{};
     for (int lane = 1; lane < kWarpSize; ++lane)

@@ -9,11 +9,11 @@
 
 #include "sim/trace/event_rules.hpp"
 
-// The predictive code of one warp's events, which docs/traces.md lays out. Only what differs from
-// the prediction is written, so each pass of a loop gives the same few bytes for zstd to remove.
+// Predictive coding of one warp's events; docs/traces.md gives the format. Only mispredictions are
+// written, so each loop iteration yields the same few bytes, which zstd then removes.
 namespace hgemmsim {
 
-/// Numbers the address entries of a program's instructions.
+/// Numbers the access sites of a program: one for each address entry of each instruction.
 class AccessSites {
  public:
   explicit AccessSites(const EventRules& rules);
@@ -25,8 +25,8 @@ class AccessSites {
   std::vector<std::uint32_t> first_;
 };
 
-/// An access is a base, that of its first enabled lane, and a pattern of offsets from it. It is
-/// expected to keep the pattern and the step that it last had at the same site.
+/// A stride predictor for each access site. An access is a base (the address of its first enabled
+/// lane) and a pattern of lane offsets. The prediction repeats the site's last stride and pattern.
 class AddressPredictor {
  public:
   static constexpr std::uint32_t kPatterns = 32;
@@ -42,7 +42,7 @@ class AddressPredictor {
   void learn(std::uint32_t site, Access access);
 
   const std::vector<LaneAddresses>& patterns() const { return patterns_; }
-  /// Takes the place of the oldest once there are kPatterns. Returns its number.
+  /// Adds a pattern, replacing the oldest (FIFO) when the table is full. Returns its index.
   std::uint32_t add_pattern(const LaneAddresses& offsets);
 
  private:
@@ -58,14 +58,16 @@ class AddressPredictor {
   std::uint32_t newest_ = 0;
 };
 
-/// By instruction. A bulk copy is written as its differences from the last one there.
+/// The previous bulk copy at each PC, against which the next one is delta-encoded.
 using LastCopies = std::map<std::uint32_t, BulkCopy>;
 
+/// Encodes one warp's events as records: a run of correctly predicted events, then a misprediction.
 class EventEncoder {
  public:
   EventEncoder(const EventRules& rules, const AccessSites& sites);
 
-  /// Calls `take(records)` whenever they reach `batch_bytes`, and for the rest when the warp ends.
+  /// Encodes a chunk. Calls `take(records)` each time the output reaches `batch_bytes`, and with
+  /// the remainder when the warp exits.
   template <class Take>
   void add(const TraceChunk& chunk, std::size_t batch_bytes, Take take) {
     const LaneAddresses* addresses = chunk.addresses.data();
@@ -82,11 +84,11 @@ class EventEncoder {
   }
 
  private:
-  /// Returns how many entries of `addresses` were the event's.
+  /// Encodes one event. Returns the number of entries of `addresses` that it consumed.
   int add_event(const TraceEvent& event, const LaneAddresses* addresses, const BulkCopy* copies);
   bool add_access(std::uint32_t site, LaneMask enabled, const LaneAddresses& addresses);
   void add_copy(std::uint32_t pc, const BulkCopy& copy);
-  void end_run(std::uint8_t surprises);
+  void end_run(std::uint8_t mispredictions);
 
   const EventRules& rules_;
   const AccessSites& sites_;
@@ -99,23 +101,24 @@ class EventEncoder {
   std::string bytes_;
 };
 
-/// Bytes that no encoder wrote.
+/// Thrown for bytes that are not a valid encoding.
 class BadEventCode : public std::exception {};
 
+/// Decodes EventEncoder's records, by making the same predictions.
 class EventDecoder {
  public:
   EventDecoder(const EventRules& rules, const AccessSites& sites);
 
-  /// Whether every event in the records given so far has been taken.
-  bool is_empty() const { return run_ == 0 && surprises_ == 0 && bytes_.empty(); }
-  /// Gives it more records, which must last until it is empty again.
+  /// Whether all records supplied so far have been decoded.
+  bool is_empty() const { return run_ == 0 && mispredictions_ == 0 && bytes_.empty(); }
+  /// Supplies more records, which must stay valid until is_empty().
   void refill(std::string_view records) { bytes_ = records; }
-  /// Adds one event and its addresses. Throws BadEventCode.
+  /// Decodes one event and its addresses into `chunk`. Throws BadEventCode.
   void append(TraceChunk& chunk);
 
  private:
   std::uint64_t take();
-  void append_access(std::uint32_t site, bool surprising, LaneAddresses& addresses);
+  void append_access(std::uint32_t site, bool mispredicted, LaneAddresses& addresses);
   BulkCopy take_copy(std::uint32_t pc);
 
   const EventRules& rules_;
@@ -124,7 +127,7 @@ class EventDecoder {
   std::uint32_t next_pc_ = 0;
   LaneMask active_ = kAllLanes;
   std::uint64_t run_ = 0;
-  std::uint64_t surprises_ = 0;  ///< Of the event that follows the run.
+  std::uint64_t mispredictions_ = 0;  ///< Flags of the event after the current run.
   LastCopies last_copies_;
   std::string_view bytes_;
 };

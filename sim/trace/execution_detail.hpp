@@ -7,7 +7,7 @@
 
 namespace hgemmsim {
 
-/// Lanes of a warp that are together, or are to meet.
+/// One entry of a warp's divergence state: the lanes on one path, or a pending reconvergence.
 struct LaneGroup {
   enum class State : std::uint8_t {
     ready,
@@ -16,8 +16,8 @@ struct LaneGroup {
     at_warp_sync,
     at_barrier,
     running,
-    join_at_pc,       ///< The lanes will meet at `pc`.
-    join_at_barrier,  ///< They will meet at the convergence barrier whose number `pc` is.
+    join_at_pc,       ///< The lanes will reconverge at `pc`.
+    join_at_barrier,  ///< The lanes will reconverge at convergence barrier number `pc`.
   };
 
   State state = State::running;
@@ -27,8 +27,8 @@ struct LaneGroup {
   bool operator==(const LaneGroup&) const = default;
 };
 
-/// Shared memory that a bulk copy, st.async or wgmma touches. Addresses have the rank in their top
-/// byte.
+/// A range of shared memory that a bulk copy, st.async or wgmma accesses. Addresses have the
+/// block's cluster rank in their top byte.
 struct SharedSpan {
   std::uint32_t event = 0;  ///< Index into TraceChunk::events.
   std::uint32_t address = 0, bytes = 0;
@@ -36,13 +36,14 @@ struct SharedSpan {
   std::uint32_t barrier = 0;  ///< The mbarrier that counts a bulk copy's write.
 };
 
-/// What an executor can tell of a chunk beyond its trace. A trace file adds nothing to it.
+/// Extra information about a chunk, for analyses. Only the executor supplies it, not a trace file.
 struct ExecutionDetail {
-  /// Asks for chunks of one event, and for `groups`.
+  /// Requests chunks of one event each, and `groups`.
   bool step_by_step = false;
-  /// Before that event: the joins, oldest first; the parked paths, likewise; the running path.
+  /// The divergence state before that event: pending reconvergences, then suspended paths (both
+  /// oldest first), then the running path.
   std::vector<LaneGroup> groups;
-  /// A wgmma has them only if its values are computed.
+  /// The shared memory that the events access. A wgmma has spans only if its values are computed.
   std::vector<SharedSpan> spans;
 };
 

@@ -8,8 +8,8 @@
 namespace hgemmsim {
 namespace {
 
-/// Whether its result can change with the order of warps or with where its block was placed,
-/// although its events are neither timed nor ordered.
+/// Whether the instruction's result depends on warp order or on block placement, although its
+/// events are neither timed nor ordered.
 bool result_follows_timing(const Instruction& instruction) {
   bool follows = instruction.opcode == Opcode::atom &&
                  std::ranges::any_of(instruction.destinations, &Operand::present);
@@ -23,6 +23,7 @@ bool result_follows_timing(const Instruction& instruction) {
 
 }  // namespace
 
+/// Forwards and records the events of one block.
 class Recorder::Block final : public BlockTrace {
  public:
   Block(Recorder& recorder, std::uint64_t block, int sm)
@@ -59,7 +60,8 @@ class Recorder::Block final : public BlockTrace {
   }
 
  private:
-  /// A wait that succeeded is stored as one that cannot fail, since what follows relies on it.
+  /// Writes the warp's held-back chunk once the outcome of its wait is known. A wait that succeeded
+  /// is stored as one that cannot fail, since the events after it rely on that.
   void decide(int warp, int kept_flags) {
     TraceChunk& chunk = undecided_[warp];
     if (chunk.events.empty()) return;

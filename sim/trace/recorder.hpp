@@ -9,11 +9,12 @@
 
 namespace hgemmsim {
 
-/// Passes a source's events on to timing, and keeps them for a compressed trace. Because it sits
-/// in a timed run, a kernel that reads the clock or waits on another block is recorded as it ran.
+/// A trace source that forwards another source's events to the timing model and records them. It
+/// runs inside a timed simulation, so a kernel that reads the clock or waits on another block is
+/// recorded as it ran.
 class Recorder final : public TraceSource {
  public:
-  /// `source` must last while events are asked for.
+  /// `source` must stay alive while events are requested.
   explicit Recorder(TraceSource& source);
 
   const Program& program() const override { return source_.program(); }
@@ -30,7 +31,7 @@ class Recorder final : public TraceSource {
   TraceSource& source_;
   TraceHeader header_;
   CompressedWriter writer_;
-  std::vector<bool> follows_timing_;  ///< For each instruction.
+  std::vector<bool> follows_timing_;  ///< result_follows_timing() for each PC.
   std::atomic<bool> depends_on_time_ = false;
   std::atomic<bool> diverged_ = false;
 };

@@ -11,26 +11,26 @@
 
 namespace hgemmsim {
 
-/// A text trace as it was written, with its repeats and shared sections not unfolded.
+/// A parsed text trace, with its loops (`repeat`) and multi-warp sections not expanded.
 struct Script {
   /// One event, or the end of a repeat.
   struct Step {
     enum class Kind : std::uint8_t {
       event,
-      loop_branch,  ///< An event that is on, except in the last pass of its repeat.
+      loop_branch,  ///< A loop's backward branch, taken in all but the last iteration.
       repeat_end,
     };
 
     Kind kind = Kind::event;
-    std::uint8_t depth = 0;  ///< The repeats around it, without the one that it ends.
+    std::uint8_t depth = 0;  ///< Loop nesting depth, not counting a loop that this step ends.
     int line = 0;
-    TraceEvent event;  ///< Its masks are cut to the lanes of each warp.
-    /// An event's first formula or copy, or the step at which a repeat starts.
+    TraceEvent event;  ///< Its masks are ANDed with each warp's lanes on replay.
+    /// For an event, the index of its first formula or copy. For repeat_end, the loop's first step.
     std::uint32_t link = 0;
-    std::uint32_t passes = 0;  ///< Of a repeat.
+    std::uint32_t passes = 0;  ///< The loop's trip count.
   };
 
-  /// The steps that one warp of each of these blocks takes.
+  /// The range of steps that one warp executes in each block of a range of blocks.
   struct Section {
     std::uint64_t first_block = 0, last_block = 0;
     std::uint32_t first_step = 0, end_step = 0;
@@ -41,7 +41,7 @@ struct Script {
   std::vector<Step> steps;
   std::vector<AddressFormula> formulas;
   std::vector<ScriptedCopy> copies;
-  /// For each warp of a block, in order, covering each block once.
+  /// Indexed by warp. Each list is sorted by block, and covers every block exactly once.
   std::vector<std::vector<Section>> sections;
 };
 

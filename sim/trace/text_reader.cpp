@@ -8,7 +8,7 @@
 namespace hgemmsim {
 namespace {
 
-/// Takes one warp through its section of a script.
+/// Replays one warp's section of a text trace, expanding its loops.
 class ScriptedWarp final : public WarpReader {
  public:
   ScriptedWarp(const TraceFile& trace, const Script& script, const std::string& file, WarpId id)
@@ -68,6 +68,7 @@ class ScriptedWarp final : public WarpReader {
   int line_ = 0;
 };
 
+/// A text trace file, parsed whole when it is opened.
 class TextTrace final : public TraceFile {
  public:
   TextTrace(std::string_view text, std::string file)

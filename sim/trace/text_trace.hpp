@@ -11,25 +11,26 @@
 
 namespace hgemmsim {
 
-/// A text trace is held in memory while it is read.
+/// The size limit of a text trace, which is held in memory while it is read.
 constexpr std::size_t kTextTraceLimit = std::size_t{1} << 30;
 
 std::unique_ptr<TraceFile> open_text_trace(const std::filesystem::path& path);
 std::unique_ptr<TraceFile> parse_text_trace(std::string_view text, const std::string& file);
 
+/// Selects the block and the warp to print. An empty field selects all.
 struct TraceFilter {
   std::optional<std::uint64_t> block;
-  std::optional<int> warp;  ///< Within a block.
+  std::optional<int> warp;  ///< Index within a block.
 };
 
 /// Throws InputError if the launch has no such block or warp.
 void check_filter(const TraceFilter& filter, const Launch& launch);
 
-/// Gives `write` the trace as text, piece by piece, with an event a line.
+/// Formats the trace as text, one event per line, and passes it to `write` in pieces.
 void print_trace(const TraceFile& trace, const TraceFilter& filter,
                  const std::function<void(std::string_view)>& write);
 
-/// Writes that to a file. Throws InputError if it would be too large to be read back.
+/// Writes the text form to a file. Throws InputError if it would exceed kTextTraceLimit.
 void save_text(const TraceFile& trace, const TraceFilter& filter,
                const std::filesystem::path& path);
 

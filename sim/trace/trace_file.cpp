@@ -12,7 +12,7 @@
 namespace hgemmsim {
 namespace {
 
-/// Nothing for a pipe, whose bytes can be read only once.
+/// The start of a regular file. Empty for a pipe, whose bytes can be read only once.
 std::string first_bytes(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return "";
@@ -40,13 +40,14 @@ class ReplayedBlock final : public BlockTrace {
   }
 
   void next(int warp, TraceChunk& chunk) override { warps_[warp]->next(chunk); }
-  /// What followed from the event is in the file.
+  /// Nothing to do: the file already holds the event's consequences.
   void resolve(int /*warp*/, Cycle /*issued*/) override {}
 
  private:
   std::vector<std::unique_ptr<WarpReader>> warps_;
 };
 
+/// The trace source for trace-driven simulation.
 class Replay final : public TraceSource {
  public:
   Replay(const TraceFile& file, const Program& program) : file_(file), program_(program) {}

@@ -8,7 +8,7 @@
 #include "sim/trace/trace_header.hpp"
 #include "sim/trace/trace_source.hpp"
 
-// Reading trace files, of either form. docs/traces.md describes them.
+// Reading trace files, text or compressed. docs/traces.md describes both formats.
 namespace hgemmsim {
 
 struct WarpId {
@@ -16,7 +16,7 @@ struct WarpId {
   int warp = 0;
 };
 
-/// The events of one warp in a file, each checked as it is read.
+/// Reads one warp's events from a trace file, and validates each.
 class WarpReader {
  public:
   virtual ~WarpReader() = default;
@@ -32,10 +32,10 @@ class WarpReader {
   LaneMask lanes() const { return lanes_; }
 
  private:
-  /// Adds the next event, whose pc lies in the program, and its addresses.
+  /// Appends the next event and its addresses. The event's PC must lie in the program.
   virtual void append(TraceChunk& chunk) = 0;
   virtual bool at_end() const = 0;
-  /// That of the event added last.
+  /// The location in the file of the most recently appended event.
   virtual Location where() const = 0;
 
   [[noreturn]] void fail(std::string_view cause) const;
@@ -65,14 +65,14 @@ class TraceFile {
   EventRules rules_;
 };
 
-/// Whether the name ends as a trace's does, or the file starts as one.
+/// Whether the file's extension or first bytes identify it as a trace.
 bool is_trace_file(const std::filesystem::path& path);
 
 /// Throws InputError if the file is damaged, cut short or not a trace.
 std::unique_ptr<TraceFile> open_trace(const std::filesystem::path& path);
 
-/// The file's events as a source for timing. `program` is the header's, perhaps with other control
-/// information. Both must outlive the source.
+/// A trace source that replays the file. `program` is the header's program, possibly with different
+/// control codes. Both arguments must outlive the source.
 std::unique_ptr<TraceSource> make_replay(const TraceFile& file, const Program& program);
 
 }  // namespace hgemmsim

@@ -46,7 +46,7 @@ void for_each_key(Header& header, Visit visit) {
   visit("files", header.program.files);
 }
 
-// The text of a value; none for one that goes without saying.
+// Formats a header value. A default value gives the empty string, and its key is omitted.
 std::string value_text(const std::string& text) { return text.empty() ? "" : in_quotes(text); }
 std::string value_text(bool on) { return on ? "yes" : ""; }
 std::string value_text(Isa isa) { return std::string(spelling::name_of(isa, spelling::kIsas)); }

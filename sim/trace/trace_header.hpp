@@ -13,42 +13,42 @@
 
 namespace hgemmsim {
 
-/// Of both forms of trace file.
+/// The format version of both text and compressed traces.
 constexpr int kTraceVersion = 1;
 
-/// Where a trace came from. One that was written by hand may leave all of it out.
+/// The provenance of a trace. Every field is optional.
 struct TraceOrigin {
   std::string workload;             ///< A built-in kernel's name or an absolute path.
   std::vector<std::string> params;  ///< As NAME=VALUE.
-  std::uint64_t operations = 0;     ///< Of its GEMM.
+  std::uint64_t operations = 0;     ///< The operation count of the workload's GEMM.
   std::string gpu;
-  std::string scheduled_for;  ///< The built-in GPU whose latencies its stall counts assume.
-  std::string conditions;     ///< A hash of all that decided the recorded run's timing.
+  std::string scheduled_for;  ///< The built-in GPU whose latencies the stall counts assume.
+  std::string conditions;     ///< A hash of everything that determined the recorded run's timing.
 };
 
-/// All of a trace but its events. The program has no constants and no device variables.
+/// Everything in a trace except its events. The program has no constants and no device variables.
 struct TraceHeader {
   Program program;
   Launch launch;
   TraceOrigin origin;
   bool depends_on_time = false;
-  /// The model that ordered the paths of split warps; none if no warp split.
+  /// The divergence model that ordered the paths of divergent warps; none if no warp diverged.
   std::optional<DivergenceModel> divergence;
-  /// The program's control information is still to be worked out, for the GPU of the replay.
+  /// The program has no control codes yet: they are derived for the GPU that replays the trace.
   bool derive_control = false;
 };
 
-/// The lines with which a text trace starts.
+/// Formats the header, with which a text trace starts.
 std::string header_text(const TraceHeader& header);
 
-/// Reads those lines.
+/// Parses a trace header, line by line.
 class HeaderReader {
  public:
   /// Throws InputError for a line that does not belong in a header.
   void add_line(Scanner& line);
-  /// Adds an instruction that stands in the place of an event. Returns its index.
+  /// Adds an instruction that is written inline as an event. Returns its PC.
   std::uint32_t add_instruction(Scanner& line, const Assembler::OtherAnnotation& other);
-  /// Adds a branch to `target` that is guarded by a predicate of its own. Returns its index.
+  /// Adds a loop's branch to `target`, guarded by a predicate reserved for loops. Returns its PC.
   std::uint32_t add_loop_branch(std::uint32_t target);
 
   /// Whether the first line has been read and no program listing is open.
@@ -66,7 +66,7 @@ class HeaderReader {
   TraceHeader header_;
   Assembler code_;
   std::set<std::string> keys_;
-  std::vector<int> lines_;  ///< Of each instruction.
+  std::vector<int> lines_;  ///< The line number of each instruction.
   std::vector<std::uint32_t> loop_branches_;
   bool started_ = false;
   bool in_listing_ = false;
