@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/platform/files.hpp"
+#include "sim/base/text.hpp"
+
 namespace hgemmsim {
 namespace {
 
@@ -30,6 +34,24 @@ TEST(KeyTerms, BelongToKeysThatExist) {
 #undef HGEMMSIM_TERMS
   };
   for (const std::string& name : listed) EXPECT_THAT(names, testing::Contains(name));
+}
+
+TEST(KeyTerms, EveryNameInTheGlossaryFindsItsKey) {
+  std::string page = read_text_file(data_folder() / "docs" / "glossary.md");
+  std::erase(page, '`');
+  int rows = 0;
+  for (const std::string_view line : split(page, '\n')) {
+    // | Term | Meaning | Nsight Compute | GPGPU-Sim | Textbooks | Key |
+    const std::vector<std::string_view> cells = split(line, '|');
+    if (cells.size() != 8 || cells[6].find('.') == std::string_view::npos) continue;
+    ++rows;
+    for (const std::string_view cell : {cells[1], cells[3], cells[4], cells[5]}) {
+      if (cell.empty()) continue;
+      for (const std::string_view name : split(cell, ','))
+        EXPECT_THAT(keys_matching(name), testing::Contains(cells[6])) << name;
+    }
+  }
+  EXPECT_GT(rows, 40);
 }
 
 }  // namespace
