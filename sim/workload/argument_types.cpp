@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 8> kIntegerTypeNames = {
     "short", "int",           "unsigned short", "unsigned int",
     "long",  "unsigned long", "long long",      "unsigned long long"};
 
-/// The parts of a signature's last parentheses.
+/// The parameter types listed in the last pair of parentheses of a demangled signature.
 std::vector<std::string> types_in_signature(const std::string& signature) {
   std::vector<std::string> types;
   int depth = 0;
@@ -34,7 +34,8 @@ std::vector<std::string> types_in_signature(const std::string& signature) {
   return types;
 }
 
-/// Only floats are named: PTX may declare any value as an integer.
+/// The kernel's parameter types in PTX. Only float types count: PTX may declare any value as an
+/// integer.
 std::vector<std::string> types_in_ptx(std::string_view ptx, const std::string& kernel) {
   const std::size_t start = ptx.find(".entry " + kernel + "(");
   if (start == std::string_view::npos) return {};
@@ -64,7 +65,7 @@ void check_argument_types(const Workload& workload, const std::string& kernel,
   if (types.size() != workload.args.size()) return;
   for (std::size_t i = 0; i < types.size(); ++i) {
     const Argument& argument = workload.args[i];
-    // Zero has the same bits either way, and {TYPE: value} says what it means.
+    // Zero has the same bits as an integer and as a float, and {TYPE: value} states its type.
     if (argument.kind != Argument::Kind::number || argument.bytes != 0 ||
         to_double(argument.number) == 0)
       continue;

@@ -32,7 +32,7 @@ std::string without_namespaces(const std::string& name) {
   return scope == std::string::npos ? name : name.substr(scope + 2);
 }
 
-/// Ways to name a kernel, from the most exact to the least.
+/// The number of ways to name a kernel. They are tried from the most exact to the least.
 constexpr std::size_t kSpellings = 6;
 std::array<std::string, kSpellings> kernel_spellings(const std::string& mangled) {
   const std::string signature = without_spaces(demangle(mangled));

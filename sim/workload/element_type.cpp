@@ -10,7 +10,8 @@
 namespace hgemmsim {
 namespace {
 
-// A codec gives a type's storage, its value, and its element for 24 random bits.
+// A codec defines a type's storage, its conversion to a value, and how 24 random bits become an
+// element.
 template <class T>
 struct NativeCodec {
   using Stored = T;

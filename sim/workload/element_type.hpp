@@ -15,7 +15,7 @@ struct ElementTraits {
   std::string_view numpy;  ///< The `descr` of a .npy file. NumPy has no bf16, so it holds the bits.
   int bytes;
   int precision;     ///< Significant bits of a float; 0 for an integer.
-  int min_exponent;  ///< That of the smallest normal float.
+  int min_exponent;  ///< Exponent of the smallest normal float.
 };
 
 constexpr std::array<ElementTraits, 8> kElementTraits = {{

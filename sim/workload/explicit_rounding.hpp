@@ -6,11 +6,11 @@
 
 namespace hgemmsim {
 
-/// Whether these compiler flags keep ptxas from joining a product and a sum.
+/// Whether these compiler flags keep ptxas from fusing a multiply and an add into an FMA.
 bool forbids_contraction(const std::vector<std::string>& flags);
 
-/// The PTX with `.rn` on each floating-point sum that names no rounding, which says the same to the
-/// PTX reader. nvcc adds it itself, but not to inline assembly such as that of cuda_fp16.h.
+/// Adds `.rn` to each floating-point add that has no rounding modifier, so that the PTX reader does
+/// not fuse it. nvcc does this too, but not in inline assembly such as that of cuda_fp16.h.
 std::string with_explicit_rounding(std::string_view ptx);
 
 }  // namespace hgemmsim

@@ -14,7 +14,7 @@ namespace hgemmsim {
 namespace {
 
 using Integer = std::int64_t;
-/// Empty if the result overflows.
+/// The result of an integer operation; empty if it overflows.
 using Checked = std::optional<Integer>;
 
 Checked checked_add(Integer a, Integer b) {
@@ -54,7 +54,7 @@ struct BinaryOperator {
   bool divides = false;
 };
 
-// A spelling comes before any that is a prefix of it.
+// Longer operators come before their prefixes: `<<` before `<`.
 constexpr std::array<BinaryOperator, 18> kBinaryOperators = {{
     {"||", 1, holds<std::logical_or<>>},
     {"&&", 2, holds<std::logical_and<>>},
@@ -87,9 +87,10 @@ class ExpressionParser {
       : text_(trim(text)), rest_(text_), params_(params), where_(where) {}
 
   Number parse() {
-    constexpr std::size_t kLongest = 1000;  // It also bounds the recursion.
-    if (text_.size() > kLongest)
-      throw InputError(where_, fmt::format("an expression is over {} characters", kLongest));
+    constexpr std::size_t kMaxLength =
+        1000;  // The length limit also bounds the parser's recursion.
+    if (text_.size() > kMaxLength)
+      throw InputError(where_, fmt::format("an expression is over {} characters", kMaxLength));
     if (!parse_integer(text_) && text_.find_first_of(".eE") != std::string_view::npos) {
       if (const auto real = parse_real(text_)) return *real;
     }

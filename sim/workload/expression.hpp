@@ -12,7 +12,7 @@ namespace hgemmsim {
 
 using Number = std::variant<std::int64_t, double>;
 double to_double(const Number& number);
-/// As a workload file would spell it: a float always has a point or an exponent.
+/// The number in workload-file syntax: a float always has a point or an exponent.
 std::string number_text(const Number& number);
 
 struct WorkloadParam {

@@ -12,8 +12,8 @@
 namespace hgemmsim {
 namespace {
 
-/// Tiles of the result are checked apart. With this side, reading A and B costs little beside
-/// multiplying them.
+/// The result is checked in independent tiles of this size, which is large enough that reading A
+/// and B costs little compared with multiplying them.
 constexpr std::uint64_t kCheckedTileSide = 1024;
 constexpr std::uint64_t kTilesAtOnce = 4096;
 
@@ -23,9 +23,9 @@ struct InitialOperands {
   std::optional<Buffer> c;
 };
 
-/// Single precision is twice as fast. It serves where its own error, which is about 2^-21 of the
-/// terms' norm, is negligible beside the tolerance.
-bool single_precision_serves(const GemmTolerance& tolerance, const InitialOperands& inputs) {
+/// Whether the reference may use single precision, which is twice as fast. Its own error, about
+/// 2^-21 of the terms' norm, must be negligible compared with the tolerance.
+bool single_precision_suffices(const GemmTolerance& tolerance, const InitialOperands& inputs) {
   return tolerance({.terms = 1}) - tolerance({}) >= 0x1p-11 && squares_fit_float(inputs.a) &&
          squares_fit_float(inputs.b);
 }
@@ -60,7 +60,7 @@ std::string noise_reason(const NoisyRegion& noise, const Gemm& gemm, ElementType
 }
 
 /// Why a wrong product could have passed too; empty if it could not.
-std::string reason_for_doubt(const Workload& workload, const Gemm& gemm,
+std::string why_inconclusive(const Workload& workload, const Gemm& gemm,
                              const TileFindings& findings, ElementType accumulator) {
   if (findings.noise) return noise_reason(*findings.noise, gemm, accumulator);
   if (findings.product_matters || gemm.alpha == 0) return "";
@@ -107,7 +107,7 @@ CheckResult check_gemm(const Workload& workload, const std::vector<Buffer>& buff
                             inputs.c ? &*inputs.c : nullptr,
                             output,
                             tolerance,
-                            single_precision_serves(tolerance, inputs)};
+                            single_precision_suffices(tolerance, inputs)};
 
   TileFindings all;
   const std::uint64_t tiles = gemm.batches * tiles_along(gemm.m) * tiles_along(gemm.n);
@@ -127,7 +127,7 @@ CheckResult check_gemm(const Workload& workload, const std::vector<Buffer>& buff
                      .compared_elements = gemm.batches * gemm.m * gemm.n,
                      .wrong_elements = all.wrong_elements};
   if (result.passed)
-    result.inconclusive_because = reason_for_doubt(workload, gemm, all, accumulator);
+    result.inconclusive_because = why_inconclusive(workload, gemm, all, accumulator);
   else
     result.worst = all.worst;
   return result;

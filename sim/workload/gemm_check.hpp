@@ -22,22 +22,22 @@ struct WrongElement {
 struct CheckResult {
   /// No element is outside its tolerance. That holds for an inconclusive check too.
   bool passed = false;
-  /// If not empty, the check passed, but for this reason a wrong product could have passed too.
+  /// If not empty, the reason why a wrong product could also have passed the check.
   std::string inconclusive_because;
   /// No element is wrong, but the kernel has a hazard, and so the check has not passed.
   bool undefined = false;
   /// The norm of the error over the norm of the reference.
   double relative_error = 0;
-  /// The error of the worst element found, over its tolerance: at most 1 passes.
+  /// The worst element's error divided by its tolerance. Values up to 1 pass.
   double tolerance_used = 0;
   ElementType accumulator = ElementType::f32;
   std::uint64_t compared_elements = 0, wrong_elements = 0;
-  std::optional<WrongElement> worst;  ///< If it failed.
+  std::optional<WrongElement> worst;  ///< The worst element, if the check failed.
 
   bool inconclusive() const { return passed && !inconclusive_because.empty(); }
   /// "correct", "wrong", "inconclusive" or "undefined".
   std::string_view verdict() const;
-  /// One line for a person: the verdict, the error, and the worst element or the reason for doubt.
+  /// A one-line summary: the verdict, the error, and the worst element or why it is inconclusive.
   std::string summary() const;
 };
 

@@ -43,7 +43,7 @@ void MatrixView::read(std::uint64_t row, std::uint64_t column, std::size_t rows,
                       {to + i * pitch, columns});
     return;
   }
-  // The buffer is read in its own order, in pieces whose targets stay in the host's L1.
+  // The buffer is read in storage order, in pieces whose destinations stay in the host's L1.
   std::array<T, 32> piece;
   for (std::size_t top = 0; top < rows; top += piece.size()) {
     const std::size_t count = std::min(piece.size(), rows - top);

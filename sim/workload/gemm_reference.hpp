@@ -47,10 +47,10 @@ class TileSums {
 
   /// Adds the terms from depth() up to `depth`.
   void extend(std::uint64_t depth);
-  /// How many terms each sum has.
+  /// The number of terms added to each sum so far.
   std::uint64_t depth() const { return depth_; }
 
-  /// The sums from this place in the tile on, up to the next multiple of kPanelColumns.
+  /// The sums from (`row`, `column`) on, contiguous up to the next multiple of kPanelColumns.
   const T* at(std::size_t row, std::size_t column) const { return &sums_[index(row, column)]; }
 
  private:

@@ -12,7 +12,7 @@
 namespace hgemmsim {
 namespace {
 
-/// What the output type makes of a value too large for it.
+/// Whether `value` is the correct result of overflow in the output type.
 bool overflows_to(double value, double expected, double tolerance, ElementType type) {
   const ElementTraits& traits = element_traits(type);
   const double largest =
@@ -62,7 +62,7 @@ class NoiseMeter {
   static constexpr double kMaxErrorInTerms = 0.5;
 
   struct Sums {
-    double errors = 0, terms = 0;  ///< Of their squares.
+    double errors = 0, terms = 0;  ///< Sums of squares.
   };
 
   ResultTile tile_;
@@ -73,7 +73,7 @@ class NoiseMeter {
 /// One element of the result, and what is known of its dot product.
 struct ElementFigures {
   double value = 0, c = 0;
-  double sum = 0, squares = 0;  ///< Of the terms.
+  double sum = 0, squares = 0;  ///< Sums of the dot product's terms and of their squares.
 };
 
 struct ElementError {
@@ -110,7 +110,7 @@ class TileChecker {
   }
 
  private:
-  /// An error is 0 where a NaN or an infinity is right, and infinite where it is wrong.
+  /// The element's error. A NaN or infinity has error 0 if it is expected, else an infinite error.
   ElementError measure(const ElementFigures& element) const {
     const double product = gemm_.alpha * element.sum;
     const double addend = gemm_.beta * element.c;

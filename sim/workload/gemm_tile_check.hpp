@@ -12,11 +12,11 @@ namespace hgemmsim {
 
 struct CheckedGemm {
   const Gemm& gemm;
-  const Buffer &a, &b;  ///< As they were before the launch.
-  const Buffer* c;      ///< The same; null if it is not added.
+  const Buffer &a, &b;  ///< The operands as they were before the launch.
+  const Buffer* c;      ///< C before the launch; null if it is not added.
   const Buffer& output;
   GemmTolerance tolerance;
-  bool single_precision;  ///< Of the host's product.
+  bool single_precision;  ///< Whether the reference is computed in f32.
 };
 
 /// A row, column or square of the result whose error is as large as a missing term would make it.
@@ -29,8 +29,8 @@ struct TileFindings {
   double error_squares = 0, reference_squares = 0;
   std::uint64_t wrong_elements = 0;
   double tolerance_used = 0;
-  WrongElement worst;                ///< The element that uses so much of its tolerance.
-  std::optional<NoisyRegion> noise;  ///< The noisiest, if there is any.
+  WrongElement worst;                ///< The element with the largest error over tolerance.
+  std::optional<NoisyRegion> noise;  ///< The noisiest region, if there is one.
   bool product_matters = false;      ///< Some element would be wrong without A * B.
 
   void add(const TileFindings& other);

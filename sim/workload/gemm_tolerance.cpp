@@ -40,7 +40,8 @@ std::optional<ElementType> float_element_type(Type type) {
   }
 }
 
-/// The compiler also uses half-precision arithmetic on constants to move and convert values.
+/// Whether the instruction does real arithmetic. The compiler also uses half-precision arithmetic
+/// with constants to move and convert values.
 bool combines_two_values(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   const auto& sources = instruction.sources;

@@ -7,7 +7,7 @@
 
 namespace hgemmsim {
 
-/// The sizes that decide how far one element of a correct GEMM can be from the exact result.
+/// The magnitudes that bound the rounding error of one element of a correct GEMM.
 struct ElementScale {
   double product = 0;  ///< |alpha * a . b|
   double terms = 0;    ///< |alpha| times the Euclidean norm of the dot product's terms.

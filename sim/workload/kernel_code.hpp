@@ -12,18 +12,18 @@
 #include "sim/isa/program.hpp"
 #include "sim/workload/workload.hpp"
 
-// From a workload's source to code that a reader or a real GPU can take.
+// Turns a workload's source into PTX or SASS for the readers, or a cubin for a real GPU.
 namespace hgemmsim {
 
 /// "sass" or "ptx" in any letter case; none for "auto". Throws InputError for anything else.
 std::optional<Isa> parse_isa_choice(std::string_view text);
 
-/// What to hand to read_sass or read_ptx.
+/// The input of read_sass or read_ptx.
 struct KernelText {
   Isa isa = Isa::sass;
   std::string text;
-  std::string file;  ///< Its name, for messages.
-  /// For PTX, ptxas's count for each kernel; empty if there is no ptxas to ask.
+  std::string file;  ///< The file name used in messages.
+  /// For PTX, each kernel's register count according to ptxas; empty without ptxas.
   std::map<std::string, std::uint32_t> registers;
 
   std::optional<std::uint32_t> registers_of(const std::string& kernel) const;
@@ -56,15 +56,15 @@ std::string load_cubin(const Workload& workload, const std::string& target);
 /// CubinKernel::code_hash of the workload's kernel. Built-in kernels need no toolkit for it.
 std::string load_code_hash(const Workload& workload, const std::string& target);
 
-/// The one of these mangled names that the workload's `kernel` means. Throws InputError if it
-/// means none or several.
+/// The mangled name that the workload's `kernel` selects. Throws InputError if it matches none or
+/// several.
 std::string choose_kernel(const Workload& workload, const std::vector<std::string>& mangled_names);
 CubinKernel choose_cubin_kernel(const Workload& workload, std::string_view cubin);
 
-/// "scale<4>(float*)" for its mangled name; any other name as it is.
+/// Demangles a C++ name, giving for example "scale<4>(float*)". Other names are unchanged.
 std::string demangle(const std::string& name);
 
-/// A message with "scale<4>" for each word that is a mangled name. Long <arguments> are left out.
+/// Demangles every mangled name in a message, without parameter lists or long template arguments.
 std::string with_plain_names(std::string message);
 
 }  // namespace hgemmsim

@@ -35,14 +35,14 @@ std::uint64_t float_argument_bits(const Argument& argument, double value, std::u
 
 std::uint64_t integer_argument_bits(const Argument& argument, std::int64_t value,
                                     std::uint32_t bytes) {
-  // A parameter's size says nothing of its sign, so either range will do.
+  // The parameter may be signed or unsigned, so a value in either range is accepted.
   const bool fits = bytes == 8 || (bytes > 0 && bytes < 8 &&
                                    (value >> 8 * bytes == 0 || value >> (8 * bytes - 1) == -1));
   if (!fits) refuse_argument(argument, std::to_string(value), bytes);
   return value;
 }
 
-/// A value as it lies in memory.
+/// The bytes and alignment of an argument in parameter memory.
 struct PackedValue {
   std::vector<std::byte> bytes;
   std::size_t alignment = 1;
@@ -64,7 +64,7 @@ class ArgumentPacker {
   }
 
  private:
-  /// `room` is the size of an argument that does not have its own.
+  /// Packs one argument. `room` is the size to use if the argument does not specify one.
   PackedValue pack(const Argument& argument, std::uint32_t room, std::size_t map_alignment) const {
     using Kind = Argument::Kind;
     const std::uint32_t bytes = argument.bytes != 0 ? argument.bytes : room;
@@ -138,7 +138,7 @@ Launch make_launch(const Workload& workload, const std::vector<Parameter>& param
 
 Launch make_launch(const Workload& workload, const Program& program) {
   Launch launch = make_launch(workload, program.parameters);
-  // `cluster: [1]` leaves the size to a kernel that has one.
+  // With `cluster: [1]`, a cluster size compiled into the kernel takes precedence.
   const bool leaves_size = workload.cluster.count() == 1 && program.directives.has_cluster_size;
   const bool has_cluster = workload.cluster.count() > 1 || (workload.has_cluster && !leaves_size);
   try {

@@ -15,10 +15,10 @@ namespace hgemmsim {
 Launch make_launch(const Workload& workload, const std::vector<Parameter>& parameters,
                    const std::vector<TensorMapBytes>& maps);
 
-/// The same, with the simulator's encoding of the tensor maps.
+/// Builds the launch with the simulator's own encoding of the tensor maps.
 Launch make_launch(const Workload& workload, const std::vector<Parameter>& parameters);
 
-/// The launch that the simulator runs: the same, with the kernel's directives applied.
+/// Builds the launch that the simulator runs, with the kernel's directives applied too.
 Launch make_launch(const Workload& workload, const Program& program);
 
 }  // namespace hgemmsim

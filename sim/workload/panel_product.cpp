@@ -1,6 +1,6 @@
 #include "sim/workload/panel_product.hpp"
 
-// Every further target would add to the build time and hardly to the speed.
+// More SIMD targets would lengthen the build and hardly speed up the product.
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #define HWY_TARGET_INCLUDE "sim/workload/panel_product.cpp"
 #include <hwy/foreach_target.h>

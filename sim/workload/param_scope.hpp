@@ -13,17 +13,17 @@ namespace hgemmsim {
 /// A workload's parameters and SM_COUNT, over which its expressions are evaluated.
 class ParamScope {
  public:
-  /// `defaults` is the `params` map, or null. Each may use those before it.
+  /// `defaults` is the `params` map, or null. A default may refer to earlier parameters.
   ParamScope(const YamlValue* defaults, const std::vector<std::string>& overrides, int sm_count);
 
-  /// Without SM_COUNT.
+  /// The workload's parameters, excluding SM_COUNT.
   std::vector<WorkloadParam> params() const { return {values_.begin() + 1, values_.end()}; }
   bool has(std::string_view name) const;
 
   Number number(std::string_view text, const Location& where) const {
     return evaluate(text, values_, where);
   }
-  /// Throws InputError, calling the value `what`, unless it is an integer in the range.
+  /// Evaluates an integer. Throws InputError, naming it `what`, if it is out of range or a float.
   std::int64_t integer(const YamlValue& value, std::string_view what, std::int64_t least,
                        std::int64_t most) const;
   /// " with M=100" for the parameters that an expression mentions; empty if it has none.

@@ -12,7 +12,7 @@
 namespace hgemmsim {
 namespace {
 
-constexpr std::int64_t kMaxPaddingBytes = 32764;  // All that a kernel's parameters may take.
+constexpr std::int64_t kMaxPaddingBytes = 32764;  // CUDA's limit on a kernel's parameter bytes.
 
 struct NumberType {
   std::string_view name;

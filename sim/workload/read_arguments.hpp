@@ -8,7 +8,7 @@
 
 namespace hgemmsim {
 
-/// Reads `args`, which may be null. They may name the workload's buffers and tensor maps.
+/// Reads `args`, which may be null. Arguments may name the workload's buffers and tensor maps.
 std::vector<Argument> read_arguments(const YamlValue* args, const ParamScope& scope,
                                      const Workload& workload);
 

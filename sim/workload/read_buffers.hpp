@@ -17,7 +17,8 @@ std::vector<BufferSpec> read_buffers(const YamlValue& buffers, const ParamScope&
 Gemm read_gemm(const YamlValue& line, const ParamScope& scope,
                const std::vector<BufferSpec>& buffers);
 
-/// Throws InputError at `where`, naming the nearest, if there is no such buffer.
+/// The index of the named buffer. Throws InputError at `where`, suggesting a similar name, if there
+/// is none.
 std::size_t find_buffer(const std::vector<BufferSpec>& buffers, std::string_view name,
                         const Location& where, std::string_view expected = "buffer");
 

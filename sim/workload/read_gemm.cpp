@@ -39,7 +39,8 @@ class GemmReader {
     fail("expected a form such as 'C = A * B^T' or 'D = alpha * A * B + beta * C'");
   }
 
-  /// The + or - between the terms. One inside the first factor belongs to its number.
+  /// The position of the + or - between the two terms. A sign in the first factor is part of a
+  /// number.
   static std::size_t find_sign(std::string_view sum) {
     return sum.find_first_of("+-", sum.find('*'));
   }

@@ -75,7 +75,8 @@ void shorten_paths(std::string& line) {
   }
 }
 
-/// Debug sections make up most of a SASS listing and hold paths. Line information is in comments.
+/// Removes debug sections, which make up most of a SASS listing and contain paths. Line information
+/// is in comments, so it survives.
 std::string compact_listing(std::string_view listing, Isa isa) {
   std::string compact;
   bool in_debug_section = false;

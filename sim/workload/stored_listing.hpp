@@ -20,14 +20,14 @@ struct StoredListing {
   std::string toolkit;  ///< The versions of the programs that made it.
   std::string kernel;
   std::uint32_t registers = 0;
-  std::string code_hash;  ///< That of the cubin for this target.
+  std::string code_hash;  ///< Hash of the kernel's machine code for this target.
 };
 
-/// None if there is none for this target, or if it was made from another source or other flags.
+/// The stored listing; none if it is missing or was made from another source or other flags.
 std::optional<StoredListing> find_listing(const Workload& workload, const std::string& target,
                                           Isa isa);
 
-/// Makes the listing anew with the toolkit. It does not write it.
+/// Compiles a fresh listing with the toolkit, without writing it to disk.
 StoredListing generate_listing(const Workload& workload, const std::string& target, Isa isa);
 
 /// StoredListing::toolkit for the programs on this machine; none if one is missing.

@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint64_t kFirstTensorMapAddress = 0x7d00'0000'0000;
 constexpr std::int64_t kLargestMapNumber = std::int64_t{1} << 38;  // The largest buffer's bytes.
 
-/// In the order of ElementType.
+/// The tensor-map element type of each ElementType.
 constexpr std::array<Type, kElementTraits.size()> kMapElementTypes = {
     Type::f16, Type::bf16, Type::f32, Type::f64, Type::u8, Type::u8, Type::s32, Type::u32};
 
@@ -41,7 +41,7 @@ void read_per_dimension(const YamlValue& list, const ParamScope& scope, int rank
     values[--rank] = scope.integer(item, fmt::format("each of '{}'", list.key), 0, most);
 }
 
-/// Which elements of the buffer the map covers.
+/// Reads which elements of the buffer the tensor map covers.
 void read_view(const YamlValue& entry, const ParamScope& scope, const BufferSpec& buffer,
                TensorMap& map) {
   if (const YamlValue* shape = entry.find("shape")) {
@@ -68,7 +68,7 @@ void read_view(const YamlValue& entry, const ParamScope& scope, const BufferSpec
         element_bytes * scope.integer(*offset, "the offset", 0, buffer.bytes() / element_bytes - 1);
 }
 
-/// What one copy moves.
+/// Reads the box: the tile that one TMA copy moves.
 void read_box(const YamlValue& entry, const ParamScope& scope, TensorMap& map) {
   read_per_dimension(entry.at("box"), scope, map.rank, map.box);
   if (const YamlValue* steps = entry.find("element_strides"))

@@ -9,7 +9,7 @@
 
 namespace hgemmsim {
 
-/// Reads `tensor_maps`, under the limits of the hardware's descriptor, and gives each its address.
+/// Reads `tensor_maps`, enforces the limits of a TMA descriptor, and assigns each map an address.
 std::vector<TensorMapSpec> read_tensor_maps(const YamlValue& maps, const ParamScope& scope,
                                             const std::vector<BufferSpec>& buffers);
 
@@ -19,10 +19,10 @@ void check_box_sizes(const Workload& workload, std::uint64_t shared_bytes);
 /// The map with its buffer at the address in `buffers`.
 TensorMap placed_map(const TensorMapSpec& spec, const std::vector<BufferSpec>& buffers);
 
-/// All of the workload's, as the simulated copy engine reads them.
+/// The workload's tensor maps, encoded as the simulator's TMA descriptors.
 std::vector<TensorMapBytes> encode_tensor_maps(const Workload& workload);
 
-/// Adds the global memory that holds them, for kernels that take a map's address.
+/// Places the descriptors in global memory, for kernels that take a map's address.
 void add_tensor_map_regions(const Workload& workload, std::vector<TensorMapBytes>& encoded,
                             std::vector<MemoryRegion>& regions);
 

@@ -9,7 +9,7 @@
 #include "sim/isa/program.hpp"
 #include "sim/workload/buffers.hpp"
 
-// Buffers that stand for a module's variables, or that hold pointers. Captured launches have them.
+// Buffers that represent a module's variables or contain pointers, as in captured launches.
 namespace hgemmsim {
 
 /// A module's __device__ variables start at a multiple of this.
@@ -20,15 +20,16 @@ constexpr bool is_constant_variable(std::uint64_t address) {
   return address / kModuleSpacing == kConstantVariables / kModuleSpacing;
 }
 
-/// Where the readers must place the module's variables; none if no buffer stands for one.
+/// The base address of the module's variables; none if no buffer represents one.
 std::optional<std::uint64_t> module_base(const Workload& workload);
 
-/// Checks each buffer that stands for one of `variables`, and gives the program those that are
-/// __constant__. Throws InputError.
+/// Checks each buffer that represents one of `variables`, and copies the __constant__ ones into the
+/// program. Throws InputError.
 void bind_variables(const Workload& workload, const std::vector<DeviceVariable>& variables,
                     Program& program);
 
-/// Moves each aligned 64-bit word that points into a buffer of `from` to its place in `to`.
+/// Relocates each aligned 64-bit word that points into a buffer of `from` to the same offset in
+/// `to`.
 void move_addresses(std::span<std::byte> data, const std::vector<BufferSpec>& from,
                     const std::vector<BufferSpec>& to);
 
