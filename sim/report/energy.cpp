@@ -24,7 +24,7 @@ double register_accesses(const Report& report) {
 }  // namespace
 
 std::vector<EnergyTerm> energy_terms(const Report& report, double time_us) {
-  constexpr double kMicrojoules = 1e-6;  // In a picojoule.
+  constexpr double kMicrojoules = 1e-6;  // Microjoules per picojoule.
   const Statistics& statistics = report.statistics;
   const Counters& counters = statistics.counters;
   const double wavefronts =

@@ -8,14 +8,14 @@
 // Energy as a sum of event counts, each times a key of `energy`. docs/energy.md gives its error.
 namespace hgemmsim {
 
-/// One term of that sum.
+/// One term of the energy model: an event count and its coefficient.
 struct EnergyTerm {
-  std::string_view name;  ///< Its key, without "energy.".
+  std::string_view name;  ///< The coefficient's config key, without "energy.".
   double EnergyConfig::*coefficient;
   double weight;  ///< Microjoules for each unit of the coefficient.
 };
 
-/// The terms for a launch that has the board to itself for `time_us`.
+/// The energy terms of a launch that runs alone on the GPU for `time_us`.
 std::vector<EnergyTerm> energy_terms(const Report& report, double time_us);
 
 struct Energy {
@@ -23,7 +23,7 @@ struct Energy {
   std::vector<NamedFigure> parts_uj;
 };
 
-/// For one launch in a queue of them. None if the GPU has no coefficients.
+/// The energy of one launch among back-to-back launches. None if the GPU has no coefficients.
 std::optional<Energy> estimate_energy(const Report& report);
 
 }  // namespace hgemmsim

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
-// Numbers and columns as people read them.
+// Formatting of numbers and columns for text output.
 #include "sim/base/lanes.hpp"
 
 namespace hgemmsim {
 
-/// `part` over `whole`; 0 of nothing is 0.
+/// `part` divided by `whole`, or 0 if `whole` is 0.
 constexpr double share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 /// At least three significant digits and no exponent: "0.0123", "12.3", "1,235".
@@ -28,7 +28,7 @@ std::string bar(double fraction, int width);
 /// "1 block", "1,024 blocks".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-/// The terminal's codes.
+/// ANSI colour and style codes.
 enum class Ink : std::uint8_t {
   plain = 0,
   bold = 1,
@@ -46,7 +46,7 @@ struct Pen {
   std::string operator()(Ink ink, const std::string& text) const;
 };
 
-/// `text` and enough spaces to fill `width` columns. Colour codes take none.
+/// Pads `text` with spaces to `width` columns. Colour codes count as zero width.
 std::string padded(std::string text, std::size_t width);
 /// Lines with `term` at the left, and `text` wrapped between `column` and `width`.
 std::string hanging_row(const std::string& term, std::string_view text, std::size_t column,

@@ -15,7 +15,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Raised when a key is removed or changes its meaning.
+/// The format's version, incremented when a key is removed or changes its meaning.
 constexpr int kJsonVersion = 1;
 
 Json extents_json(const Dim3& extents) { return {extents.x, extents.y, extents.z}; }

@@ -18,10 +18,10 @@ namespace hgemmsim {
 
 enum class RunMode : std::uint8_t { values, timing_only, replay };
 
-/// The only figures that differ between two runs of the same input.
+/// Host-side measurements: the only figures that differ between two runs of the same input.
 struct HostFigures {
   double wall_seconds = 0;        ///< Reading, inputs, simulation and check.
-  double simulation_seconds = 0;  ///< Of the launch that is reported.
+  double simulation_seconds = 0;  ///< Host time to simulate the reported launch.
   int threads = 1;
   std::uint64_t peak_memory_bytes = 0;
 };
@@ -35,9 +35,9 @@ struct EstimateSample {
 
 /// All that is known about one simulated launch.
 struct Report {
-  std::string name;  ///< The workload's or the trace's.
+  std::string name;  ///< The name of the workload or trace.
   std::vector<WorkloadParam> params;
-  std::optional<double> operations;  ///< Of the GEMM, counting a multiply-add as two.
+  std::optional<double> operations;  ///< The GEMM's FLOPs, counting a multiply-add as two.
   RunMode mode = RunMode::values;
   bool warm = false;
 
@@ -49,15 +49,15 @@ struct Report {
   Occupancy occupancy;
   Statistics statistics;
   std::optional<CheckResult> check;
-  std::optional<std::vector<Hazard>> hazards;  ///< Absent if none were looked for.
-  bool races_checked = false;                  ///< They include races.
+  std::optional<std::vector<Hazard>> hazards;  ///< Absent if hazard checks were off.
+  bool races_checked = false;                  ///< Whether `hazards` includes data races.
   HostFigures host;
 
   std::vector<EstimateSample> samples;  ///< If there are any, `statistics` is an estimate.
   std::string in_full_because;          ///< Why an estimate that was asked for was not made.
 
   bool has_hazards() const { return hazards && !hazards->empty(); }
-  /// A product that matched its reference no longer passes if there are any.
+  /// Records the hazards. Any hazard fails the check, even if the product matched its reference.
   void set_hazards(std::vector<Hazard> found);
 };
 
@@ -67,9 +67,9 @@ std::string report_title(const Report& report, bool colour);
 /// One screen, at most 100 columns wide.
 std::string text_report(const Report& report, bool colour);
 
-/// One line: the place and the kind of the first hazard, which there must be.
+/// One line with the location and kind of the first hazard. The report must have a hazard.
 std::string hazards_summary(const Report& report);
-/// A paragraph for each hazard, to follow a report. It is empty if there is nothing to tell.
+/// A paragraph for each hazard, to follow a report; empty if there are none.
 std::string hazards_text(const Report& report, bool colour);
 
 /// The document that docs/command-line.md describes.

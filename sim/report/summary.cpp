@@ -25,7 +25,7 @@ std::vector<NamedFigure> unit_utilisation(const Statistics& statistics) {
                                     {"l2", busy.l2},
                                     {"dram", busy.dram}};
   for (int pipe = 0; pipe < kPipeCount; ++pipe) {
-    // "memory" would be taken for DRAM.
+    // The memory pipe is shown as "lsu", since "memory" would suggest DRAM.
     const bool is_lsu = static_cast<Pipe>(pipe) == Pipe::memory;
     units.push_back({is_lsu ? "lsu" : spelling::kPipes[pipe], busy.pipes[pipe]});
   }

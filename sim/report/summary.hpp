@@ -8,7 +8,7 @@
 
 #include "sim/report/report.hpp"
 
-// Figures that follow from a Report, for every view of it.
+// Figures derived from a Report, shared by all output formats.
 namespace hgemmsim {
 
 struct Throughput {
@@ -16,7 +16,7 @@ struct Throughput {
   double peak_tflops = 0;
   bool tensor = false;  ///< The peak is the tensor cores' if they were used, else that of half2.
 };
-/// Only a GEMM has one.
+/// The achieved and peak FLOP rates; none unless the workload is a GEMM.
 std::optional<Throughput> throughput(const Report& report);
 
 struct NamedFigure {

@@ -9,11 +9,11 @@ namespace hgemmsim {
 /// A page in the project's style. assets/page.js lists what its scripts may use.
 struct Page {
   std::string title;
-  std::string json;                ///< The scripts find it as `data`.
-  std::vector<std::string> files;  ///< Its own .css and .js files in assets/, in order.
+  std::string json;                ///< The page's scripts see this as `data`.
+  std::vector<std::string> files;  ///< The page's .css and .js files in assets/, in order.
 };
 
-/// Where the charting library is looked for.
+/// The expected path of the charting library.
 std::filesystem::path page_library_file();
 
 /// Throws InputError if the charting library is not installed. Call it before a long run.
