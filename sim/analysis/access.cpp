@@ -64,7 +64,7 @@ WarpAccess access_in(Space space, const TraceEvent& event, const Instruction& in
   const std::uint64_t kept = space == Space::shared ? UINT32_MAX : UINT64_MAX;
   for_each_bit(access.lanes, [&](int lane) {
     access.addresses[lane] = addresses[lane] & kept;
-    // A lane of a copy that only writes zeros has no source.
+    // A cp.async lane that only zero-fills reads no global memory.
     if (space == Space::global && addresses[lane] == 0 && is_copy) access.lanes &= ~(1U << lane);
   });
   return access;

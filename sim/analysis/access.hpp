@@ -13,7 +13,7 @@ constexpr int kWordBytes = 4;
 
 struct WarpAccess {
   Space space = Space::shared;  ///< Shared or global.
-  int bytes = kWordBytes;       ///< A lane's.
+  int bytes = kWordBytes;       ///< Bytes per lane.
   timing::BankAccess rule = timing::BankAccess::plain;
   LaneMask lanes = kAllLanes;
   LaneAddresses addresses{};  ///< 0 outside `lanes`.
@@ -21,17 +21,18 @@ struct WarpAccess {
   bool operator==(const WarpAccess&) const = default;
 };
 
-/// The part of an event that goes to `space`, shared or global. It has no lanes if there is none.
+/// The part of a trace event that accesses `space`, shared or global. It may have no lanes.
 WarpAccess access_in(Space space, const TraceEvent& event, const Instruction& instruction,
                      const LaneAddresses* entries);
 
-/// Lane `lane` gets the value of `address`, if `condition` holds for it. Throws InputError.
+/// Builds an access from formulas of `lane`: its address, and whether it is active. Throws
+/// InputError.
 WarpAccess access_from_formula(const std::string& address, const std::string& condition, int bytes);
 
-/// An ldmatrix.x4 of 16 x 16 halves, in rows `pitch` bytes apart. `swizzle` is a tensor map's.
+/// An ldmatrix.x4 of 16 x 16 halves, in rows `pitch` bytes apart, with a TMA swizzle mode.
 WarpAccess matrix_access(int pitch, int swizzle);
 
-/// Wavefronts or sectors.
+/// The actual and ideal cost of an access, in wavefronts or sectors.
 struct Cost {
   std::uint64_t actual = 0, ideal = 0;
 
@@ -44,23 +45,23 @@ struct Cost {
 };
 
 timing::Wavefronts wavefronts_of(const WarpAccess& access, int banks);
-/// The bytes that the lanes want, counting each once.
+/// The number of distinct bytes that the lanes access.
 int useful_bytes(const WarpAccess& access);
-/// The sectors that would hold those.
+/// The fewest sectors that could hold the access's useful bytes.
 int ideal_sectors(const WarpAccess& access);
 int global_lines(const WarpAccess& access);
-/// Wavefronts if it is shared, else sectors.
+/// The cost in wavefronts for a shared access, or in sectors for a global one.
 Cost cost_of(const WarpAccess& access, int banks);
 
 /// The most common distance between the addresses of neighbouring lanes that differ; 0 if none do.
 std::uint64_t lane_stride(const WarpAccess& access);
 
-/// One word of one lane, and when it passes.
+/// One word accessed by one lane, and the wavefront that serves it.
 struct BankVisit {
   int lane = 0, bank = 0, wavefront = 0;
   bool extra = false;  ///< Only a conflict made this wavefront necessary.
 };
-/// An order that takes as many wavefronts as wavefronts_of() counts: lower lanes go first.
+/// Assigns words to wavefronts, lower lanes first, using as many as wavefronts_of() counts.
 std::vector<BankVisit> schedule_banks(const WarpAccess& access, int banks);
 
 }  // namespace hgemmsim::analysis

@@ -63,7 +63,7 @@ std::string bank_picture(const std::string& subject, const WarpAccess& access, i
 
 constexpr int kCellBytes = 2;
 
-/// A cell for every two bytes of a line.
+/// Draws a cache line, with a cell for every two bytes.
 std::string line_cells(std::uint64_t wanted, Pen pen) {
   constexpr int kSectorCells = kSectorBytes / kCellBytes;
   std::string text;

@@ -50,7 +50,8 @@ Finding busiest_unit(const Report& report) {
   return busiest;
 }
 
-/// Hardware counts a wait for wgmma as a barrier, but its remedy is another.
+/// Describes a stall at `pc`. Hardware counts a wgmma wait as a barrier stall, but it needs
+/// different advice.
 StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
   StallWords words = stall_words(reason);
   if (reason != Stall::barrier) return words;

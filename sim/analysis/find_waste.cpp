@@ -10,7 +10,7 @@
 namespace hgemmsim::analysis {
 namespace {
 
-/// For each instruction, the innermost branch that split warps which meet again only after it.
+/// For each instruction, the innermost divergent branch that reconverges only after it.
 std::vector<std::optional<std::uint32_t>> controlling_branches(const Profile& profile) {
   const ControlFlow flow = analyse_control_flow(profile.run.report.program.instructions);
   std::vector<std::vector<std::uint32_t>> regions;
@@ -78,7 +78,7 @@ class WasteFinder {
     return on_used_sms(report_, statistics_.utilisation.issue) * share(slots, total_.executions);
   }
 
-  /// The line's instruction that wastes most in this space, and its sample if there is one.
+  /// The source line's most wasteful instruction in this space, and its sample if there is one.
   std::pair<std::uint32_t, const SampleWithRemedies*> culprit(const ProfiledLine& line, Space space,
                                                               Cost Tally::*cost) const {
     for (const SampleWithRemedies& sample : profile_.samples) {
@@ -118,7 +118,7 @@ class WasteFinder {
     findings_.push_back(finding);
   }
 
-  /// A sector that is not wanted always costs L1 time, and the levels below only if it misses.
+  /// The cost of an unneeded sector: always L1 time, and time in L2 and DRAM only if it misses.
   double sector_cost() const {
     const Utilisation& busy = statistics_.utilisation;
     const double waiting =
@@ -194,7 +194,7 @@ class WasteFinder {
                          "of the issue slots go to idle lanes"});
   }
 
-  /// The whole line is issued for the sake of the lanes that pass its test.
+  /// Reports a predicated source line, which takes issue slots however few lanes are enabled.
   void find_predication(const ProfiledLine& line) {
     const auto idle = [&](std::uint32_t pc) {
       return branches_[pc] ? 0 : profile_.extras[pc].idle_lanes;

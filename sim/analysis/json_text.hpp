@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-// Only the sources that write JSON include this.
+// Only the sources that write JSON include this header.
 namespace hgemmsim::analysis {
 
 using Json = nlohmann::ordered_json;

@@ -10,7 +10,7 @@
 namespace hgemmsim::analysis {
 namespace {
 
-/// Guesses at the length of a row, the likeliest first.
+/// Candidate row pitches for the array, the likeliest first.
 std::vector<std::uint64_t> likely_pitches(const WarpAccess& conflict, int banks) {
   const LaneMask colliding = wavefronts_of(conflict, banks).colliding;
   std::int64_t distance = 0;
@@ -96,7 +96,7 @@ std::vector<Layout> suggest_layouts(const WarpAccess& conflict,
     plain.pitch = pitch;
     for (Layout& layout : variations(plain, banks * kWordBytes)) {
       Layout& rival = best[layout.padding != 0 ? 0 : 1];
-      // A remedy for the likelier rows is easier to apply than a better one for others.
+      // A layout for the likelier pitch is easier to apply than a better one for another pitch.
       if (rival.after.excess() == 0 || (rival.pitch != pitch && !is_poor(rival))) continue;
       layout.after = cost_under(layout, array, banks);
       if (layout.after.actual < rival.after.actual) rival = layout;

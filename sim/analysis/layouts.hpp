@@ -14,17 +14,18 @@ struct CountedAccess {
   std::uint64_t count = 1;
 };
 
-/// The array is taken to start at `base`, and to have rows of `pitch` bytes in chunks of `chunk`.
+/// A layout of a shared array that starts at `base`, with rows of `pitch` bytes in chunks of
+/// `chunk`.
 struct Layout {
   std::uint64_t base = 0, pitch = 0, chunk = 0;
   std::uint64_t padding = 0;           ///< Bytes after each row.
   std::uint64_t rows = 1, period = 1;  ///< Chunk c of a row moves to c ^ (row / rows % period).
-  Cost before, after;                  ///< Of all the array's accesses.
+  Cost before, after;                  ///< Cost of all the array's accesses.
 
   WarpAccess applied_to(WarpAccess access) const;
-  /// "Pad each row of 128 bytes to 144."
+  /// The change to make, as "Pad each row of 128 bytes to 144."
   std::string instruction() const;
-  /// That, and what it achieves.
+  /// The change to make, and how many wavefronts it saves.
   std::string advice() const;
 };
 

@@ -7,12 +7,12 @@
 
 namespace hgemmsim::analysis {
 
-/// What one block asks of an SM.
+/// The SM resources that one block needs.
 struct BlockNeeds {
   std::uint32_t threads = 0, registers = 0, shared_bytes = 0, barriers = 1;
 };
 
-/// These throw InputError if no block fits.
+/// The occupancy of such blocks. Like occupancy_text(), it throws InputError if no block fits.
 Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs);
 /// Each limit, and the steps in which occupancy changes with threads, registers and shared memory.
 std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pen);

@@ -42,7 +42,7 @@ class PathPrinter {
            stack_changes(log_, step).empty() && step + 1 < steps_.size();
   }
 
-  /// The steps from here that are not worth a row each.
+  /// The run of steps, starting at `step`, that is shown as a single row.
   Gap gap_at(std::size_t step) const {
     constexpr std::size_t kLongestLoop = 200;
     constexpr std::size_t kContext = 2;

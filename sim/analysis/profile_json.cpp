@@ -31,7 +31,7 @@ void add_tally(const Tally& tally, Json& json) {
         tally.stalls[static_cast<int>(reason)];
 }
 
-/// It lists at most `most` instructions: those with the most cycles.
+/// The source lines as JSON, with at most `most` instructions: those with the most cycles.
 Json lines_json(const Profile& profile, std::size_t most) {
   std::vector<std::uint32_t> by_cycles(profile.tallies.size());
   std::iota(by_cycles.begin(), by_cycles.end(), 0);

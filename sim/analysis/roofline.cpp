@@ -9,7 +9,7 @@
 namespace hgemmsim::analysis {
 namespace {
 
-/// Of one lane. A compiler moves constants with a multiply-add that reads no register.
+/// FLOPs per lane. A multiply-add that reads no register only moves a constant, and counts as 0.
 int float_operations(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   const bool computes = opcode == Opcode::add || opcode == Opcode::sub || opcode == Opcode::mul ||

@@ -19,7 +19,7 @@ class Sampler::Block final : public BlockWatcher {
         source.program(), chunk,
         [&](const TraceEvent& event, const Instruction& instruction, const LaneAddresses* entries) {
           InstructionExtras& extras = counts_.extras[event.pc];
-          // A lane that does not take a branch has still had its use of it.
+          // A lane that does not take a branch still executes it, so it is not idle.
           const LaneMask working = instruction.pipe == Pipe::branch ? event.active : event.enabled;
           if (working != kAllLanes && working != 0 && std::popcount(working) < lanes) {
             extras.idle_lanes += lanes - std::popcount(working);

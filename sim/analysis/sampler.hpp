@@ -22,7 +22,7 @@ struct WarpPlace {
 struct Sample {
   std::uint32_t pc = 0;
   WarpPlace place;
-  std::uint64_t execution = 0;  ///< Among those of that warp that touch this space, from 0.
+  std::uint64_t execution = 0;  ///< Index among the warp's executions that access this space.
   WarpAccess access;
   Cost cost;
 };
@@ -30,19 +30,18 @@ struct Sample {
 /// What an instruction did over the whole launch, beyond InstructionStatistics.
 struct InstructionExtras {
   std::uint64_t ideal_sectors = 0;
-  Cost copy_wavefronts;  ///< Of the shared side of a cp.async.
-  std::uint64_t line_wavefronts =
-      0;                         ///< Its further passes, as each global line takes one at least.
-  std::uint64_t idle_lanes = 0;  ///< Those that sat out while other lanes of their warp worked.
+  Cost copy_wavefronts;               ///< Wavefronts of a cp.async's shared-memory write.
+  std::uint64_t line_wavefronts = 0;  ///< Extra wavefronts: at least one per global line.
+  std::uint64_t idle_lanes = 0;       ///< Lanes that were inactive while their warp executed.
   std::uint64_t partial_executions = 0;
 };
 
-/// Counts InstructionExtras in all blocks, and keeps accesses of one.
+/// Counts InstructionExtras over all blocks, and records sample accesses of one block.
 class Sampler final : public Watcher {
  public:
   struct Choice {
     std::uint64_t block = 0;
-    std::optional<int> warp;  ///< Samples come only from this warp and this execution.
+    std::optional<int> warp;  ///< If set, sample only this warp or this execution.
     std::optional<std::uint64_t> execution;
   };
 
@@ -52,7 +51,7 @@ class Sampler final : public Watcher {
   void on_source(const TraceSource& source) override;
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
 
-  // These are for after the launch.
+  // The results, valid after the launch.
   std::vector<InstructionExtras> extras() const;
   std::optional<WarpPlace> first_divergent_warp() const;
   /// The first of the costliest accesses of each instruction, shared and global.
@@ -66,7 +65,7 @@ class Sampler final : public Watcher {
     std::vector<InstructionExtras> extras;
     std::optional<WarpPlace> diverged;
   };
-  /// The different shared accesses of one instruction, and the addresses that they span.
+  /// The distinct shared access patterns of one instruction, and their address range.
   struct Patterns {
     std::uint64_t low = UINT64_MAX, high = 0;
     std::map<std::uint64_t, CountedAccess> by_hash;

@@ -12,7 +12,8 @@
 namespace hgemmsim::analysis {
 namespace {
 
-/// A listing or a trace can name any file, and a page is passed on. So only source code is read.
+/// Reads a file only if it is source code: a listing or trace can name any file, and pages get
+/// shared.
 std::vector<std::string> read_source(const std::filesystem::path& named,
                                      const std::filesystem::path& source) {
   constexpr std::array<std::string_view, 9> kExtensions = {".cu", ".cuh", ".h",   ".hpp", ".inl",

@@ -51,7 +51,8 @@ class TimelinePrinter {
     return pen_(Ink::faint, text) + "\n";
   }
 
-  /// Over many cycles, even a warp that runs freely waits more often than it issues.
+  /// The character for one column. Even an unstalled warp waits more cycles than it issues, so the
+  /// largest count alone would hide issue.
   std::string mark(GroupCycles cycles) const {
     if (std::ranges::max(cycles) == 0) return " ";
     auto& issued = cycles[static_cast<int>(StallGroup::issued)];

@@ -8,7 +8,7 @@
 #include "sim/report/figures.hpp"
 #include "sim/timing/statistics.hpp"
 
-// What the views call things.
+// Names and descriptions shared by the analysis outputs.
 namespace hgemmsim::analysis {
 
 constexpr std::size_t kProseWidth = 100;
@@ -26,7 +26,7 @@ enum class StallGroup : std::uint8_t {
 };
 struct StallGroupWords {
   std::string_view name;
-  std::string_view mark;  ///< One column wide.
+  std::string_view mark;  ///< A character one column wide.
   Ink ink;
 };
 constexpr std::array<StallGroupWords, 8> kStallGroups = {{
@@ -43,11 +43,11 @@ constexpr std::array<StallGroupWords, 8> kStallGroups = {{
 struct StallWords {
   StallGroup group;
   std::string_view waits_for;  ///< Follows "the warp waits for".
-  std::string_view remedy;     ///< Empty if the reason is no fault.
+  std::string_view remedy;     ///< Advice; empty if the stall is harmless.
 };
 StallWords stall_words(Stall reason);
 
-/// As the listing spells it, unless it is one of the many that a wmma of PTX becomes.
+/// The instruction's text in the listing, or its decoded form if a PTX wmma was expanded into it.
 std::string code_of(const Instruction& instruction);
 /// "shared load", "matrix load", "global store", "asynchronous copy".
 std::string access_name(const Instruction& instruction, Space space);
