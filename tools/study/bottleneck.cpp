@@ -16,7 +16,7 @@
 namespace hgemmsim::study {
 namespace {
 
-/// Any change reorders a few requests, which moves the time by about this much.
+/// Smaller gains are noise: any change reorders a few requests, which moves the time this much.
 constexpr double kMinGain = 0.005;
 
 double time_us_of(const Result& result) {
@@ -62,7 +62,7 @@ Round try_each(const Point& point, const Result& start, const std::vector<Resour
   return round;
 }
 
-/// What changes most in the direction that the time does.
+/// The component of the time that changes most in the same direction as the total.
 Change main_cause(const Round& round, const Trial& trial) {
   const std::vector<Change> causes =
       time_by_cause(Figures(round.start.report), Figures(trial.result.report));

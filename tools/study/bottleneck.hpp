@@ -10,7 +10,7 @@ namespace hgemmsim::study {
 
 struct BottleneckOptions {
   double factor = 2;
-  int rounds = 1;                  ///< Each keeps the winner of the one before.
+  int rounds = 1;                  ///< Each round keeps the previous round's best change.
   bool each_key = false;           ///< Single keys instead of the named resources.
   std::vector<std::string> names;  ///< The resources to try; all if empty.
 };
@@ -19,7 +19,7 @@ struct Trial {
   Resource resource;
   Point point;
   Result result;
-  double speedup = 0;  ///< Over the start of its round; 0 unless it ran.
+  double speedup = 0;  ///< Relative to the round's baseline; 0 if the trial did not run.
 };
 
 struct Round {

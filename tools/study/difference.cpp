@@ -30,7 +30,7 @@ double total_of(const Figures::Section& section) {
   return total;
 }
 
-/// Every name in the section of either run.
+/// The change in every figure that either run has in this report section.
 std::vector<Change> section_changes(const Figures& first, const Figures& second,
                                     const std::string& path) {
   std::vector<Change> changes;
@@ -146,7 +146,7 @@ std::string units_table(const SideBySide& pair) {
   return plain_table(rows, "lrrrr");
 }
 
-/// Counts of cycles only repeat what the time says.
+/// The table of changed counters. Cycle counts are omitted, since they only repeat the time.
 std::string counters_table(const SideBySide& pair) {
   TableRows rows = {{"Counters that differ by over 2%", "A", "B", "Change"}};
   for (const Change& next : section_changes(pair.first.figures, pair.second.figures, "counters")) {

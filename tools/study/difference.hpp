@@ -38,7 +38,7 @@ struct SideBySide {
 /// the name is of neither kind. Throws InputError.
 std::optional<Side> read_saved_result(const std::string& name);
 
-/// The end of a sentence that says so if the grid leaves many SMs idle; else empty.
+/// A clause that notes a grid which leaves many SMs idle; otherwise empty.
 std::string idle_sms_note(const Figures& figures);
 
 /// "wmma 512x512x512 on h100 with l2.size=0.5x".

@@ -6,7 +6,7 @@
 #include "sim/base/error.hpp"
 #include "sim/config/keys.hpp"
 
-// A GPU description written out, from the declarations of its keys.
+// Prints GPU descriptions, using the declarations of the config keys.
 namespace hgemmsim::study {
 
 /// A figure that follows from several keys.
@@ -21,14 +21,14 @@ bool is_set(const Key& key, const GpuConfig& gpu);
 
 /// A file that loads as the same GPU without `extends`. The peaks are comments.
 std::string gpu_yaml(GpuConfig gpu);
-/// The same with dotted keys, and numbers in bytes, MHz and cycles.
+/// The description as JSON with dotted keys, and numbers in bytes, MHz and cycles.
 std::string gpu_json(GpuConfig gpu);
 
 struct KeyDifference {
   std::string key, first, second;  ///< A value that is not set is "-".
 };
 std::vector<KeyDifference> differing_keys(GpuConfig first, GpuConfig second);
-/// Those, and the peaks that differ.
+/// A table of the keys and peak rates that differ between two GPUs.
 std::string differences_text(const GpuConfig& first, const GpuConfig& second);
 
 /// Each key whose name or meaning holds `word`: its value on this GPU, its range and its meaning.
@@ -37,7 +37,7 @@ std::string keys_text(GpuConfig gpu, const std::string& word);
 /// A JSON Schema of the file, for editors.
 std::string gpu_schema();
 
-/// The key with this name, in any letter case. Throws InputError, naming the nearest.
+/// The key with this name, in any letter case. Throws InputError, suggesting a similar name.
 const Key& find_key(const std::vector<Key>& keys, const std::string& name, const Location& where);
 
 }  // namespace hgemmsim::study

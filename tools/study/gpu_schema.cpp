@@ -9,7 +9,8 @@
 namespace hgemmsim::study {
 namespace {
 
-/// A number in range, or one with a unit or a factor, whose range only the loader can check.
+/// The schema of a numeric key: a number in range, or text with a unit or factor, whose range only
+/// the loader can check.
 Json number_schema(const Key& key) {
   std::vector<std::string_view> suffixes = unit_names(key);
   if (!suffixes.empty() && suffixes.front().ends_with(" cycles")) suffixes.emplace_back("cycles");

@@ -44,7 +44,7 @@ Journal::~Journal() { close(descriptor_); }
 void Journal::add(const std::string& id, const Result& result) {
   Json json = {{"format", "hgemmsim journal"}, {"format_version", kRowVersion}, {"id", id}};
   json.update(Json::parse(result_line(result)));
-  // Starting with a line end sets it apart from a line that was cut short.
+  // The leading newline separates this record from an earlier one that was cut short.
   const std::string line = "\n" + json_text(json);
   for (std::size_t at = 0; at < line.size();) {
     const ssize_t written = write(descriptor_, line.data() + at, line.size() - at);

@@ -8,15 +8,15 @@
 
 namespace hgemmsim::study {
 
-/// Of the lines of both kinds of file.
+/// The format version of a line, in both a journal and a sweep's JSON Lines output.
 constexpr int kRowVersion = 1;
 
-/// The points that went well, by their ids, from a journal or the JSON Lines of a sweep. A file
-/// that is not there has none, and a line that was cut short is left out.
+/// The successful points, by id, in a journal or a sweep's JSON Lines output. A missing file has
+/// none, and a truncated line is ignored.
 std::map<std::string, Result> read_finished_points(const std::filesystem::path& file);
 
-/// A file that takes each result as it comes, so that a sweep which is killed loses none. It is
-/// only ever added to. Every failure throws InputError, as does a second sweep on the same file.
+/// An append-only file of results, so that a killed sweep loses none. Every failure throws
+/// InputError, as does a second sweep on the same file.
 class Journal {
  public:
   explicit Journal(std::filesystem::path file);
@@ -26,7 +26,7 @@ class Journal {
 
   /// Returns once the result is on the disk.
   void add(const std::string& id, const Result& result);
-  /// For when the sweep's outputs are safely written.
+  /// Deletes the journal, once the sweep's outputs are safely written.
   void remove();
 
  private:

@@ -2,7 +2,7 @@
 
 #include "sim/analysis/json_text.hpp"
 
-// For this folder's sources alone: its other headers stay free of the JSON library.
+// Private to this folder's sources, so that its other headers do not include the JSON library.
 namespace hgemmsim::study {
 
 using analysis::Json;

@@ -39,9 +39,9 @@ void add_with_headers(const std::filesystem::path& source,
   }
 }
 
-/// The places in a grid of `size` that are to be run, rising. Floyd's sampling needs no list of
-/// all.
-std::set<std::uint64_t> chosen_places(std::uint64_t size, const Study& study) {
+/// The indices to run in a grid of `size` points, in ascending order. Floyd's sampling algorithm
+/// avoids listing the whole grid.
+std::set<std::uint64_t> sampled_indices(std::uint64_t size, const Study& study) {
   const std::uint64_t count = study.sample == 0 ? size : std::min(study.sample, size);
   if (count > kMaxPoints) {
     throw InputError(fmt::format("the sweep has {} points, and the limit is {}; try --sample N",
@@ -71,7 +71,7 @@ class Planner {
         throw InputError(axis.where, "the grid has over 2^64 points");
     }
     std::set<std::pair<std::string, std::vector<std::string>>> seen;
-    for (const std::uint64_t place : chosen_places(size, plan_.study)) {
+    for (const std::uint64_t place : sampled_indices(size, plan_.study)) {
       PlannedPoint next = point_at(place);
       if (seen.emplace(next.id, next.labels).second) plan_.points.push_back(std::move(next));
     }
@@ -191,7 +191,7 @@ class Planner {
   Plan plan_;
   const std::vector<Axis>& axes_;
   std::string program_;
-  std::map<std::string, std::string> gpus_;  ///< The hash of each.
+  std::map<std::string, std::string> gpus_;  ///< The hash of each GPU description.
   std::map<std::string, Kernel> kernels_;
   int sm_count_ = 1;
 };

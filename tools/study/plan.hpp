@@ -13,7 +13,7 @@ constexpr std::size_t kMaxPoints = 100'000;
 
 struct PlannedPoint {
   Point point;
-  /// One for each axis. It is empty for a parameter that this kernel does not have.
+  /// One label for each axis; empty for a parameter that this kernel does not have.
   std::vector<std::string> labels;
   /// A hash of all that decides the result: this program, the GPU's keys, the workload's files.
   std::string id;

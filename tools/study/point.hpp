@@ -12,12 +12,12 @@ struct Point {
   std::vector<std::string> settings;  ///< KEY=VALUE, applied in order.
   std::string shape;                  ///< MxNxK, or empty for the workload's own.
   std::vector<std::string> params;    ///< NAME=VALUE.
-  std::vector<std::string> flags;     ///< For nvcc.
+  std::vector<std::string> flags;     ///< Flags for nvcc.
   std::string isa = "auto";
   bool warm = false;
   bool check = false;  ///< Compute the values too, and check them.
 
-  /// The line for a shell that gives the same report.
+  /// The shell command that gives the same report.
   std::string command() const;
 
   bool operator==(const Point&) const = default;

@@ -12,7 +12,7 @@
 namespace hgemmsim::study {
 namespace {
 
-/// As Open MPI, MPICH or Slurm tells it.
+/// The number of processes in the job, from the environment of Open MPI, MPICH or Slurm.
 std::int64_t launched_processes() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
     if (const auto count = parse_integer(environment_value(name))) return *count;

@@ -15,7 +15,7 @@ class Ranks {
     std::string text;
   };
 
-  /// Leaves the job, once all the others do.
+  /// Leaves the job, waiting for all other ranks to do so.
   virtual ~Ranks() = default;
 
   virtual int rank() const = 0;
@@ -25,7 +25,7 @@ class Ranks {
   virtual std::optional<Message> receive() = 0;
 };
 
-/// Whether that module was built, and its MPI is installed.
+/// Whether hgemmsim-mpi.so was built and its MPI library is installed.
 bool can_use_mpi();
 
 /// Joins the job if mpirun or srun started several of this program; else null. Throws InputError
@@ -34,5 +34,5 @@ std::unique_ptr<Ranks> join_ranks();
 
 }  // namespace hgemmsim::study
 
-/// What the module exports.
+/// The entry point of hgemmsim-mpi.so.
 extern "C" hgemmsim::study::Ranks* hgemmsim_join_ranks();

@@ -42,7 +42,7 @@ class StudyReader {
   }
 
  private:
-  /// As it would follow KEY= on the command line.
+  /// The value as it would be written after KEY= on the command line.
   static std::string written(const YamlValue& value) {
     if (value.kind != YamlValue::Kind::list) return value.scalar();
     std::vector<std::string> items;
@@ -50,7 +50,8 @@ class StudyReader {
     return fmt::format("[{}]", fmt::join(items, ", "));
   }
 
-  /// A file beside the study is named from where the program runs.
+  /// The value as text. A path relative to the study file is made relative to the working
+  /// directory.
   std::string value_for(const std::string& name, const YamlValue& value) const {
     const std::string lower = to_lower(name);
     std::string plain = written(value);
@@ -76,7 +77,7 @@ class StudyReader {
     }
   }
 
-  /// Several names that change together, and perhaps a `name` for the whole.
+  /// Reads a level: several names that change together, and optionally a `name` that labels it.
   Level level_of(const YamlValue& map) const {
     std::vector<Assignment> given;
     flatten(map, "", given);

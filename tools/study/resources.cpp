@@ -19,7 +19,7 @@ struct KeyGroup {
   const char* patterns;
 };
 
-// Keys that must grow together for any of them to show.
+// Keys that must grow together for any of them to have an effect.
 constexpr std::array<KeyGroup, 18> kKeyGroups = {{
     {"tensor_rate", "tensor.units tensor.*_per_cycle"},
     {"shared_bandwidth", "shared.banks lsu.*interval lsu.*_per_cycle l1.*_per_cycle"},
@@ -42,7 +42,7 @@ constexpr std::array<KeyGroup, 18> kKeyGroups = {{
 }};
 
 constexpr const char* kRatePatterns = "*_per_cycle pipes.*.interval";
-/// Numbers of which more is not better.
+/// Patterns of the numeric keys for which a larger value is not better.
 constexpr const char* kOtherPatterns =
     "*.port energy.* host.* dram.size clocks.*_* tensor.*_per_sum tensor.f* *allocation";
 
@@ -52,8 +52,8 @@ bool matches_any(const Key& key, std::string_view patterns) {
   });
 }
 
-/// Moves the key in its faster direction. Of the keys without one, times shrink and the others
-/// grow.
+/// Scales the key in its faster direction. If it declares none, a time shrinks and any other value
+/// grows.
 void add_scaled(const Key& key, const GpuConfig& gpu, double factor, Resource& resource) {
   if (!is_set(key, gpu)) return;
   const std::optional<double> now = number_in(key);

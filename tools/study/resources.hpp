@@ -19,7 +19,7 @@ struct Resource {
 /// belongs to no named resource is one by itself, so none is left out.
 std::vector<Resource> named_resources(GpuConfig gpu, double factor);
 
-/// The same with each numeric key as a resource of its own.
+/// Every numeric key as a resource of its own, scaled by `factor`.
 std::vector<Resource> single_keys(GpuConfig gpu, double factor);
 
 }  // namespace hgemmsim::study

@@ -14,26 +14,26 @@ enum class Status : std::uint8_t { ok, refused, faulted, wrong_result, timed_out
 constexpr std::array<std::string_view, 6> kStatusNames = {"ok",           "refused",   "faulted",
                                                           "wrong_result", "timed_out", "crashed"};
 
-/// What became of a point.
+/// The outcome of simulating one point.
 struct Result {
   Status status = Status::ok;
-  std::string reason;  ///< Unless it is ok.
+  std::string reason;  ///< Why the point failed; empty if it is ok.
   /// The JSON report on one line, without `host` and `counter_definitions`. Empty if the launch did
   /// not finish.
   std::string report;
   double cpu_seconds = 0;
-  bool replayed = false;  ///< Another point's trace stood in for execution.
-  /// About its code, as from a compiler. The process that shows results logs each one once.
+  bool replayed = false;  ///< Another point's trace was replayed instead of executing.
+  /// Warnings about the kernel, such as the compiler's. The parent process logs each one once.
   std::vector<std::string> warnings;
 
   bool ok() const { return status == Status::ok; }
-  /// Throws what `hgemmsim run` would have, unless it is ok.
+  /// If the point failed, throws the error that `hgemmsim run` would have thrown.
   void require_ok() const;
 };
 
 /// A line of JSON with the keys `status`, `reason`, `warnings`, `report` and `host`.
 std::string result_line(const Result& result);
-/// Takes those keys from any line that has them. None if it is damaged.
+/// Parses a line that has the keys of result_line(). None if the line is damaged.
 std::optional<Result> parse_result(std::string_view line);
 
 /// The values of a JSON report, by paths such as "counters.l2_sectors".
@@ -45,7 +45,7 @@ class Figures {
   explicit Figures(std::string_view report);
 
   std::optional<double> number(std::string_view path) const;
-  /// Empty if there is no such value. The items of a list are joined by ", ".
+  /// The value at `path` as text; empty if absent. The items of a list are joined by ", ".
   std::string text(std::string_view path) const;
   /// The numbers right under a path, in the report's order.
   Section section(std::string_view path) const;
@@ -57,7 +57,7 @@ class Figures {
   std::string top_stall() const;
   /// "1024x1024x1024", or every parameter if the workload has no M, N and K.
   std::string shape() const;
-  /// The floating-point operations of the GEMM; 0 if it is none.
+  /// The floating-point operations of the GEMM; 0 if the workload is not a GEMM.
   double operations() const;
 
  private:

@@ -23,7 +23,7 @@ struct CsvLine {
   std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
 };
 
-/// Without empty lines and comments.
+/// Splits CSV text into lines of cells, dropping empty lines and comments.
 std::vector<CsvLine> split_csv(const std::string& text, char separator) {
   std::vector<CsvLine> lines;
   int number = 1;
@@ -52,7 +52,7 @@ std::vector<CsvLine> split_csv(const std::string& text, char separator) {
   return lines;
 }
 
-/// "1024", "1,024", "1 024", "1024.0" or "1.024E+03". "1.024" could be either of two numbers.
+/// Parses a size such as "1024", "1,024", "1 024", "1024.0" or "1.024E+03". "1.024" is ambiguous.
 std::optional<std::int64_t> size_in(std::string cell) {
   if (const std::optional<double> real = parse_real(cell);
       real && cell.find_first_of("eE") != std::string::npos)
@@ -68,12 +68,12 @@ std::optional<std::int64_t> size_in(std::string cell) {
   return size > 0 ? size : std::nullopt;
 }
 
-/// Where the cells of each line go.
+/// Which columns of a shape list hold what.
 struct ShapeColumns {
-  std::vector<std::size_t> sizes;  ///< Of M, N and K, or of one cell with all three.
+  std::vector<std::size_t> sizes;  ///< The columns of M, N and K, or one column with all three.
   std::optional<std::size_t> name;
   std::vector<std::string> heading;  ///< Empty if the file has none.
-  AxisOrder order = kMnkOrder;       ///< Within a cell that has all three.
+  AxisOrder order = kMnkOrder;       ///< The axis order within a cell that has all three.
 };
 
 std::optional<std::size_t> place_of(const CsvLine& line,
@@ -88,7 +88,7 @@ ShapeColumns headed_by(const CsvLine& line, std::vector<std::size_t> sizes,
   return {std::move(sizes), place_of(line, {"name", "label", "layer"}), line.cells, order};
 }
 
-/// From a heading such as "K,M,N" or "shape".
+/// The columns given by a heading such as "K,M,N" or "shape".
 std::optional<ShapeColumns> columns_named_by(const CsvLine& line) {
   const auto m = place_of(line, {"m"});
   const auto n = place_of(line, {"n"});
@@ -103,8 +103,8 @@ bool is_shape_cell(const std::string& cell) {
          cell.find_first_not_of("0123456789_xX ") == std::string::npos;
 }
 
-/// From a heading such as "dim_m,dim_k,dim_n" or "size (MxKxN)". A title may have such words too,
-/// so the next line must have sizes under them.
+/// The columns given by a heading such as "dim_m,dim_k,dim_n" or "size (MxKxN)". A title may have
+/// such words too, so the next line must have sizes under them.
 std::optional<ShapeColumns> columns_described_by(const CsvLine& line, const CsvLine& next) {
   std::array<std::vector<std::size_t>, 3> places;
   for (std::size_t i = 0; i < std::min(line.cells.size(), next.cells.size()); ++i) {
@@ -147,14 +147,15 @@ Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
   return {name.empty() ? shape : name, {{"shape", shape}}};
 }
 
-/// With no heading, such a line is a mistyped shape and not a title.
+/// Whether the line looks like a shape. In a file with no heading, it is then a typo and not a
+/// title.
 bool resembles_shape(const CsvLine& line) {
   const auto is_size = [](const std::string& cell) { return size_in(cell).has_value(); };
   return std::isdigit(static_cast<unsigned char>(line.cells[0][0])) != 0 ||
          std::ranges::count_if(line.cells, is_size) >= 2;
 }
 
-/// A spreadsheet's last row, whose sums are no shape.
+/// Whether the line is a spreadsheet's row of totals, which is not a shape.
 bool is_total(const CsvLine& line) {
   return std::ranges::any_of(line.cells, [](const std::string& cell) {
     return to_lower(cell) == "total" || to_lower(cell) == "sum";
@@ -191,7 +192,7 @@ void take_order_from_titles(std::string_view text, int first_shape, ShapeColumns
     columns.order = *stated;
 }
 
-/// A line of three names above three sizes may give them in any order.
+/// Refuses three unknown names above three sizes, since the order of the axes would be a guess.
 void refuse_unknown_heading(const CsvLine& title, char separator,
                             const std::filesystem::path& file) {
   const std::string text = fmt::format("{}", fmt::join(title.cells, ", "));
@@ -206,7 +207,7 @@ void refuse_unknown_heading(const CsvLine& title, char separator,
 
 enum class Heading : std::uint8_t { named, described, none };
 
-/// The first line that tells the columns in this way, and what it tells.
+/// The index of the first heading of this kind, and the columns that it gives.
 std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const CsvLine> lines,
                                                                  Heading heading, char separator) {
   for (std::size_t i = 0; i < lines.size(); ++i) {

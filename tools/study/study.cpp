@@ -24,7 +24,7 @@ std::optional<double> take_number(std::string_view& text) {
   return number;
 }
 
-/// The value itself unless it is a range.
+/// The values of a range, or the value itself if it is not a range.
 std::vector<std::string> expand_range(const std::string& value) {
   const std::size_t dots = value.find("..");
   const std::optional<double> first = parse_real(value.substr(0, dots));
@@ -67,7 +67,7 @@ std::string plain_value(const std::string& name, const std::string& value) {
   return lower;
 }
 
-/// At the commas outside brackets.
+/// Splits the text at the commas outside brackets.
 std::vector<std::string> split_values(std::string_view text) {
   std::vector<std::string> values(1);
   int depth = 0;

@@ -17,7 +17,7 @@ struct Assignment {
   std::string name, value;
 };
 
-/// One place on an axis.
+/// One value on an axis of the sweep.
 struct Level {
   std::string label;
   std::vector<Assignment> assignments;
@@ -31,12 +31,12 @@ struct Axis {
 
 struct Study {
   std::string description;
-  Point base;              ///< What no axis changes.
-  std::vector<Axis> axes;  ///< Their product is the grid, in which the last varies fastest.
-  std::uint64_t sample = 0, seed = 1;  ///< So many points of it at random; 0 for all.
+  Point base;                          ///< The settings that no axis changes.
+  std::vector<Axis> axes;              ///< The grid is their product; the last axis varies fastest.
+  std::uint64_t sample = 0, seed = 1;  ///< Run this many random points of the grid; 0 for all.
   std::string cost;                    ///< A sum of products of hardware keys and numbers.
   std::vector<std::string> objectives, columns;
-  std::vector<std::filesystem::path> files;  ///< Those that it was read from.
+  std::vector<std::filesystem::path> files;  ///< The files that the study was read from.
 
   /// Adds the axis, or replaces the one with its name.
   void vary(Axis axis);
@@ -55,7 +55,7 @@ void apply(const Assignment& assignment, Point& point);
 /// FROM..TO+STEP or FROM..TO*FACTOR, with a unit after it.
 Axis make_axis(const std::string& names, const std::vector<std::string>& values,
                const Location& where);
-/// The same from NAMES=A,B,C, which followed `option`.
+/// Parses an axis from NAMES=A,B,C. `option` names the flag in error messages.
 Axis parse_axis(const std::string& text, const std::string& option);
 
 /// The shapes in a CSV file, as docs/sweeps.md describes it.

@@ -16,7 +16,7 @@ namespace hgemmsim::study {
 namespace {
 
 struct UsualColumn {
-  std::string_view name, path;  ///< No path: it is worked out.
+  std::string_view name, path;  ///< A column with an empty path is computed.
 };
 
 constexpr std::array<UsualColumn, 19> kUsualColumns = {{
@@ -47,7 +47,7 @@ Cell number_cell(double value) {
           value};
 }
 
-/// The paths of a report that has every part.
+/// The JSON paths of every figure that a report can have.
 std::vector<std::string> report_paths() {
   Report report{.operations = 1,
                 .gpu = load_gpu(Point{}.gpu),
@@ -96,7 +96,8 @@ class CellSource {
   std::vector<Key> keys_;
 };
 
-/// Hardware if any of its levels changes some, else the problem if any changes that.
+/// The axis's role: hardware if any level changes hardware, else problem if any changes the
+/// problem.
 Role role_of_axis(const Axis& axis) {
   Role role = Role::code;
   for (const Level& level : axis.levels) {
@@ -209,7 +210,7 @@ void SweepTable::rank() {
   for (const auto& [_, row] : fastest) row->best = true;
 }
 
-// In sorted order a row can be beaten only by an earlier one, and then by one on the front.
+// In sorted order a row can be dominated only by an earlier row on the Pareto front.
 void SweepTable::find_front() {
   std::vector<std::pair<std::vector<double>, Row*>> scored;
   for (Row& row : rows_) {
@@ -219,7 +220,7 @@ void SweepTable::find_front() {
         scores.push_back(maximise ? -*value : *value);
     if (scores.size() == objectives_.size()) scored.emplace_back(std::move(scores), &row);
   }
-  // Unless it was asked for, a front must not silently leave out a GPU that has no energy.
+  // A default Pareto front must not silently leave out a GPU that has no energy model.
   const auto ran = std::ranges::count_if(rows_, [](const Row& row) { return row.result.ok(); });
   if (scored.empty() || (plan_.study.objectives.empty() && std::ssize(scored) < ran)) {
     objectives_.clear();

@@ -18,10 +18,10 @@ struct Row {
   const PlannedPoint* planned = nullptr;
   Result result;
   std::vector<Cell> cells;  ///< One for each column.
-  /// The labels of its axes with each role. `problem` names the shape even if no axis does.
+  /// The row's axis labels, by role. `problem` names the shape even if no axis does.
   std::string problem, hardware, code;
-  int group = -1;       ///< The same for rows that compute the same thing; -1 unless it is ok.
-  double speedup = 0;   ///< Over the first row of its group.
+  int group = -1;       ///< Shared by rows that compute the same thing; -1 for a failed row.
+  double speedup = 0;   ///< Relative to the first row of its group.
   bool best = false;    ///< No other code is faster for its problem on its hardware.
   bool pareto = false;  ///< No row of its group is as good in every objective and better in one.
 };
@@ -41,20 +41,21 @@ class SweepTable {
   void fill(std::vector<Result> results);
 
   const Plan& plan() const { return plan_; }
-  /// Those after the axes' own.
+  /// The names of the result columns, which follow the axis columns.
   const std::vector<std::string>& columns() const { return columns_; }
   const std::vector<Row>& rows() const { return rows_; }
   const Cell& cell(const Row& row, std::string_view column) const;
-  /// Fewer than two if there is no front.
+  /// The objectives of the Pareto front; fewer than two if there is no front.
   const std::vector<Objective>& objectives() const { return objectives_; }
-  /// Whether the rows that went well differ in this member.
+  /// Whether the successful rows differ in this label.
   bool varies(std::string Row::*label) const;
 
   std::string csv() const;
   std::string json_lines() const;
-  /// The rows if they are few; the best kernel for each GPU; the front; and why points failed.
+  /// A text summary: the rows if they are few, the best kernel for each GPU, the Pareto front, and
+  /// why points failed.
   std::string summary() const;
-  /// The same with plots, as one page.
+  /// The summary with plots, as one HTML page.
   std::string html() const;
 
  private:

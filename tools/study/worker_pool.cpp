@@ -21,12 +21,12 @@ namespace {
 
 /// Recording costs about what two replays save.
 constexpr int kMinReplays = 3;
-/// So many of the first points show their own progress.
-constexpr std::size_t kTellingWorkers = 4;
+/// This many of the first points report their own progress.
+constexpr std::size_t kProgressWorkers = 4;
 
 volatile std::sig_atomic_t stop_signal = 0;
 
-/// While it lasts, SIGINT and SIGTERM only set `stop_signal`.
+/// While this object exists, SIGINT and SIGTERM only set `stop_signal`.
 class DeferredStop {
  public:
   DeferredStop() : interrupt_(defer(SIGINT)), terminate_(defer(SIGTERM)) {}
@@ -58,7 +58,7 @@ std::string executed_keys(const std::string& name) {
   return text;
 }
 
-/// The same for points whose warps do the same.
+/// A name that is equal for points with the same trace.
 std::string trace_name_of(Point point, const std::string& gpu_keys) {
   point.gpu = gpu_keys;
   point.warm = false;
@@ -75,8 +75,8 @@ WorkerPool::WorkerPool(WorkerPoolOptions options, std::unique_ptr<Ranks> ranks)
       ranks_(std::move(ranks)),
       processes_(ranks_ != nullptr ? 1 : options_.jobs) {}
 
-// An empty message dismisses a rank, which answers with another. Results that are still on their
-// way must be taken in, or their senders would wait for ever.
+// An empty message shuts a rank down, and the rank acknowledges with another. Results still in
+// flight must be received, or their senders would block for ever.
 WorkerPool::~WorkerPool() {
   if (ranks_ == nullptr || !leads()) return;
   for (int rank = 1; rank < ranks_->count(); ++rank) ranks_->send(rank, "");
@@ -114,7 +114,7 @@ void WorkerPool::run(const std::vector<Point>& points, const Receiver& receive) 
 
   // Until a point has ended, only the workers can tell how long one takes.
   for (const std::size_t index : std::span(order).first(
-           std::min({order.size(), kTellingWorkers, static_cast<std::size_t>(workers())})))
+           std::min({order.size(), kProgressWorkers, static_cast<std::size_t>(workers())})))
     tasks[index].shows_progress = true;
   StepProgress progress("point", tasks.size());
 
@@ -133,7 +133,7 @@ void WorkerPool::run(const std::vector<Point>& points, const Receiver& receive) 
       progress.note(done);
       pause();
     }
-    // Ctrl-C reaches the workers too, and their deaths are no results.
+    // Ctrl-C kills the workers too, which must not be recorded as failed points.
     if (stop_signal != 0 && !answer->second.ok()) pause();
     std::ranges::for_each(answer->second.warnings, warn_once);
     receive(held[answer->first], std::move(answer->second));
@@ -201,7 +201,7 @@ std::optional<std::pair<int, Result>> WorkerPool::poll() {
       parse_result(message->text).value_or(Result{Status::crashed, "its result was garbled"})};
 }
 
-// MPI's own waiting would spin, and take a core from the workers.
+// Sleeps between polls. MPI's blocking calls would spin, and take a core from the workers.
 void WorkerPool::pause() {
   if (const int number = stop_signal; number != 0) {
     processes_.clear();

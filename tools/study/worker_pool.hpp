@@ -16,8 +16,8 @@ namespace hgemmsim::study {
 
 struct WorkerPoolOptions {
   int jobs = 1;                ///< Worker processes on this machine. Under MPI, a rank has one.
-  int threads = 1;             ///< In each of them.
-  double timeout_seconds = 0;  ///< For one point; 0 for none.
+  int threads = 1;             ///< Threads in each worker.
+  double timeout_seconds = 0;  ///< Time limit for one point; 0 for none.
   std::filesystem::path program = kThisProgram;
 };
 
@@ -29,10 +29,10 @@ class WorkerPool {
   explicit WorkerPool(WorkerPoolOptions options, std::unique_ptr<Ranks> ranks = nullptr);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
-  /// On rank 0, dismisses the others.
+  /// On rank 0, shuts down the other ranks.
   ~WorkerPool();
 
-  /// False on the other ranks of an MPI job, which are to call serve() and nothing else.
+  /// Whether this process distributes the work. The other ranks of an MPI job only call serve().
   bool leads() const { return ranks_ == nullptr || ranks_->rank() == 0; }
   int workers() const { return ranks_ != nullptr ? ranks_->count() : options_.jobs; }
 
@@ -56,7 +56,7 @@ class WorkerPool {
   WorkerPoolOptions options_;
   std::unique_ptr<Ranks> ranks_;
   std::optional<ScratchFolder> trace_folder_;
-  std::deque<std::string> traces_;  ///< The oldest first.
+  std::deque<std::string> traces_;  ///< Recorded traces, the oldest first.
   std::vector<std::unique_ptr<WorkerProcess>> processes_;
 };
 
