@@ -39,7 +39,7 @@ std::string what_was_measured(const Measurements& measurements, const std::strin
   return fmt::format("{}", fmt::join(sizes.empty() ? workloads : sizes, "\n  "));
 }
 
-/// Empty if the workload is still what was measured.
+/// How the workload differs from the one that was measured; empty if it does not.
 std::string mismatch_of(const Workload& workload, const Measurement& measurement,
                         const Measurements& measurements) {
   const std::string code = load_code_hash(workload, measurements.device.target());

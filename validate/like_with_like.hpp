@@ -5,8 +5,8 @@
 
 #include "validate/measurements.hpp"
 
-// The rules that keep a comparison honest. Each function throws InputError, saying what does not
-// match, rather than let unlike things be compared or nothing be compared at all.
+// Checks that the simulator and the GPU ran the same thing. Each function throws InputError, saying
+// what does not match, rather than compare different things or nothing at all.
 namespace hgemmsim {
 
 /// The config with this name and these settings, or else the built-in one for the device.

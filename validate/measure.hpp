@@ -13,7 +13,7 @@
 namespace hgemmsim {
 
 enum class Timer : std::uint8_t {
-  automatic,  ///< The profiler too, if it works.
+  automatic,  ///< Use the profiler too, if it works.
   profiler,
   events,
 };
@@ -25,7 +25,7 @@ struct MeasureOptions {
   std::filesystem::path program;         ///< The hgemmsim that the profiler is to run.
   std::filesystem::path outputs_folder;  ///< If set, output buffers are kept there, by hash.
   std::vector<std::string> dumps;        ///< BUFFER=FILE; for a single workload.
-  std::optional<double> power_seconds;   ///< If set, board power is read for as long, a case.
+  std::optional<double> power_seconds;   ///< If set, board power is read this long per case.
 };
 
 /// Loads and compiles every case, so that a mistake shows before any GPU time is spent.

@@ -21,7 +21,7 @@ struct DeviceInfo {
   int max_sm_clock_mhz = 0, memory_clock_mhz = 0, memory_bus_bits = 0;
   std::string driver_api;
 
-  /// The target that its cubins are compiled for.
+  /// The target that this device's cubins are compiled for.
   std::string target() const;
   /// How the config departs from this device, one phrase each; none if it describes it.
   std::vector<std::string> differences_from(const GpuConfig& gpu) const;
@@ -45,7 +45,7 @@ struct Profile {
 
 using Profiles = std::map<CacheState, Profile>;
 
-/// The whole board while it repeated one launch without a pause.
+/// Readings of the whole board while it repeated one launch without a pause.
 struct PowerReading {
   double watts = 0, launch_us = 0, sm_clock_mhz = 0;
 };
@@ -56,9 +56,9 @@ struct Measurement {
   int registers = 0;
   std::map<std::string, std::string> output_hashes;  ///< By buffer.
   bool repeatable = true;                            ///< A second launch gave the same bits.
-  Reading back_to_back_us;                           ///< By events; caches are warm.
-  std::optional<double> cublas_us;                   ///< Timed the same way.
-  Profiles profiles;                                 ///< Empty without a profiler.
+  Reading back_to_back_us;                           ///< Timed by CUDA events, with warm caches.
+  std::optional<double> cublas_us;  ///< cuBLAS's back-to-back time for the same GEMM.
+  Profiles profiles;                ///< Empty without a profiler.
   std::optional<PowerReading> power;
 };
 
@@ -67,13 +67,13 @@ struct Measurements {
   std::string date, toolkit, method;
   int repeats = 0;
   std::vector<Measurement> cases;
-  std::optional<double> idle_watts;  ///< With a context open and nothing to run.
+  std::optional<double> idle_watts;  ///< Power with a context open and nothing to run.
 };
 
-/// Workload paths are stored relative to `folder`.
+/// The contents of a measurements file. Workload paths are stored relative to `folder`.
 std::string measurements_json(const Measurements& measurements,
                               const std::filesystem::path& folder);
-/// Throws InputError if the file is damaged or of another version.
+/// Reads a measurements file. Throws InputError if it is damaged or of another version.
 Measurements read_measurements(const std::filesystem::path& file);
 
 /// Where output buffers are kept beside a measurements file, each under its hash.

@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceInfo, name, compute_capability, sm_coun
 
 /// A kind of JSON file that keeps what a real GPU did.
 struct StoredFormat {
-  std::string_view contents;  ///< "measurements".
-  std::string_view command;   ///< The one that writes it.
+  std::string_view contents;  ///< What the file holds, such as "measurements".
+  std::string_view command;   ///< The command that writes the file.
   int version;
 
   /// The entries that every such file begins with.

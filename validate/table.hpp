@@ -9,7 +9,7 @@ namespace hgemmsim {
 /// Rows of cells. The first is the heading.
 using TableRows = std::vector<std::vector<std::string>>;
 
-/// `alignment` has an 'l' or an 'r' for each column.
+/// Formats the rows as text. `alignment` has an 'l' or an 'r' for each column.
 std::string plain_table(const TableRows& rows, std::string_view alignment);
 std::string markdown_table(const TableRows& rows, std::string_view alignment);
 

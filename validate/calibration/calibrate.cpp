@@ -61,7 +61,7 @@ Search search_for(const std::string& name, GpuConfig gpu) {
   return {*number_in(*key), key->least, key->most, !std::holds_alternative<double*>(key->field)};
 }
 
-/// A JSON string is one in YAML too.
+/// Quotes text for YAML, which accepts any JSON string.
 std::string yaml_string(const std::string& text) { return nlohmann::json(text).dump(); }
 
 std::string calibrated_yaml(const Readings& readings, const std::string& base,
@@ -88,7 +88,7 @@ std::string calibrated_yaml(const Readings& readings, const std::string& base,
 double solve_for(const Search& search, double wanted,
                  const std::function<double(double)>& reading) {
   constexpr int kMaxTries = 8;
-  // Beyond these, the benchmark is more likely to be bound by something else.
+  // Outside these bounds, the benchmark is probably limited by something other than the key.
   const double least = std::max(search.least, search.start / 4);
   const double most = std::min(search.most, std::max(search.start * 4, search.whole ? 16 : 0.25));
   std::map<double, double> errors;

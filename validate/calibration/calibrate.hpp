@@ -17,8 +17,8 @@ std::string nearest_built_in_gpu(const DeviceInfo& device);
 std::string calibrate(const Readings& readings, const std::vector<Microbenchmark>& benchmarks,
                       const std::string& base, int threads);
 
-/// The value between `least` and `most` at which `reading`, which rises or falls with it, is
-/// nearest to `wanted`. It stays at `start` unless another is clearly better.
+/// A search between `least` and `most` for the value whose monotonic `reading` is nearest to
+/// `wanted`. The result stays at `start` unless another value is clearly better.
 struct Search {
   double start, least, most;
   bool whole;

@@ -17,8 +17,8 @@ struct Readings {
   std::map<std::string, double> values;  ///< By Microbenchmark::name.
 };
 
-/// Runs them on the GPU. Those that it cannot run, or that need a profiler that does not work, are
-/// left out with a warning.
+/// Runs the benchmarks on the GPU. A benchmark that it cannot run, or that needs a profiler that
+/// does not work, is left out with a warning.
 Readings take_readings(const RealGpu& gpu, const std::vector<Microbenchmark>& benchmarks,
                        const MeasureOptions& options);
 
@@ -26,7 +26,7 @@ std::string readings_json(const Readings& readings);
 /// Reads the stored readings of a built-in GPU, or a file. Throws InputError.
 Readings load_readings(const std::string& name_or_file);
 
-/// Those that have a reading. Throws InputError if none has.
+/// The benchmarks that have a reading. Throws InputError if none has.
 std::vector<Microbenchmark> with_readings(std::vector<Microbenchmark> benchmarks,
                                           const Readings& readings);
 

@@ -7,7 +7,7 @@
 
 namespace hgemmsim {
 
-/// NVIDIA's own GEMM, as a yardstick. $HGEMMSIM_LIBCUBLAS names another library file.
+/// NVIDIA's own GEMM, as a baseline. $HGEMMSIM_LIBCUBLAS names another library file.
 class Cublas {
  public:
   explicit Cublas(const RealGpu& gpu);

@@ -12,7 +12,7 @@ namespace hgemmsim {
 /// A workload's cubin and buffers on a real GPU.
 class DeviceLaunch {
  public:
-  /// Loads it and launches it once, to learn which buffers it writes.
+  /// Loads the workload and launches it once, to learn which buffers it writes.
   DeviceLaunch(const RealGpu& gpu, Workload workload);
 
   const CubinKernel& kernel() const { return kernel_; }
@@ -27,10 +27,10 @@ class DeviceLaunch {
   Buffer download(std::size_t buffer) const;
 
  private:
-  /// The module's own memory, which is not released.
+  /// The memory of a module variable, which the module owns and releases.
   DriverObject variable(const std::string& name) const;
   void upload(std::size_t buffer) const;
-  /// Encodes them, copies them to the GPU, and records their addresses there in `workload`.
+  /// Encodes the tensor maps, copies them to the GPU, and records their addresses in `workload`.
   std::vector<TensorMapBytes> upload_tensor_maps(Workload& workload);
 
   const RealGpu& gpu_;

@@ -48,7 +48,7 @@ std::map<std::string, double> pick_metrics(const MetricRow& row, const MetricNam
   return values;
 }
 
-/// Every field is quoted, and none holds a quote.
+/// Splits a line of ncu's CSV, in which every field is quoted and none contains a quote.
 std::vector<std::string_view> quoted_fields(std::string_view line) {
   const std::vector<std::string_view> pieces = split(line, '"');
   std::vector<std::string_view> fields;
@@ -56,8 +56,8 @@ std::vector<std::string_view> quoted_fields(std::string_view line) {
   return fields;
 }
 
-/// The profiler's complaints, without its progress notes.
-std::string profiler_complaints(const std::string& text) {
+/// The profiler's errors and warnings, without its progress messages.
+std::string profiler_errors(const std::string& text) {
   constexpr std::size_t kLongest = 600;
   std::string complaints;
   for (const std::string_view line : split(text, '\n')) {
@@ -94,7 +94,7 @@ class ProfilerRuns {
     if (!result.succeeded || rows.size() != cases_ * launches) {
       throw InputError(fmt::format("ncu profiled {} of {} launches.{}", rows.size(),
                                    cases_ * launches,
-                                   profiler_complaints(result.output + result.errors)));
+                                   profiler_errors(result.output + result.errors)));
     }
     std::vector<std::vector<MetricRow>> grouped;
     for (auto first = rows.begin(); first != rows.end(); first += launches)

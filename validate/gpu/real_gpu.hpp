@@ -23,7 +23,7 @@ using DriverObject = std::unique_ptr<void, std::function<void(void*)>>;
 /// The first GPU that the CUDA driver shows. $HGEMMSIM_LIBCUDA names another driver library.
 class RealGpu {
  public:
-  /// Throws NoGpuError.
+  /// Opens the GPU. Throws NoGpuError if there is none.
   RealGpu();
   RealGpu(const RealGpu&) = delete;
   RealGpu& operator=(const RealGpu&) = delete;
@@ -54,8 +54,8 @@ class RealGpu {
   /// A graph of `count` calls of `enqueue`, ready for cuGraphLaunch.
   DriverObject capture(const std::function<void()>& enqueue, int count) const;
 
-  /// Microseconds for one `enqueue` among several in a row. They are replayed from a graph, so the
-  /// host's speed plays no part.
+  /// Microseconds per `enqueue` when run back to back. The launches are replayed from a CUDA graph,
+  /// so the host's speed plays no part.
   Reading time_back_to_back(const std::function<void()>& enqueue, int repeats) const;
 
  private:
