@@ -4,7 +4,8 @@
 #include <span>
 
 #include "sim/isa/operand_access.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
+#include "sim/trace/bulk_copy.hpp"
 
 namespace hgemmsim::analysis {
 

@@ -5,8 +5,9 @@
 #include <memory>
 #include <vector>
 
+#include "sim/sync/mbarrier.hpp"
 #include "sim/trace/async_groups.hpp"
-#include "sim/trace/signals.hpp"
+#include "sim/trace/trace_source.hpp"
 
 namespace hgemmsim::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/functional/step_builder.hpp"
-#include "sim/trace/signals.hpp"
+#include "sim/sync/mbarrier.hpp"
 
 // Mbarriers, bulk copies and wgmma all take effect as they are executed. Whoever drives the trace
 // holds a warp that waits for them, so a kernel that waits as it should cannot tell. The hazard

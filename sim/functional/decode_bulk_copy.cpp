@@ -11,6 +11,7 @@
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/memory_areas.hpp"
 #include "sim/functional/tile.hpp"
+#include "sim/trace/bulk_copy.hpp"
 
 namespace hgemmsim::functional {
 namespace {

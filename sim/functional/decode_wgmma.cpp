@@ -11,7 +11,7 @@
 #include "sim/functional/memory_areas.hpp"
 #include "sim/functional/typed_mma.hpp"
 #include "sim/isa/tensor_map.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
 namespace {

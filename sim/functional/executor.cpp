@@ -12,7 +12,7 @@
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/group_scratch.hpp"
 #include "sim/isa/tensor_map.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim {
 namespace functional {

@@ -10,7 +10,8 @@
 #include "sim/functional/executor.hpp"
 #include "sim/functional/warp.hpp"
 #include "sim/isa/operand_access.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
+#include "sim/trace/bulk_copy.hpp"
 
 namespace hgemmsim {
 namespace {

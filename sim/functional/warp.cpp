@@ -9,7 +9,7 @@
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/source_place.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
 

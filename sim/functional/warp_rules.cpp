@@ -7,7 +7,7 @@
 
 #include "sim/functional/block_state.hpp"
 #include "sim/functional/step_builder.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
 namespace {

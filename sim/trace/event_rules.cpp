@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "sim/isa/default_pipe.hpp"
+#include "sim/trace/bulk_copy.hpp"
 
 namespace hgemmsim {
 namespace {

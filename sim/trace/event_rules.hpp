@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "sim/isa/operand_access.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
+#include "sim/trace/trace_source.hpp"
 
 // What timing takes for granted of an executor, and must be checked of a file.
 namespace hgemmsim {

@@ -32,7 +32,7 @@ struct TraceEvent {
     ordered = 16,
     /// An asynchronous operation that takes effect: a lane is enabled or, at cluster.arrive, the
     /// whole warp has come. An mbarrier operation has two entries of addresses, the barriers and
-    /// each lane's operand (see signals.hpp). A bulk copy has `value` entries of
+    /// each lane's operand (see sync/mbarrier.hpp). A bulk copy has `value` entries of
     /// TraceChunk::copies.
     signals = 32,
     /// An mbarrier wait that fails at the time limit. Without it, a wait lasts as long as it must.

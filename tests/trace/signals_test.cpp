@@ -1,4 +1,4 @@
-#include "sim/trace/signals.hpp"
+#include "sim/sync/mbarrier.hpp"
 
 #include "tests/expect_error.hpp"
 #include "tests/trace/trace_helpers.hpp"

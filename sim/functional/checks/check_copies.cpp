@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "sim/functional/checks/warp_checker.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
 

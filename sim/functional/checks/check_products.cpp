@@ -6,7 +6,7 @@
 #include "sim/functional/checks/warp_checker.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/types.hpp"
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
 

@@ -6,7 +6,7 @@
 #include "sim/functional/checks/shadow_registers.hpp"
 #include "sim/functional/checks/shared_memory_checks.hpp"
 #include "sim/functional/memory_areas.hpp"
-#include "sim/trace/signals.hpp"
+#include "sim/sync/mbarrier.hpp"
 
 namespace hgemmsim::functional {
 

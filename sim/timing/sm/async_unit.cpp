@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/isa/operand_access.hpp"
+#include "sim/trace/bulk_copy.hpp"
 
 namespace hgemmsim::timing {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "sim/sync/cluster_sync.hpp"
 #include "sim/timing/sm/warp.hpp"
-#include "sim/trace/cluster_sync.hpp"
 
 namespace hgemmsim::timing {
 

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "sim/sync/mbarrier.hpp"
 #include "sim/timing/sm/coalescer.hpp"
 #include "sim/timing/sm/workspace.hpp"
-#include "sim/trace/signals.hpp"
 
 namespace hgemmsim::timing {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/trace/signals.hpp"
+#include "sim/sync/mbarrier.hpp"
 
 namespace hgemmsim {
 

@@ -1,4 +1,4 @@
-#include "sim/trace/cluster_sync.hpp"
+#include "sim/sync/cluster_sync.hpp"
 
 #include <fmt/format.h>
 
