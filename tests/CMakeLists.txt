@@ -17,6 +17,7 @@ hgemmsim_test(ptx hgemmsim_ptx hgemmsim_functional)
 hgemmsim_test(sass hgemmsim_sass hgemmsim_functional)
 hgemmsim_test(workload hgemmsim_workload)
 hgemmsim_optimise(1 workload_test)  # It multiplies matrices itself.
+hgemmsim_test(sync hgemmsim_sync)
 hgemmsim_test(trace hgemmsim_trace)
 hgemmsim_test(functional hgemmsim_functional)
 hgemmsim_test(timing hgemmsim_timing)

@@ -19,7 +19,10 @@ void VectorClock::learn(const VectorClock& other) {
 }
 
 HappensBefore::HappensBefore(int blocks, int block_warps)
-    : block_warps_(block_warps), members_(blocks * block_warps), blocks_(blocks) {
+    : block_warps_(block_warps),
+      members_(blocks * block_warps),
+      blocks_(blocks, {.barriers = BlockBarriers<int>(block_warps)}),
+      cluster_barrier_(blocks * block_warps) {
   for (int member = 0; member < std::ssize(members_); ++member)
     members_[member].clock.learn(now(member));
 }
@@ -89,7 +92,8 @@ void HappensBefore::end(int member, const Instruction& instruction, const TraceE
                         const LaneAddresses* entries, const BulkCopy* copies) {
   const Opcode opcode = instruction.opcode;
   Member& warp = members_[member];
-  if ((event.flags & TraceEvent::arrives) != 0) return arrive(member, instruction, event.value);
+  if ((event.flags & TraceEvent::arrives) != 0)
+    return arrive(member, instruction, BarrierArrival::unpack(event.value));
   if (event.enabled != 0) {
     warp.groups.follow_commit(instruction);
     if (opcode == Opcode::cp_async_commit) warp.copy_time_of_group.push_back(warp.copy_time++);
@@ -98,10 +102,12 @@ void HappensBefore::end(int member, const Instruction& instruction, const TraceE
   if ((event.flags & TraceEvent::signals) == 0) return;
 
   if (uses_mbarrier(opcode)) use_mbarriers(member, instruction, event, entries);
-  if (opcode == Opcode::cluster_arrive)
-    release(member, *cluster_barrier_[++warp.cluster_arrivals % 2]);
+  if (opcode == Opcode::cluster_arrive) {
+    cluster_barrier_.arrive(member);
+    release(member, *cluster_arrivals_[cluster_barrier_.phase_of(member) % 2]);
+  }
   if (opcode == Opcode::cluster_wait)
-    warp.awaited.push_back(cluster_barrier_[warp.cluster_arrivals % 2]);
+    warp.awaited.push_back(cluster_arrivals_[cluster_barrier_.phase_of(member) % 2]);
   if (!copies_in_bulk(opcode) || instruction.copy_to.space != Space::shared) return;
   for (const BulkCopy& copy : std::span(copies, event.value))
     for_each_landing(copy, [&](const Signal& landing) { signal(landing); });
@@ -135,31 +141,28 @@ void HappensBefore::signal(const Signal& signal) {
   *phases.ended[parity ? 1 : 0] = phases.arrivals;
 }
 
-void HappensBefore::arrive(int member, const Instruction& instruction, int value) {
-  constexpr int kBarriers = 16;
+void HappensBefore::arrive(int member, const Instruction& instruction, BarrierArrival arrival) {
   Block& block = blocks_[member / block_warps_];
-  Barrier& barrier = block.barriers[value % kBarriers];
-  if (barrier.count++ == 0) barrier.arrivals = std::make_shared<VectorClock>();
-  barrier.expected = value / kBarriers;
-  release(member, *barrier.arrivals);
-  if (instruction.opcode != Opcode::bar_arrive)
-    members_[member].awaited.push_back(barrier.arrivals);
-  close_if_full(block, barrier);
+  SharedClock& arrivals = block.arrivals[arrival.barrier];
+  if (arrivals == nullptr) arrivals = std::make_shared<VectorClock>();
+  release(member, *arrivals);
+  if (instruction.opcode != Opcode::bar_arrive) members_[member].awaited.push_back(arrivals);
+  block.barriers.arrive(arrival);
+  release_barriers(block);
 }
 
-void HappensBefore::close_if_full(Block& block, Barrier& barrier) const {
-  if (barrier.count == 0 ||
-      barrier.count < (barrier.expected != 0 ? barrier.expected : block_warps_ - block.exits))
-    return;
-  if (barrier.expected == 0) barrier.arrivals->learn(block.exited);
-  barrier.count = 0;
+void HappensBefore::release_barriers(Block& block) {
+  block.barriers.release_completed([&](const auto& completed) {
+    const SharedClock arrivals = std::move(block.arrivals[completed.barrier]);
+    if (completed.is_for_all_warps) arrivals->learn(block.exited);
+  });
 }
 
 void HappensBefore::exit(int member) {
   Block& block = blocks_[member / block_warps_];
   release(member, block.exited);
-  ++block.exits;
-  for (auto& [number, barrier] : block.barriers) close_if_full(block, barrier);
+  block.barriers.exit_warp();
+  release_barriers(block);
 }
 
 void HappensBefore::release_at(int member, std::uint32_t address) {

@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "sim/sync/block_barriers.hpp"
+#include "sim/sync/cluster_barrier.hpp"
 #include "sim/sync/mbarrier.hpp"
 #include "sim/trace/async_groups.hpp"
 #include "sim/trace/trace_source.hpp"
@@ -75,16 +77,12 @@ class HappensBefore {
     std::uint32_t copy_time = 1;
     std::vector<std::uint32_t> copy_time_of_group = {0};
     std::vector<SharedClock> awaited;
-    int cluster_arrivals = 0;
-  };
-  struct Barrier {
-    SharedClock arrivals;
-    int count = 0, expected = 0;
   };
   struct Block {
-    std::map<int, Barrier> barriers;
+    BlockBarriers<int> barriers;
+    /// The joined clocks of the warps that have reached each barrier; null if none has.
+    std::array<SharedClock, kBlockBarriers> arrivals;
     VectorClock exited;
-    int exits = 0;
   };
   struct Phases {
     Mbarrier state;
@@ -100,8 +98,8 @@ class HappensBefore {
   void pass_proxy_fence(int member);
   Phases& mbarrier(std::uint32_t address);
   void release(int member, VectorClock& into);
-  void arrive(int member, const Instruction& instruction, int value);
-  void close_if_full(Block& block, Barrier& barrier) const;
+  void arrive(int member, const Instruction& instruction, BarrierArrival arrival);
+  static void release_barriers(Block& block);
   void signal(const Signal& signal);
   void use_mbarriers(int member, const Instruction& instruction, const TraceEvent& event,
                      const LaneAddresses* entries);
@@ -111,8 +109,10 @@ class HappensBefore {
   std::vector<Block> blocks_;
   std::map<std::uint32_t, Phases> mbarriers_;
   std::map<std::uint32_t, VectorClock> flags_;
-  std::array<SharedClock, 2> cluster_barrier_ = {std::make_shared<VectorClock>(),
-                                                 std::make_shared<VectorClock>()};
+  ClusterBarrier cluster_barrier_;
+  /// The joined clocks of the arrivals at the cluster barrier, by the parity of their phase.
+  std::array<SharedClock, 2> cluster_arrivals_ = {std::make_shared<VectorClock>(),
+                                                  std::make_shared<VectorClock>()};
 };
 
 }  // namespace hgemmsim::analysis

@@ -1,7 +1,4 @@
-// The executor keeps each mbarrier's state only for what an arrival returns.
-#include <fmt/format.h>
-
-#include <cstdlib>
+// Execution keeps each mbarrier's state in shared memory, because mbarrier.arrive returns it.
 #include <cstring>
 
 #include "sim/functional/asynchronous.hpp"
@@ -27,31 +24,6 @@ U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
       (whole_state && Mbarrier{count, count}.state() != join_words(a, b)))
     throw LaneFault{lane, "gives an mbarrier a count that is not from 1 to 2^20 - 1"};
   return count;
-}
-
-/// Throws LaneFault if the signal would take one of the mbarrier's counts out of its range.
-void check_ranges(int lane, const Mbarrier& barrier, const Signal& signal) {
-  if (signal.kind == Signal::Kind::init) return;
-  const U32 address = signal.barrier & kSharedOffsetMask;
-  if (signal.count > 0 && barrier.expected == 0) {
-    throw LaneFault{lane,
-                    fmt::format("arrives at the mbarrier at {:#x}, which expects no arrivals: "
-                                "it was not initialised, or all its arrivals were dropped",
-                                address)};
-  }
-  if (signal.count > barrier.pending) {
-    throw LaneFault{
-        lane, fmt::format("adds {} to the arrivals at the mbarrier at {:#x}, whose phase "
-                          "lacks only {} of {} arrivals, and {} bytes",
-                          signal.count, address, barrier.pending, barrier.expected, barrier.bytes)};
-  }
-  for (const std::int64_t bytes : {std::int64_t{signal.bytes}, barrier.bytes + signal.bytes}) {
-    if (std::abs(bytes) <= Mbarrier::kMaxCount) continue;
-    throw LaneFault{lane,
-                    fmt::format("gives the mbarrier at {:#x} a transaction count of {} bytes, "
-                                "which is beyond 2^20 - 1",
-                                address, bytes)};
-  }
 }
 
 void run_mbarrier(const Step& step, Frame& frame) {
@@ -149,7 +121,9 @@ U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
   Mbarrier barrier = Mbarrier::from_state(before);
   // The hazard checks report an mbarrier that was never initialised, and can say more about it.
   const bool seems_uninitialised = barrier.expected == 0 && !barrier.parity;
-  if (frame.checker == nullptr || !seems_uninitialised) check_ranges(lane, barrier, signal);
+  if (frame.checker == nullptr || !seems_uninitialised) {
+    if (const auto fault = barrier.range_fault(signal)) throw LaneFault{lane, *fault};
+  }
   barrier.apply(signal);
   const U64 after = barrier.state();
   std::memcpy(place, &after, sizeof after);

@@ -16,9 +16,7 @@
 namespace hgemmsim {
 namespace {
 
-using functional::kBlockBarriers;
-
-/// Gives each warp of a block one chunk a turn, and keeps the block's barriers.
+/// Runs the warps of one block round-robin, one trace chunk at a time.
 class UntimedBlock {
  public:
   UntimedBlock(TraceSource& source, std::uint64_t index, ClusterSync& sync, std::uint64_t most)
@@ -29,9 +27,9 @@ class UntimedBlock {
         max_warp_instructions_(most),
         trace_(source.open_block(index, 0)),
         warps_(source.launch().warps_per_block()),
-        running_(warps_.size()) {}
+        barriers_(source.launch().warps_per_block()) {}
 
-  bool finished() const { return running_ == 0; }
+  bool finished() const { return barriers_.live_warps() == 0; }
 
   /// `clock` counts instructions, so that time passes for a kernel that waits for it. Returns
   /// whether any warp moved.
@@ -63,10 +61,6 @@ class UntimedBlock {
     std::optional<int> barrier;
     std::uint32_t pc = 0;
     std::uint64_t instructions = 0;
-  };
-  struct Barrier {
-    int arrived = 0;
-    int expected = 0;
   };
 
   /// Returns false if the warp must still wait on its cluster.
@@ -107,7 +101,7 @@ class UntimedBlock {
       if ((event.flags & TraceEvent::signals) != 0) signal(index, event, entries, copies);
       if ((event.flags & TraceEvent::has_addresses) != 0)
         entries += address_entries(source_->program().instructions[event.pc].opcode);
-      if ((event.flags & TraceEvent::arrives) != 0) arrive(warp, event);
+      if ((event.flags & TraceEvent::arrives) != 0) arrive(index, event);
       if ((event.flags & TraceEvent::ordered) != 0) source_->publish();
       if ((event.flags & (TraceEvent::timed | TraceEvent::ordered)) != 0) {
         trace_->resolve(index, clock);
@@ -120,27 +114,26 @@ class UntimedBlock {
     }
     if (!chunk.finished) return;
     warp.finished = true;
-    --running_;
     sync_->exit(first_member_ + index);
-    for (int number = 0; number < kBlockBarriers; ++number) release_if_complete(number);
+    barriers_.exit_warp();
+    release_barriers();
   }
 
-  void arrive(WarpProgress& warp, const TraceEvent& event) {
-    const int number = event.value % kBlockBarriers;
-    ++barriers_[number].arrived;
-    barriers_[number].expected = event.value / kBlockBarriers;
-    if (source_->program().instructions[event.pc].opcode != Opcode::bar_arrive)
-      warp.barrier = number;
-    release_if_complete(number);
-  }
-
-  void release_if_complete(int number) {
-    Barrier& barrier = barriers_[number];
-    if (barrier.arrived < (barrier.expected == 0 ? running_ : barrier.expected)) return;
-    barrier = {};
-    for (WarpProgress& warp : warps_) {
-      if (warp.barrier == number) warp.barrier.reset();
+  void arrive(int index, const TraceEvent& event) {
+    const BarrierArrival arrival = BarrierArrival::unpack(event.value);
+    if (source_->program().instructions[event.pc].opcode == Opcode::bar_arrive) {
+      barriers_.arrive(arrival);
+    } else {
+      barriers_.arrive_and_wait(arrival, index);
+      warps_[index].barrier = arrival.barrier;
     }
+    release_barriers();
+  }
+
+  void release_barriers() {
+    barriers_.release_completed([&](const auto& barrier) {
+      for (const int index : barrier.waiters) warps_[index].barrier.reset();
+    });
   }
 
   std::string describe(int warp) const {
@@ -155,8 +148,7 @@ class UntimedBlock {
   std::uint64_t index_, max_warp_instructions_;
   std::unique_ptr<BlockTrace> trace_;
   std::vector<WarpProgress> warps_;
-  int running_;
-  std::array<Barrier, kBlockBarriers> barriers_{};
+  BlockBarriers<int> barriers_;
 };
 
 class UntimedCluster {

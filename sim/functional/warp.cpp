@@ -333,7 +333,8 @@ bool Warp::arrive(TraceEvent& event) {
              static_cast<U32>(std::popcount(arrived & frame_.predicate(operands[2])))};
   }
   event.flags |= TraceEvent::arrives;
-  event.value = barrier + kBlockBarriers * (threads / kWarpSize);
+  event.value =
+      BarrierArrival{static_cast<int>(barrier), static_cast<int>(threads / kWarpSize)}.pack();
   return true;
 }
 

@@ -6,11 +6,10 @@
 #include "sim/functional/checks/warp_checker.hpp"
 #include "sim/functional/decoded_program.hpp"
 #include "sim/functional/warp_paths.hpp"
+#include "sim/sync/block_barriers.hpp"
 #include "sim/trace/trace_source.hpp"
 
 namespace hgemmsim::functional {
-
-constexpr int kBlockBarriers = 16;
 
 /// A warp's part in a bar.red that has yet to release it.
 struct BarrierVote {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
 
 #include "sim/isa/operand_access.hpp"
 
@@ -13,6 +12,7 @@ namespace hgemmsim {
 ClusterSync::ClusterSync(const Program& program, const Launch& launch)
     : block_warps_(launch.warps_per_block()),
       members_(launch.cluster.count() * block_warps_, {.registers = initial_registers(program)}),
+      barrier_(members()),
       free_registers_(launch.cluster.count()) {}
 
 bool ClusterSync::signal(const Signal& signal) {
@@ -22,19 +22,9 @@ bool ClusterSync::signal(const Signal& signal) {
   return true;
 }
 
-bool ClusterSync::arrive(int member) {
-  ++members_[member].arrivals;
-  return recount_arrivals();
-}
-
 bool ClusterSync::exit(int member) {
-  members_[member].arrivals = members_[member].groups = std::numeric_limits<std::int64_t>::max();
-  return recount_arrivals();
-}
-
-bool ClusterSync::recount_arrivals() {
-  const std::int64_t least = std::ranges::min_element(members_, {}, &Member::arrivals)->arrivals;
-  return std::exchange(arrivals_of_all_, least) < least;
+  members_[member].groups = std::numeric_limits<std::int64_t>::max();
+  return barrier_.exit(member);
 }
 
 bool ClusterSync::try_set_registers(int member, const Instruction& setmaxnreg) {
@@ -54,7 +44,7 @@ void ClusterSync::begin_wait(int member, const Instruction& wait, std::span<cons
   waiter.phases.assign(phases.begin(), phases.end());
   waiter.awaited = wait.opcode == Opcode::wgmma_wait
                        ? waiter.groups - static_cast<std::uint32_t>(wait.sources.at(0).value)
-                       : waiter.arrivals;
+                       : barrier_.phase_of(member);
   if (wait.modifiers.reduction == Reduction::dec) try_set_registers(member, wait);
 }
 
@@ -92,9 +82,8 @@ LaneMask ClusterSync::failing_lanes(const Member& member) const {
 
 int ClusterSync::missing_warps(int member) const {
   const Member& waiter = members_[member];
+  if (waiter.wait->opcode == Opcode::cluster_wait) return barrier_.missing_warps(waiter.awaited);
   const auto behind = [&](std::int64_t count) { return count < waiter.awaited; };
-  if (waiter.wait->opcode == Opcode::cluster_wait)
-    return static_cast<int>(std::ranges::count_if(members_, behind, &Member::arrivals));
   const int first_warp = member % block_warps_ / kWarpgroupWarps * kWarpgroupWarps;
   const auto warpgroup =
       std::span(members_).subspan(first_member(member / block_warps_) + first_warp,

@@ -1,11 +1,16 @@
 #include "sim/sync/mbarrier.hpp"
 
+#include <fmt/format.h>
+
+#include <cstdlib>
+
 #include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim {
 namespace {
 
-// The state holds the two counts negated, in 20 bits each, and the bytes in 21.
+// The encoding holds the two arrival counts negated, in 20 bits each, and the transaction count
+// in 21.
 constexpr int kExpectedShift = 1;
 constexpr int kBytesShift = 21;
 constexpr int kBytesBits = 21;
@@ -56,6 +61,31 @@ bool Mbarrier::apply(const Signal& signal) {
     ended = true;
   }
   return ended;
+}
+
+std::optional<std::string> Mbarrier::range_fault(const Signal& signal) const {
+  if (signal.kind == Signal::Kind::init) return std::nullopt;
+  const std::uint32_t address = signal.barrier & kSharedOffsetMask;
+  if (signal.count > 0 && expected == 0) {
+    return fmt::format(
+        "arrives at the mbarrier at {:#x}, which expects no arrivals: "
+        "it was not initialised, or all its arrivals were dropped",
+        address);
+  }
+  if (signal.count > pending) {
+    return fmt::format(
+        "adds {} to the arrivals at the mbarrier at {:#x}, whose phase "
+        "lacks only {} of {} arrivals, and {} bytes",
+        signal.count, address, pending, expected, bytes);
+  }
+  for (const std::int64_t count : {std::int64_t{signal.bytes}, bytes + signal.bytes}) {
+    if (std::abs(count) <= kMaxCount) continue;
+    return fmt::format(
+        "gives the mbarrier at {:#x} a transaction count of {} bytes, "
+        "which is beyond 2^20 - 1",
+        address, count);
+  }
+  return std::nullopt;
 }
 
 std::uint64_t Mbarrier::state() const {

@@ -6,11 +6,9 @@
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/launch.hpp"
 #include "sim/isa/program.hpp"
+#include "sim/sync/block_barriers.hpp"
 
 namespace hgemmsim {
-
-/// The named barriers that one block may use.
-constexpr int kBlockBarriers = 16;
 
 constexpr std::array kOccupancyLimiters = {"warps", "registers", "shared_memory", "blocks",
                                            "barriers"};

@@ -84,7 +84,7 @@ const char* instruction_fault(const Instruction& instruction) {
       (literal_source(instruction, 0).value_or(kNoCounter) >= kDependenceCounters ||
        !literal_source(instruction, 1)))
     return "wait_counter takes two numbers: a counter from 0 to 5, and a count";
-  if (is_block_barrier(instruction.opcode) && literal_source(instruction, 0) >= kArrivalWarpUnit)
+  if (is_block_barrier(instruction.opcode) && literal_source(instruction, 0) >= kBlockBarriers)
     return "a block has barriers 0 to 15";
   return nullptr;
 }
@@ -108,7 +108,9 @@ EventRule::EventRule(const Instruction& instruction)
     const bool has_threads = instruction.sources.size() > (opcode_ == Opcode::bar_red ? 2 : 1);
     const std::uint64_t threads = has_threads ? literal_source(instruction, 1).value_or(0) : 0;
     flags_ = TraceEvent::arrives;
-    value_ = literal_source(instruction, 0).value_or(0) + threads / kWarpSize * kArrivalWarpUnit;
+    value_ = BarrierArrival{static_cast<int>(literal_source(instruction, 0).value_or(0)),
+                            static_cast<int>(threads / kWarpSize)}
+                 .pack();
   }
 }
 

@@ -5,14 +5,12 @@
 #include <vector>
 
 #include "sim/isa/operand_access.hpp"
+#include "sim/sync/block_barriers.hpp"
 #include "sim/sync/cluster_sync.hpp"
 #include "sim/trace/trace_source.hpp"
 
 // What timing takes for granted of an executor, and must be checked of a file.
 namespace hgemmsim {
-
-/// TraceEvent::value of an arrival is the barrier's number plus this times the warps it waits for.
-constexpr int kArrivalWarpUnit = 16;
 
 /// Why timing could not take this instruction; null if it can.
 const char* instruction_fault(const Instruction& instruction);

@@ -41,10 +41,10 @@ struct EventAnnotations {
       (key == "at" ? at : to).emplace(value(), repeats);
     } else if (key == "barrier") {
       arrives = !value().accept_word("none");
-      if (*arrives) barrier = line.number(kArrivalWarpUnit - 1);
+      if (*arrives) barrier = line.number(kBlockBarriers - 1);
     } else if (key == "warps") {
       arrives = true;
-      warps = value().number(0xffff / kArrivalWarpUnit);
+      warps = value().number(0xffff / kBlockBarriers);
     } else if (key == "ns") {
       value().read(nanoseconds.emplace());
     } else if (const auto flag = spelling::value_of<int>(key, kFlagNames)) {
@@ -60,8 +60,10 @@ struct EventAnnotations {
     event.flags |= flags;
     if (arrives == true) {
       event.flags |= TraceEvent::arrives;
-      event.value = barrier.value_or(event.value % kArrivalWarpUnit) +
-                    kArrivalWarpUnit * warps.value_or(event.value / kArrivalWarpUnit);
+      BarrierArrival arrival = BarrierArrival::unpack(event.value);
+      arrival.barrier = barrier.value_or(arrival.barrier);
+      arrival.expected_warps = warps.value_or(arrival.expected_warps);
+      event.value = arrival.pack();
     } else if (arrives == false) {
       event.flags &= ~(TraceEvent::arrives | TraceEvent::signals);
       event.value = 0;

@@ -28,8 +28,8 @@ std::string event_annotations(const TraceEvent& event, const EventRule& rule, La
   if (arrives == ((usual.flags & TraceEvent::arrives) != 0) && event.value == usual.value)
     return text;
   if (arrives) {
-    return text + fmt::format(" barrier={} warps={}", event.value % kArrivalWarpUnit,
-                              event.value / kArrivalWarpUnit);
+    const BarrierArrival arrival = BarrierArrival::unpack(event.value);
+    return text + fmt::format(" barrier={} warps={}", arrival.barrier, arrival.expected_warps);
   }
   return text + (rule.sleeps() ? fmt::format(" ns={}", event.value) : " barrier=none");
 }

@@ -21,8 +21,7 @@ struct TraceEvent {
     has_addresses = 1,
     /// A branch at which the warp split.
     diverged = 2,
-    /// A block barrier that the whole warp has now reached. `value` is the barrier's number plus
-    /// 16 times the warps it waits for; 0 warps means every warp that has not exited.
+    /// A block barrier that the whole warp has now reached. `value` is a packed BarrierArrival.
     arrives = 4,
     /// Its effect depends on time, and happens in resolve(), called in the cycle it issues: clock
     /// reads, strong global loads and stores, and global atomics whose result is unused.

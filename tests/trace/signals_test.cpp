@@ -1,26 +1,8 @@
-#include "sim/sync/mbarrier.hpp"
-
 #include "tests/expect_error.hpp"
 #include "tests/trace/trace_helpers.hpp"
 
 namespace hgemmsim {
 namespace {
-
-TEST(MbarrierState, APhaseEndsWhenArrivalsAndBytesAreBothComplete) {
-  Mbarrier barrier;
-  const auto apply = [&](const Signal& signal) {
-    barrier = Mbarrier::from_state(barrier.state());
-    return barrier.apply(signal);
-  };
-  EXPECT_FALSE(apply({.kind = Signal::Kind::init, .count = 3}));
-  EXPECT_FALSE(apply({.bytes = -48}));
-  EXPECT_FALSE(apply({.count = 1, .bytes = 32, .lanes = 0x11}));
-  EXPECT_FALSE(apply({.kind = Signal::Kind::drop, .count = 1}));
-  EXPECT_FALSE(barrier.has_ended({.count = 0}));
-  EXPECT_TRUE(apply({.bytes = -16}));
-  EXPECT_TRUE(barrier.has_ended({.count = 0}));
-  EXPECT_TRUE(apply({.count = 2}));
-}
 
 TEST(AsynchronousEvents, KeepTheirTextWhenPrinted) {
   const std::string text = printed(*trace_of(

@@ -99,7 +99,7 @@ void Sm::refuse_stuck_blocks() const {
     throw KernelHang(fmt::format("{} hangs: nothing can release the warps of {}{}{}",
                                  kernel_.program.name, block_name(kernel_, block),
                                  describe_cluster_waits(block, kernel_.program),
-                                 block.barriers.describe_waits(kernel_.program)));
+                                 block.describe_barrier_waits(kernel_.program)));
   }
 }
 
@@ -201,7 +201,7 @@ void Sm::execute(Warp& warp) {
   }
   if ((step.flags & TraceEvent::arrives) == 0) return schedule(warp);
 
-  warp.block->barriers.expect_arrival();
+  ++warp.block->arrivals_in_flight;
   warp.barrier_pc = step.pc;
   if (operation.opcode != Opcode::bar_arrive) warp.barrier_opens = kNever;
   // Of several paths, it is not known which goes on first.
@@ -213,9 +213,14 @@ void Sm::execute(Warp& warp) {
 
 [[gnu::noinline]] void Sm::on_barrier(const Access& arrival) {
   Block& block = *arrival.warp->block;
-  const bool waits = arrival.operation->opcode != Opcode::bar_arrive;
   barrier_free_ = std::max(barrier_free_, now_) + kernel_.gpu.sm.barrier_interval;
-  block.barriers.arrive(arrival.step.value, waits ? arrival.warp : nullptr);
+  --block.arrivals_in_flight;
+  const BarrierArrival operands = BarrierArrival::unpack(arrival.step.value);
+  if (arrival.operation->opcode == Opcode::bar_arrive) {
+    block.barriers.arrive(operands);
+  } else {
+    block.barriers.arrive_and_wait(operands, arrival.warp);
+  }
   release_barriers(block, barrier_free_);
 }
 
@@ -233,11 +238,13 @@ void Sm::resume(Warp& warp, Cycle time) {
 void Sm::release_barriers(Block& block, Cycle time) {
   // Resuming a warp can end it and so come back here; each call keeps to its own part of the list.
   const std::size_t first = released_.size();
-  block.barriers.collect_released(released_);
-  if (block.barriers.deadlocked()) {
+  block.barriers.release_completed([&](const auto& barrier) {
+    released_.insert(released_.end(), barrier.waiters.begin(), barrier.waiters.end());
+  });
+  if (block.deadlocked()) {
     throw KernelHang(fmt::format("{} hangs at cycle {}: every warp of {} waits at a barrier{}",
                                  kernel_.program.name, now_, block_name(kernel_, block),
-                                 block.barriers.describe_waits(kernel_.program)));
+                                 block.describe_barrier_waits(kernel_.program)));
   }
   for (std::size_t i = first; i < released_.size(); ++i) {
     Warp& warp = *released_[i];
@@ -330,7 +337,7 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
   Block& block = *warp.block;
   warp.state = Warp::State::draining;
   sub_cores_[warp.sub_core].note_long_wait(warp);
-  block.barriers.note_exit();
+  block.barriers.exit_warp();
   if (block.cluster != nullptr) async_.note_exit(warp, now_);
   release_barriers(block, now_);
   if (warp.queued_accesses == 0) retire(warp);
