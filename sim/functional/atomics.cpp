@@ -24,7 +24,7 @@ U64 typed_sum(Type type, U64 a, U64 b) {
   }
 }
 
-/// A NaN loses to any number, and -0 is below +0.
+/// Minimum or maximum of 16-bit floats. A NaN loses to any number, and -0 is below +0.
 U64 half_extreme(Reduction reduction, Type type, U64 a, U64 b) {
   constexpr U64 kSign = 0x8000, kNan = 0x7fff;
   const U64 infinity = type == Type::f16 ? 0x7c00 : 0x7f80;
@@ -39,8 +39,8 @@ bool typed_less(Type type, U64 a, U64 b) {
   return (a ^ sign) < (b ^ sign);
 }
 
-/// sm_80's mbarrier counts up to a carry into its top bit, the phase. The count then starts again
-/// from the low word, a negative number of 31 bits.
+/// An sm_80 mbarrier after one arrival. The count increments until it carries into the top bit, the
+/// phase. It is then reloaded from the low word, a negative number of 31 bits.
 U64 after_arrival(U64 barrier) {
   U32 count = (barrier >> 32) + 1;
   if ((count & ~kSignBit) == 0) count |= (barrier & ~kSignBit) | 1U << 30;

@@ -15,7 +15,7 @@
 
 namespace hgemmsim::functional {
 
-/// What all the blocks of a launch share.
+/// The functional state that all the blocks of a launch share.
 struct LaunchState {
   const Program& program;
   Launch launch;
@@ -24,28 +24,29 @@ struct LaunchState {
   ConstantMemory constants;
   GlobalMemory global;
   LaunchEffects* effects = nullptr;
-  std::vector<std::string> printed;  ///< By each SM, since the last publish().
-  std::vector<HazardLog> hazards;    ///< Of each SM.
+  std::vector<std::string> printed;  ///< Each SM's printf output since the last publish().
+  std::vector<HazardLog> hazards;    ///< Indexed by SM.
 };
 
-/// What the blocks of one cluster share.
+/// The functional state that the blocks of one cluster share.
 struct ClusterState {
-  /// For each block, the part of shared memory that it may use, from Program::shared_base.
+  /// The shared memory of all its blocks, by rank. Each block's part starts at
+  /// Program::shared_base.
   std::vector<std::byte> shared;
   std::vector<SharedMemoryChecks> checks;  ///< For each block, if the hazard checks are on.
-  std::vector<WarpHistory> warps;          ///< Of all its blocks, in the order of their ranks.
+  std::vector<WarpHistory> warps;          ///< Every warp of the cluster, ordered by block rank.
   U32 exited_blocks = 0;  ///< A bit for the rank of each block that has left its SM.
 };
 
-/// What the warps of one block share.
+/// The functional state of one block (CTA), which its warps share.
 struct BlockState {
   LaunchState* launch = nullptr;
   Dim3 index;
   U64 linear_index = 0;
   int sm = 0;
-  int rank = 0;  ///< In its cluster.
+  int rank = 0;  ///< The block's rank in its cluster.
   std::shared_ptr<ClusterState> cluster;
-  std::size_t shared_bytes = 0;  ///< Of one block.
+  std::size_t shared_bytes = 0;  ///< The size of one block's shared memory.
   std::vector<std::byte> local;  ///< Program::local_bytes for each lane of each warp.
 
   std::span<std::byte> shared_of(int block_rank) const {

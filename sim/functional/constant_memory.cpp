@@ -15,7 +15,7 @@ namespace {
 void add_cluster_words(const Program& program, const Launch& launch, std::map<U64, U32>& words) {
   const Dim3& size = launch.cluster;
   const Dim3 clusters = cluster_grid(launch);
-  // Code truncates a block's index times this, so it must not be too small.
+  // Kernels divide by the extent as truncate(block index * reciprocal), so round it up.
   const auto reciprocal = [](U32 extent) {
     const float nearest = 1.0F / static_cast<float>(extent);
     return std::bit_cast<U32>(double{nearest} * extent < 1 ? std::nextafter(nearest, 1.0F)
@@ -40,7 +40,7 @@ void add_cluster_words(const Program& program, const Launch& launch, std::map<U6
 std::map<U64, U32> driver_words(const Program& program, const Launch& launch,
                                 const GpuConfig& gpu) {
   if (program.isa != Isa::sass) return {};
-  // Every global access names a descriptor, which lies just below the parameters on sm_90.
+  // Every global access names a memory descriptor, which lies just below the parameters on sm_90.
   const U64 descriptor = program.parameter_base > 0x208 ? 0x208 : 0x118;
   const U64 variables = program.parameter_base > 0x208 ? 0xd0 : 0x50;
   return {{0x00, launch.block.x},

@@ -12,15 +12,15 @@
 
 namespace hgemmsim::functional {
 
-/// A launch's constant banks. Bank 0 holds the parameters, after what the driver puts there.
+/// A launch's constant banks. Bank 0 holds the driver's values, followed by the kernel parameters.
 class ConstantMemory {
  public:
   ConstantMemory(const Program& program, const Launch& launch, const GpuConfig& gpu);
 
-  /// Empty if there is no such bank.
+  /// The contents of a bank; empty if there is no such bank.
   std::span<std::byte> bank(U32 number);
 
-  /// Whether the word at this offset is known: in its bank, and not one of the driver's secrets.
+  /// Whether the word at this offset is known: inside its bank, and not an unmodelled driver value.
   bool defines(U32 number, U64 offset) const;
 
  private:

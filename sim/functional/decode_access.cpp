@@ -40,7 +40,7 @@ void access_memory(const Step& step, const Frame& frame, LaneMask lanes, Visit v
                 [&](const Area& area, LaneMask inside) { visit(area, inside, addresses); });
 }
 
-/// The lanes that give addresses: for ldmatrix and stmatrix, eight a matrix.
+/// The lanes that supply addresses: for ldmatrix and stmatrix, eight per matrix.
 LaneMask addressing_lanes(const Step& step, const Frame& frame) {
   const std::size_t matrices = moved_matrices(*step.instruction);
   return matrices == 0 ? frame.enabled : low_bits(8 * matrices);
@@ -112,7 +112,8 @@ void begin_atomic(const Frame& frame, const Instruction& atom, const Area& area,
                [&](int lane) { written->mark(addresses[lane] - area.start, atom.access_bytes); });
 }
 
-/// An atomic with a result acts on global memory itself: it runs alone, after all logs are applied.
+/// A global atomic whose result is used bypasses the write log: it runs alone, after all logs are
+/// applied. One without a result is logged like a store.
 void run_atomic(const Step& step, Frame& frame) {
   const Instruction& atom = *step.instruction;
   const bool has_result = !atom.destinations.empty() && atom.destinations[0].present();
@@ -186,7 +187,7 @@ struct CopySizes {
   Row bytes;
 };
 
-// After the two addresses, a copy's inputs are the predicate to read and the bytes to read.
+// After the two addresses, a cp.async step's inputs are the read predicate and the source size.
 CopySizes copy_sizes(const Step& step, const Frame& frame) {
   const LaneMask reading = frame.enabled & frame.predicate(step.in[2 * kAddressRows]);
   CopySizes sizes{reading, 0, frame.row(step.in[2 * kAddressRows + 1])};
@@ -202,7 +203,8 @@ CopySizes copy_sizes(const Step& step, const Frame& frame) {
   return sizes;
 }
 
-/// The data lands at once. The hazard checks count it as undefined until the copy is awaited.
+/// Executes cp.async. The data is copied at once; the hazard checks treat it as undefined until the
+/// copy is waited for.
 template <bool kMoveData>
 void run_copy(const Step& step, Frame& frame) {
   const Instruction& copy = *step.instruction;

@@ -1,4 +1,4 @@
-// The instructions of the special-function unit.
+// Decodes the approximate instructions of the special-function unit (SFU, or MUFU in SASS).
 #include <algorithm>
 #include <numbers>
 
@@ -12,8 +12,8 @@ namespace {
 
 using Function = U32 (*)(U32);
 
-/// The upper word of an f64 has 20 bits of fraction. They go through the unit as those of an f32 in
-/// [1, 4), and the rest of the exponent goes round it.
+/// Applies an SFU function to the upper word of an f64. Its 20 fraction bits go through the unit as
+/// an f32 in [1, 4), and the rest of the exponent is handled separately.
 template <Function kFunction, int kRoot>
 U32 of_upper_word(U32 x) {
   constexpr U32 kInfinity = 0x7ff00000;
@@ -56,7 +56,7 @@ void apply_to_lanes(const Step& step, Frame& frame) {
   });
 }
 
-/// A 16-bit result is that of single precision, cut.
+/// Applies an SFU function to 16-bit floats: the result is the f32 result, truncated.
 template <Function kFunction>
 void apply_to_halves(const Step& step, Frame& frame) {
   const Type type = step.instruction->type;
@@ -91,7 +91,7 @@ constexpr std::array kApproximations = {
     Approximation{Opcode::tanh, apply_to_lanes<estimate::tanh>, apply_to_halves<estimate::tanh>},
 };
 
-/// With ftz, PTX's estimates of an f64 are those of the upper word too.
+/// With ftz, PTX's approximate f64 instructions also use only the upper word.
 void decode_double_estimate(StepBuilder& b) {
   const bool upper_alone = b.modifiers.product == Product::high;
   const Opcode opcode = b.instruction.opcode;

@@ -12,8 +12,8 @@ constexpr IntegerOps kShiftRight{LaneOp::shr_u32, LaneOp::shr_s32, LaneOp::shr_u
 constexpr IntegerOps kFindBit{LaneOp::bfind_u32, LaneOp::bfind_s32, LaneOp::bfind_u64,
                               LaneOp::bfind_s64};
 
-/// An operation that is one step. Its first sources have the instruction's type, and the others
-/// are 32-bit positions and lengths.
+/// A bit operation that decodes to one step. Its first sources have the instruction's type, and the
+/// others are 32-bit positions and lengths.
 struct BitRule {
   Opcode opcode;
   IntegerOps operations;

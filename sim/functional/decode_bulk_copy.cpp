@@ -21,7 +21,7 @@ enum CopyInput : std::uint8_t { kCopyTo, kCopyFrom, kCopyBarrier, kCopyMask, kCo
 
 constexpr int kTileAlignment = 128;
 
-/// The store or atomic as which the write log takes one element of this map.
+/// The store or atomic instruction under which the write log records one element of a bulk store.
 const Instruction& element_write(const TensorMap& map, const Modifiers& modifiers) {
   constexpr int kReductions = static_cast<int>(Reduction::exchange);
   static const auto writes = [] {
@@ -43,13 +43,13 @@ const Instruction& element_write(const TensorMap& map, const Modifiers& modifier
   return writes[kind * kTensorElements.size() + element_index(map)];
 }
 
-/// What lies in place of elements that are out of bounds.
+/// The fill value for out-of-bounds elements: zero, or NaN if the tensor map asks for it.
 Granule fill_of(const TensorMap& map) {
   constexpr U64 kNans = 0x7ff7'7ff7'7ff7'7ff7;
   return map.fill_nan ? std::bit_cast<Granule>(std::array{kNans, kNans}) : Granule{};
 }
 
-/// One lane's copy.
+/// Performs the bulk (TMA) copy that one lane issues.
 class BulkCopier {
  public:
   BulkCopier(const Step& step, Frame& frame, int lane, bool move_data)
@@ -61,7 +61,7 @@ class BulkCopier {
     const U64 global = wide_input(stores ? kCopyTo : kCopyFrom);
     const bool is_tensor = copy_.opcode == Opcode::cp_tensor;
     map_ = is_tensor ? read_map(global) : map_of_run(global);
-    // A store is cut off at the end of a row only in whole granules, as measured on an H100.
+    // A store is clipped to the end of a row only in units of 16 bytes, as measured on an H100.
     if (stores) map_.dims[0] = round_up<U64>(map_.dims[0], kGranuleBytes / type_bytes(map_.type));
     if (stores) pad_rows();
     std::array<S32, kMaxTensorRank> corner{};
@@ -101,7 +101,7 @@ class BulkCopier {
     return map_of_copy(lane_, copy_, address, bytes);
   }
 
-  /// A plain copy is the whole of a tensor of one dimension.
+  /// Describes a non-tensor bulk copy as a copy of a whole one-dimensional tensor.
   TensorMap map_of_run(U64 address) const {
     TensorMap map{.address = address, .type = copy_.modifiers.accumulate ? copy_.type : Type::u64};
     map.dims[0] = map.box[0] = run_bytes() / type_bytes(map.type);
@@ -117,7 +117,7 @@ class BulkCopier {
     if (end <= area.start + area.bytes) map_.dims[0] = padded;
   }
 
-  /// `piece` divides the address and the size.
+  /// Reads through the SM's write log, `piece` bytes at a time. `piece` divides address and size.
   void read_run(const Area& area, const std::byte* from, std::byte* to, U32 bytes,
                 int piece) const {
     WriteLog* overlay = overlay_of(frame_, area);
@@ -130,8 +130,8 @@ class BulkCopier {
     return find_shared_bytes(frame_, {lane_, address, bytes, alignment_, verb});
   }
 
-  /// Calls `visit(place in shared memory, first, end, place of byte first in global memory)` for
-  /// each 16 bytes of the tile, of which those from `first` until `end` are in bounds.
+  /// Calls `visit(to_shared, first, end, to_global)` for each 16 bytes of the tile. Bytes [first,
+  /// end) of the 16 are in bounds, and `to_global` points to byte `first` in global memory.
   template <class Visit>
   void for_each_granule(const Tile& tile, U32 address, std::byte* shared, Visit visit) const {
     tile.for_each_row([&](U32 row, U64 offset) {
@@ -220,7 +220,7 @@ class BulkCopier {
       frame_.checker->on_counted_write(lane_, signal, state, address, bytes);
   }
 
-  /// The mbarrier that counts a copy lies in the block that gets the data.
+  /// Adds the copy to the trace. Its mbarrier lies in the block that receives the data.
   const BulkCopy& record(BulkCopy copy, int rank) const {
     copy.barrier = address_in_block(rank, locate_mbarrier(frame_, lane_, input(kCopyBarrier)));
     if (copy_.sources[1].present()) {

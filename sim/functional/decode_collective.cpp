@@ -67,7 +67,8 @@ void run_match(const Step& step, Frame& frame) {
   frame.write_predicate(step.out[1], all ? kAllLanes : 0);
 }
 
-/// From PTX it has the member mask as a second source, since several groups may reduce at once.
+/// Executes redux. From PTX its second source is the member mask, since several groups of lanes may
+/// reduce at once.
 void run_redux(const Step& step, Frame& frame) {
   const Instruction& redux = *step.instruction;
   const Row& values = frame.row(step.in[0]);
@@ -150,7 +151,7 @@ void decode_mma(StepBuilder& b) {
   b.emit(run_mma, out, in);
 }
 
-/// For operations whose register and predicate results may come in either order, or alone.
+/// Emits a step whose register and predicate results may come in either order, or alone.
 void emit_with_results(StepBuilder& b, StepFunction function, StepBuilder::Slots in) {
   Slot row = b.scratch();
   Slot predicate = kDiscardedPredicate;

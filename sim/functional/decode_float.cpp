@@ -33,7 +33,7 @@ constexpr std::array kFloatRules = {
 
 bool is_bfloat(Type type) { return type == Type::bf16 || type == Type::bf16x2; }
 
-/// A number in `type`; in both halves if that has 16 bits.
+/// A constant of type `type`. A 16-bit value is repeated in both halves.
 Slot float_constant(StepBuilder& b, const Number& number, Type type) {
   const U64 bits = pack(number, type, Rounding::nearest);
   return b.constant(is_half(type) ? join_halves(bits, bits) : bits);
@@ -75,8 +75,8 @@ void emit_rounded(StepBuilder& b, LaneOp operation, Slot result, const Inputs& i
   if (directed) b.emit(set_host_rounding, {}, {static_cast<Slot>(Rounding::nearest)});
 }
 
-/// An operation on f32 values. That of a minimum or a maximum may have xorsign and NaN.
-/// xorsign reads the top bits of `signs`.
+/// Emits an f32 operation, with the xorsign and NaN modifiers of min and max. xorsign reads the top
+/// bits of `signs`.
 Slot compute_f32(StepBuilder& b, LaneOp operation, Slot x, Slot y, std::array<Slot, 2> signs) {
   const auto input = [&](Slot value) {
     return b.modifiers.xor_sign ? b.compute(LaneOp::and32, {value, b.constant(~kSignBit)}) : value;
@@ -130,8 +130,9 @@ Inputs float_inputs(StepBuilder& b, const FloatRule& rule) {
   return in;
 }
 
-/// .ftz rounds a quotient to 24 bits and then flushes it. One that reaches the least normal number
-/// only by the coarser rounding of subnormals is therefore zero; twice the quotient shows that.
+/// .ftz rounds a quotient to 24 bits and then flushes it. A quotient that reaches the smallest
+/// normal number only by the coarser rounding of subnormals is therefore zero. Dividing twice the
+/// dividend detects that case.
 void emit_flushed_quotient(StepBuilder& b, Slot result, Slot dividend, Slot divisor) {
   const Slot doubled = b.compute(LaneOp::add_f32, {dividend, dividend});
   emit_rounded(b, LaneOp::div_f32, doubled, {doubled, divisor});

@@ -24,7 +24,7 @@ void decode_move(StepBuilder& b) {
   b.finish(LaneOp::move32, {a});
 }
 
-/// The exact result in 64 bits, clamped to 32.
+/// Saturating add or subtract: computes the exact result in 64 bits, and clamps it to 32.
 void decode_saturated_sum(StepBuilder& b, bool subtract) {
   require(b.instruction.type == Type::s32, kWrongType);
   Slot sum = b.compute(LaneOp::mad_wide_s32, {b.source(0), b.constant(1), b.constant(0)});
@@ -67,7 +67,7 @@ void decode_product(StepBuilder& b, bool adds) {
   }
 }
 
-/// The greatest or the least of `value` and the sources from number `next` on.
+/// Emits the maximum or minimum of `value` and the sources from index `next` on.
 void decode_extreme(StepBuilder& b, bool greatest, Slot value, std::size_t next) {
   const Type type = b.instruction.type;
   do {
@@ -106,7 +106,7 @@ void decode_iadd3(StepBuilder& b) {
 
 void decode_lea(StepBuilder& b) {
   Operand first = b.operand(0);
-  // These apply to the shifted value.
+  // Negation and inversion apply to the shifted value.
   const bool negate = std::exchange(first.negate, false);
   const bool invert = std::exchange(first.invert, false);
   const Slot low = b.value(first, Type::u32);

@@ -13,11 +13,12 @@ namespace {
 
 constexpr int kMbarrierBytes = 8;
 
-/// `a` and `b` are the instruction's sources, or the two words of a state.
+/// A lane's mbarrier operand in trace form. `a` and `b` are the instruction's sources, or the two
+/// words of a state.
 U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
   if (waits_for_mbarrier(instruction.opcode)) return a >> 31;
   if (instruction.opcode == Opcode::mbarrier_arrive) return arrival_operand(a, b);
-  // Machine code computes the whole state, in which a count that is too large spoils other fields.
+  // SASS computes the whole state word, in which too large a count corrupts other fields.
   const bool whole_state = type_words(instruction.type) == 2;
   const std::int64_t count = whole_state ? Mbarrier::from_state(join_words(a, b)).expected : a;
   if (count == 0 || count > Mbarrier::kMaxCount ||
@@ -79,7 +80,7 @@ void run_counted_store(const Step& step, Frame& frame) {
   });
 }
 
-/// Returns the row of its target addresses.
+/// Emits the store of st.async, and returns the row that holds its destination addresses.
 Slot decode_counted_store(StepBuilder& b) {
   const Instruction& store = b.instruction;
   const std::size_t words = store.sources.size() - 2;

@@ -1,4 +1,4 @@
-// Operations on several small values in one word.
+// Decodes packed (SIMD within a word) operations and conversions.
 #include <algorithm>
 #include <utility>
 
@@ -112,7 +112,8 @@ U32 convert_element(const Instruction& cvt, U32 value) {
   return std::clamp(static_cast<S32>(value), least, least + span - 1);
 }
 
-/// The inputs are the high value, the low value, and what goes above both.
+/// Converts two values and packs them. The inputs are the high value, the low value, and the bits
+/// to put above both.
 void convert_pair(const Step& step, Frame& frame) {
   const Instruction& cvt = *step.instruction;
   const int bits = packed_bits(cvt);

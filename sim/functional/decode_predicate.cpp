@@ -7,7 +7,7 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// In the order of Compare.
+/// The outcomes that satisfy each comparison, indexed by Compare.
 constexpr std::array<U32, 16> kConditions = {0,
                                              kLess,
                                              kEqual,
@@ -25,7 +25,7 @@ constexpr std::array<U32, 16> kConditions = {0,
                                              kUnordered | kGreater | kEqual,
                                              kUnordered | kLess | kEqual | kGreater};
 
-/// In the order of Combine.
+/// The truth table of each Boolean operation, indexed by Combine.
 constexpr std::array<U32, 3> kCombinations = {kTableA & kTableB, kTableA | kTableB,
                                               kTableA ^ kTableB};
 

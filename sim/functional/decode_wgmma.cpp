@@ -1,5 +1,5 @@
-// A warp's part of a wgmma is a row of m16n8 products, each with a depth of 32 bytes. Their
-// fragments are those of mma.sync, so the tensor core's arithmetic serves both.
+// A warp's part of a wgmma is executed as a row of m16n8 products, each spanning 32 bytes of K.
+// Their fragments are those of mma.sync, so both instructions share the tensor-core arithmetic.
 #include <algorithm>
 #include <cstring>
 
@@ -21,7 +21,7 @@ enum WgmmaInput : std::uint8_t { kWgmmaB, kWgmmaAdds, kWgmmaA };
 
 constexpr int kWgmmaDepthBytes = 32;
 
-/// A warp's part of A, if that is in shared memory, or the whole of B.
+/// The shared-memory layout of a warp's part of A, or of the whole of B.
 FactorLayout layout_of(const Step& step, const Frame& frame, WgmmaInput factor) {
   const MatrixShape& shape = step.instruction->shape;
   const U64 descriptor =
@@ -30,13 +30,13 @@ FactorLayout layout_of(const Step& step, const Frame& frame, WgmmaInput factor) 
   return {descriptor, shape.a_column_major, static_cast<U32>(frame.warp % kWarpgroupWarps * 2), 2};
 }
 
-/// Reads the fragments of a factor in shared memory.
+/// Reads fragments of a wgmma's A or B operand from shared memory.
 class SharedFactor {
  public:
   SharedFactor(const Frame& frame, const FactorLayout& layout)
       : frame_(frame), layout_(layout), memory_(frame.block->shared_of(frame.block->rank)) {}
 
-  /// The fragment of rows 8 * group and on, in one half of the depth.
+  /// The fragment for the eight rows from 8 * group, in one half of K.
   Row fragment(U32 group, U32 half) const {
     Row core;
     const U32 start = layout_.core_start(group, half);
@@ -79,7 +79,7 @@ std::array<Row, 4> left_fragments(const Step& step, const Frame& frame) {
   } else {
     for (U32 i = 0; i < 4; ++i) a[i] = frame.row(step.in[kWgmmaA + i]);
   }
-  // Negating either factor negates every product.
+  // Negating either A or B negates every product.
   if (wgmma.sources[0].negate == wgmma.sources[wgmma.shape.a_registers].negate) return a;
   U32 signs = kSignBit;
   for (int bits = 16; bits >= type_bits(wgmma.source_type); bits /= 2) signs |= signs >> bits;
@@ -89,7 +89,7 @@ std::array<Row, 4> left_fragments(const Step& step, const Frame& frame) {
   return a;
 }
 
-/// One m16n8 product of factors other than f16.
+/// One m16n8 product whose inputs are not f16.
 void multiply_typed(const Instruction& wgmma, const MmaOperands& operands, const Frame& frame,
                     MmaResult& sums) {
   thread_local Instruction mma{.opcode = Opcode::mma, .destinations = std::vector<Operand>(4)};
@@ -108,7 +108,7 @@ void multiply_typed(const Instruction& wgmma, const MmaOperands& operands, const
   std::copy(rows.end() - sums.size(), rows.end(), sums.begin());
 }
 
-/// Unoptimised machine code closes a group with a product of null descriptors, which nothing reads.
+/// Unoptimised SASS commits a group by a dummy wgmma with null descriptors, whose result is unused.
 bool only_commits(const Step& step, const Frame& frame) {
   const Instruction& wgmma = *step.instruction;
   return wgmma.modifiers.commits && wgmma.shape.n == kCoreRows &&
@@ -155,7 +155,7 @@ void run_wgmma(const Step& step, Frame& frame) {
   }
 }
 
-/// What is left of a wgmma whose result is not needed: its factors must lie in shared memory.
+/// Replaces a wgmma whose result is not needed: checks only that A and B lie in shared memory.
 void check_factor_bounds(const Step& step, Frame& frame) {
   if (only_commits(step, frame)) return;
   const U32 base = frame.block->launch->program.shared_base;
@@ -170,7 +170,8 @@ void check_factor_bounds(const Step& step, Frame& frame) {
   }
 }
 
-/// D and C are too many for a step, which finds them in the instruction.
+/// Validates D and C. They have more registers than a Step has slots, so the step reads them from
+/// the instruction.
 void check_accumulators(StepBuilder& b) {
   const Instruction& wgmma = b.instruction;
   const std::size_t first_c = wgmma.shape.a_registers + 1;

@@ -17,7 +17,7 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// These matter to timing alone.
+/// Whether the opcode affects only timing, and no value.
 bool has_no_effect(Opcode opcode) {
   return opcode == Opcode::nop ||
          (opcode >= Opcode::cp_async_commit && opcode <= Opcode::invalidate_l1);
@@ -58,8 +58,8 @@ Op::Kind kind_of(Opcode opcode, std::uint16_t flags) {
   return matrix ? Op::Kind::whole_warp : Op::Kind::plain;
 }
 
-/// Whether it may access the shared memory of another block of the cluster. Machine code loads and
-/// stores there by generic addresses only.
+/// Whether the instruction may access distributed shared memory (that of another block of the
+/// cluster). SASS loads and stores reach it by generic addresses only.
 bool may_reach_other_block(const Instruction& instruction, Isa isa) {
   const Opcode opcode = instruction.opcode;
   if (copies_in_bulk(opcode)) return instruction.copy_to.space == Space::shared;

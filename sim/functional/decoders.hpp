@@ -14,7 +14,7 @@ bool decode_packed(StepBuilder& b);
 bool decode_predicate(StepBuilder& b);
 bool decode_collective(StepBuilder& b);
 
-/// Records and checks the addresses of an access; with `move_data`, carries it out too.
+/// Emits steps that record and check an access's addresses, and with `move_data` also perform it.
 bool decode_access(StepBuilder& b, bool move_data);
 
 /// The variants of an operation on integers. Narrower types use those of 32 bits.
@@ -33,7 +33,7 @@ constexpr IntegerOps by_width(LaneOp narrow, LaneOp wide) { return {narrow, narr
 constexpr IntegerOps kCompareIntegers{LaneOp::compare_u32, LaneOp::compare_s32, LaneOp::compare_u64,
                                       LaneOp::compare_s64};
 
-/// The greater or the lesser of two integers.
+/// Emits the maximum or minimum of two integers.
 Slot integer_extreme(StepBuilder& b, Type type, bool greatest, Slot x, Slot y);
 
 /// Converts two values, from one packed source or from two, and packs the results.

@@ -23,7 +23,7 @@ struct BlockStorage {
   std::vector<Warp> warps;
 };
 
-/// What an SM's finished blocks leave for its next ones.
+/// A free list: the storage of an SM's finished blocks, which its next blocks reuse.
 using SpareStorage = std::vector<std::unique_ptr<BlockStorage>>;
 
 /// Gives the blocks of a cluster one array of shared memory, whichever of them starts first.
@@ -67,6 +67,7 @@ class ClusterMemories {
   std::map<U64, std::pair<std::shared_ptr<ClusterState>, U64>> starting_;
 };
 
+/// The functional execution of one resident block (CTA).
 class RunningBlock final : public BlockTrace {
  public:
   RunningBlock(LaunchState& launch, const DecodedProgram& code, U64 index, int sm,
@@ -104,8 +105,7 @@ class RunningBlock final : public BlockTrace {
 
   void resolve(int warp, Cycle issued) override {
     Warp& running = storage_->warps[warp];
-    // The logs may have grown since the caller published them, and an atomic works on memory
-    // itself.
+    // An ordered atomic bypasses the write logs, which may have grown since the last publish().
     if (running.awaits_order()) storage_->state.launch->global.publish();
     running.resolve(issued);
   }
@@ -113,7 +113,8 @@ class RunningBlock final : public BlockTrace {
   void fail_wait(int warp, LaneMask lanes) override { storage_->warps[warp].fail_wait(lanes); }
 
  private:
-  /// The first warp to leave a bar.red finds that all the others have voted.
+  /// Computes the result of a bar.red when its first warp resumes. All the others have voted by
+  /// then.
   void count_votes(BarrierVote own) {
     const auto took_part = [&](const Warp& warp) {
       return warp.vote().instruction != nullptr && warp.vote().barrier == own.barrier;
@@ -143,7 +144,7 @@ std::vector<bool> needed_instructions(const Program& program, Values values) {
 }
 
 bool touches_global_data(const Program& program, const std::vector<bool>& needed, bool maps_apart) {
-  // A tensor map that no parameter has room for must lie in a buffer.
+  // If no parameter is large enough to hold a tensor map, the map must be in global memory.
   const auto holds_map = [](const Parameter& one) { return one.bytes >= kTensorMapBytes; };
   if (!maps_apart &&
       std::ranges::count(program.instructions, Opcode::cp_tensor, &Instruction::opcode) != 0 &&
@@ -156,6 +157,7 @@ bool touches_global_data(const Program& program, const std::vector<bool>& needed
   return false;
 }
 
+/// The functional simulator of one launch.
 class Executor final : public TraceSource {
  public:
   Executor(const Program& program, const Launch& launch, std::vector<MemoryRegion> regions,
@@ -209,7 +211,8 @@ class Executor final : public TraceSource {
   bool prints_;
   DecodedProgram code_;
   ClusterMemories memories_;
-  std::vector<std::shared_ptr<SpareStorage>> spares_;  ///< By SM; a block may outlive this.
+  /// Indexed by SM. Shared, since a block may outlive the executor.
+  std::vector<std::shared_ptr<SpareStorage>> spares_;
 };
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace hgemmsim::functional {
 
 constexpr int kCoreRows = 8;
 
-/// Where a warp finds its part of a wgmma's factor in shared memory, by the factor's descriptor.
-/// A factor is made of core matrices: eight rows of 16 bytes, which run along K or, if the factor
-/// is transposed, along M or N. A group is the two core matrices for eight values of M or N.
+/// The shared-memory layout of a wgmma's A or B operand (a factor), decoded from its matrix
+/// descriptor. An operand is made of core matrices: eight rows of 16 bytes, which run along K or,
+/// if it is transposed, along M or N. A group is the two core matrices for eight values of M or N.
 class FactorLayout {
  public:
   FactorLayout(U64 descriptor, bool transposed, U32 first_group, U32 groups)
@@ -27,7 +27,7 @@ class FactorLayout {
 
   bool transposed() const { return transposed_; }
 
-  /// Where a core matrix starts, before the swizzle. `half` is the half of the depth.
+  /// The start address of a core matrix, before swizzling. `half` selects the half of K.
   U32 core_start(U32 group, U32 half) const {
     return start_ + core_offset(first_group_ + group, half);
   }
@@ -46,7 +46,7 @@ class FactorLayout {
     }
   }
 
-  /// The first address and the end of a range that holds every row.
+  /// A half-open address range that contains every row.
   std::pair<U32, U32> bounds() const {
     U32 first = kAddressMask;
     U32 last = 0;

@@ -131,7 +131,7 @@ GlobalMemory::GlobalMemory(std::vector<MemoryRegion> regions, const Program& pro
 const MemoryRegion* GlobalMemory::nearest(U64 address) {
   for (std::size_t i = 0; i < regions_.size(); ++i) {
     if (address - regions_[i].address >= regions_[i].bytes) continue;
-    // Reading first keeps the line shared among the threads.
+    // Testing before setting avoids invalidating the cache line in other host threads.
     if (!touched_[i].load(std::memory_order_relaxed)) touched_[i] = true;
     return &regions_[i];
   }

@@ -15,7 +15,7 @@
 
 namespace hgemmsim::functional {
 
-/// The widest access. Accesses are aligned, so none crosses a multiple of it.
+/// A granule is an aligned unit of 16 bytes, the widest access. No access crosses a granule.
 constexpr int kGranuleBytes = 16;
 using Granule = std::array<std::byte, kGranuleBytes>;
 
@@ -35,7 +35,8 @@ inline void copy_access(std::byte* to, const std::byte* from, int bytes) {
   }
 }
 
-/// One SM's global writes since they were last published.
+/// A per-SM store buffer with store-to-load forwarding: the SM's global writes since the last
+/// publish(). It keeps results independent of how host threads interleave.
 class alignas(64) WriteLog {
  public:
   struct Write {
@@ -47,7 +48,7 @@ class alignas(64) WriteLog {
   bool empty() const { return writes_.empty(); }
   bool may_have_written(std::size_t region) const { return (regions_ >> region % 64 & 1) != 0; }
   void note_region(std::size_t region) { regions_ |= U64{1} << region % 64; }
-  /// The caller fills in the data.
+  /// Appends a write. The caller fills in the returned data.
   Granule& add(std::byte* target, const Instruction& instruction) {
     Write& write = writes_.emplace_back();
     write.target = target;
@@ -57,14 +58,14 @@ class alignas(64) WriteLog {
 
   /// Reads memory as it will be once this log is applied.
   void read(std::byte* to, const std::byte* from, int bytes);
-  /// Bit i says that this log writes byte `from + i`. `bytes` is at most 16.
+  /// A mask whose bit i is set if this log writes byte `from + i`. `bytes` is at most 16.
   U32 written_bytes(const std::byte* from, int bytes);
 
   const std::vector<Write>& writes() const { return writes_; }
   void apply_and_clear();
 
  private:
-  /// The writes to one granule of host memory form a chain, newest first.
+  /// An entry of the hash table over granules. Each bucket is a chain of writes, newest first.
   struct Link {
     U32 write = 0;
     U32 older = 0;  ///< Index into links_, plus 1; 0 ends the chain.
@@ -72,19 +73,20 @@ class alignas(64) WriteLog {
 
   U32& bucket(std::uintptr_t granule);
   void index_new_writes();
-  /// Sets `matches_` to the writes that can show in these bytes.
+  /// Sets `matches_` to the logged writes that can affect these bytes.
   void find_matches(const std::byte* from, int bytes);
 
   std::vector<Write> writes_;
   U64 regions_ = 0;
-  // Built only when the SM loads from a region that it has written.
+  // The hash table is built only when the SM loads from a region that it has written.
   std::vector<U32> buckets_;
   std::vector<Link> links_;
   std::size_t indexed_ = 0;
   std::vector<U32> matches_;
 };
 
-/// The buffers and device variables of a launch.
+/// The functional model of global memory: a launch's buffers and device variables, and each SM's
+/// write log.
 class GlobalMemory {
  public:
   GlobalMemory(std::vector<MemoryRegion> regions, const Program& program, int sms,
@@ -101,14 +103,15 @@ class GlobalMemory {
     if (fill_) std::call_once(filled_[region], fill_, region);
   }
 
-  /// The record of a region that has unwritten bytes, as of the last publish(); else null.
+  /// The map of written bytes of a region that had unwritten bytes at the last publish(); else
+  /// null.
   WrittenBytes* partly_written(std::size_t region) const {
     WrittenBytes* written = region < regions_.size() ? regions_[region].written : nullptr;
     return written != nullptr && !written->complete() ? written : nullptr;
   }
 
   WriteLog& log(int sm) { return logs_.at(sm); }
-  /// Must be called before a log that was empty is added to.
+  /// Must be called before the first write is added to an empty log.
   void note_writes() { written_.store(true, std::memory_order_relaxed); }
   void publish();
 

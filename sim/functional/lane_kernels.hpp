@@ -15,25 +15,25 @@ enum class LaneOp : std::uint8_t {
   none
 };
 
-/// The loops over lanes, compiled for one of the host's instruction sets.
+/// The functions that loop over a warp's lanes, compiled for one host SIMD instruction set.
 struct LaneKernels {
   std::array<StepFunction, static_cast<int>(LaneOp::none)> operations;
   /// Transposes an 8x8 matrix of halves, of which lane 4r + i holds (r, 2i) and (r, 2i + 1).
   StepFunction transpose;
 
-  /// The addresses of the enabled lanes, and 0 for the rest. `rows` names the low and the high
-  /// words of the base, then those of the index.
+  /// Computes the effective addresses of the enabled lanes, and 0 for the rest. `rows` names the
+  /// low and the high words of the base, then those of the index.
   void (*form_addresses)(const Frame& frame, const Slot* rows, const Address& address,
                          LaneAddresses& addresses);
   /// The lanes whose address lies in [first, last] and is a multiple of `alignment`.
   LaneMask (*lanes_within)(const LaneAddresses& addresses, U64 first, U64 last, U64 alignment);
 
-  /// The vector form of tensor_mma. It returns false, having done nothing, if a factor is infinite
-  /// or a NaN, or if the arithmetic's sums do not fit 32 bits.
+  /// The vectorised tensor_mma. Returns false, having done nothing, if an element of A or B is
+  /// infinite or a NaN, or if the arithmetic's sums do not fit 32 bits.
   bool (*try_mma)(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d);
 };
 
-/// Those for the best instruction set that this host has.
+/// The lane kernels for the best SIMD instruction set that this host supports.
 const LaneKernels& lane_kernels();
 
 }  // namespace hgemmsim::functional

@@ -8,8 +8,8 @@
 #include "sim/base/half.hpp"
 #include "sim/functional/step.hpp"
 
-// The arithmetic of one lane that is too long for a line of lane_ops.def. What kernels use often
-// is free of branches, so that loops over it vectorise.
+// Per-lane arithmetic that is too long for a line of lane_ops.def. The common operations are free
+// of branches, so that loops over them vectorise.
 namespace hgemmsim::functional {
 
 constexpr U32 kSignBit = 0x80000000;
@@ -25,7 +25,8 @@ constexpr U32 canonical_bits(float value) {
   return (bits_of(value) & ~kSignBit) > kFloatInfinity ? kFloatNan : bits_of(value);
 }
 
-/// Double precision passes on a NaN among its operands, made quiet: b's first, then c's, then a's.
+/// NaN propagation in double precision: a NaN operand is returned, made quiet. b has priority, then
+/// c, then a.
 inline double with_nan_of(double result, double a, double b = 0, double c = 0) {
   constexpr U64 kQuietBit = U64{1} << 51;
   U64 nan = 0xfff8000000000000;
@@ -36,7 +37,7 @@ inline double with_nan_of(double result, double a, double b = 0, double c = 0) {
 constexpr U64 join_words(U32 low, U32 high) { return U64{high} << 32 | low; }
 constexpr U32 low_bits(U32 count) { return count >= 32 ? ~0U : (1U << (count & 31)) - 1; }
 
-/// `carries` counts the times that the sum passed 2^32.
+/// A 32-bit sum and the number of carries out of it.
 struct CarriedSum {
   U32 value;
   U32 carries;
@@ -72,7 +73,7 @@ constexpr T modulo(T a, T b) {
   return std::is_signed_v<T> && b == ~T{0} ? 0 : a % b;
 }
 
-/// Bit 4a + 2b + c of `table`, for each bit position.
+/// A three-input lookup table, as in LOP3: each result bit is bit 4a + 2b + c of `table`.
 constexpr U32 look_up_bits(U32 a, U32 b, U32 c, U32 table) {
   const auto choose = [](U32 which, U32 one, U32 zero) { return (which & one) | (~which & zero); };
   const auto by_c = [&](int entry) {
@@ -150,8 +151,8 @@ T float_max(T a, T b) {
   return -float_min(-a, -b);
 }
 
-/// Rounds `rounded + error` to odd, after which rounding to a format with at least two bits less
-/// gives what rounding the exact value would.
+/// Rounds `rounded + error` to odd. This avoids double rounding: rounding the result to a format
+/// with at least two bits fewer equals rounding the exact value.
 template <class T, class Error>
 T round_to_odd(T rounded, Error error) {
   const auto bits = bits_of(rounded);
@@ -189,7 +190,7 @@ constexpr U32 clamp_half(U32 half, U32 limit, U32 infinity, U32 for_nan) {
   return (half & 0x8000) != 0 ? 0 : std::min(magnitude, limit);
 }
 
-/// Whether the short sequence for a / b could overflow, underflow or meet a special value.
+/// FCHK: whether the fast path for a / b could overflow, underflow or meet a special value.
 constexpr bool division_needs_care(U32 a, U32 b) {
   const S32 a_exponent = static_cast<S32>(a >> 23 & 0xff) - 127;
   const S32 b_exponent = static_cast<S32>(b >> 23 & 0xff) - 127;

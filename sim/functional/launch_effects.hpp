@@ -7,9 +7,9 @@
 
 namespace hgemmsim {
 
-/// What a launch has done besides changing memory. It is complete once the executor is destroyed.
+/// The outputs of a launch other than memory. They are complete once the executor is destroyed.
 struct LaunchEffects {
-  std::string printed;  ///< By printf, in an order that does not depend on the host's threads.
+  std::string printed;          ///< printf output, in an order independent of the host's threads.
   std::vector<bool> touched;    ///< For each of the caller's regions, whether it was accessed.
   std::vector<Hazard> hazards;  ///< Found by Values::checked.
 };

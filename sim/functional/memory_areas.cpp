@@ -23,8 +23,7 @@ int rank_of(const BlockState& block, U32 address) {
   return std::cmp_less(rank, block.launch->launch.cluster.count()) ? rank : block.rank;
 }
 
-/// The rank that a shared address names, if it is a sound address in a block that the cluster
-/// lacks.
+/// The rank in a shared address, if the address is valid except that the cluster has no such block.
 std::optional<int> absent_rank(const Frame& frame, const Access& access, U32 address) {
   const BlockState& block = *frame.block;
   const Program& program = block.launch->program;
@@ -39,7 +38,7 @@ std::optional<int> absent_rank(const Frame& frame, const Access& access, U32 add
   return std::nullopt;
 }
 
-/// The shared memory of a block, as an address that names it sees it.
+/// The shared memory of block `rank`, based so that `address` indexes it.
 Area shared_area(const Frame& frame, U64 window, U32 address, int rank) {
   BlockState& block = *frame.block;
   if (rank != block.rank) require_running_block(frame, frame.first_lane(), rank);

@@ -6,13 +6,13 @@
 
 namespace hgemmsim::functional {
 
-/// A stretch of addresses that a warp may access, and the host memory behind it.
+/// A contiguous range of simulated addresses, and the host memory that backs it.
 struct Area {
   Space space = Space::none;
   U64 start = 0;
   U64 bytes = 0;
   std::byte* data = nullptr;
-  std::size_t lane_pitch = 0;  ///< Local memory is each lane's own.
+  std::size_t lane_pitch = 0;  ///< The distance between lanes' data; nonzero only for local memory.
   std::size_t region = 0;      ///< Index into GlobalMemory::regions().
 
   std::byte* place(int lane, U64 address) const {
@@ -20,13 +20,13 @@ struct Area {
   }
 };
 
-/// Throws LaneFault if that block of the cluster has left its SM.
+/// Throws LaneFault if the cluster's block of this rank has exited.
 void require_running_block(const Frame& frame, int lane, int rank);
 
 /// The area that holds `address`, or else the nearest.
 Area find_area(const Frame& frame, const Address& form, U64 address);
 
-/// What one instruction accesses.
+/// The memory access of one warp instruction.
 struct Access {
   const Address& form;
   const LaneAddresses& addresses;
@@ -38,7 +38,7 @@ struct Access {
 /// Throws the LaneFault of a lane whose access does not fit `area`.
 [[noreturn]] void fail_access(const Frame& frame, const Access& access, const Area& area, int lane);
 
-/// What one lane accesses in a piece.
+/// A contiguous range of bytes that one lane accesses.
 struct Stretch {
   int lane;
   U64 address, bytes;
@@ -46,17 +46,17 @@ struct Stretch {
   const char* verb;
 };
 
-/// The area that holds all of it. Throws LaneFault.
+/// The area that contains the whole range. Throws LaneFault if it is out of bounds or misaligned.
 Area find_bytes(const Frame& frame, Space space, const Stretch& stretch);
 
-/// The same for a shared address that may name another block of the cluster.
+/// A location in distributed shared memory: its host address, and the rank of its block.
 struct SharedBytes {
   std::byte* data;
   int rank;
 };
 SharedBytes find_shared_bytes(const Frame& frame, const Stretch& stretch);
 
-/// The log through which reads of this area must go; null if memory itself is current.
+/// The write log that reads of this area must go through; null if it holds no writes to the area.
 inline WriteLog* overlay_of(const Frame& frame, const Area& area) {
   if (area.space != Space::global) return nullptr;
   frame.block->launch->global.require_contents(area.region);

@@ -16,10 +16,11 @@ constexpr std::array kWritableSpaces = {Space::global, Space::shared, Space::loc
 
 bool only_stores(Opcode opcode) { return opcode == Opcode::st || opcode == Opcode::stmatrix; }
 
-/// A backward data-flow analysis. Its sets hold the registers, then the predicates.
+/// Strong liveness, a backward data-flow analysis: a variable is live only if a needed instruction
+/// reads it. The sets hold the registers, then the predicates.
 class NeedAnalysis {
  public:
-  /// With `all_needed`, it is an analysis of liveness.
+  /// With `all_needed`, this is ordinary liveness analysis.
   NeedAnalysis(const Program& program, bool all_needed)
       : program_(program),
         flow_(analyse_control_flow(program.instructions)),
@@ -36,7 +37,7 @@ class NeedAnalysis {
     return needed_;
   }
 
-  /// For after run().
+  /// The variables that are live at the kernel's entry. Call run() first.
   std::vector<std::uint32_t> needed_at_start() const {
     std::vector<std::uint32_t> variables;
     for (std::uint32_t variable = 0; variable < nothing_.size(); ++variable) {
@@ -87,7 +88,7 @@ class NeedAnalysis {
     }
 
     const auto read = [&](const Operand& operand) { use(operand, instruction.guard, live); };
-    // The sources of control instructions and of copies shape the trace themselves.
+    // The sources of control instructions and copies are always needed: they determine the trace.
     const Opcode opcode = instruction.opcode;
     if (needed || opcode >= Opcode::bra || opcode == Opcode::cp_async ||
         prefetches_tensor(instruction) || (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
@@ -153,7 +154,7 @@ class NeedAnalysis {
   Set nothing_;
   std::vector<Set> at_entry_;
   Set after_calls_;
-  /// Within a block, the live places that matter only where a guard holds. Without this, a guarded
+  /// Within a basic block, the variables that are live only under a guard. Without this, a guarded
   /// address would seem to depend on whatever its register held before.
   std::map<std::size_t, Operand> only_under_;
   std::vector<bool> needed_;

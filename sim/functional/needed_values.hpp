@@ -6,8 +6,9 @@
 
 namespace hgemmsim::functional {
 
-/// For each instruction, whether what it writes to registers or memory can reach an address, a
-/// branch, a barrier or a guard. Each memory space counts as one variable that no store kills.
+/// The backward slice that timing needs: for each instruction, whether what it writes to registers
+/// or memory can reach an address, a branch, a barrier or a guard. Each memory space counts as one
+/// variable that no store kills.
 std::vector<bool> find_needed_values(const Program& program);
 
 /// Whether an access can touch this space.
@@ -15,7 +16,7 @@ constexpr bool may_touch(const Address& address, Space space) {
   return address.space == space || (address.space == Space::generic && space != Space::constant);
 }
 
-/// The variables that some path from the kernel's start reads before it writes them.
+/// The variables that are live at the kernel's entry: read before they are written on some path.
 std::vector<std::uint32_t> find_variables_read_before_written(const Program& program);
 
 /// Calls `visit` with each variable that an operand names. A program's variables are its registers
@@ -32,7 +33,7 @@ void for_each_variable(const Program& program, const Operand& operand, Visit vis
 }
 
 /// Whether the kernel has the fence that acquires a tensor map (a strong nop), which must follow an
-/// edit of one. Its copies then depend on what it writes to global memory.
+/// edit of one. The kernel's copies then depend on what it writes to global memory.
 bool may_edit_tensor_maps(const Program& program);
 
 }  // namespace hgemmsim::functional

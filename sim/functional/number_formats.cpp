@@ -11,7 +11,7 @@ namespace {
 struct FloatFormat {
   int exponent_bits, fraction_bits;
   int padding = 0;           ///< Zeros below the fraction.
-  bool has_infinity = true;  ///< If not, only the last code is special, and is the NaN.
+  bool has_infinity = true;  ///< If false, only the highest code is special, and is the NaN.
 
   int least_exponent() const { return 2 - (1 << (exponent_bits - 1)) - fraction_bits; }
   U64 sign() const { return U64{1} << (exponent_bits + fraction_bits); }
@@ -140,8 +140,8 @@ U64 convert(U64 bits, Type from, Type to, const Modifiers& modifiers) {
     return extend_integer(extend_integer(bits, from), to);
   }
   Number number = unpack(bits, from);
-  // cvt.rna is compiled to integer arithmetic. It only cuts a NaN, and .satfinite then takes one
-  // unit off, as from an infinity.
+  // cvt.rna is compiled to integer arithmetic. It only truncates a NaN, and .satfinite then
+  // subtracts one ulp, as from an infinity.
   if (number.kind == Number::Kind::nan && modifiers.rounding == Rounding::nearest_away) {
     const int padding = format_of(to).padding;
     return ((bits >> padding) - (modifiers.finite ? 1 : 0)) << padding;

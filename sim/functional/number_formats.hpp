@@ -24,10 +24,11 @@ int fraction_bits(Type type);
 /// bit: that of a subnormal is not normalised.
 Number unpack(U64 bits, Type type);
 
-/// Rounds once. An integer saturates and is extended to 64 bits; a NaN becomes the GPU's own.
+/// Encodes a number as `type`, rounding once. An integer saturates and is extended to 64 bits; a
+/// NaN becomes the GPU's canonical NaN.
 U64 pack(const Number& number, Type type, Rounding rounding);
 
-/// What cvt gives, but for flushing and .sat of floats.
+/// The result of cvt, except for flushing subnormals and .sat of floats.
 U64 convert(U64 bits, Type from, Type to, const Modifiers& modifiers);
 
 }  // namespace hgemmsim::functional

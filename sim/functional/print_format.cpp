@@ -15,7 +15,7 @@ bool is_one_of(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 
-/// A field that is too wide to be meant is left unconverted.
+/// Formats one value with snprintf. A result over kLongestConversion is left unconverted.
 template <class Value>
 std::string convert_on_host(const std::string& specification, Value value) {
   const int length = std::snprintf(nullptr, 0, specification.c_str(), value);

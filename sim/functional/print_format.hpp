@@ -7,7 +7,7 @@
 
 namespace hgemmsim::functional {
 
-/// Where a printf finds its arguments.
+/// The simulated memory from which printf reads its arguments.
 class PrintMemory {
  public:
   virtual ~PrintMemory() = default;
@@ -15,20 +15,21 @@ class PrintMemory {
   virtual std::string text(std::uint64_t address) const = 0;
 };
 
-/// The format of a device printf. What is not a conversion that CUDA knows is printed as it stands.
+/// A parsed format string of a device printf. A conversion that CUDA does not know is printed as
+/// is.
 class PrintFormat {
  public:
   explicit PrintFormat(std::string_view format);
 
   int arguments() const;
-  /// The arguments lie from `address` on, each aligned to its size.
+  /// Formats the arguments, which lie from `address` on, each aligned to its size.
   std::string fill(const PrintMemory& memory, std::uint64_t address) const;
 
  private:
   struct Piece {
-    std::string text;  ///< Literal; or of a conversion, its %, flags, width and precision.
+    std::string text;  ///< Literal text, or a conversion's %, flags, width and precision.
     char conversion = 0;
-    int bits = 32;  ///< Of an integer.
+    int bits = 32;  ///< The width of an integer argument.
   };
 
   std::vector<Piece> pieces_;

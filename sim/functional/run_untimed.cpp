@@ -31,8 +31,8 @@ class UntimedBlock {
 
   bool finished() const { return barriers_.live_warps() == 0; }
 
-  /// `clock` counts instructions, so that time passes for a kernel that waits for it. Returns
-  /// whether any warp moved.
+  /// Runs one chunk of each ready warp, and returns whether any warp ran. `clock` counts
+  /// instructions, so that time passes for a kernel that polls the clock.
   bool take_turn(TraceChunk& chunk, Cycle& clock) {
     bool moved = false;
     for (std::size_t index = 0; index < warps_.size(); ++index) {
@@ -63,7 +63,7 @@ class UntimedBlock {
     std::uint64_t instructions = 0;
   };
 
-  /// Returns false if the warp must still wait on its cluster.
+  /// Tries to end a warp's wait in ClusterSync. Returns false if the warp must keep waiting.
   bool end_wait(int index) {
     const int member = first_member_ + index;
     if (sync_->wait_of(member) == nullptr || sync_->try_end_wait(member)) return true;
@@ -151,6 +151,7 @@ class UntimedBlock {
   BlockBarriers<int> barriers_;
 };
 
+/// Runs the blocks of one cluster round-robin, and detects a deadlock among them.
 class UntimedCluster {
  public:
   UntimedCluster(TraceSource& source, std::uint64_t index, std::uint64_t max_warp_instructions)

@@ -21,7 +21,7 @@ struct Argument {
   bool is_zero() const { return exponent == -127; }
   bool is_special() const { return exponent == 128; }
   bool is_nan() const { return is_special() && fraction != 0; }
-  /// The magnitude in units of 2^-`point`, cut, and modulo 2^32.
+  /// The magnitude in units of 2^-`point`, truncated, and modulo 2^32.
   U32 fixed_point(int point) const {
     const U32 significand = fraction | 1U << kFractionBits;
     const int shift = exponent + point - kFractionBits;
@@ -40,7 +40,8 @@ S64 cut_square(U32 offset) {
   return sum / 2;
 }
 
-/// The upper bits of `position` choose a parabola, and the others are the offset along it.
+/// Piecewise quadratic interpolation. The upper bits of `position` select the table entry, and the
+/// others are the offset within its interval.
 S64 interpolate(const Table& table, U32 position) {
   const Parabola& piece = table.pieces[position >> kOffsetBits];
   const U32 offset = position & low_bits(kOffsetBits);
@@ -48,7 +49,7 @@ S64 interpolate(const Table& table, U32 position) {
          piece.quadratic * cut_square(offset);
 }
 
-/// magnitude * 2^exponent, cut to a normal f32 or flushed.
+/// magnitude * 2^exponent, truncated to a normal f32 or flushed to zero.
 U32 cut_to_float(U64 magnitude, int exponent) {
   if (magnitude == 0) return 0;
   const int zeros = std::countl_zero(magnitude);
@@ -57,7 +58,7 @@ U32 cut_to_float(U64 magnitude, int exponent) {
   return field <= 0 ? 0 : field << kFractionBits | magnitude << zeros << 1 >> (64 - kFractionBits);
 }
 
-/// Where a root's table, which spans [1, 4), has the argument.
+/// The argument's position in the table of sqrt or rsqrt, which spans [1, 4).
 U32 root_position(const Argument& x) { return (x.exponent & 1) << kFractionBits | x.fraction; }
 
 U32 sine_of_quadrant(U32 position, U32 sign) {
@@ -123,7 +124,7 @@ U32 cos(U32 x) {
 }
 
 U32 tanh(U32 x) {
-  // Each binade from 2^-8 up has a power of two of pieces. These are their logarithms.
+  // log2 of the number of table entries in each binade, from 2^-8 up.
   constexpr std::array kPieceBits = {0, 0, 0, 1, 1, 2, 2, 2, 3, 4, 3};
   const Argument a(x);
   const int binade = a.exponent + 8;

@@ -7,7 +7,7 @@ namespace hgemmsim::functional {
 /// Writes 64 bits of the SpecialRegister whose number is the step's first input.
 void read_special_register(const Step& step, Frame& frame);
 
-/// Whether the instruction reads a special register that depends on when or where it runs.
+/// Whether the instruction reads the clock, the global timer or the SM's number.
 bool reads_time_or_place(const Instruction& instruction);
 
 }  // namespace hgemmsim::functional

@@ -11,7 +11,8 @@
 #include "sim/isa/instruction.hpp"
 #include "sim/trace/trace_source.hpp"
 
-// An instruction is decoded once into steps: calls of a function on whole rows of lanes.
+// The executor is a threaded-code interpreter. Each instruction is decoded once into steps
+// (micro-operations), each a function call that operates on all the lanes of a warp.
 namespace hgemmsim::functional {
 
 using U32 = std::uint32_t;
@@ -19,10 +20,11 @@ using S32 = std::int32_t;
 using U64 = std::uint64_t;
 using S64 = std::int64_t;
 
-/// One 32-bit register of every lane. A 64-bit value takes two rows, the low words first.
+/// One 32-bit register across all lanes. A 64-bit value takes two rows, the low words first.
 struct alignas(64) Row : std::array<U32, kWarpSize> {};
 
-/// Names a row or a predicate: twice its index, plus 1 for a constant row or an inverted predicate.
+/// A step's operand, a row or a predicate: twice its index, plus 1 for a constant row or an
+/// inverted predicate.
 using Slot = std::uint32_t;
 
 constexpr Slot next_row(Slot row) { return row + 2; }
@@ -36,17 +38,17 @@ constexpr U32 kReservedPredicates = 2;
 struct BlockState;
 class WarpChecker;
 
-/// A warp as a step sees it.
+/// The warp state that a step operates on: registers, predicates and the execution mask.
 struct Frame {
   Row* registers = nullptr;
   const Row* constants = nullptr;
   LaneMask* predicates = nullptr;
-  LaneMask enabled = 0;  ///< Never empty.
+  LaneMask enabled = 0;  ///< The execution mask. Never empty.
   int warp = 0;
   BlockState* block = nullptr;
   std::vector<LaneAddresses>* addresses = nullptr;  ///< Where accesses are recorded.
   TraceChunk* chunk = nullptr;
-  Cycle clock = 0;  ///< Known only to deferred steps.
+  Cycle clock = 0;  ///< The issue cycle; valid only in deferred steps.
   U32 barrier_result = 0;
   WarpChecker* checker = nullptr;  ///< Null if the hazard checks are off.
 
@@ -75,9 +77,10 @@ struct Frame {
 };
 
 struct Step;
-/// Reads all its inputs before it writes an output, and writes only the enabled lanes.
+/// Executes a step. It reads all inputs before it writes an output, and writes only enabled lanes.
 using StepFunction = void (*)(const Step&, Frame&);
 
+/// One micro-operation of a decoded instruction.
 struct Step {
   StepFunction run = nullptr;
   const Instruction* instruction = nullptr;
@@ -85,7 +88,7 @@ struct Step {
   std::array<Slot, 10> in{};
 };
 
-/// Thrown while a warp runs; its block adds where it happened and makes it a KernelFault.
+/// A fault in one lane. Warp catches it, adds the thread and the PC, and throws a KernelFault.
 struct LaneFault {
   int lane = 0;
   std::string what;

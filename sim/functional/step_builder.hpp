@@ -19,9 +19,9 @@ struct Unsupported {
 /// The steps of a whole program, and the storage that they use.
 struct StepPool {
   std::vector<Step> steps;
-  std::vector<Row> constants;  ///< Immediates and constant-bank operands, in every lane.
+  std::vector<Row> constants;  ///< Immediates and constant-bank operands, broadcast to all lanes.
   std::map<U64, Slot> constant_slots;
-  U32 rows = 0;  ///< A warp's: the program's registers, then scratch rows.
+  U32 rows = 0;  ///< Rows per warp: the program's registers, then scratch rows.
   U32 predicates = 0;
 };
 
@@ -52,11 +52,11 @@ class StepBuilder {
   /// The value of a source that must be an immediate.
   U64 immediate(std::size_t source) const;
 
-  /// A destination that is absent gets a place that nothing reads.
+  /// A destination's row. An absent destination gets a scratch row.
   Slot destination(std::size_t destination, int words);
   Slot predicate_destination(std::size_t destination) const;
 
-  /// These have room for 64 bits.
+  /// constant() and scratch() each allocate two rows, enough for 64 bits.
   Slot constant(U64 value);
   Slot scratch();
   Slot scratch_predicate();
@@ -64,11 +64,11 @@ class StepBuilder {
   void emit(StepFunction function, std::span<const Slot> out, std::span<const Slot> in);
   void emit(StepFunction function, Slots out, Slots in);
   void emit(LaneOp operation, Slots out, Slots in);
-  /// Leaves the result in new scratch rows.
+  /// Emits an operation into new scratch rows, and returns them.
   Slot compute(LaneOp operation, Slots in);
-  /// Leaves the result in the first destination.
+  /// Emits an operation into the instruction's first destination.
   void finish(LaneOp operation, Slots in, int words = 1);
-  /// out = bit 4a + 2b + c of `table`.
+  /// Emits a predicate lookup table: out = bit 4a + 2b + c of `table`.
   void emit_logic(Slot out, Slot a, Slot b, Slot c, U32 table);
 
   /// Gives every lane of the uniform destinations the result of the first enabled lane.

@@ -68,7 +68,7 @@ void call_system(const Step& step, Frame& frame) {
     if (pointer(1) == 0) return;
     const PrintFormat format(memory.text(pointer(1)));
     results[lane] = format.arguments();
-    // Without a reader the values may not have been computed.
+    // If the caller collects no effects, the arguments may not have been computed.
     if (launch.effects != nullptr)
       launch.printed[frame.block->sm] += format.fill(memory, pointer(3));
   });

@@ -4,7 +4,7 @@
 
 namespace hgemmsim::functional {
 
-/// printf and assert.
+/// Decodes a call of device printf or assert.
 void decode_system_call(StepBuilder& b);
 
 }  // namespace hgemmsim::functional

@@ -40,7 +40,8 @@ std::optional<Number> special_sum(std::span<const Term> terms) {
   return sum;
 }
 
-/// Aligns the terms to the largest, cuts each, adds them exactly and rounds once.
+/// A fused sum: aligns the terms to the largest exponent, truncates each, adds them exactly and
+/// rounds once.
 U32 fused_sum(std::span<const Term> terms, Type accumulator, const TensorArithmetic& arithmetic) {
   const bool f16 = accumulator == Type::f16;
   const Rounding rounding = f16 ? Rounding::nearest : Rounding::zero;
@@ -60,7 +61,7 @@ U32 fused_sum(std::span<const Term> terms, Type accumulator, const TensorArithme
   }
   const Number total{
       .negative = sum < 0, .significand = static_cast<U64>(std::abs(sum)), .exponent = unit};
-  // A sum that is too large is infinite even where it is otherwise cut.
+  // Overflow gives infinity, even when the sum is otherwise rounded toward zero.
   const bool overflows = sum != 0 && 64 - std::countl_zero(total.significand) + unit > 128;
   const U32 bits = pack(total, accumulator, overflows ? Rounding::nearest : rounding);
   return unpack(bits, accumulator).is_zero() ? 0 : bits;
@@ -71,7 +72,7 @@ U32 half_at(std::span<const Row* const> fragment, int lane, int v) {
   return (*fragment[v / 2])[lane] >> 16 * (v % 2) & 0xffff;
 }
 
-/// Element k of row or column `line` of a factor of m8n8k4.
+/// Element k of row `line` of A, or of column `line` of B, in m8n8k4.
 U32 octet_factor(std::span<const Row* const> fragment, bool across, int lane, int line, int k) {
   return across ? half_at(fragment, octet::lane_at(lane, (line & 4) + k), line & 3)
                 : half_at(fragment, octet::lane_at(lane, line), k);
@@ -98,7 +99,7 @@ void gather_factors(const MmaOperands& operands, int lane, int v, U32* a, U32* b
 
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
                Type accumulator, const TensorArithmetic& arithmetic) {
-  // A tf32 product takes the place of two.
+  // A tf32 product uses two of the adder's inputs.
   const int places = std::min(arithmetic.products_per_sum, kMaxDepth);
   const std::size_t block = factor == Type::tf32 ? divide_up(places, 2) : places;
   const int point = 2 * fraction_bits(factor);

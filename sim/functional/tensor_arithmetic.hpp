@@ -6,16 +6,16 @@
 #include "sim/config/gpu_config.hpp"
 #include "sim/functional/number_formats.hpp"
 
-// What a tensor core computes, to the bit, written for clarity. tensor_vector-inl.hpp is the fast
+// The bit-exact reference model of tensor-core arithmetic. tensor_vector-inl.hpp is the vectorised
 // form. docs/execution.md states the rule and its sources.
 namespace hgemmsim::functional {
 
-/// c + a . b for factors of f16, bf16 or tf32. c and the result have the type `accumulator`, f16
-/// or f32.
+/// The dot product c + a . b for inputs of f16, bf16 or tf32. c and the result have the type
+/// `accumulator`, f16 or f32.
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
                Type accumulator, const TensorArithmetic& arithmetic);
 
-/// The same for the bits of at most 16 pairs of f16.
+/// The same dot product for at most 16 pairs of f16, given as bits.
 U32 tensor_dot(std::span<const U32> a, std::span<const U32> b, U32 c, Type accumulator,
                const TensorArithmetic& arithmetic);
 

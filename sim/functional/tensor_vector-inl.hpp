@@ -1,6 +1,6 @@
-// The vector form of tensor_arithmetic.cpp. A product of two halves is exact in f32, and so is its
-// scaling by a power of two, after which conversion to an integer is the hardware's cut.
-// Highway includes this file once for each instruction set, hence the guard that toggles.
+// The vectorised form of tensor_arithmetic.cpp. A product of two halves is exact in f32, and so is
+// its scaling by a power of two, after which conversion to an integer truncates as the hardware
+// does. Highway includes this file once for each instruction set, hence the guard that toggles.
 #if defined(HGEMMSIM_TENSOR_VECTOR_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef HGEMMSIM_TENSOR_VECTOR_INL
 #undef HGEMMSIM_TENSOR_VECTOR_INL
@@ -23,7 +23,8 @@ constexpr S32 kZeroExponent = -1000;
 
 inline float power_of_two(S32 exponent) { return float_of((exponent + 127) << 23); }
 
-/// Finite halves, taken apart from words that each hold k and k + 1: the first index is k % 2.
+/// Finite halves, unpacked from words that each hold elements k and k + 1. The first index is k %
+/// 2.
 template <int kWords>
 struct Factors {
   alignas(64) std::array<std::array<float, kWords>, 2> value;
@@ -44,7 +45,7 @@ struct Factors {
   }
 };
 
-/// kCount dot products under way. Each is c + products * 2^(exponent - fraction_bits).
+/// kCount dot products in progress. Each is c + products * 2^(exponent - fraction_bits).
 template <int kCount, bool kF32>
 struct Sums {
   alignas(64) std::array<U32, kCount> c;  ///< In the accumulator's format.
@@ -52,9 +53,9 @@ struct Sums {
   alignas(64) std::array<float, kCount> scale;
   alignas(64) std::array<S32, kCount> products;
 
-  /// Takes `exponent` as the largest among the products, and lets c take part.
+  /// Raises `exponent`, the products' largest, to cover c, and computes the alignment scale.
   void align(const TensorArithmetic& arithmetic) {
-    // No product lies below 2^-28, and finish() passes on an f32 that is alone and smaller.
+    // No product lies below 2^-28, and finish() returns a smaller f32 addend unchanged.
     const S32 floor = kF32 ? kMinExponent : std::max(arithmetic.f16_exponent_floor, kMinExponent);
     const S32 fraction_bits = arithmetic.fraction_bits;
     for (int i = 0; i < kCount; ++i) {
@@ -84,7 +85,7 @@ struct Sums {
  private:
   static constexpr S32 kMinExponent = -64;
 
-  /// (a + b) * 2^unit, though the sum may need 33 bits: cut for f32, and rounded to odd for f16.
+  /// (a + b) * 2^unit, where the sum may need 33 bits: truncated for f32, rounded to odd for f16.
   static float to_float(S32 a, S32 b, S32 unit) {
     const U32 negative = ((a >> 1) + (b >> 1) + (a & b & 1)) >> 31;
     const U32 magnitude = ((static_cast<U32>(a) + b) ^ negative) - negative;
@@ -136,7 +137,7 @@ class Tile {
   using Words = hn::CappedTag<U32, 8>;
 
   static U32 a_index(U32 row, U32 k) { return k / 2 * kRows + row; }
-  /// Of column 0; the others follow at every fourth place.
+  /// The index of element k of column 0. Later columns follow at a stride of 4.
   static U32 b_index(U32 k) { return k / 8 * kWarpSize + k % 8 / 2; }
 
   /// Lane 4g + t of a fragment's register is row g of column t.
@@ -227,7 +228,7 @@ class Tile {
   }
 };
 
-/// One step of Volta's m8n8k4. Each dot product has its own copy of its factors.
+/// One step of Volta's m8n8k4. Each dot product has its own copy of its inputs.
 template <bool kF32>
 class OctetStep {
  public:
@@ -258,7 +259,7 @@ class OctetStep {
   using Pairs = Factors<2 * kWarpSize>;
   using Owners = std::array<std::array<S32, kWarpSize>, 8>;
 
-  /// For each value of each lane's accumulator, the lane that holds its line.
+  /// For each value of each lane's accumulator, the lane that holds its row of A or column of B.
   static constexpr Owners owners(int (*line)(int, int, bool)) {
     Owners table{};
     for (int v = 0; v < 8; ++v) {
@@ -269,7 +270,7 @@ class OctetStep {
   static constexpr Owners kRowOwner = owners(octet::row);
   static constexpr Owners kColumnOwner = owners(octet::column);
 
-  /// A factor that is held `across` needs each four lanes' 4x4 halves transposed.
+  /// Arranges an operand as Lines. If `across`, the 4x4 halves of each four lanes are transposed.
   static Lines by_lines(const Row* first, const Row* second, bool across) {
     Lines lines;
     std::ranges::copy(*first, lines.begin());

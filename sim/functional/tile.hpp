@@ -9,23 +9,23 @@
 
 namespace hgemmsim::functional {
 
-/// The box of a tensor at some coordinates: rows along dimension 0, which lie one after another in
-/// shared memory.
+/// The box that a TMA copy moves, at given coordinates of a tensor. It consists of rows along
+/// dimension 0, which are consecutive in shared memory.
 class Tile {
  public:
   Tile(const TensorMap& map, std::span<const S32> corner);
 
   U32 rows() const { return rows_; }
   U32 row_bytes() const { return row_bytes_; }
-  /// In shared memory. A swizzled row takes the swizzle's whole span.
+  /// The row pitch in shared memory. A swizzled row takes the swizzle's whole span.
   U32 row_pitch() const { return std::max<U32>(row_bytes_, swizzle_); }
-  /// The bytes of a row that are in bounds, if any of it is.
+  /// The byte range [first_inside, end_inside) of a row that is in bounds, if any of it is.
   U32 first_inside() const { return first_inside_; }
   U32 end_inside() const { return first_inside_ + footprint_.row_bytes; }
 
-  /// The part in bounds, and the size of the whole.
+  /// The copy's trace record: the rows that are in bounds, and the size of the whole box.
   const BulkCopy& footprint() const { return footprint_; }
-  /// From the first byte in bounds to the last.
+  /// The extent in global memory, from the first byte in bounds to the last.
   U64 span_bytes() const;
 
   /// Calls `visit(row, offset)` for each row, with the distance in global memory from the first

@@ -1,4 +1,4 @@
-// The operands are first gathered in consecutive rows, since a step cannot name so many.
+// The operands are first gathered in consecutive rows, since a Step has too few slots for them.
 #include "sim/functional/typed_mma.hpp"
 
 #include <algorithm>
@@ -20,7 +20,7 @@ U64 element_at(const Row* fragment, int bits, int lane, int index) {
   return fragment[index * bits / 32][lane] >> index * bits % 32 & low_bits(bits);
 }
 
-/// Element k of a row of A or of a column of B, of which the factor has `lines`.
+/// Element k of a row of A or a column of B. `lines` is the number of those rows or columns.
 U64 factor_at(const Row* fragment, int bits, int lines, int line, int k) {
   const int together = std::max(32 / bits, 1);
   const int run = k / together;
@@ -28,7 +28,7 @@ U64 factor_at(const Row* fragment, int bits, int lines, int line, int k) {
                     (run / 4 * (lines / 8) + line / 8) * together + k % together);
 }
 
-/// Where in its whole row lies element `k` of those that a sparse A stores.
+/// The column, in the dense matrix, of stored element `k` of a row of a sparse A.
 int sparse_position(const Instruction& mma, const Row& metadata, int row, int k) {
   const int bits = type_bits(mma.source_type);
   // Each index has two bits, and counts halves unless the elements are bytes.
@@ -114,8 +114,8 @@ void multiply_doubles(const Step& step, Frame& frame) {
   multiply_in_place<double>(*step.instruction, &frame.target(step.out[0]), decode, dot);
 }
 
-/// bf16 values that are all zero or normal in f16 give the same sums as those f16 would, and so can
-/// take the vector form. Returns whether they did.
+/// A fast path: bf16 values that are all zero or normal in f16 give the same sums as those f16
+/// would, so they can use the vectorised form. Returns whether it applied.
 bool multiply_as_halves(const Instruction& mma, const LaunchState& launch, Row* rows) {
   constexpr U32 kRebias = (127 - 15) << 10;
   const MatrixShape& shape = mma.shape;

@@ -131,7 +131,7 @@ void Warp::run_events(TraceChunk& chunk, std::size_t most) {
   }
 }
 
-/// Returns false if every lane has exited.
+/// Selects the path to run next. Returns false if every lane has exited.
 bool Warp::find_runnable_path() {
   while (paths_.live() != 0) {
     if (path_.lanes == 0) path_ = paths_.take_next();
@@ -149,7 +149,7 @@ bool Warp::find_runnable_path() {
   return false;
 }
 
-/// Returns false if the chunk must end.
+/// Executes a control instruction. Returns false if the chunk must end.
 bool Warp::run_control(TraceEvent& event) {
   if (is_asynchronous(instruction().opcode)) return run_asynchronous(event);
   switch (instruction().opcode) {
@@ -193,7 +193,7 @@ bool Warp::run_asynchronous(TraceEvent& event) {
   const Opcode opcode = instruction().opcode;
   if (copies_in_bulk(opcode))
     event.value = std::popcount(acting_lanes(instruction(), event.enabled));
-  // What the warp waits for may be up to another of its paths.
+  // Another path of this warp may be the one that completes the phase, so the wait must not block.
   if (waits_for_mbarrier(opcode) && paths_.has_other_work()) event.flags |= TraceEvent::at_once;
   if (opcode == Opcode::cluster_arrive &&
       !gather_lanes(kBlockBarriers, event.enabled | paths_.lanes_at_barrier(kBlockBarriers)))
@@ -201,7 +201,8 @@ bool Warp::run_asynchronous(TraceEvent& event) {
   return !awaits_others(opcode);
 }
 
-/// Sets the enabled lanes aside until, with `arrived`, the whole warp is at a barrier.
+/// Parks the enabled lanes at a barrier until `arrived` covers all live lanes. Returns whether the
+/// warp has arrived.
 bool Warp::gather_lanes(U32 barrier, LaneMask arrived) {
   if (!independent_ || frame_.enabled == paths_.live()) return true;
   park_enabled(State::at_barrier, barrier);
@@ -313,7 +314,8 @@ void Warp::synchronise_lanes() {
   if ((wanted & paths_.live() & ~frame_.enabled) != 0) park_enabled(State::at_warp_sync, wanted);
 }
 
-/// Returns whether the warp as a whole has arrived. With a stack, any one path stands for it.
+/// Executes a block barrier, and returns whether the warp as a whole has arrived. With a SIMT
+/// stack, the arrival of any one path counts for the warp.
 bool Warp::arrive(TraceEvent& event) {
   const std::array<Slot, 3>& operands = detail().operands;
   const U32 barrier = first_lane_of(operands[0]);

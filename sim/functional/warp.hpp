@@ -11,7 +11,7 @@
 
 namespace hgemmsim::functional {
 
-/// A warp's part in a bar.red that has yet to release it.
+/// A warp's contribution to a bar.red at which it is still waiting.
 struct BarrierVote {
   const Instruction* instruction = nullptr;  ///< Null if there is none.
   U32 barrier = 0;
@@ -19,7 +19,8 @@ struct BarrierVote {
   U32 ayes = 0;
 };
 
-/// Runs the instructions of one warp, and records them.
+/// The functional model of a warp: an interpreter that executes its instructions and emits their
+/// trace events.
 class Warp {
  public:
   /// Prepares to run from the start, with all registers zero.
@@ -41,7 +42,7 @@ class Warp {
   const OpDetail& detail() const { return code_->details[pc_]; }
   U32 first_lane_of(Slot row) const { return frame_.row(row)[frame_.first_lane()]; }
 
-  /// Runs so many instructions of an Op::straight run, with all lanes.
+  /// Fast path: runs `length` instructions of a straight-line run, with all lanes active.
   void run_straight(TraceChunk& chunk, U32 length);
   void run_events(TraceChunk& chunk, std::size_t most);
   /// Runs these steps of the instruction at `pc_`, through the hazard checks if they must see it.
@@ -50,7 +51,7 @@ class Warp {
   bool find_runnable_path();
   [[noreturn]] void fail(const LaneFault& fault) const;
 
-  /// These carry out the instruction at `pc_`, once `path_` has moved past it.
+  /// Control instructions. Each executes the instruction at `pc_`, after `path_` has moved past it.
   bool run_control(TraceEvent& event);
   void branch(TraceEvent& event);
   void jump_by_lane(TraceEvent& event);
@@ -65,8 +66,8 @@ class Warp {
   const DecodedProgram* code_ = nullptr;
   bool independent_ = false;
   Frame frame_;
-  Path path_;   ///< Has no lanes if another must be chosen.
-  U32 pc_ = 0;  ///< Of the instruction that issued last.
+  Path path_;   ///< The running path; it has no lanes if another must be scheduled.
+  U32 pc_ = 0;  ///< The PC of the most recently executed instruction.
   WarpPaths paths_;
   BarrierVote vote_;
   WarpChecker checker_;

@@ -139,9 +139,9 @@ void WarpPaths::settle() {
   }
 }
 
-/// When nothing can run, lets the newest path at a join go on alone, since the lanes that it waits
-/// for may be waiting for it. Failing that, exits may have completed a block barrier: then one path
-/// goes back to issue it again, as the warp's arrival.
+/// Guarantees forward progress when no path can run. The newest path at a join continues alone,
+/// since the lanes that it waits for may be waiting for it. Failing that, exits may have completed
+/// a block barrier: then one path reissues it, as the warp's arrival.
 bool WarpPaths::break_wait() {
   const auto newest =
       std::ranges::find(parked_.rbegin(), parked_.rend(), State::at_join, &Parked::state);

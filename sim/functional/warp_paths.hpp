@@ -6,18 +6,18 @@
 
 namespace hgemmsim::functional {
 
-/// Lanes of a warp that run together.
+/// One control-flow path of a divergent warp: a PC and an active mask.
 struct Path {
   U32 pc = 0;
   LaneMask lanes = 0;
 };
 
-/// The paths of a warp that are not running, and the places where they are to meet.
+/// A warp's divergence state: its suspended (parked) paths and its pending reconvergences (joins).
 ///
-/// Both divergence models use it. A join is a set of lanes that will meet, named by the
-/// post-dominator where they do or by the number of a convergence barrier. As the newest ready path
-/// always runs next, joins at post-dominators alone make a reconvergence stack; yielding and the
-/// other waits make independent thread scheduling.
+/// Both divergence models use this class. A join is a set of lanes that will reconverge, named by
+/// the PC of a post-dominator or by the number of a convergence barrier. The newest ready path
+/// always runs next, so joins at post-dominators alone behave as a SIMT stack. Yielding and the
+/// other waits add independent thread scheduling.
 class WarpPaths {
  public:
   using State = LaneGroup::State;
@@ -29,33 +29,34 @@ class WarpPaths {
 
   void begin_join(U32 name, LaneMask lanes);
   void leave_join(U32 name, LaneMask lanes);
-  /// Lets these lanes use the name for other joins, until they resume.
+  /// Saves a convergence barrier: these lanes may use its name for other joins until resume_join().
   void suspend_join(U32 name, LaneMask lanes);
   void resume_join(U32 name, LaneMask lanes);
   bool has_join(U32 name, LaneMask lanes) const;
-  /// Ends the join if `lanes` are all that it waits for, or if they are in none; else says no.
+  /// Whether `lanes` may continue past a join: they are all that it waits for, or are in no such
+  /// join. If so, they leave it.
   bool pass_join(U32 name, LaneMask lanes);
 
-  /// Sets a path aside, to resume at its pc. `key` is the join's name, the lanes that a warp sync
+  /// Suspends a path, to resume at its PC. `key` is the join's name, the lanes that a warp sync
   /// waits for, or the block barrier's number.
   void park(Path path, State state, U32 key = 0);
 
   /// Whether a parked path could run.
   bool has_other_work() const { return (lanes_in(State::ready) | lanes_in(State::yielded)) != 0; }
-  /// Parks a path behind all those, without leaving its joins if it need not.
+  /// Parks a path behind all runnable ones, without leaving its joins if it need not.
   void step_aside(Path path);
 
   LaneMask lanes_at_barrier(U32 barrier) const { return lanes_in(State::at_barrier, barrier); }
-  /// Makes those lanes ready.
-  /// Some path must be at this barrier.
+  /// The oldest path parked at this barrier. There must be one.
   Path first_at_barrier(U32 barrier) const;
   void leave_barrier(U32 barrier);
 
-  /// Takes the path to run next. It has no lanes if every live lane waits for another.
+  /// Removes and returns the next path to run. It has no lanes if the warp is deadlocked.
   Path take_next();
   /// A path that is parked.
   Path any_parked() const { return parked_.front().path; }
-  /// Appends ExecutionDetail::groups. `named_by_pc`: joins are at post-dominators.
+  /// Appends the divergence state to `groups`. `named_by_pc` says that joins are at
+  /// post-dominators.
   void describe(Path running, bool named_by_pc, std::vector<LaneGroup>& groups) const;
 
  private:
@@ -67,7 +68,8 @@ class WarpPaths {
   struct Join {
     U32 name;
     LaneMask members;
-    LaneMask suspended = 0;  ///< Members that are still waited for, but use the name for another.
+    /// Members still waited for, which have reused the name for another join.
+    LaneMask suspended = 0;
 
     LaneMask present() const { return members & ~suspended; }
   };

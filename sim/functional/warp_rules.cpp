@@ -48,7 +48,8 @@ void count_wgmma(const Step& /*step*/, Frame& frame) {
   check_warpgroup(frame);
 }
 
-/// ClusterSync keeps the block's pool of registers, and holds a warp that asks for too many.
+/// Checks the direction of a setmaxnreg. ClusterSync keeps the block's register pool, and stalls a
+/// warp that asks for too many.
 void change_registers(const Step& step, Frame& frame) {
   const auto wanted = static_cast<U32>(step.instruction->sources[0].value);
   const bool increases = step.instruction->modifiers.reduction == Reduction::inc;
@@ -103,7 +104,7 @@ void decode_warp_rules(StepBuilder& b) {
   require(registers >= 24 && registers <= 256 && registers % 8 == 0,
           "it takes a multiple of 8 from 24 to 256");
   if (uses_register_pool(b.instruction)) b.emit(change_registers, {}, {});
-  // The warp is held until it has the registers, so machine code never has to try again.
+  // The warp stalls until it has the registers, so the success predicate is always true.
   b.emit_logic(b.predicate_destination(0), kTrue, kTrue, kTrue, kTableA);
 }
 

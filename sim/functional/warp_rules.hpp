@@ -8,14 +8,14 @@ namespace hgemmsim::functional {
 
 class StepBuilder;
 
-/// What those rules need to remember of one warp.
+/// The per-warp state that these rules need.
 struct WarpHistory {
   bool finished = false;
-  U32 registers = 0;  ///< A thread's, as setmaxnreg left them.
+  U32 registers = 0;  ///< Registers per thread, after any setmaxnreg.
   U64 wgmmas = 0;
-  U64 cluster_phases = 0;               ///< Of the cluster barrier, at which it has arrived.
-  LaneMask lanes_in_phase = kAllLanes;  ///< That have arrived for the last of those phases.
-  LaneMask lanes_to_wait = 0;           ///< That have arrived and not waited since.
+  U64 cluster_phases = 0;               ///< Cluster barrier phases at which the warp has arrived.
+  LaneMask lanes_in_phase = kAllLanes;  ///< Lanes that have arrived in the latest of those phases.
+  LaneMask lanes_to_wait = 0;           ///< Lanes that have arrived and not waited since.
 };
 
 /// Emits a step that checks the instruction, if a rule applies to it. The step throws LaneFault.

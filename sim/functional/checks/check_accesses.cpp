@@ -1,4 +1,4 @@
-// Follows undefined values through loads, stores and atomics.
+// WarpChecker: propagates undefined values through loads, stores and atomics.
 #include <algorithm>
 #include <cstring>
 
@@ -9,8 +9,8 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// Which register and lane hold one word of what a lane's address names. The rows of a matrix are
-/// spread over four lanes each.
+/// The register and lane that hold one word of the data at a lane's address. For ldmatrix and
+/// stmatrix, each matrix row is spread over four lanes.
 struct WordPlace {
   int row, lane;
 };
@@ -32,7 +32,7 @@ WarpChecker::SharedPlace WarpChecker::shared_place(const std::byte* byte) const 
   return {shared_of(offset / block.shared_bytes), static_cast<U32>(offset % block.shared_bytes)};
 }
 
-/// Null for global and constant memory.
+/// The shadow of an area of shared or local memory; null for global and constant memory.
 inline ShadowMemory* WarpChecker::shadow_of(const Area& area) {
   if (area.space == Space::shared) return &shared_place(area.data).memory.shadow();
   return area.space == Space::local ? &local_ : nullptr;
@@ -84,7 +84,7 @@ void WarpChecker::on_load(const Area& area, LaneMask lanes, const LaneAddresses&
   }
 }
 
-/// Gives the shadow execution what the load delivered, but for the undefined bytes.
+/// Copies a load's result into the shadow registers, with shadow values for its undefined bytes.
 void WarpChecker::deliver_loaded(const Step& step) {
   const Frame& shadow = registers_.shadow_frame();
   const std::size_t matrices = moved_matrices(instruction());
@@ -142,12 +142,13 @@ void WarpChecker::on_store(const Area& area, LaneMask lanes, const LaneAddresses
 }
 
 void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses) {
-  // No shadow value is computed: an undefined input spoils the memory or the result as a whole.
+  // No shadow value is computed: an undefined input poisons the whole result or stored value.
   accessed_ = true;
   shadowing_ = false;
   const Instruction& atom = instruction();
   const bool replaces = atom.modifiers.reduction == Reduction::exchange;
-  // Before sm_90, this is how copies arrive at an mbarrier; their wait cannot be recognised.
+  // Before sm_90, copies arrive at an mbarrier by this atomic. The matching wait cannot be
+  // recognised, so the copies count as complete here.
   if (atom.modifiers.reduction == Reduction::count) end_copies(groups_.open(AsyncKind::copies));
   LaneMask undefined_operands = spoilt_;
   for (const Operand& source : atom.sources) undefined_operands |= find_undefined(source, lanes);

@@ -1,4 +1,4 @@
-// Follows asynchronous copies from their issue to the wait that covers them.
+// WarpChecker: tracks asynchronous copies from their issue to the wait that covers them.
 #include <algorithm>
 
 #include "sim/functional/checks/warp_checker.hpp"
@@ -106,7 +106,7 @@ void WarpChecker::on_wait(const LaneAddresses& barriers, const LaneAddresses& pa
 void WarpChecker::on_signal(int lane, const Signal& signal, U64 state) {
   check_initialised(lane, signal.barrier);
   if (!instruction().modifiers.after_copies) return;
-  // The mbarrier's phase now covers the warp's earlier copies, and so do their groups still.
+  // The warp's earlier copies are now covered by this mbarrier phase, as well as by their groups.
   std::erase_if(copies_, [](const auto& copies) { return copies.second->empty(); });
   last_copies_open_ = false;
   for (const auto& [group, batch] : copies_)
@@ -131,7 +131,8 @@ void WarpChecker::end_copies(U32 last_group) {
     shared_of(frame_->block->rank).end_copies(*copies_.front().second);
 }
 
-/// These waits end a chunk, and other warps run while they last.
+/// Applies the mbarrier or wgmma wait that ended the last chunk. It takes effect only on resuming,
+/// since other warps run while the warp waits.
 void WarpChecker::end_waits() {
   has_waited_ = false;
   SharedMemoryChecks& memory = shared_of(frame_->block->rank);

@@ -1,6 +1,7 @@
-// Follows undefined values through mma and wgmma, without a second product: an undefined element
-// of A spoils its row of the result, and one of B its column. Lane 4r + i holds row r of each
-// 8-row fragment of A, column r of one of B, and columns 2i and 2i + 1 of row r of the result.
+// WarpChecker: propagates undefined values through mma and wgmma, without multiplying twice. An
+// undefined element of A poisons its row of the result, and one of B its column. Lane 4r + i holds
+// row r of each 8-row fragment of A, column r of one of B, and columns 2i and 2i + 1 of row r of
+// the result.
 #include <algorithm>
 
 #include "sim/functional/checks/warp_checker.hpp"
@@ -10,7 +11,7 @@
 
 namespace hgemmsim::functional {
 
-/// Bit r of a byte stands for row or column r of a group of eight.
+/// The rows of A and columns of B that have an undefined element, as bit masks of eight each.
 struct WarpChecker::UndefinedFactors {
   std::array<std::uint8_t, 2> rows{};
   std::array<std::uint8_t, 32> columns{};
@@ -31,7 +32,7 @@ LaneMask lanes_of_rows(std::uint8_t rows) {
   return lanes;
 }
 
-/// The lanes whose even or odd column is among these.
+/// The lanes whose even (`parity` 0) or odd result column is in the mask `columns`.
 LaneMask lanes_of_columns(std::uint8_t columns, U32 parity) {
   LaneMask lanes = 0;
   for (int i = 0; i < 4; ++i)
@@ -102,7 +103,7 @@ void WarpChecker::find_undefined_in_factor(const FactorLayout& factor,
   const auto [first, end] = factor.bounds();
   if (first >= base && memory.is_defined(first - base, end - first)) return;
   factor.for_each_row([&](U32 group, U32 row, U32 address) {
-    // A row that is out of bounds is left for the product to report.
+    // A row that is out of bounds is skipped: the wgmma itself reports it.
     if (U64{address - base} + kGranuleBytes > frame_->block->shared_bytes) return;
     const ByteMask bytes = memory.undefined_bytes(address - base, kGranuleBytes);
     if (bytes == 0) return;
@@ -112,7 +113,8 @@ void WarpChecker::find_undefined_in_factor(const FactorLayout& factor,
   });
 }
 
-/// `c` is the first operand of the addend, or null if there is none.
+/// Fills `product_` with the undefined lanes of each result register. `c` is the first register of
+/// the C operand, or null if C is not added.
 void WarpChecker::find_undefined_results(const UndefinedFactors& factors, const Operand* c) {
   const Instruction& product = instruction();
   const bool has_undefined_factor =
@@ -165,7 +167,7 @@ void WarpChecker::finish_product() {
 void WarpChecker::follow_registers_in_flight() {
   const Instruction& now = instruction();
   std::span<const U32> inputs = code_->read_by(*entry_);
-  // A wgmma may accumulate into the registers of the one before it.
+  // Back-to-back wgmma may share accumulators, so only the A registers are checked.
   std::array<U32, 4> a_registers{};
   if (entry_->role == Role::wgmma) {
     if (now.destinations.empty() || now.shape.a_registers != a_registers.size()) return;

@@ -63,7 +63,7 @@ bool is_private(const Instruction& instruction) {
   }
 }
 
-/// The scoreboards that some commit group holds, as a mask.
+/// The mask of scoreboards that commits and group waits set.
 unsigned scoreboards_of_groups(const Program& program) {
   unsigned mask = 0;
   for (const Instruction& instruction : program.instructions) {

@@ -16,30 +16,32 @@ namespace hgemmsim::functional {
 /// The code between a branch and its reconvergence point, if it only computes values.
 struct BranchRegion {
   U32 reconvergence = 0;
-  std::vector<U32> written;  ///< The variables that it may write.
+  std::vector<U32> written;  ///< The variables that the region may write.
 };
 
-/// What the hazard checks know of a program before it runs. Its variables are its registers and
-/// then its predicates, numbered as for_each_variable() does.
+/// The static analysis of a program for the hazard checks. A variable is a register or a predicate,
+/// numbered as in for_each_variable().
 class CheckedProgram {
  public:
-  /// What it means if an input of an instruction is undefined.
+  /// How an instruction treats an undefined input.
   enum class Role : std::uint8_t {
     computes,  ///< Its results may be undefined.
     loads,
-    stores,  ///< Atomics too.
+    stores,  ///< Includes atomics.
     copies,  ///< cp.async.
-    mma,     ///< An undefined element of a factor spoils one row or column of the result.
+    mma,     ///< An undefined element of A or B poisons one row or column of the result.
     wgmma,
     branches,
-    controls,  ///< It is a hazard.
+    controls,  ///< Any undefined input is a hazard.
   };
+  /// The analysis of one instruction.
   struct Entry {
     Role role = Role::computes;
-    /// The checks must see it even while no variable of the warp is undefined.
+    /// The instruction is checked even while no variable of the warp is undefined.
     bool always_checked = false;
-    bool affects_groups = false;  ///< It commits or may await a group of asynchronous operations.
-    U32 first_read = 0, first_written = 0, end = 0;  ///< Into a list of variables.
+    /// The instruction commits, or may wait for, a group of asynchronous operations.
+    bool affects_groups = false;
+    U32 first_read = 0, first_written = 0, end = 0;  ///< Indices into `variables_`.
   };
 
   explicit CheckedProgram(const Program& program);
@@ -52,10 +54,11 @@ class CheckedProgram {
   std::span<const U32> written_by(const Entry& entry) const {
     return {variables_.data() + entry.first_written, variables_.data() + entry.end};
   }
-  /// The variables whose value at the kernel's start might matter.
+  /// The variables that are live at the kernel's entry.
   const std::vector<U32>& read_before_written() const { return read_before_written_; }
 
-  /// Null if the choice of path can decide a store, a barrier or an exit. Any thread may call it.
+  /// The region that is control-dependent on a branch. Null if the branch can decide a store, a
+  /// barrier or an exit. Thread-safe.
   const BranchRegion* region_of(U32 branch) const;
 
  private:

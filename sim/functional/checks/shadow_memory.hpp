@@ -7,15 +7,17 @@
 
 namespace hgemmsim::functional {
 
-/// Which bytes of a block's shared or local memory are undefined, and why. Offsets count from the
-/// start of that memory. An access has at most 16 bytes, and lies within one granule of 16.
+/// Byte-level shadow state of shared or local memory, as in Valgrind's Memcheck: which bytes are
+/// undefined, and why. Offsets count from the start of that memory. An access lies within one
+/// granule, an aligned unit of 16 bytes.
 class ShadowMemory {
  public:
-  /// Makes every byte unwritten. A read of such a byte is a hazard of this kind.
+  /// Marks every byte as unwritten. A read of such a byte is a hazard of kind `unwritten_kind`.
   void reset(U64 bytes, Hazard::Kind unwritten_kind);
 
   bool all_defined() const { return undefined_granules_ == 0; }
-  /// Whether a range of any length is defined. It may answer no for the bytes around the range.
+  /// Whether a range of any length is defined. It is conservative: an undefined byte in a granule
+  /// that the range only partly covers also makes it false.
   bool is_defined(U64 offset, U64 bytes);
   ByteMask undefined_bytes(U64 offset, U32 bytes) const {
     const U32 state = states_[offset / 16];
@@ -30,17 +32,17 @@ class ShadowMemory {
   /// Why the byte at `offset` is undefined, for a thread that reads it.
   Origin origin(U64 offset, const Hazard::Side& reader) const;
 
-  /// An ordinary write. Bytes that a copy in flight will write as well become undefined.
+  /// Records an ordinary write. Bytes that a copy in flight also writes become undefined.
   void write(U64 offset, U32 bytes, const Hazard::Side& writer) {
     const U32 state = states_[offset / 16];
     const U32 mask = first_bytes(bytes) << offset % 16;
     if ((state >> kInFlightShift & mask) != 0) return write_under_copy(offset, bytes, writer);
     set_state(offset / 16, state & ~mask);
   }
-  /// Makes bytes undefined that were just written, or that a copy has just begun to write.
+  /// Marks bytes as undefined that were just written, or that a copy has just begun to write.
   void taint(U64 offset, const ShadowBytes& shadow, const Origin& origin);
 
-  /// An asynchronous copy begins to write these bytes. They are undefined until it ends.
+  /// Records the start of an asynchronous copy to these bytes. They are undefined until end_copy().
   void begin_copy(U64 offset, U32 bytes, const Hazard::Side& copier) {
     const U32 mask = first_bytes(bytes) << offset % 16;
     set_state(offset / 16, (states_[offset / 16] & ~mask) | mask << kInFlightShift);
@@ -73,9 +75,11 @@ class ShadowMemory {
   /// For each granule: its undefined bytes in the low half, and those in flight in the high half.
   std::vector<U32> states_;
   S64 undefined_granules_ = 0;
-  std::vector<Hazard::Side> copiers_;           ///< For each granule that has bytes in flight.
-  std::vector<std::uint8_t> may_be_undefined_;  ///< For each region; is_defined() clears it.
-  std::unordered_map<U64, Tainted> tainted_;    ///< By granule.
+  /// The copying thread of each granule that has bytes in flight.
+  std::vector<Hazard::Side> copiers_;
+  /// A coarse filter, one flag per kRegionBytes. is_defined() clears stale flags.
+  std::vector<std::uint8_t> may_be_undefined_;
+  std::unordered_map<U64, Tainted> tainted_;  ///< By granule.
 };
 
 }  // namespace hgemmsim::functional

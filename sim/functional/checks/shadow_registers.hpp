@@ -9,7 +9,8 @@
 
 namespace hgemmsim::functional {
 
-/// Which lanes of a warp's variables are undefined, with their shadow values and origins.
+/// The shadow state of a warp's registers and predicates: which lanes are undefined, their shadow
+/// values, and the origin of each.
 class ShadowRegisters {
  public:
   /// `frame` is the warp's own, and must outlive the run.
@@ -26,27 +27,27 @@ class ShadowRegisters {
   /// Why a lane of a variable is undefined, for the thread that reads it.
   Origin origin(U32 variable, int lane, const Hazard::Side& reader) const;
 
-  /// The frame in which steps compute shadow values. Its variables are valid once prepared.
+  /// The register state in which steps compute shadow values. A variable is valid after prepare().
   Frame& shadow_frame();
   /// Completes a variable's shadow: its defined lanes get the real value.
   void prepare(U32 variable);
 
-  /// The `written` lanes of a variable have become defined.
+  /// Marks the `written` lanes of a variable as defined.
   void define(U32 variable, LaneMask written) {
     State& state = states_[variable];
     if (state.undefined == 0) return;
     state.unwritten &= ~written;
     set_undefined(state, state.undefined & ~written);
   }
-  /// Both executions have written these lanes, which are undefined where the two differ.
+  /// Compares the real and shadow results in the `written` lanes. Those that differ are undefined.
   void compare(U32 variable, LaneMask written, const Origin& origin);
-  /// Makes lanes undefined whose shadow value cannot be computed.
+  /// Marks lanes as undefined without computing a shadow value for them.
   void poison(U32 variable, LaneMask lanes, const Origin& origin);
 
  private:
   struct State {
     LaneMask undefined = 0;
-    LaneMask unwritten = 0;  ///< Undefined since the start. These have no shadow value yet.
+    LaneMask unwritten = 0;  ///< Lanes never written, which have no shadow value yet.
   };
 
   void set_undefined(State& state, LaneMask undefined) {
@@ -62,7 +63,7 @@ class ShadowRegisters {
   U32 registers_ = 0;
   std::vector<State> states_;
   int undefined_variables_ = 0;
-  // These are allocated when a warp first needs them; most never do.
+  // The shadow storage is allocated when a warp first needs it; most warps never do.
   Frame shadow_;
   std::vector<Row> rows_;
   std::vector<LaneMask> predicates_;

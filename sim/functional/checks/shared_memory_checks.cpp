@@ -29,7 +29,7 @@ void SharedMemoryChecks::add_to_phase(U32 barrier, bool parity, std::shared_ptr<
 }
 
 void SharedMemoryChecks::end_phase(U32 barrier, bool parity) {
-  // The end of a phase implies that of the mbarrier's earlier phases.
+  // A completed phase implies that the mbarrier's earlier phases are complete too.
   bool ended = false;
   for (auto copies = counted_.rbegin(); copies != counted_.rend(); ++copies) {
     if (copies->barrier != barrier) continue;

@@ -10,7 +10,7 @@
 
 namespace hgemmsim::functional {
 
-/// Bytes of a block's shared memory, counted from the start of that memory.
+/// A byte range of a block's shared memory, as an offset from the start of that memory.
 struct SharedRange {
   U32 offset = 0, bytes = 0;
 
@@ -20,21 +20,21 @@ struct SharedRange {
   bool operator==(const SharedRange&) const = default;
 };
 
-/// The targets of some copies that are awaited together. It is emptied once they have been.
+/// The destinations of copies that one wait covers. The batch is emptied when that wait ends.
 using CopyBatch = std::vector<SharedRange>;
 
 /// A wgmma or a bulk store that may still be reading shared memory.
 struct PendingRead {
   AsyncKind kind = AsyncKind::wgmma;
-  int owner = 0;  ///< Whose wait ends it: the warpgroup of a wgmma, or else the warp.
+  int owner = 0;  ///< The warpgroup (for a wgmma) or warp whose wait ends the read.
   U32 group = 0;
   SharedRange range;
   std::optional<FactorLayout> factor;  ///< The rows within `range` that a wgmma reads.
   Hazard::Side reader;
 };
 
-/// One block's shared memory as the checks see it: its undefined bytes, and the asynchronous
-/// operations that have yet to be awaited.
+/// The hazard checks' state for one block's shared memory: its undefined bytes, and the
+/// asynchronous reads and writes that have not been waited for.
 class SharedMemoryChecks {
  public:
   /// `base` is the shared address of the first byte.
@@ -42,17 +42,17 @@ class SharedMemoryChecks {
 
   ShadowMemory& shadow() { return shadow_; }
 
-  /// Makes the batch's targets defined again, unless something else has undefined them.
+  /// Marks the batch's destinations as defined, unless they are undefined for another reason.
   void end_copies(CopyBatch& batch);
-  /// The batch is complete when this phase of the mbarrier is.
+  /// Ties the batch to an mbarrier phase: the copies complete when the phase does.
   void add_to_phase(U32 barrier, bool parity, std::shared_ptr<CopyBatch> batch);
-  /// A wait for this phase of the mbarrier has succeeded.
+  /// Records that a wait for this mbarrier phase succeeded, which completes its copies.
   void end_phase(U32 barrier, bool parity);
 
   bool has_reads() const { return !reads_.empty(); }
   void begin_read(const PendingRead& read);
   void end_reads(AsyncKind kind, int owner, U32 last_group);
-  /// Whether any pending read comes near the range; reader_of() then has the exact answer.
+  /// A conservative test for a pending read of the range. reader_of() gives the exact answer.
   bool may_be_read(SharedRange range) const;
   const PendingRead* reader_of(SharedRange range) const;
 

@@ -3,12 +3,12 @@
 #include "sim/functional/step.hpp"
 #include "sim/trace/hazard.hpp"
 
-// The hazard checks follow values that a GPU leaves undefined: state that nothing wrote, and the
-// targets of asynchronous operations that were not awaited. The run itself sees zeros, or data
-// that has landed at once. Beside each undefined value the checks keep a shadow value, which is
-// what a GPU might have held instead. An instruction with an undefined input is executed on both,
-// and its result is undefined only where the two differ. So a value that is masked, unselected or
-// never used raises no alarm.
+// The hazard checks track undefined values, as in dynamic taint analysis. The sources are state
+// that was never written, and the destinations of asynchronous operations that were not waited for.
+// The real execution sees zeros, or data that arrived at once. For each undefined value the checks
+// keep a shadow value, which a GPU might have held instead. An instruction with an undefined input
+// is executed on both, and its result is undefined only where the two differ. So a value that is
+// masked, unselected or never used is not reported.
 namespace hgemmsim::functional {
 
 /// The read at which an undefined value entered a computation.
@@ -32,7 +32,7 @@ constexpr U32 poison_word(U64 index) {
 /// Bit i stands for byte i of an access, or of a granule of 16 bytes.
 using ByteMask = U32;
 
-/// What the shadow execution reads from up to 16 bytes of memory, where that differs.
+/// The undefined bytes of an access of up to 16 bytes, and their shadow values.
 struct ShadowBytes {
   ByteMask undefined = 0;
   std::array<std::byte, 16> bytes{};  ///< Meaningful only where `undefined`.

@@ -1,4 +1,4 @@
-// Follows undefined values through registers, guards and branches.
+// WarpChecker: propagates undefined values through registers, guards and branches.
 #include "sim/functional/checks/warp_checker.hpp"
 
 #include <algorithm>
@@ -103,7 +103,8 @@ void WarpChecker::follow_inputs() {
   if (role != Role::copies)
     check_address(now.address, matrices == 0 ? frame_->enabled : low_bits(8 * matrices));
 
-  // A second source of a cp.async repeats its address. Going backwards leaves the first origin.
+  // The second source of a cp.async repeats its address, and is skipped. The loop runs backwards so
+  // that `origin_` ends as that of the first undefined source.
   LaneMask lanes = 0;
   for (std::size_t i = now.sources.size(); i-- > 0;) {
     if (role != Role::copies || i == 0) lanes |= find_undefined(now.sources[i], frame_->enabled);
@@ -152,8 +153,8 @@ void WarpChecker::follow_results() {
   update_watching();
 }
 
-/// The shadow execution cannot take another path than the real one. If both paths only compute
-/// values, all that either writes becomes undefined where they meet.
+/// Handles a branch on an undefined value. The shadow execution must follow the real path, so if
+/// both paths only compute values, all that either writes becomes undefined at reconvergence.
 void WarpChecker::follow_branch(LaneMask lanes, const Origin& origin) {
   for (const UndefinedBranch& outer : branches_) lanes &= ~outer.lanes;
   if (lanes == 0) return;

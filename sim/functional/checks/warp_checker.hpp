@@ -10,20 +10,20 @@
 
 namespace hgemmsim::functional {
 
-/// Executes a warp's instructions while following undefined values (see undefined.hpp), and logs
-/// a hazard when one reaches global memory, an address or the flow of control. It changes no
-/// value and no event of the run.
+/// Executes a warp's instructions while tracking undefined values (see undefined.hpp), and logs a
+/// hazard when one reaches global memory, an address or control flow. It changes no value and no
+/// event of the run.
 class WarpChecker {
  public:
-  /// Without `code`, the checks are off, and nothing but is_watching(), resume() and fail_wait()
-  /// may be called.
+  /// If `code` is null the checks are off, and only is_watching(), resume() and fail_wait() may be
+  /// called.
   void reset(const CheckedProgram* code, const StepPool& pool, Frame& frame, LaneMask lanes);
 
   /// Whether every instruction must pass through execute(), not only those that are always checked.
   bool is_watching() const { return watching_; }
-  /// Takes the place of running these steps of an instruction. `active` are the lanes on its path.
+  /// Runs an instruction's steps and checks them. `active` is the active mask.
   void execute(U32 pc, LaneMask active, LaneMask enabled, std::span<const Step> steps);
-  /// The wait that ended the warp's last chunk is over, except for lanes that failed.
+  /// Applies the wait that ended the warp's last chunk, except for the lanes in which it failed.
   void resume() {
     if (has_waited_) end_waits();
   }
@@ -31,56 +31,56 @@ class WarpChecker {
   /// The hazard that the last instruction's address depends on, if any.
   const std::optional<Hazard>& undefined_address() const { return undefined_address_; }
 
-  // A step that accesses memory calls one of these, for each area that it touches.
-  // They are in check_accesses.cpp.
+  // Hooks that a memory step calls for each area that it accesses (check_accesses.cpp).
   void on_load(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
   /// `data` names the rows that are stored.
   void on_store(const Area& area, LaneMask lanes, const LaneAddresses& addresses, const Slot* data);
-  /// Before the atomic acts.
+  /// Called before the atomic is performed.
   void on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
 
-  // The steps of asynchronous copies and mbarriers call these, which are in check_copies.cpp.
-  /// A cp.async, of whose enabled lanes those in `reading` read global memory.
+  // Hooks for asynchronous copies and mbarriers (check_copies.cpp).
+  /// Called for a cp.async. `reading` holds the enabled lanes that read global memory.
   void on_copy(const Area& shared, const LaneAddresses& targets, LaneMask reading);
-  /// A bulk copy or st.async. `state` is the mbarrier's before it got `signal`.
+  /// Called for a write that an mbarrier counts: a bulk copy or st.async. `state` is the mbarrier's
+  /// state before `signal`.
   void on_counted_write(int lane, const Signal& signal, U64 state, U32 address, U32 bytes);
-  /// After either, for bytes that came from a buffer with unwritten bytes.
+  /// Called after on_copy() or on_counted_write(), if the source buffer has unwritten bytes.
   void on_copy_from_global(int lane, const Area& global, const std::byte* from, const std::byte* to,
                            U32 bytes);
-  /// After on_counted_write(), for a copy between blocks.
+  /// Called after on_counted_write(), for a copy between blocks.
   void on_copy_from_shared(int lane, const std::byte* from, const std::byte* to, U32 bytes);
   /// Returns whether on_bulk_store_bytes() must see each piece that the store writes.
   bool on_bulk_store(int lane, const std::byte* from, U32 bytes, const Area& global);
   void on_bulk_store_bytes(int lane, const std::byte* from, const Area& global, const std::byte* to,
                            U32 bytes);
-  /// The enabled lanes begin to wait for these phases of these mbarriers.
+  /// Called when the enabled lanes start to wait for these phases of these mbarriers.
   void on_wait(const LaneAddresses& barriers, const LaneAddresses& parities);
-  /// Any other mbarrier operation, before it is applied to `state`.
+  /// Called for any other mbarrier operation, before it is applied to `state`.
   void on_signal(int lane, const Signal& signal, U64 state);
 
-  /// Before a wgmma computes. `a` is absent if A is in registers. It is in check_products.cpp.
+  /// Called before a wgmma computes (check_products.cpp). `a` is empty if A is in registers.
   void on_wgmma(const std::optional<FactorLayout>& a, const FactorLayout& b, bool adds);
 
  private:
   using Effect = Hazard::Effect;
   using Role = CheckedProgram::Role;
 
-  /// Lanes whose choice of path was undefined, and that have yet to reconverge.
+  /// Lanes that branched on an undefined value and have not yet reconverged.
   struct UndefinedBranch {
     const BranchRegion* region = nullptr;
     LaneMask lanes = 0;
     Origin origin;
   };
-  /// A register that an unawaited wgmma writes, or takes A from.
+  /// A register that a wgmma in flight writes, or reads as its A operand.
   struct RegisterInFlight {
-    U32 group = 0;  ///< 0 if there is no such wgmma.
+    U32 group = 0;  ///< The wgmma's commit group; 0 if there is no such wgmma.
     U32 pc = 0;
     bool is_written = false;
   };
   /// The lanes in which the low and the high half of one register of a product are undefined.
   using HalfLanes = std::array<LaneMask, 2>;
   struct UndefinedFactors;
-  /// A place in the shared memory of some block of the cluster.
+  /// A location in the shared memory of any block of the cluster.
   struct SharedPlace {
     SharedMemoryChecks& memory;
     U32 offset;
@@ -135,26 +135,27 @@ class WarpChecker {
   bool watching_ = false;
   ShadowRegisters registers_;
   ShadowMemory local_;
-  U32 local_pitch_ = 0;  ///< Between the lanes' parts of `local_`.
+  U32 local_pitch_ = 0;  ///< The bytes per lane in `local_`.
   std::vector<UndefinedBranch> branches_;
 
-  // The instruction at hand.
+  // The instruction being executed.
   U32 pc_ = 0;
   const CheckedProgram::Entry* entry_ = nullptr;
-  bool shadowing_ = false;     ///< Its steps run on shadow values too.
-  bool accessed_ = false;      ///< The step at hand has accessed memory, and must not run again.
-  Origin origin_;              ///< Of its undefined input.
-  LaneMask spoilt_ = 0;        ///< Lanes in which all its results are undefined.
-  LaneMask loaded_lanes_ = 0;  ///< Those that have an entry in `loaded_`.
+  bool shadowing_ = false;     ///< The instruction's steps also run on shadow values.
+  bool accessed_ = false;      ///< The current step accessed memory, so it must not run again.
+  Origin origin_;              ///< The origin of the instruction's undefined input.
+  LaneMask spoilt_ = 0;        ///< Lanes in which all the instruction's results are undefined.
+  LaneMask loaded_lanes_ = 0;  ///< Lanes that have an entry in `loaded_`.
   std::vector<ShadowBytes> loaded_;
   std::vector<HalfLanes> product_;  ///< For each result of an mma or a wgmma; empty if all defined.
   std::optional<Hazard> undefined_address_;
 
   // Asynchronous operations.
   AsyncGroups groups_;
-  std::deque<std::pair<U32, std::shared_ptr<CopyBatch>>> copies_;  ///< With their groups.
+  /// Pending cp.async batches, each with its commit group.
+  std::deque<std::pair<U32, std::shared_ptr<CopyBatch>>> copies_;
   bool last_copies_open_ = false;  ///< The next cp.async of the same group joins the last batch.
-  std::vector<Signal> waits_;      ///< On mbarriers, at the end of the last chunk.
+  std::vector<Signal> waits_;      ///< The mbarrier waits that ended the last chunk.
   bool has_waited_ = false;
   std::vector<RegisterInFlight> in_flight_;
   bool any_in_flight_ = false;
