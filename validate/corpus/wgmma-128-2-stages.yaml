@@ -1,0 +1,22 @@
+version: 1
+description: Warp-specialised wgmma on 128x128 tiles, with two TMA stages
+source: wgmma.cu
+kernel: wgmma_specialised
+flags: [-DBN=128, -DSTAGES=2]
+features: [mbarrier, tma, wgmma]
+params: {M: 512, N: 512, K: 512}
+requires:
+  - M % 128 == 0 && N % 128 == 0 && K % 64 == 0
+  - M * K < 0x8000_0000 && K * N < 0x8000_0000 && M * N < 0x8000_0000  # Indices are 32-bit.
+grid: [N / 128, M / 128]
+block: [384]
+shared_bytes: 2 * (128 + 128) * 128 + 1024
+buffers:
+  A: {type: f16, shape: [M, K], init: random, seed: 1}
+  B: {type: f16, shape: [N, K], init: random, seed: 2}
+  C: {type: f16, shape: [M, N]}
+tensor_maps:
+  mapA: {buffer: A, box: [128, 64], swizzle: 128}
+  mapB: {buffer: B, box: [128, 64], swizzle: 128}
+args: [mapA, mapB, C, M, N, K]
+gemm: C = A * B^T

@@ -1,0 +1,17 @@
+version: 1
+description: WMMA from shared-memory tiles, padded to avoid bank conflicts
+source: wmma.cu
+kernel: wmma_staged
+flags: [-DPAD=8]
+params: {M: 512, N: 512, K: 512}
+requires:
+  - M % 128 == 0 && N % 128 == 0 && K % 32 == 0
+  - M * K < 0x8000_0000 && K * N < 0x8000_0000 && M * N < 0x8000_0000  # Indices are 32-bit.
+grid: [N / 128, M / 128]
+block: [256]
+buffers:
+  A: {type: f16, shape: [M, K], init: random, seed: 1}
+  B: {type: f16, shape: [K, N], init: random, seed: 2}
+  C: {type: f32, shape: [M, N]}
+args: [A, B, C, M, N, K]
+gemm: C = A * B
