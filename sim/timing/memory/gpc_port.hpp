@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/timing/memory/errand.hpp"
+#include "sim/timing/memory/l2_request.hpp"
 
 namespace hgemmsim::timing {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/base/platform/thread_team.hpp"
-#include "sim/timing/memory/memory_column.hpp"
+#include "sim/timing/memory/memory_partition.hpp"
 
 namespace hgemmsim::timing {
 

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/timing/sm/access_lane.hpp"
+#include "sim/timing/sm/access_queue.hpp"
 #include "sim/timing/sm/l1_cache.hpp"
 
 namespace hgemmsim::timing {

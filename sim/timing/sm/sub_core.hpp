@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/config/scheduler_policy.hpp"
-#include "sim/timing/sm/gate.hpp"
+#include "sim/timing/sm/issue_port.hpp"
 #include "sim/timing/sm/warp.hpp"
 
 namespace hgemmsim::timing {

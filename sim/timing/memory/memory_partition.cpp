@@ -1,4 +1,4 @@
-#include "sim/timing/memory/memory_column.hpp"
+#include "sim/timing/memory/memory_partition.hpp"
 
 #include <bit>
 
