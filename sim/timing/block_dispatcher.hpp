@@ -11,8 +11,8 @@
 
 namespace hgemmsim::timing {
 
-/// Hands out a grid's blocks in order, each to the place that has been free the longest. The first
-/// wave is spread evenly over the SMs, one block at a time, with consecutive blocks in one GPC.
+/// The CTA scheduler. It hands out a grid's blocks in order, each to the SM slot that has been free
+/// the longest. The first wave is spread evenly over the SMs, with consecutive blocks in one GPC.
 class BlockDispatcher {
  public:
   BlockDispatcher(const GpuConfig& gpu, std::uint64_t blocks, int blocks_per_sm, Cycle start)
@@ -20,23 +20,23 @@ class BlockDispatcher {
     const int first_wave =
         narrow<int>(std::min<std::uint64_t>(blocks, std::int64_t{blocks_per_sm} * gpu.sm.count));
     const std::vector<int> gpcs = gpc_of_each_sm(gpu.sm);
-    for (int place = 0; place < first_wave; ++place) {
-      const int sm = place % gpu.sm.count;
+    for (int slot = 0; slot < first_wave; ++slot) {
+      const int sm = slot % gpu.sm.count;
       const int turn = sm < gpu.sm.spare_count ? 0 : gpu.sm.gpcs - gpcs[sm];
-      places_.emplace(start, place / gpu.sm.count * (gpu.sm.gpcs + 1) + turn, sm);
+      slots_.emplace(start, slot / gpu.sm.count * (gpu.sm.gpcs + 1) + turn, sm);
     }
   }
 
   void note_end(int sm, Cycle time) {
-    if (next_ < blocks_) places_.emplace(time + config_.block_latency, 0, sm);
+    if (next_ < blocks_) slots_.emplace(time + config_.block_latency, 0, sm);
   }
 
-  /// Calls `assign(sm, block, arrival)` for each place that is free before `horizon`. No place that
-  /// is yet to be noted may be free before it.
+  /// Calls `assign(sm, block, arrival)` for each slot that is free before `horizon`. Every block
+  /// that frees a slot before `horizon` must have been passed to note_end().
   template <class Assign>
   void dispatch(Cycle horizon, Assign assign) {
-    for (; next_event() < horizon; places_.pop()) {
-      const auto [free, round, sm] = places_.top();
+    for (; next_event() < horizon; slots_.pop()) {
+      const auto [free, round, sm] = slots_.top();
       const double leaves = std::max(static_cast<double>(free), port_free_);
       port_free_ = leaves + config_.block_interval;
       assign(sm, next_++, static_cast<Cycle>(leaves));
@@ -44,16 +44,17 @@ class BlockDispatcher {
   }
 
   Cycle next_event() const {
-    return next_ == blocks_ || places_.empty() ? kNever : std::get<0>(places_.top());
+    return next_ == blocks_ || slots_.empty() ? kNever : std::get<0>(slots_.top());
   }
 
  private:
-  using Place = std::tuple<Cycle, int, int>;  ///< Free from, rank among equals, SM.
+  /// The cycle from which a slot is free, its priority among slots of that cycle, and its SM.
+  using Slot = std::tuple<Cycle, int, int>;
 
   LaunchConfig config_;
   std::uint64_t blocks_, next_ = 0;
   double port_free_ = 0;
-  std::priority_queue<Place, std::vector<Place>, std::greater<>> places_;
+  std::priority_queue<Slot, std::vector<Slot>, std::greater<>> slots_;
 };
 
 }  // namespace hgemmsim::timing

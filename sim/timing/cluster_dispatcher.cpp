@@ -16,7 +16,7 @@ ClusterDispatcher::ClusterDispatcher(const GpuConfig& gpu, const Launch& launch,
       size_(launch.cluster.count()),
       clusters_(cluster_grid(launch).count()),
       gpcs_(sms_for_clusters(gpu.sm, size_)),
-      free_places_(gpu.sm.count) {
+      free_slots_(gpu.sm.count) {
   const auto require = [&](bool holds, const std::string& limit) {
     if (!holds) throw InputError(fmt::format("a cluster has {} blocks, but {}", size_, limit));
   };
@@ -26,8 +26,8 @@ ClusterDispatcher::ClusterDispatcher(const GpuConfig& gpu, const Launch& launch,
 
   const std::size_t largest = std::ranges::max(gpcs_, {}, &std::vector<int>::size).size();
   require(size_ <= largest, fmt::format("sm.count and sm.gpcs give a GPC at most {} SMs", largest));
-  for (int place = 0; place < blocks_per_sm * gpu.sm.count; ++place)
-    ends_.emplace(start, place % gpu.sm.count);
+  for (int slot = 0; slot < blocks_per_sm * gpu.sm.count; ++slot)
+    ends_.emplace(start, slot % gpu.sm.count);
 }
 
 void ClusterDispatcher::note_end(int sm, Cycle time) {
@@ -37,11 +37,11 @@ void ClusterDispatcher::note_end(int sm, Cycle time) {
 void ClusterDispatcher::dispatch(Cycle horizon, const Assign& assign) {
   while (next_event() < horizon) {
     const Cycle now = next_event();
-    for (; next_event() == now; ends_.pop()) ++free_places_[ends_.top().second];
+    for (; next_event() == now; ends_.pop()) ++free_slots_[ends_.top().second];
     for (std::span<const int> sms; next_ < clusters_ && !(sms = choose_sms()).empty();) {
       const double leaves = std::max(static_cast<double>(now), port_free_);
       port_free_ = leaves + config_.block_interval * static_cast<double>(size_);
-      for (const int sm : sms) --free_places_[sm];
+      for (const int sm : sms) --free_slots_[sm];
       assign(sms, next_++, static_cast<Cycle>(leaves));
     }
   }
@@ -49,12 +49,13 @@ void ClusterDispatcher::dispatch(Cycle horizon, const Assign& assign) {
 
 std::span<const int> ClusterDispatcher::choose_sms() {
   std::span<const int> best;
-  std::pair<int, int> most_room{1, 0};  // On the fullest SM that is taken, then in the whole GPC.
+  // Free slots on the fullest SM chosen, then in the whole GPC.
+  std::pair<int, int> most_room{1, 0};
   for (std::vector<int>& sms : gpcs_) {
     if (sms.size() < size_) continue;
-    std::ranges::sort(sms, {}, [&](int sm) { return std::pair{-free_places_[sm], sm}; });
-    std::pair room{free_places_[sms[size_ - 1]], 0};
-    for (const int sm : sms) room.second += free_places_[sm];
+    std::ranges::sort(sms, {}, [&](int sm) { return std::pair{-free_slots_[sm], sm}; });
+    std::pair room{free_slots_[sms[size_ - 1]], 0};
+    for (const int sm : sms) room.second += free_slots_[sm];
     if (room <= most_room) continue;
     most_room = room;
     best = std::span(sms).first(size_);

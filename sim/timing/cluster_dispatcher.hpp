@@ -14,7 +14,7 @@
 namespace hgemmsim::timing {
 
 /// Hands out a grid's clusters in order. A cluster starts when as many SMs of one GPC as it has
-/// blocks each have a free place, and goes to the emptiest such GPC.
+/// blocks each have a free slot, and goes to the emptiest such GPC.
 class ClusterDispatcher {
  public:
   using Assign =
@@ -23,7 +23,7 @@ class ClusterDispatcher {
   /// Throws InputError if no cluster fits this GPU.
   ClusterDispatcher(const GpuConfig& gpu, const Launch& launch, int blocks_per_sm, Cycle start);
 
-  // These are as BlockDispatcher's.
+  // These three functions behave as those of BlockDispatcher.
   void note_end(int sm, Cycle time);
   void dispatch(Cycle horizon, const Assign& assign);
   Cycle next_event() const {
@@ -31,7 +31,7 @@ class ClusterDispatcher {
   }
 
  private:
-  using End = std::pair<Cycle, int>;  ///< When a place becomes free, and on which SM.
+  using End = std::pair<Cycle, int>;  ///< When a slot becomes free, and on which SM.
 
   /// The emptiest SMs of the best GPC; none if there is no room.
   std::span<const int> choose_sms();
@@ -41,7 +41,7 @@ class ClusterDispatcher {
   std::uint64_t clusters_, next_ = 0;
   double port_free_ = 0;
   std::vector<std::vector<int>> gpcs_;
-  std::vector<int> free_places_;  ///< By SM.
+  std::vector<int> free_slots_;  ///< Indexed by SM.
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
 };
 

@@ -47,7 +47,7 @@ struct Device::State {
   GpuConfig gpu;
   MemorySystem memory;
   std::vector<FetchCache> instruction_caches;
-  std::optional<std::string> cached_code;  ///< The hash of what they hold.
+  std::optional<std::string> cached_code;  ///< The hash of the code in the instruction caches.
   Cycle now = 0;
 };
 

@@ -22,12 +22,12 @@ struct TimingOptions {
   int threads = 1;  ///< Host threads; no result depends on it.
   /// A warp that issues more than this is taken to be in an endless loop.
   std::uint64_t max_warp_instructions = 5'000'000;
-  /// So is a launch in which no block ends while this many times that limit issue: on a full GPU,
-  /// each warp would take hours to reach its own.
+  /// A launch is also taken to loop if no block ends while this many times that limit issue. On a
+  /// full GPU, a single warp would take hours to reach its own limit.
   static constexpr std::uint64_t kLoopLimitWarps = 200;
   /// Called often, on the calling thread.
   std::function<void(const Progress&)> on_progress;
-  SmObserver* observer = nullptr;  ///< If there is one, it hears `observed_sm`.
+  SmObserver* observer = nullptr;  ///< An optional observer of SM `observed_sm`.
   int observed_sm = 0;
   /// For a launch that stands for a longer one: reads use only this share of L2's sets.
   double l2_read_share = 1;

@@ -9,32 +9,32 @@
 
 namespace hgemmsim::timing {
 
-/// The clocks of the GPCs during one launch. A GPC steps down while it uses tensor cores, dips on
-/// each step down or up, and sinks further the harder the whole chip works.
+/// The clock domains of the GPCs during one launch. A GPC's clock steps down while it uses tensor
+/// cores, dips at each step down or up, and droops with the load of the whole chip.
 ///
 /// The simulation counts cycles of the mean clock of the SMs that hold blocks.
 class GpcClocks {
  public:
   GpcClocks(const GpuConfig& gpu, Cycle start);
 
-  /// What the SMs of one GPC did in a stretch of time.
+  /// The activity of one GPC's SMs during one window.
   struct Work {
     int occupied_sms = 0;
     std::uint64_t tensor_multiply_adds = 0;
     bool tensor_busy = false;
   };
-  /// Accounts for the time until `end`, in which nothing happened before `start`.
+  /// Advances the clocks to `end`. The GPU was idle until `start`.
   void advance(Cycle start, Cycle end, std::span<const Work> by_gpc);
   /// Accounts for the rest of the launch.
   void finish(Cycle end);
 
-  /// The simulation's clock in the latest stretch.
+  /// The mean SM clock during the latest window.
   double mhz() const { return mhz_; }
-  /// The least that it can be.
+  /// The lowest value that mhz() can take.
   double lowest_mhz() const;
 
   double microseconds() const { return microseconds_; }
-  /// The cycles of the GPC that counted most, which are what a profiler reports.
+  /// The cycle count of the fastest GPC, which is what a profiler reports.
   Cycle most_cycles() const;
 
  private:
@@ -42,8 +42,8 @@ class GpcClocks {
     bool stepped_down = false;
     Cycle last_tensor_work = 0, dip_ends = 0;
     int occupied_sms = 0;
-    double mhz = 0;    ///< In the latest stretch.
-    double ahead = 0;  ///< Its cycles less the simulation's.
+    double mhz = 0;    ///< This GPC's clock during the latest window.
+    double ahead = 0;  ///< This GPC's cycle count minus that of the simulation.
   };
 
   void idle_until(Cycle end);

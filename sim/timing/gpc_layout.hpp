@@ -10,10 +10,10 @@ namespace hgemmsim::timing {
 /// spare SMs, which lie in GPC 0, and then one for each GPC in turn while it has any left.
 std::vector<int> gpc_of_each_sm(const SmConfig& sm);
 
-/// The same, as the SMs of each GPC.
+/// The SMs of each GPC.
 std::vector<std::vector<int>> sms_by_gpc(const SmConfig& sm);
 
-/// Those of them that can take a cluster of this many blocks.
+/// The SMs of each GPC that can take a cluster of this many blocks.
 std::vector<std::vector<int>> sms_for_clusters(const SmConfig& sm, std::size_t blocks);
 
 }  // namespace hgemmsim::timing

@@ -32,9 +32,9 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
     clusters_.emplace(kernel.gpu, launch, kernel.occupancy.blocks_per_sm, start);
     window_ = std::min<Cycle>(window_, kernel.gpu.cluster.latency);
     sms = kernel.gpu.sm.count;
-    crews_ = sms_by_gpc(kernel.gpu.sm);
+    sm_groups_ = sms_by_gpc(kernel.gpu.sm);
   } else {
-    for (int sm = 0; sm < sms; ++sm) crews_.push_back({sm});
+    for (int sm = 0; sm < sms; ++sm) sm_groups_.push_back({sm});
   }
   const FetchConfig& fetch = kernel.gpu.fetch;
   for (int sm = 0; sm < sms; ++sm) {
@@ -81,8 +81,8 @@ bool LaunchRun::open_window() {
   dispatch(start_ + window_);
   busy_.clear();
   const auto has_work = [&](int sm) { return statuses_[sm].next_event < start_ + window_; };
-  for (const std::vector<int>& crew : crews_) {
-    if (std::ranges::any_of(crew, has_work)) busy_.push_back(&crew);
+  for (const std::vector<int>& group : sm_groups_) {
+    if (std::ranges::any_of(group, has_work)) busy_.push_back(&group);
   }
   return true;
 }
@@ -129,7 +129,7 @@ void LaunchRun::close_window(ThreadTeam& team) {
   kernel_.source.publish();
   std::stable_sort(ordered_.begin(), ordered_.end(),
                    [](const auto& a, const auto& b) { return a.issued < b.issued; });
-  for (const auto& [issued, warp] : ordered_) warp->feed.resolve(issued);
+  for (const auto& [issued, warp] : ordered_) warp->buffer.resolve(issued);
   start_ += window_;
 }
 

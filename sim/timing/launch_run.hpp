@@ -14,8 +14,9 @@
 
 namespace hgemmsim::timing {
 
-/// One launch. Nothing that an SM does reaches another sooner than a round trip to L2 or the start
-/// of a block, so the SMs run that long apart, on threads, and then meet in a fixed order.
+/// Runs one launch as a conservative parallel discrete-event simulation. The lookahead is the
+/// shortest time in which one SM can affect another: a round trip to L2, or the start of a block.
+/// The SMs run independently for a window of that length, and then synchronise in a fixed order.
 class LaunchRun {
  public:
   LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
@@ -48,14 +49,15 @@ class LaunchRun {
   std::vector<GpcClocks::Work> work_;
   Cycle window_;
   BlockDispatcher dispatcher_;
-  std::optional<ClusterDispatcher> clusters_;  ///< If there is one, it places the blocks instead.
+  /// Replaces `dispatcher_` if the launch has clusters.
+  std::optional<ClusterDispatcher> clusters_;
   bool is_asynchronous_;
-  Cycle start_;  ///< Of the current window.
+  Cycle start_;  ///< The first cycle of the current window.
   Progress at_last_end_;
   std::deque<Sm> sms_;
   std::vector<Sm::Status> statuses_;
   std::vector<Workspace> workspaces_;
-  std::vector<std::vector<int>> crews_;  ///< The SMs that one thread advances together.
+  std::vector<std::vector<int>> sm_groups_;  ///< The SMs that one thread advances together.
   std::vector<const std::vector<int>*> busy_;
   std::vector<std::span<MemoryRequest>> requests_;
   std::vector<Sm::OrderedEvent> ordered_;

@@ -18,9 +18,10 @@ struct Occupancy {
 
   int blocks_per_sm = 0;
   int warps_per_sm = 0;
-  std::string limiter;             ///< One of kOccupancyLimiters.
-  int shared_bytes_per_block = 0;  ///< As allocated, with the system's part.
-  int shared_carve_out = 0;        ///< Bytes of the SM's L1 set aside as shared memory.
+  std::string limiter;  ///< One of kOccupancyLimiters.
+  /// The allocated size, including the part that the system reserves.
+  int shared_bytes_per_block = 0;
+  int shared_carve_out = 0;  ///< Bytes of the SM's L1 set aside as shared memory.
   /// The blocks that each limiter would allow on its own.
   std::array<int, kOccupancyLimiters.size()> limits{};
 };

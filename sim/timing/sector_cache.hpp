@@ -25,8 +25,8 @@ struct Placement {
   std::uint64_t round;
 };
 
-/// Deals consecutive numbers to `places` in rounds, each round starting at a hashed place. A dense
-/// range spreads evenly, and no stride piles up in one place.
+/// A hashed interleaving: consecutive numbers go round the `places` in order, and each round starts
+/// at a hashed position. A dense range spreads evenly, and no stride causes partition camping.
 inline Placement spread(std::uint64_t number, std::uint32_t places) {
   const std::uint64_t round = number / places;
   const std::uint64_t start = (mix_bits(round) >> 32) * places >> 32;
@@ -34,23 +34,24 @@ inline Placement spread(std::uint64_t number, std::uint32_t places) {
   return {static_cast<std::uint32_t>(place < places ? place : place - places), round};
 }
 
-/// The tags of a set-associative, sectored cache with least-recently-used replacement.
+/// The tag array of a set-associative, sectored cache with LRU replacement.
 class SectorCache {
  public:
-  /// What a lookup seldom waits for, and so lies apart from the tags.
+  /// The state of a line that a lookup seldom needs, which is therefore stored apart from the tags.
   struct Line {
     std::array<Cycle, kSectorsPerLine> ready;  ///< When each valid sector's data is there.
-    /// These two are for the cache's user to note.
+    /// The cache's owner maintains these two fields.
     Cycle locked_until;
     std::uint64_t owner;
   };
   struct Entry {
     Line& line;
-    Cycle& settled;  ///< Of the whole set, for the user to note when its lines need no more looking
-                     ///< at.
+    /// The cycle after which no line of the set has a fill or a write outstanding. The cache's
+    /// owner maintains it.
+    Cycle& settled;
     SectorMask& valid;
     SectorMask& dirty;
-    SectorMask evicted;  ///< The dirty sectors of the line that it has just replaced.
+    SectorMask evicted;  ///< The dirty sectors of the victim line, if this lookup evicted one.
   };
 
   SectorCache(std::uint32_t sets, int ways);
@@ -109,7 +110,7 @@ class SectorCache {
       evicted = std::exchange(dirty[way], 0);
     }
     const auto age = std::uint8_t(ages[way] + way);
-#pragma GCC unroll 1  // Unrolled, it does not vectorise.
+#pragma GCC unroll 1  // If unrolled, this loop does not vectorise.
     for (Way i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
     ages[way] = std::uint8_t(-way);
     return {lines_[std::size_t{place.place} * ways + way],

@@ -13,14 +13,14 @@ struct WarpSlot {
 
 /// What an instruction can keep busy after it has issued.
 enum class Activity : std::uint8_t {
-  pipe,       ///< Its own pipe, in its sub-core. For wgmma, also the tensor cores' time after that.
+  pipe,       ///< The instruction's pipe. For wgmma, also the tensor cores' time after that.
   banks,      ///< The banks of L1 and shared memory.
   access,     ///< A load, store or cp.async, from its issue until it is complete.
   bulk_copy,  ///< A bulk copy, from its issue until it has landed.
 };
 
-/// Hears what one SM does. Calls come from one thread at a time. They are in order of time for the
-/// cycles of one warp, and otherwise not. Every span leaves out its `until`.
+/// Observes one SM. Calls come from one thread at a time. The cycles of one warp are reported in
+/// order of time; other calls are not. Every span excludes its `until`.
 class SmObserver {
  public:
   virtual ~SmObserver() = default;

@@ -64,11 +64,10 @@ struct Counters {
   }
 };
 
-/// One access that conflicts. The greater of two is the worse, and ties never depend on their
-/// order.
+/// One access with a bank conflict. The ordering is total, so the worst is deterministic.
 struct BankConflict {
   int wavefronts = 0;
-  LaneMask lanes = 0;  ///< Those that meet in its fullest bank.
+  LaneMask lanes = 0;  ///< The lanes that collide in the fullest bank.
 
   bool operator<(const BankConflict& other) const {
     return wavefronts != other.wavefronts ? wavefronts < other.wavefronts : lanes < other.lanes;
@@ -92,7 +91,7 @@ struct Utilisation {
 };
 
 struct Statistics {
-  Cycle cycles = 0;         ///< Of the GPC whose clock ran fastest, with the launch overhead.
+  Cycle cycles = 0;         ///< Elapsed cycles of the fastest GPC, including the launch overhead.
   Cycle active_cycles = 0;  ///< From the first block's dispatch until the last store has landed.
   double time_us = 0;
   double back_to_back_us = 0;

@@ -25,12 +25,12 @@ std::uint64_t streaming(const Site& at) {
 TEST(ReservationTable, FillsGapsAndQueuesBehindABacklog) {
   FineTime now = 0;
   ReservationTable bus(now);
-  EXPECT_EQ(bus.book(100'000, 4), 100'004);
-  EXPECT_EQ(bus.book(0, 4), 4);
-  for (int i = 2; i < 1000; ++i) ASSERT_EQ(bus.book(0, 4), 4 * i);
+  EXPECT_EQ(bus.reserve(100'000, 4), 100'004);
+  EXPECT_EQ(bus.reserve(0, 4), 4);
+  for (int i = 2; i < 1000; ++i) ASSERT_EQ(bus.reserve(0, 4), 4 * i);
   now = 5000;
-  EXPECT_EQ(bus.book(now, 4), 5004);
-  EXPECT_EQ(bus.book(100'000, 4), 100'008);
+  EXPECT_EQ(bus.reserve(now, 4), 5004);
+  EXPECT_EQ(bus.reserve(100'000, 4), 100'008);
 }
 
 TEST(SectorCache, ReplacesTheLeastRecentlyUsedLine) {
@@ -99,8 +99,8 @@ TEST(AddressMap, GivesEachLineItsOwnPlaceAndFillsTheColumnsEvenly) {
     std::set<std::pair<std::uint32_t, std::uint64_t>> places;
     for (int line = 0; line < kLines; ++line) {
       const LineHome home = map.locate(line);
-      ASSERT_LT(home.number, kLines / map.columns());
-      places.emplace(home.column, home.number);
+      ASSERT_LT(home.number, kLines / map.memory_partitions());
+      places.emplace(home.memory_partition, home.number);
     }
     EXPECT_EQ(places.size(), kLines) << slices;
   }

@@ -8,38 +8,40 @@
 
 namespace hgemmsim::timing {
 
-/// Where a line lies beyond the crossbar.
+/// The location of a cache line in L2 and DRAM.
 struct LineHome {
-  std::uint32_t column = 0;
-  std::uint32_t channel =
-      0;  ///< Among those of its column; its partition is this modulo their count.
-  std::uint64_t piece = 0;   ///< Its run of `dram.interleave` bytes, among those of the channel.
-  std::uint64_t number = 0;  ///< Among the lines of its column.
+  std::uint32_t memory_partition = 0;
+  /// The DRAM channel within the memory partition. Modulo the number of L2 partitions, it gives the
+  /// line's home L2 partition.
+  std::uint32_t channel = 0;
+  std::uint64_t piece = 0;
+  std::uint64_t number = 0;  ///< The index of the line within the memory partition.
 };
 
-/// L2 slices are tied to DRAM channels. A column is the smallest group of channels, with their
-/// slices in every partition, that shares nothing with the rest.
+/// Maps addresses to memory partitions and DRAM channels. A memory partition is the smallest group
+/// of channels that shares nothing with the rest, with their L2 slices in every L2 partition.
 class AddressMap {
  public:
   explicit AddressMap(const GpuConfig& gpu)
       : channels_(gpu.dram.channels),
-        partitions_(gpu.l2.partitions),
-        columns_(channels_ % partitions_ != 0 ? 1
-                                              : std::gcd(channels_, gpu.l2.slices) / partitions_),
+        l2_partitions_(gpu.l2.partitions),
+        memory_partitions_(channels_ % l2_partitions_ != 0
+                               ? 1
+                               : std::gcd(channels_, gpu.l2.slices) / l2_partitions_),
         piece_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / kLineBytes)) {}
 
-  int columns() const { return static_cast<int>(columns_); }
+  int memory_partitions() const { return static_cast<int>(memory_partitions_); }
 
   LineHome locate(std::uint64_t line) const {
     const auto [channel, piece] = spread(line >> piece_shift_, channels_);
-    const std::uint32_t each = channels_ / columns_;
+    const std::uint32_t each = channels_ / memory_partitions_;
     const std::uint64_t in_piece = line & ((1U << piece_shift_) - 1);
     return {channel / each, channel % each, piece,
             (piece * each + channel % each) << piece_shift_ | in_piece};
   }
 
  private:
-  std::uint32_t channels_, partitions_, columns_;
+  std::uint32_t channels_, l2_partitions_, memory_partitions_;
   int piece_shift_;
 };
 

@@ -7,7 +7,7 @@
 
 namespace hgemmsim::timing {
 
-Dram::Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters)
+Dram::Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Counters& counters)
     : gpu_(gpu),
       counters_(counters),
 
@@ -15,18 +15,18 @@ Dram::Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& coun
 
       now_(&now) {
   set_sm_clock(gpu.clocks.sm_mhz);
-  const int count = gpu.dram.channels / AddressMap(gpu).columns();
+  const int count = gpu.dram.channels / AddressMap(gpu).memory_partitions();
   channels_.assign(count, {ReservationTable(now), std::vector<Bank>(gpu.dram.banks),
                            std::vector<FineTime>(gpu.dram.queue)});
   const int groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
-  // A bus's calendar takes host time and memory for each period that a booking spans.
+  // A reservation table takes host time and memory for each period that a reservation spans.
   constexpr int kMaxPeriods = 256;
-  const FineTime usual_booking = std::max({kSectorsPerLine * sector_time_, activate_interval_,
-                                           std::max(refresh_time_, turnaround_) / kMaxPeriods});
+  const FineTime usual_reservation = std::max({kSectorsPerLine * sector_time_, activate_interval_,
+                                               std::max(refresh_time_, turnaround_) / kMaxPeriods});
   for (int i = 0; i < count; ++i) {
-    const int group = (column * count + i) / gpu.dram.refresh_group;
+    const int group = (memory_partition * count + i) / gpu.dram.refresh_group;
     channels_[i].refresh_due = refresh_interval_ * group / groups;
-    channels_[i].bus.expect(usual_booking);
+    channels_[i].bus.expect(usual_reservation);
   }
   const int burst_sectors = gpu.dram.burst_bytes / kSectorBytes;
   for (std::size_t sectors = 0; sectors < whole_bursts_.size(); ++sectors) {
@@ -90,7 +90,7 @@ FineTime Dram::busy_time() const { return data_time_ / static_cast<double>(chann
 
 FineTime Dram::transfer(Channel& channel, FineTime earliest, FineTime duration) const {
   if (earliest >= channel.refresh_due) refresh_before(channel, earliest);
-  const FineTime end = channel.bus.book(earliest, duration);
+  const FineTime end = channel.bus.reserve(earliest, duration);
   channel.last_busy = std::max(channel.last_busy, end);
   return end;
 }
@@ -103,11 +103,11 @@ void Dram::refresh_before(Channel& channel, FineTime time) const {
   const FineTime start = std::min(std::max(channel.refresh_due, quiet_from), time);
   channel.refresh_due += refresh_interval_;
   const FineTime from = std::max(start, *now_);
-  if (const FineTime left = start + refresh_time_ - from; left > 0) channel.bus.book(from, left);
+  if (const FineTime left = start + refresh_time_ - from; left > 0) channel.bus.reserve(from, left);
 }
 
 FineTime Dram::open_row(Bank& bank, std::uint64_t row, FineTime time) {
-  // A request overtakes the queued one that will close its row.
+  // FR-FCFS: a row hit is served before an older request to another row.
   const bool overtakes = row == bank.closing_row && time < bank.closes;
   if (row == bank.row || overtakes) {
     ++counters_.dram_row_hits;

@@ -9,14 +9,14 @@
 
 namespace hgemmsim::timing {
 
-/// The channels of one column, with their banks and row buffers. A channel holds a bounded queue of
-/// reads, and serves those of an open row before one that closes it. It gathers writes and drains a
-/// queue's worth at once. Groups of channels stop for refresh in turn.
+/// The DRAM channels of one memory partition, with their banks and row buffers. Each channel has a
+/// bounded read queue with FR-FCFS scheduling and an open-row policy (tRCD, tRP). Writes are
+/// buffered and drained in batches. Groups of channels refresh in rotation (tREFI, tRFC).
 class Dram {
  public:
-  Dram(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters);
+  Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Counters& counters);
 
-  /// Converts its times to cycles of an SM clock.
+  /// Converts the DRAM timings to cycles of this SM clock.
   void set_sm_clock(double mhz);
 
   /// `sectors` widened to whole bursts.
@@ -24,7 +24,7 @@ class Dram {
 
   /// Returns when the data is back at L2.
   FineTime read(const LineHome& line, SectorMask sectors, FineTime time);
-  /// Returns when the channel's queue took it.
+  /// Returns when the channel's write queue accepts the write.
   FineTime write(std::size_t channel_index, SectorMask sectors, FineTime time);
 
   /// Time for which the buses have carried data, averaged over the channels.
@@ -39,17 +39,18 @@ class Dram {
   struct Channel {
     ReservationTable bus;
     std::vector<Bank> banks;
-    std::vector<FineTime> departures;  ///< A ring with one entry for each place in the queue.
+    /// A ring with the departure time of each slot of the read queue.
+    std::vector<FineTime> departures;
     std::size_t oldest = 0;
     FineTime refresh_due = 0, last_busy = 0;
     int gathered_writes = 0;
-    bool has_read = false;  ///< Since the last batch of writes.
+    bool has_read = false;  ///< Whether the channel has read since its last batch of writes.
     FineTime gathered_time = 0;
     FineTime takes_writes = 0, drained = 0;  ///< When the last two batches of writes end.
   };
 
   FineTime transfer(Channel& channel, FineTime earliest, FineTime duration) const;
-  /// A busy channel puts a refresh off until it is quiet, or until the next is due.
+  /// A busy channel postpones a refresh until it is idle, or until the next refresh is due.
   void refresh_before(Channel& channel, FineTime time) const;
   FineTime open_row(Bank& bank, std::uint64_t row, FineTime time);
 

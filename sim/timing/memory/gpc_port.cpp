@@ -15,7 +15,7 @@ GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const Fi
       to_l2_(now),
       from_l2_(now),
       sm_ports_(sms_.size(), ReservationTable(now)),
-      errands_(map_.columns()) {}
+      l2_requests_(map_.memory_partitions()) {}
 
 void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   const FineTime l2_cycle = mhz / gpu_.clocks.l2_mhz;
@@ -26,11 +26,12 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
 
 [[gnu::flatten]] void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm,
                                     Cycle window_start) {
-  for (std::vector<Errand>& errands : errands_) errands.clear();
-  sort_by_turn(sent_, [&](auto visit) {
+  for (std::vector<L2Request>& l2_requests : l2_requests_) l2_requests.clear();
+  sort_by_time_bucket(sent_, [&](auto visit) {
     for (std::size_t sm = 0; sm < sms_.size() && std::cmp_less(sms_[sm], by_sm.size()); ++sm) {
       for (MemoryRequest& request : by_sm[sms_[sm]])
-        visit(turn_of(request.time - window_start), Sent{&request, static_cast<std::uint32_t>(sm)});
+        visit(time_bucket(request.time - window_start),
+              Sent{&request, static_cast<std::uint32_t>(sm)});
     }
   });
   const FineTime latency = gpu_.crossbar.latency;
@@ -40,40 +41,41 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
     const LineHome home = map_.locate(request.line);
     const auto distance = static_cast<int>(mix_bits(request.line << 8 | index_) >> 56);
     const FineTime leaves =
-        to_l2_.book(static_cast<FineTime>(request.time), request.flits * flit_time_);
-    sent.column = home.column;
-    sent.errand = errands_[home.column].size();
-    errands_[home.column].push_back({.home = home,
-                                     .time = leaves + latency + distance * spread_step,
-                                     .kind = request.kind,
-                                     .sectors = request.sectors,
-                                     .flits = request.flits,
-                                     .multicast = request.multicast,
-                                     .fills_line = request.fills_line,
-                                     .turn = turn_of(request.time - window_start),
-                                     .gpc = index_});
+        to_l2_.reserve(static_cast<FineTime>(request.time), request.flits * flit_time_);
+    sent.memory_partition = home.memory_partition;
+    sent.l2_request = l2_requests_[home.memory_partition].size();
+    l2_requests_[home.memory_partition].push_back(
+        {.home = home,
+         .time = leaves + latency + distance * spread_step,
+         .kind = request.kind,
+         .sectors = request.sectors,
+         .flits = request.flits,
+         .multicast = request.multicast,
+         .fills_line = request.fills_line,
+         .bucket = time_bucket(request.time - window_start),
+         .gpc = index_});
   }
 }
 
 void GpcPort::deliver() {
   FineTime waited = 0;
-  int answers = 0;
+  int responses = 0;
   for (const Sent& sent : sent_) {
-    const Errand& errand = errands_[sent.column][sent.errand];
-    const int sectors = sector_count(errand.sectors);
-    FineTime time = errand.time;
-    if (errand.kind != MemoryRequest::Kind::write && !errand.merged) {
-      time = from_l2_.book(time, sectors * sector_time_);
-      waited += time - errand.time;
-      ++answers;
+    const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];
+    const int sectors = sector_count(l2_request.sectors);
+    FineTime time = l2_request.time;
+    if (l2_request.kind != MemoryRequest::Kind::write && !l2_request.merged) {
+      time = from_l2_.reserve(time, sectors * sector_time_);
+      waited += time - l2_request.time;
+      ++responses;
     }
     time = std::max(time + gpu_.crossbar.latency,
                     static_cast<FineTime>(sent.request->time + least_round_trip_));
-    if (errand.kind == MemoryRequest::Kind::read)
-      time = sm_ports_[sent.sm].book(time, sectors * sm_sector_time_);
+    if (l2_request.kind == MemoryRequest::Kind::read)
+      time = sm_ports_[sent.sm].reserve(time, sectors * sm_sector_time_);
     sent.request->time = static_cast<Cycle>(time) + 1;
   }
-  backlog_ = waited / std::max(answers, 1);
+  backlog_ = waited / std::max(responses, 1);
 }
 
 }  // namespace hgemmsim::timing

@@ -14,22 +14,22 @@ class alignas(64) GpcPort {
 
   void set_sm_clock(double mhz, Cycle least_round_trip);
 
-  /// Carries its SMs' requests to L2, as errands.
+  /// Carries the requests of this GPC's SMs to the memory partitions.
   void send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start);
-  std::span<Errand> errands(int column) { return errands_[column]; }
-  /// Once the errands are served, gives each request the time at which its answer is back.
+  std::span<L2Request> l2_requests(int memory_partition) { return l2_requests_[memory_partition]; }
+  /// Carries the responses back, and sets each request's time to the arrival of its response.
   void deliver();
 
-  /// How long the latest answers had to wait for the port, on average.
+  /// How long the latest responses had to wait for the port, on average.
   FineTime backlog() const { return backlog_; }
-  FineTime busy_time() const { return from_l2_.booked(); }
+  FineTime busy_time() const { return from_l2_.reserved(); }
 
  private:
   struct Sent {
     MemoryRequest* request;
-    std::uint32_t sm;  ///< Among its own.
-    std::uint32_t column;
-    std::size_t errand;
+    std::uint32_t sm;  ///< The index of the SM within this GPC.
+    std::uint32_t memory_partition;
+    std::size_t l2_request;
   };
 
   const GpuConfig& gpu_;
@@ -41,7 +41,7 @@ class alignas(64) GpcPort {
   ReservationTable to_l2_, from_l2_;
   std::vector<ReservationTable> sm_ports_;
   std::vector<Sent> sent_;
-  std::vector<std::vector<Errand>> errands_;
+  std::vector<std::vector<L2Request>> l2_requests_;
 };
 
 }  // namespace hgemmsim::timing

@@ -18,17 +18,18 @@ void make_valid(const SectorCache::Entry& entry, SectorMask sectors, FineTime ti
 
 }  // namespace
 
-L2Cache::L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters)
+L2Cache::L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now,
+                 Counters& counters)
     : gpu_(gpu),
       counters_(counters),
-      columns_(AddressMap(gpu).columns()),
-      partitions_(gpu.l2.partitions),
-      partition_slices_(gpu.l2.slices / gpu.l2.partitions / columns_),
+      memory_partitions_(AddressMap(gpu).memory_partitions()),
+      l2_partitions_(gpu.l2.partitions),
+      partition_slices_(gpu.l2.slices / gpu.l2.partitions / memory_partitions_),
       sets_(narrow<std::uint32_t>(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices)),
       read_sets_(sets_),
-      links_(partitions_, ReservationTable(now)),
-      dram_(gpu, column, now, counters) {
-  for (std::uint32_t slice = 0; slice < partitions_ * partition_slices_; ++slice)
+      links_(l2_partitions_, ReservationTable(now)),
+      dram_(gpu, memory_partition, now, counters) {
+  for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_; ++slice)
     slices_.push_back({ReservationTable(now), SectorCache(sets_, gpu.l2.ways)});
   set_sm_clock(gpu.clocks.sm_mhz);
 }
@@ -39,7 +40,7 @@ void L2Cache::set_sm_clock(double mhz) {
   latency_ = l2.latency * cycle_;
   sector_time_ = kSectorBytes / l2.slice_bytes_per_cycle * cycle_;
   link_latency_ = l2.link_latency * cycle_;
-  link_sector_time_ = kSectorBytes / l2.link_bytes_per_cycle * columns_ * cycle_;
+  link_sector_time_ = kSectorBytes / l2.link_bytes_per_cycle * memory_partitions_ * cycle_;
   link_request_time_ = link_sector_time_ * l2.link_request_bytes / kSectorBytes;
   dram_.set_sm_clock(mhz);
 }
@@ -52,7 +53,7 @@ L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
   const Placement slice =
       partition_slices_ == 1 ? Placement{0, home.number} : spread(home.number, partition_slices_);
   const Target target{home, slice.place, spread(slice.round, reads ? read_sets_ : sets_)};
-  for (std::uint32_t partition = 0; partition < partitions_; ++partition)
+  for (std::uint32_t partition = 0; partition < l2_partitions_; ++partition)
     slices_[partition * partition_slices_ + slice.place].tags.prefetch(target.set);
   return target;
 }
@@ -60,7 +61,7 @@ L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
 L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, FineTime time,
                                  FineTime duration) {
   Slice& slice = slices_[partition * partition_slices_ + line.slice];
-  FineTime done = duration > 0 ? slice.port.book(time, duration) : time;
+  FineTime done = duration > 0 ? slice.port.reserve(time, duration) : time;
   const SectorCache::Entry entry = slice.tags.touch(line.set);
   if (entry.evicted != 0) done = dram_.write(entry.line.owner, entry.evicted, done);
   return {entry, done};
@@ -68,16 +69,16 @@ L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, FineTime tim
 
 FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
   counters_.l2_cross_partition_sectors += sector_count(sectors);
-  return links_[to].book(time, sector_count(sectors) * link_sector_time_) + link_latency_;
+  return links_[to].reserve(time, sector_count(sectors) * link_sector_time_) + link_latency_;
 }
 
 FineTime L2Cache::ask_across_link(int to, FineTime time) {
-  links_[to].book(time, link_request_time_);
+  links_[to].reserve(time, link_request_time_);
   return time + link_request_time_ + link_latency_;
 }
 
-L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sectors,
-                              FineTime time) {
+L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask sectors,
+                                FineTime time) {
   auto [entry, done] =
       look_up(partition, line, time, std::max(cycle_, sector_count(sectors) * sector_time_));
   const SectorMask missed = sectors & ~entry.valid;
@@ -90,7 +91,7 @@ L2Cache::Answer L2Cache::read(int partition, const Target& line, SectorMask sect
     if (home == partition) {
       make_valid(entry, fetched, dram_.read(line.home, fetched, done));
     } else {
-      // The way through a slice is paid once, in the asker's partition.
+      // The slice latency is paid once, in the requester's L2 partition.
       const FineTime at_home =
           read(home, line, fetched, ask_across_link(home, done)).time - latency_;
       make_valid(entry, fetched, cross_link(partition, fetched, at_home));
@@ -112,7 +113,7 @@ FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, i
     entry.line.owner = line.home.channel;
     return done + latency_;
   }
-  // At home it needs only the tags, which are free while the slice takes in longer writes.
+  // The home slice needs only its tags, which are free while it takes in longer writes.
   const int home_flits = std::max(gpu_.l2.home_write_flits, flits == 1 ? 1 : 0);
   const FineTime acknowledged =
       write(home, line, sectors, home_flits, cross_link(home, sectors, done)) + link_latency_;
@@ -121,20 +122,20 @@ FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, i
   return acknowledged;
 }
 
-L2Cache::Answer L2Cache::atomic(int partition, const Target& line, SectorMask sectors,
-                                FineTime time) {
+L2Cache::Response L2Cache::atomic(int partition, const Target& line, SectorMask sectors,
+                                  FineTime time) {
   const int home = home_of(line);
   if (home != partition) {
-    const Answer at_home = atomic(home, line, sectors, cross_link(home, sectors, time));
+    const Response at_home = atomic(home, line, sectors, cross_link(home, sectors, time));
     return {cross_link(partition, sectors, at_home.time), sectors};
   }
-  const Answer old = read(home, line, sectors, time);
+  const Response old = read(home, line, sectors, time);
   return {write(home, line, sectors, sector_count(sectors), old.time - latency_), old.missed};
 }
 
 FineTime L2Cache::busy_time() const {
   FineTime total = 0;
-  for (const Slice& slice : slices_) total += slice.port.booked();
+  for (const Slice& slice : slices_) total += slice.port.reserved();
   return total / static_cast<double>(slices_.size());
 }
 

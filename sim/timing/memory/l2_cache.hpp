@@ -6,40 +6,40 @@
 
 namespace hgemmsim::timing {
 
-/// One column of a write-back L2, with its DRAM. A line's home is the partition of its channel.
-/// Another partition reaches it over a link, keeps a copy of what it reads, and writes through;
-/// reads of that line wait until the write is acknowledged.
+/// The slices of the write-back L2 in one memory partition, with the DRAM behind them. A line's
+/// home is the L2 partition of its DRAM channel. Another L2 partition reaches the home over a link,
+/// caches what it reads, and writes through. Reads of that line wait for the acknowledgement.
 class L2Cache {
  public:
-  L2Cache(const GpuConfig& gpu, int column, const FineTime& now, Counters& counters);
+  L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now, Counters& counters);
 
-  /// Converts its times, and DRAM's, to cycles of an SM clock.
+  /// Converts the L2 and DRAM timings to cycles of this SM clock.
   void set_sm_clock(double mhz);
   /// Confines reads to this share of the sets.
   void set_read_share(double share);
 
-  /// A line, with its place in each partition worked out.
+  /// A line with its slice and set, which are the same in each L2 partition.
   struct Target {
     LineHome home;
-    std::uint32_t slice = 0;  ///< Among the column's slices in one partition.
+    std::uint32_t slice = 0;  ///< The slice, among this memory partition's in one L2 partition.
     Placement set{};
-    bool fills = false;  ///< A miss reads all of it from DRAM.
+    bool fills = false;  ///< Whether a miss fills the whole line from DRAM.
   };
-  /// Also has the host fetch its tags.
+  /// Locates a line, and prefetches its tags into the host's cache.
   Target find(const LineHome& home, bool reads = true) const;
 
-  struct Answer {
-    FineTime time;      ///< When it leaves the asker's partition.
-    SectorMask missed;  ///< What that partition did not hold.
+  struct Response {
+    FineTime time;      ///< When the response leaves the requester's L2 partition.
+    SectorMask missed;  ///< The sectors that missed in that L2 partition.
   };
-  Answer read(int partition, const Target& line, SectorMask sectors, FineTime time);
+  Response read(int partition, const Target& line, SectorMask sectors, FineTime time);
   /// Returns when the write is acknowledged. A slice takes in one of its `flits` a cycle.
   FineTime write(int partition, const Target& line, SectorMask sectors, int flits, FineTime time);
   /// A read and a write at the line's home.
-  Answer atomic(int partition, const Target& line, SectorMask sectors, FineTime time);
+  Response atomic(int partition, const Target& line, SectorMask sectors, FineTime time);
 
   int home_of(const Target& line) const {
-    return static_cast<int>(line.home.channel % partitions_);
+    return static_cast<int>(line.home.channel % l2_partitions_);
   }
 
   /// Time for which a slice has been busy, on average.
@@ -59,13 +59,13 @@ class L2Cache {
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
   /// Carries sectors into a partition, and returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
-  /// The same for a read's request, which passes any data that wait.
+  /// Carries a read request into a partition. Requests bypass any data that wait for the link.
   FineTime ask_across_link(int to, FineTime time);
 
   const GpuConfig& gpu_;
   Counters& counters_;
-  int columns_;
-  std::uint32_t partitions_, partition_slices_, sets_, read_sets_;
+  int memory_partitions_;
+  std::uint32_t l2_partitions_, partition_slices_, sets_, read_sets_;
   FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
   std::vector<Slice> slices_;
   std::vector<ReservationTable> links_;

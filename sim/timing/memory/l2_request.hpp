@@ -11,38 +11,38 @@
 
 namespace hgemmsim::timing {
 
-/// A request between its GPC and a column of L2.
-struct Errand {
+/// A request on its way between a GPC and a memory partition.
+struct L2Request {
   LineHome home;
-  FineTime time = 0;  ///< When it reaches L2; once served, when its answer sets out.
+  FineTime time = 0;  ///< When the request reaches L2; once served, when its response leaves L2.
   MemoryRequest::Kind kind = MemoryRequest::Kind::read;
   SectorMask sectors = 0;
   std::uint8_t flits = 1;
   bool multicast = false, fills_line = false;
-  bool merged = false;    ///< It shares the answer to another read.
-  std::uint8_t turn = 0;  ///< See turn_of().
+  bool merged = false;      ///< Whether this read shares the response to another read.
+  std::uint8_t bucket = 0;  ///< See time_bucket().
   std::uint8_t gpc = 0;
 };
 
-/// The most time whose requests can be put in order.
+/// The longest simulation window whose requests can be sorted by time.
 constexpr Cycle kLongestWindow = 256;
 
-/// Requests are served in turns of a few cycles. Those that a backlog has pushed far past the
-/// window share the last.
-constexpr int kTurns = 128;
-constexpr std::uint8_t turn_of(Cycle since_window_start) {
+/// Requests are sorted into time buckets of a few cycles. Requests that a backlog has pushed far
+/// past the window share the last bucket.
+constexpr int kTimeBuckets = 128;
+constexpr std::uint8_t time_bucket(Cycle since_window_start) {
   return static_cast<std::uint8_t>(
-      std::min<Cycle>(since_window_start / (2 * kLongestWindow / kTurns), kTurns - 1));
+      std::min<Cycle>(since_window_start / (2 * kLongestWindow / kTimeBuckets), kTimeBuckets - 1));
 }
 
-/// A stable counting sort. `for_each(visit)` calls `visit(turn, item)` for every item.
+/// A stable counting sort. `for_each(visit)` calls `visit(bucket, item)` for every item.
 template <class Item, class ForEach>
-void sort_by_turn(std::vector<Item>& sorted, ForEach for_each) {
-  std::array<std::uint32_t, kTurns + 1> next{};
-  for_each([&](int turn, const Item& /*item*/) { ++next[turn + 1]; });
+void sort_by_time_bucket(std::vector<Item>& sorted, ForEach for_each) {
+  std::array<std::uint32_t, kTimeBuckets + 1> next{};
+  for_each([&](int bucket, const Item& /*item*/) { ++next[bucket + 1]; });
   std::partial_sum(next.begin(), next.end(), next.begin());
   sorted.resize(next.back());
-  for_each([&](int turn, const Item& item) { sorted[next[turn]++] = item; });
+  for_each([&](int bucket, const Item& item) { sorted[next[bucket]++] = item; });
 }
 
 }  // namespace hgemmsim::timing

@@ -4,60 +4,63 @@
 
 namespace hgemmsim::timing {
 
-MemoryColumn::MemoryColumn(const GpuConfig& gpu, int index, const FineTime& now)
+MemoryPartition::MemoryPartition(const GpuConfig& gpu, int index, const FineTime& now)
     : index_(index),
-      partitions_(gpu.l2.partitions),
+      l2_partitions_(gpu.l2.partitions),
       merged_reads_(gpu.crossbar.merged_reads),
       l2_(gpu, index, now, counters_),
-      open_reads_(std::bit_ceil<unsigned>(
-          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).columns() + 1)) {}
+      merge_table_(std::bit_ceil<unsigned>(
+          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).memory_partitions() + 1)) {}
 
-[[gnu::flatten]] void MemoryColumn::serve(std::span<GpcPort> gpcs) {
-  if (std::ranges::all_of(gpcs, [&](GpcPort& gpc) { return gpc.errands(index_).empty(); })) return;
-  sort_by_turn(errands_, [&](auto visit) {
+[[gnu::flatten]] void MemoryPartition::serve(std::span<GpcPort> gpcs) {
+  if (std::ranges::all_of(gpcs, [&](GpcPort& gpc) { return gpc.l2_requests(index_).empty(); }))
+    return;
+  sort_by_time_bucket(l2_requests_, [&](auto visit) {
     for (GpcPort& gpc : gpcs)
-      for (Errand& errand : gpc.errands(index_)) visit(errand.turn, &errand);
+      for (L2Request& l2_request : gpc.l2_requests(index_)) visit(l2_request.bucket, &l2_request);
   });
-  // Finding all first lets the host fetch their tags side by side.
-  lines_.resize(errands_.size());
-  for (std::size_t i = 0; i < errands_.size(); ++i) {
-    lines_[i] = l2_.find(errands_[i]->home, errands_[i]->kind == MemoryRequest::Kind::read);
-    lines_[i].fills = errands_[i]->fills_line;
+  // Locating all lines first lets the host prefetch their tags in parallel.
+  lines_.resize(l2_requests_.size());
+  for (std::size_t i = 0; i < l2_requests_.size(); ++i) {
+    lines_[i] = l2_.find(l2_requests_[i]->home, l2_requests_[i]->kind == MemoryRequest::Kind::read);
+    lines_[i].fills = l2_requests_[i]->fills_line;
   }
-  for (std::size_t i = 0; i < errands_.size(); ++i) {
-    Errand& errand = *errands_[i];
-    if (errand.kind == MemoryRequest::Kind::read) {
-      read(errand, lines_[i], gpcs[errand.gpc].backlog());
-    } else if (errand.kind == MemoryRequest::Kind::write) {
-      count(errand.sectors, 0);
-      errand.time =
-          l2_.write(partition_of(errand), lines_[i], errand.sectors, errand.flits, errand.time);
+  for (std::size_t i = 0; i < l2_requests_.size(); ++i) {
+    L2Request& l2_request = *l2_requests_[i];
+    if (l2_request.kind == MemoryRequest::Kind::read) {
+      read(l2_request, lines_[i], gpcs[l2_request.gpc].backlog());
+    } else if (l2_request.kind == MemoryRequest::Kind::write) {
+      count(l2_request.sectors, 0);
+      l2_request.time = l2_.write(l2_partition_of(l2_request), lines_[i], l2_request.sectors,
+                                  l2_request.flits, l2_request.time);
     } else {
-      const L2Cache::Answer old =
-          l2_.atomic(partition_of(errand), lines_[i], errand.sectors, errand.time);
-      count(errand.sectors, old.missed);
-      errand.time = old.time;
+      const L2Cache::Response old =
+          l2_.atomic(l2_partition_of(l2_request), lines_[i], l2_request.sectors, l2_request.time);
+      count(l2_request.sectors, old.missed);
+      l2_request.time = old.time;
     }
   }
 }
 
-void MemoryColumn::read(Errand& errand, const L2Cache::Target& line, FineTime backlog) {
-  const std::uint64_t hash = mix_bits(errand.home.number << 12 | errand.gpc << 4 | errand.sectors);
+void MemoryPartition::read(L2Request& l2_request, const L2Cache::Target& line, FineTime backlog) {
+  const std::uint64_t hash =
+      mix_bits(l2_request.home.number << 12 | l2_request.gpc << 4 | l2_request.sectors);
   const auto key = static_cast<std::uint32_t>(hash >> 32);
-  OpenRead& open = open_reads_[hash & (open_reads_.size() - 1)];
-  if (open.key == key && open.places > 0 && errand.time < open.closes) {
-    --open.places;
-    errand.merged = true;
-    errand.time = open.closes;
+  MergeEntry& open = merge_table_[hash & (merge_table_.size() - 1)];
+  if (open.key == key && open.free_slots > 0 && l2_request.time < open.closes) {
+    --open.free_slots;
+    l2_request.merged = true;
+    l2_request.time = open.closes;
     return;
   }
-  const L2Cache::Answer data = l2_.read(partition_of(errand), line, errand.sectors, errand.time);
-  count(errand.sectors, data.missed);
-  errand.time = data.time;
-  open = {key, errand.multicast ? 0 : merged_reads_ - 1, data.time + backlog};
+  const L2Cache::Response data =
+      l2_.read(l2_partition_of(l2_request), line, l2_request.sectors, l2_request.time);
+  count(l2_request.sectors, data.missed);
+  l2_request.time = data.time;
+  open = {key, l2_request.multicast ? 0 : merged_reads_ - 1, data.time + backlog};
 }
 
-void MemoryColumn::count(SectorMask asked, SectorMask missed) {
+void MemoryPartition::count(SectorMask asked, SectorMask missed) {
   counters_.l2_sectors += sector_count(asked);
   counters_.l2_miss_sectors += sector_count(missed);
   counters_.l2_hit_sectors += sector_count(asked & ~missed);

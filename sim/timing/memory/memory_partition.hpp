@@ -8,13 +8,13 @@
 
 namespace hgemmsim::timing {
 
-/// Serves the errands that reach one column of L2. Reads of the same sectors from one GPC share an
-/// answer that has not yet set out.
-class alignas(64) MemoryColumn {
+/// A memory partition: a group of L2 slices and the DRAM channels behind them. Reads of the same
+/// sectors from one GPC are merged, and share a response that has not yet left L2.
+class alignas(64) MemoryPartition {
  public:
-  MemoryColumn(const GpuConfig& gpu, int index, const FineTime& now);
-  MemoryColumn(const MemoryColumn&) = delete;
-  MemoryColumn& operator=(const MemoryColumn&) = delete;
+  MemoryPartition(const GpuConfig& gpu, int index, const FineTime& now);
+  MemoryPartition(const MemoryPartition&) = delete;
+  MemoryPartition& operator=(const MemoryPartition&) = delete;
 
   void serve(std::span<GpcPort> gpcs);
 
@@ -23,22 +23,22 @@ class alignas(64) MemoryColumn {
   const Counters& counters() const { return counters_; }
 
  private:
-  /// A read that others can still join.
-  struct OpenRead {
+  /// An outstanding read that later reads can merge with.
+  struct MergeEntry {
     std::uint32_t key = 0;
-    int places = 0;
+    int free_slots = 0;
     FineTime closes = 0;
   };
 
-  void read(Errand& errand, const L2Cache::Target& line, FineTime backlog);
+  void read(L2Request& l2_request, const L2Cache::Target& line, FineTime backlog);
   void count(SectorMask asked, SectorMask missed);
-  int partition_of(const Errand& errand) const { return errand.gpc % partitions_; }
+  int l2_partition_of(const L2Request& l2_request) const { return l2_request.gpc % l2_partitions_; }
 
-  int index_, partitions_, merged_reads_;
+  int index_, l2_partitions_, merged_reads_;
   Counters counters_;
   L2Cache l2_;
-  std::vector<OpenRead> open_reads_;
-  std::vector<Errand*> errands_;
+  std::vector<MergeEntry> merge_table_;
+  std::vector<L2Request*> l2_requests_;
   std::vector<L2Cache::Target> lines_;
 };
 

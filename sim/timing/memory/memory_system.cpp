@@ -9,15 +9,17 @@ namespace hgemmsim::timing {
 MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu) {
   for (std::vector<int>& sms : sms_by_gpc(gpu.sm))
     gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_);
-  for (int column = 0; column < AddressMap(gpu).columns(); ++column)
-    columns_.emplace_back(gpu, column, now_);
+  for (int memory_partition = 0; memory_partition < AddressMap(gpu).memory_partitions();
+       ++memory_partition)
+    memory_partitions_.emplace_back(gpu, memory_partition, now_);
   set_sm_clock(gpu.clocks.sm_mhz);
 }
 
 void MemorySystem::set_sm_clock(double mhz) {
   if (std::exchange(mhz_, mhz) == mhz) return;
   for (GpcPort& gpc : gpcs_) gpc.set_sm_clock(mhz, least_round_trip(mhz));
-  for (MemoryColumn& column : columns_) column.l2().set_sm_clock(mhz);
+  for (MemoryPartition& memory_partition : memory_partitions_)
+    memory_partition.l2().set_sm_clock(mhz);
 }
 
 Cycle MemorySystem::least_round_trip(double mhz) const {
@@ -26,7 +28,7 @@ Cycle MemorySystem::least_round_trip(double mhz) const {
 
 void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start,
                          ThreadTeam& team) {
-  // Fewer are served sooner than threads can meet.
+  // Fewer requests than this are served sooner than the threads can synchronise.
   constexpr std::size_t kWorthSharing = 300;
   std::size_t requests = 0;
   for (const std::span<MemoryRequest>& some : by_sm) requests += some.size();
@@ -37,7 +39,8 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
     team.run(static_cast<int>(units.size()), [&](int unit, int /*member*/) { work(units[unit]); });
   };
   for_each(gpcs_, [&](GpcPort& gpc) { gpc.send(by_sm, window_start); });
-  for_each(columns_, [&](MemoryColumn& column) { column.serve(gpcs_); });
+  for_each(memory_partitions_,
+           [&](MemoryPartition& memory_partition) { memory_partition.serve(gpcs_); });
   for_each(gpcs_, [](GpcPort& gpc) { gpc.deliver(); });
 }
 
@@ -46,7 +49,7 @@ void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle ti
   const AddressMap map(gpu_);
   for (std::uint64_t line = address / kLineBytes; line * kLineBytes < address + bytes; ++line) {
     const LineHome home = map.locate(line);
-    L2Cache& l2 = columns_[home.column].l2();
+    L2Cache& l2 = memory_partitions_[home.memory_partition].l2();
     const L2Cache::Target target = l2.find(home);
     l2.read(l2.home_of(target), target, kWholeLine, now_);
   }
@@ -65,10 +68,11 @@ MemorySystem::Activity MemorySystem::activity() const {
   Activity total;
   for (const GpcPort& gpc : gpcs_)
     total.crossbar += gpc.busy_time() / static_cast<double>(gpcs_.size());
-  for (const MemoryColumn& column : columns_) {
-    total.counters += column.counters();
-    total.l2 += column.l2().busy_time() / static_cast<double>(columns_.size());
-    total.dram += column.l2().dram().busy_time() / static_cast<double>(columns_.size());
+  for (const MemoryPartition& memory_partition : memory_partitions_) {
+    total.counters += memory_partition.counters();
+    total.l2 += memory_partition.l2().busy_time() / static_cast<double>(memory_partitions_.size());
+    total.dram +=
+        memory_partition.l2().dram().busy_time() / static_cast<double>(memory_partitions_.size());
   }
   return total;
 }

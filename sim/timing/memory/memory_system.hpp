@@ -16,18 +16,19 @@ class MemorySystem {
   MemorySystem(const MemorySystem&) = delete;
   MemorySystem& operator=(const MemorySystem&) = delete;
 
-  /// Times in and out are cycles of this clock from now on. It starts as `clocks.sm`.
+  /// Sets the SM clock in whose cycles all later times are counted. It starts as `clocks.sm`.
   void set_sm_clock(double mhz);
   /// See TimingOptions::l2_read_share.
   void set_l2_read_share(double share) {
-    for (MemoryColumn& column : columns_) column.l2().set_read_share(share);
+    for (MemoryPartition& memory_partition : memory_partitions_)
+      memory_partition.l2().set_read_share(share);
   }
 
-  /// At this SM clock or above, no answer comes back sooner after its request left.
+  /// The shortest time from a request to its response, at this SM clock or above.
   Cycle least_round_trip(double mhz) const;
 
-  /// Serves the requests that each SM has sent since `window_start`, and gives each the time of its
-  /// answer. GPCs, then columns of L2, then GPCs again work side by side.
+  /// Serves the requests that each SM has sent since `window_start`, and sets each one's time to
+  /// the arrival of its response. GPC ports and memory partitions each run in parallel.
   void serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start, ThreadTeam& team);
 
   /// Brings a range into L2 with no SM waiting for it.
@@ -47,7 +48,7 @@ class MemorySystem {
   FineTime now_ = 0;
   double mhz_ = 0;
   std::vector<GpcPort> gpcs_;
-  std::deque<MemoryColumn> columns_;
+  std::deque<MemoryPartition> memory_partitions_;
 };
 
 }  // namespace hgemmsim::timing

@@ -6,24 +6,25 @@
 
 namespace hgemmsim::timing {
 
-/// What an SM asks of one line of L2.
+/// A request from an SM for sectors of one L2 line.
 struct MemoryRequest {
   enum class Kind : std::uint8_t { read, write, atomic };
   static constexpr std::uint32_t kNoAccess = ~0U;
 
-  std::uint64_t line = 0;  ///< The address over kLineBytes.
-  Cycle time = 0;          ///< When it leaves the SM; once served, when the answer is back there.
+  std::uint64_t line = 0;  ///< The byte address divided by kLineBytes.
+  /// When the request leaves the SM; once served, when its response arrives.
+  Cycle time = 0;
   Kind kind = Kind::read;
   SectorMask sectors = 0;
-  /// Its size on the way to L2, in units of kSectorBytes. A write that leaves some bytes of its
-  /// sectors alone also carries their byte mask.
+  /// The request's size on the crossbar, in units of kSectorBytes. A write of partial sectors also
+  /// carries a byte mask.
   std::uint8_t flits = 1;
 
-  bool multicast = false;   ///< Its answer already goes to several SMs, and is shared no further.
+  bool multicast = false;   ///< The response already goes to several SMs, so it is not merged.
   bool fills_line = false;  ///< See Modifiers::fills_line.
 
-  // The sender's own notes.
-  bool bulk = false;  ///< From the copy engine, which takes up its answer.
+  // Only the sending SM uses the remaining fields.
+  bool bulk = false;  ///< Whether the TMA unit sent the request.
   std::uint32_t access = kNoAccess;
   SectorCache::Line* fill = nullptr;
 };

@@ -4,9 +4,9 @@
 
 namespace hgemmsim::timing {
 
-[[gnu::noinline]] FineTime ReservationTable::book_slowly(FineTime earliest, FineTime duration) {
-  if (booked_ == 0 && !knows_period_) expect(duration);
-  booked_ += duration;
+[[gnu::noinline]] FineTime ReservationTable::reserve_slowly(FineTime earliest, FineTime duration) {
+  if (reserved_ == 0 && !knows_period_) expect(duration);
+  reserved_ += duration;
   const auto first = static_cast<std::int64_t>(earliest * frequency_);
   std::int64_t full_from = first;
   FineTime left = duration;

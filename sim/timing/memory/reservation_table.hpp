@@ -9,30 +9,30 @@ namespace hgemmsim::timing {
 /// A time or a duration in SM cycles, with the fraction that other clocks leave.
 using FineTime = double;
 
-/// The bookings of something that serves one request at a time, such as a bus. Requests may be
-/// booked out of time order: a hit is not held up by an earlier miss whose data comes later.
+/// The schedule of a resource that serves one request at a time, such as a bus. Reservations may be
+/// made out of time order, so a hit is not held up by an earlier miss whose data comes later.
 class ReservationTable {
  public:
-  /// No booking may start before `now`, which the owner advances.
+  /// No reservation may start before `now`, which the owner advances.
   explicit ReservationTable(const FineTime& now) : now_(&now) {}
 
-  /// Books `duration` of the first free time from `earliest` on. Returns when it ends.
-  FineTime book(FineTime earliest, FineTime duration) {
+  /// Reserves `duration` of the first free time from `earliest` on. Returns the reservation's end.
+  FineTime reserve(FineTime earliest, FineTime duration) {
     const auto number = static_cast<std::int64_t>(earliest * frequency_);
     Period& first = ring_[number & mask_];
     const bool is_new = first.number != number;
     const FineTime used = (is_new ? 0 : first.used) + duration;
-    if (used > period_ || (is_new && !is_over(first))) return book_slowly(earliest, duration);
+    if (used > period_ || (is_new && !is_over(first))) return reserve_slowly(earliest, duration);
     first = {number, used};
-    booked_ += duration;
+    reserved_ += duration;
     return std::max(earliest + duration, static_cast<FineTime>(number) * period_ + used);
   }
 
-  /// Says how long the usual booking is, if the first may be an unusual one.
+  /// Sets the length of a typical reservation, for use when the first one may be unusual.
   void expect(FineTime duration);
 
-  /// All the time booked so far.
-  FineTime booked() const { return booked_; }
+  /// All the time reserved so far.
+  FineTime reserved() const { return reserved_; }
 
  private:
   struct Period {
@@ -43,17 +43,18 @@ class ReservationTable {
   bool is_over(const Period& entry) const {
     return static_cast<FineTime>(entry.number + 1) * period_ <= *now_;
   }
-  FineTime book_slowly(FineTime earliest, FineTime duration);
+  FineTime reserve_slowly(FineTime earliest, FineTime duration);
   Period& period(std::int64_t number);
   void grow();
 
   const FineTime* now_;
-  FineTime period_ = 16;  ///< Or the first booking's length, so that a slow unit needs few periods.
+  /// Raised to the first reservation's length, so that a slow unit needs few periods.
+  FineTime period_ = 16;
   FineTime frequency_ = 1 / period_;
   std::int64_t mask_ = 63;
   std::vector<Period> ring_ = std::vector<Period>(mask_ + 1);
   std::int64_t full_from_ = 0, full_until_ = 0;  ///< A run of periods known to be full.
-  FineTime booked_ = 0;
+  FineTime reserved_ = 0;
   bool knows_period_ = false;
 };
 

@@ -8,25 +8,26 @@
 
 namespace hgemmsim::timing {
 
-/// One sub-core's accesses, oldest first: those in the SM's queue, then those still in its own.
-class AccessLane {
+/// One sub-core's memory accesses, oldest first: those in the SM's shared queue, then those still
+/// in the sub-core's own queue.
+class AccessQueue {
  public:
-  /// What arbitration asks of an access, so that it need not visit the access itself.
+  /// The fields of an access that arbitration reads, copied here for locality.
   struct Entry {
     Access* access = nullptr;
-    Cycle ready = kNever;  ///< When its operands have been sent.
+    Cycle ready = kNever;  ///< When the access's operands have been sent.
     std::uint64_t order = 0;
     bool needs_tags = false;
   };
 
-  explicit AccessLane(std::size_t capacity)
+  explicit AccessQueue(std::size_t capacity)
       : ring_(std::bit_ceil(capacity + 1)), mask_(narrow<std::uint32_t>(ring_.size() - 1)) {}
 
   int unsent() const { return static_cast<int>(end_ - sent_end_); }
   bool has_sent() const { return first_ != sent_end_; }
-  /// The oldest in the SM's queue, if it has_sent().
+  /// The oldest access in the SM's queue. Requires has_sent().
   const Entry& front() const { return ring_[first_ & mask_]; }
-  /// The oldest in the sub-core. It is never ready if there is none.
+  /// The oldest access in the sub-core's queue, or an entry that is never ready.
   const Entry& next_to_send() const { return ring_[sent_end_ & mask_]; }
 
   void push(const Entry& entry) {

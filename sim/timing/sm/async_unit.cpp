@@ -47,9 +47,9 @@ AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
   if (awaits_others(opcode)) return wait(warp, instruction, step);
   if (opcode == Opcode::wgmma || opcode == Opcode::wgmma_commit) return multiply(warp, instruction);
   if (uses_mbarrier(opcode)) {
-    arrive(warp, instruction, warp.feed.take_signals(step.value));
+    arrive(warp, instruction, warp.buffer.take_signals(step.value));
   } else if (copies_in_bulk(opcode)) {
-    for (const BulkCopy& copy : warp.feed.take_copies(step.value))
+    for (const BulkCopy& copy : warp.buffer.take_copies(step.value))
       engine_.add({&instruction, copy, &warp, block.cluster, block.rank}, now);
   } else if (opcode == Opcode::cp_bulk_commit) {
     commit_copies(warp, instruction);
@@ -171,7 +171,7 @@ AsyncUnit::Delay AsyncUnit::wait(Warp& warp, const Instruction& instruction, con
   const Opcode opcode = instruction.opcode;
   const bool on_mbarrier = waits_for_mbarrier(opcode);
   cluster->sync.begin_wait(member, instruction,
-                           warp.feed.take_signals(on_mbarrier ? step.value : 0));
+                           warp.buffer.take_signals(on_mbarrier ? step.value : 0));
   if (cluster->sync.try_end_wait(member))
     return {on_mbarrier ? 0 : release_time(*cluster, member, opcode), stall_of(opcode)};
 
@@ -259,14 +259,14 @@ void AsyncUnit::handle(const Event& event) {
       return end_copy_group(member, *event.commit);
     case Event::Kind::time_limit:
       if (is_stale(event)) return;
-      member.warp->feed.fail_wait(sync.give_up(event.subject));
+      member.warp->buffer.fail_wait(sync.give_up(event.subject));
       return listener_.on_wait_over(*member.warp, now_);
   }
 }
 
-[[gnu::noinline]] void AsyncUnit::take_answers(Cycle now) {
+[[gnu::noinline]] void AsyncUnit::take_responses(Cycle now) {
   now_ = now;
-  engine_.take_answers(now);
+  engine_.take_responses(now);
 }
 
 bool AsyncUnit::is_stale(const Event& event) {

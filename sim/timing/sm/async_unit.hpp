@@ -12,8 +12,8 @@
 
 namespace hgemmsim::timing {
 
-/// What goes on in an SM beside its warps: mbarriers, bulk copies, wgmma and the cluster barrier.
-/// Whatever it tells another SM takes at least cluster.latency, and so falls in a later window.
+/// The asynchronous operations of an SM: mbarriers, TMA copies, wgmma and the cluster barrier. A
+/// message to another SM takes at least cluster.latency, and so arrives in a later window.
 class AsyncUnit final : private CopyEngine::Listener {
  public:
   /// The warp may go on at `until`; if that is kNever, the listener will be told when.
@@ -24,7 +24,7 @@ class AsyncUnit final : private CopyEngine::Listener {
 
   AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1, AccessListener& listener);
 
-  /// Carries out a step that `signals`, which has just left the warp's feed.
+  /// Issues an asynchronous instruction that has just left the warp's instruction buffer.
   Delay issue(Warp& warp, const Step& step, Cycle now);
   /// The cp.async copies before the warp's oldest deferred arrival have landed.
   void note_copies_landed(Warp& warp, Cycle time);
@@ -34,9 +34,9 @@ class AsyncUnit final : private CopyEngine::Listener {
   /// Runs the cycle next_event().
   void step(Cycle now);
 
-  bool awaits_answers() const { return engine_.awaits_answers(); }
-  /// As CopyEngine::take_answers.
-  void take_answers(Cycle now);
+  bool awaits_responses() const { return engine_.awaits_responses(); }
+  /// As CopyEngine::take_responses.
+  void take_responses(Cycle now);
   Cycle tensor_cores_free() const { return tensor_queues_[0].free; }
   Cycle stores_done() const { return engine_.stores_done(); }
 
@@ -47,7 +47,7 @@ class AsyncUnit final : private CopyEngine::Listener {
     Cycle time = 0;
     Kind kind = Kind::signal;
     std::shared_ptr<Cluster> cluster;
-    int subject = 0;  ///< The rank to review, or else a member.
+    int subject = 0;  ///< The block's rank for a review; otherwise the warp's index in the cluster.
     Signal signal;
     const Instruction* commit = nullptr;
     std::uint64_t order = 0;
@@ -58,7 +58,8 @@ class AsyncUnit final : private CopyEngine::Listener {
   };
   /// The wgmma instructions of one sub-core.
   struct TensorQueue {
-    std::vector<Cycle> done;  ///< Of the last wgmma.queue of them, as a ring.
+    /// A ring with the completion times of the last wgmma.queue instructions.
+    std::vector<Cycle> done;
     std::size_t oldest = 0;
     Cycle free = 0;
   };
@@ -68,7 +69,7 @@ class AsyncUnit final : private CopyEngine::Listener {
 
   void post(Event event);
   void handle(const Event& event);
-  /// Whether it is the time limit of a wait that is over.
+  /// Whether the event is the time limit of a wait that has already ended.
   static bool is_stale(const Event& event);
   void find_next_event();
   void send(const std::shared_ptr<Cluster>& cluster, const Signal& signal, Cycle time);

@@ -9,7 +9,7 @@ namespace hgemmsim::timing {
 /// The passes that one warp's access makes through the banks.
 struct Wavefronts {
   int actual = 0;
-  int ideal = 0;  ///< Without conflicts.
+  int ideal = 0;  ///< The wavefronts that the access would need without bank conflicts.
 
   LaneMask colliding = 0;  ///< The lanes in the fullest bank of the worst group, if it conflicts.
 
@@ -30,8 +30,8 @@ int lanes_in_group(const LaneAddresses& addresses, LaneMask lanes, int bytes, Ba
 Wavefronts count_wavefronts(const LaneAddresses& addresses, LaneMask lanes, int bytes,
                             BankAccess access, int banks);
 
-/// Remembers the last pattern of one instruction. Moving a pattern by whole words only rotates the
-/// banks, so a loop finds its answer here.
+/// Caches the last address pattern of one instruction. Moving a pattern by whole words only rotates
+/// the banks, so later iterations of a loop hit here.
 class WavefrontMemo {
  public:
   Wavefronts count(const LaneAddresses& addresses, LaneMask lanes, int bytes, BankAccess access,

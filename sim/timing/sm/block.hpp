@@ -11,16 +11,17 @@ namespace hgemmsim::timing {
 
 struct Cluster;
 
-/// A place for one block on an SM.
+/// A slot for one thread block (CTA) on an SM.
 struct Block {
-  std::unique_ptr<BlockTrace> trace;  ///< Null while the place is free.
+  std::unique_ptr<BlockTrace> trace;  ///< Null while the slot is free.
   std::uint64_t index = 0;
   int resident_warps = 0;
   Cycle end = 0;
   BlockBarriers<Warp*> barriers;
   int arrivals_in_flight =
       0;  ///< Barrier instructions that have issued but not reached the barrier.
-  std::shared_ptr<Cluster> cluster;  ///< Null if the launch has no use for one.
+  /// Null if the launch has no clusters and no asynchronous operations.
+  std::shared_ptr<Cluster> cluster;
   int rank = 0;
 
   /// Whether every warp that has not exited waits at a barrier that nothing can complete.

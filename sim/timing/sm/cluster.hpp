@@ -10,21 +10,23 @@ namespace hgemmsim::timing {
 
 class AsyncUnit;
 
-/// What timing keeps of one cluster, or of one block if the launch has no clusters. The SMs that
-/// hold its blocks are advanced by one thread.
+/// The timing state of one cluster, or of one block if the launch has no clusters. One host thread
+/// advances all the SMs that hold its blocks.
 struct Cluster {
   /// Only the groups of wgmma that are this recent can be told apart by a wait.
   static constexpr int kRecentGroups = 16;
 
   struct Member {
     Warp* warp = nullptr;
-    bool may_fail = false, polls = false;  ///< Of its wait.
+    /// Whether the warp's wait can time out, and whether it polls.
+    bool may_fail = false, polls = false;
     Cycle waits_since = 0, gives_up = kNever;
     Cycle wgmma_done = 0;
     std::array<Cycle, kRecentGroups> groups_done{};
-    int bulk_groups = 0;  ///< Committed and not yet read.
+    int bulk_groups = 0;  ///< Bulk copy groups that are committed but not yet read.
     const Instruction* bulk_wait = nullptr;
-    /// Arrivals that follow its cp.async copies, and how many of them each instruction has.
+    /// The warp's mbarrier arrivals that follow its cp.async copies, and their number per
+    /// instruction.
     std::vector<Signal> deferred;
     std::vector<int> deferred_counts;
   };
@@ -34,7 +36,8 @@ struct Cluster {
 
   ClusterSync sync;
   std::vector<Member> members;
-  std::array<AsyncUnit*, kMaxClusterBlocks> units{};  ///< By rank.
+  /// The unit of each block's SM, indexed by rank.
+  std::array<AsyncUnit*, kMaxClusterBlocks> units{};
   Cycle last_arrival = 0, barrier_opens = 0;
 };
 

@@ -19,7 +19,7 @@ bool rebase(const LaneAddresses& addresses, std::uint64_t first, std::uint64_t m
   return difference != 0;
 }
 
-/// A line before that of `first` is counted modulo the width of its field.
+/// The number of a line below `first` wraps around, and adding the base undoes that.
 void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
                   std::vector<LineAccess>& lines) {
   for (const LineAccess line : pattern)

@@ -18,7 +18,8 @@ struct LineAccess {
 /// returns the number of sectors. An aligned access never spans two sectors.
 int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
 
-/// coalesce() for one instruction. A pattern that has only moved by whole lines costs little.
+/// The coalescer of one instruction, which caches its results. An address pattern that has only
+/// moved by whole lines is not analysed again.
 class Coalescer {
  public:
   int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
@@ -26,7 +27,7 @@ class Coalescer {
  private:
   /// Patterns by the sector in which they start, since a loop often moves by less than a line.
   struct Pattern {
-    LaneAddresses offsets{};  ///< Counted from the first lane's line, as are the lines.
+    LaneAddresses offsets{};  ///< Relative to the first lane's line, as are `lines`.
     LaneMask lanes = 0;
     int sectors = 0;
     std::vector<LineAccess> lines;
@@ -34,9 +35,9 @@ class Coalescer {
   std::array<Pattern, kSectorsPerLine> patterns_;
 };
 
-/// Splits a copy that bypasses L1 into requests. An answer goes straight to one line of shared
-/// memory, with its sectors rotated or exchanged and their halves all swapped or none. A sector
-/// whose halves land apart is thus asked for twice.
+/// Splits a cp.async that bypasses L1 into requests. A response fills one line of shared memory
+/// directly, with its sectors rotated or exchanged and their halves all swapped or none. A sector
+/// whose halves land apart is therefore requested twice.
 class CopySplitter {
  public:
   /// Appends the requests. Returns the sectors of shared memory that each source line writes to,
@@ -47,7 +48,7 @@ class CopySplitter {
  private:
   void analyse();
 
-  LaneAddresses from_{}, to_{};  ///< Counted from the first lane's lines, as are the requests.
+  LaneAddresses from_{}, to_{};  ///< Relative to the first lane's lines, as are `requests_`.
   LaneMask lanes_ = 0;
   int sectors_ = 0;
   std::vector<LineAccess> requests_;

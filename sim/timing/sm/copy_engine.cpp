@@ -92,7 +92,7 @@ void CopyEngine::plan(Cycle earliest) {
     next_event_ = std::max({next_event_, next_start_, jobs_[sent_jobs_].time});
 }
 
-void CopyEngine::take_answers(Cycle now) {
+void CopyEngine::take_responses(Cycle now) {
   if (jobs_.empty()) return;
   for (const MemoryRequest& request : l1_.requests()) {
     if (!request.bulk) continue;

@@ -9,17 +9,17 @@ namespace hgemmsim::timing {
 
 struct Cluster;
 
-/// An SM's tensor memory accelerator. It takes bulk copies in order, and turns their rows into
-/// requests that pass L1's tags by and share its port.
+/// An SM's tensor memory accelerator (TMA). It takes bulk copies in order, and turns their rows
+/// into requests, which bypass L1's tags and share its crossbar port.
 class CopyEngine {
  public:
   struct Job {
     const Instruction* instruction = nullptr;  ///< A bulk copy or a commit.
     BulkCopy copy;
-    Warp* warp = nullptr;  ///< It may have left, unless this is a commit.
+    Warp* warp = nullptr;  ///< The issuing warp, which may have exited unless this is a commit.
     std::shared_ptr<Cluster> cluster;
     int rank = 0;
-    Cycle time = 0;  ///< When it may start; once it has, when all so far has landed.
+    Cycle time = 0;  ///< When the job may start; afterwards, when its data so far has arrived.
     Cycle issued = 0;
     std::uint32_t pc = 0;
   };
@@ -42,9 +42,9 @@ class CopyEngine {
   /// Runs the cycle next_event().
   void step(Cycle now);
 
-  bool awaits_answers() const { return sent_jobs_ > 0; }
-  /// Takes up L1's requests once they are served, and before L1 does.
-  void take_answers(Cycle now);
+  bool awaits_responses() const { return sent_jobs_ > 0; }
+  /// Reads the responses to bulk requests. It must be called before L1Cache::take_responses().
+  void take_responses(Cycle now);
   Cycle stores_done() const { return stores_done_; }
 
  private:
@@ -59,7 +59,8 @@ class CopyEngine {
   Listener& listener_;
   std::deque<Job> jobs_;
   std::size_t sent_jobs_ = 0;
-  std::uint32_t first_job_ = 0;  ///< The number of the oldest, by which requests name theirs.
+  /// The sequence number of the oldest job. Requests carry their job's.
+  std::uint32_t first_job_ = 0;
   std::uint64_t row_ = 0, row_sent_ = 0;  ///< How far the next job has come: rows, then bytes.
   FineTime free_ = 0;
   bool has_map_ = false;

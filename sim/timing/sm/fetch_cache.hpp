@@ -19,7 +19,7 @@ class FetchCache {
         miss_interval_(miss_interval),
         prefetch_lines_(std::min<int>(prefetch_lines, bytes / kLineBytes - 1)) {}
 
-  /// When a line that is asked for at `now` is there.
+  /// Returns when a line that is requested at `now` is available.
   Cycle fetch(std::uint32_t line, Cycle now) {
     Entry& entry = request(line, now);
     if (!entry.used) {
@@ -30,7 +30,7 @@ class FetchCache {
   }
 
   void set_miss_interval(int cycles) { miss_interval_ = cycles; }
-  /// Forgets every line. None comes before `first_fill`.
+  /// Invalidates every line. No fill arrives before `first_fill`.
   void clear(Cycle first_fill) {
     std::fill(entries_.begin(), entries_.end(), Entry{});
     first_fill_ = first_fill;

@@ -10,29 +10,28 @@
 
 namespace hgemmsim::timing {
 
-/// A trace event with its addresses reduced to what they cost.
+/// A dynamic instruction: a trace event whose addresses are reduced to wavefronts and lines.
 struct Step {
-  /// Among TraceEvent's flags: a store that leaves some bytes of its sectors alone.
+  /// Flag: a store that writes only part of some sectors. These flags extend TraceEvent::Flag.
   static constexpr std::uint16_t kPartialSectors = 0x8000;
-  /// Among TraceEvent's flags: an access to local memory.
+  /// Flag: an access to local memory.
   static constexpr std::uint16_t kLocal = 0x4000;
-  /// Among TraceEvent's flags: an access to another block's shared memory.
+  /// Flag: an access to another block's shared memory.
   static constexpr std::uint16_t kRemote = 0x2000;
-  /// Among TraceEvent's flags, if there are any: some lanes that have not exited are on another
-  /// path.
+  /// Flag, set only beside another: some lanes that have not exited are on another path.
   static constexpr std::uint16_t kDiverged = 0x1000;
-  /// Among TraceEvent's flags: its misses in L1 have been counted.
+  /// Flag: the access's L1 misses have already been counted.
   static constexpr std::uint16_t kCounted = 0x800;
 
   std::uint32_t pc = 0;
   std::uint16_t flags = 0;
   /// TraceEvent::value, or the number of its signals, or a global store's mean bytes in a line.
   std::uint16_t value = 0;
-  std::uint16_t wavefronts = 1;  ///< For a constant load, its distinct addresses.
-  std::uint16_t lines = 0;       ///< In L1 and beyond.
+  std::uint16_t wavefronts = 1;  ///< For a constant load, the number of distinct addresses.
+  std::uint16_t lines = 0;       ///< The number of global or local cache lines accessed.
 };
 
-/// The instructions that a warp has executed and timing has yet to issue.
+/// A warp's instruction buffer: instructions that have been executed and have yet to be issued.
 class InstructionBuffer {
  public:
   /// `local_base` is where this warp's local memory lies among global addresses.
@@ -44,7 +43,8 @@ class InstructionBuffer {
   std::span<const LineAccess> front_lines() const { return {next_line_, next_->lines}; }
   void pop() { next_line_ += (next_++)->lines; }
 
-  /// These give those of the step that was popped last. They last until the next refill.
+  /// The mbarrier signals and the bulk copies of the most recently issued instruction. They are
+  /// valid until the next refill.
   std::span<const Signal> take_signals(std::size_t count) {
     return std::span(signals_).subspan(std::exchange(next_signal_, next_signal_ + count), count);
   }
@@ -55,8 +55,8 @@ class InstructionBuffer {
   /// Takes the warp's next chunk from the trace, and counts what needs no timing. Returns its size.
   std::size_t refill(const Program& program, const GpuConfig& gpu, Workspace& workspace);
 
-  /// While it is empty: supplies `count` instructions from `pc` on that need nothing of the trace,
-  /// and leaves them out when the trace has them.
+  /// Fills an empty buffer with `count` instructions from `pc` on, which must need nothing from the
+  /// trace. The next refill skips them.
   void run_ahead(std::uint32_t pc, std::uint32_t count);
 
   void resolve(Cycle issued) { trace_->resolve(warp_, issued); }
@@ -68,7 +68,7 @@ class InstructionBuffer {
   const LineAccess* next_line_ = nullptr;
   bool finished_ = false;
   LaneMask live_ = 0;                               ///< Lanes that have run and not exited.
-  std::uint32_t ahead_from_ = 0, ahead_until_ = 0;  ///< What the trace has yet to catch up with.
+  std::uint32_t ahead_from_ = 0, ahead_until_ = 0;  ///< The PCs that run_ahead() has supplied.
   int warp_ = 0, rank_ = 0;
   BlockTrace* trace_ = nullptr;
   std::uint64_t local_base_ = 0;

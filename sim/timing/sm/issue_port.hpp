@@ -6,13 +6,13 @@
 
 namespace hgemmsim::timing {
 
-/// Something that keeps ready warps from issuing for a while. It sums the cycles it has been
-/// closed, so what a warp lost to it is the difference of two readings.
-class Gate {
+/// An issue port, which ready warps cannot use while it is closed. It accumulates its closed
+/// cycles, so a warp's stall is the difference of two readings.
+class IssuePort {
  public:
   Cycle opens() const { return opens_; }
 
-  /// Closed from `from` until `until`. It must not be closed at `from` already.
+  /// Closes the port from `from` until `until`. It must be open at `from`.
   void close(Cycle from, Cycle until) {
     closed_ += until - from;
     opens_ = until;
@@ -24,7 +24,7 @@ class Gate {
     opens_ = std::min(opens_, time);
   }
 
-  /// The closed cycles before `now`, which is not before the latest closure began.
+  /// The number of closed cycles before `now`. `now` must not precede the latest closure.
   Cycle closed_before(Cycle now) const { return closed_ - std::max<Cycle>(0, opens_ - now); }
 
  private:

@@ -104,8 +104,8 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
     held_stores_.push_back({line.line, requests_.size(), access.step.value, now});
   }
   const bool needs_byte_mask = (access.step.flags & Step::kPartialSectors) != 0;
-  const bool answered = !access.operation->only_writes();
-  if (answered) {
+  const bool returns_data = !access.operation->only_writes();
+  if (returns_data) {
     access.missed_sectors += sector_count(sectors);
   } else {
     stored_sectors_ += sector_count(sectors);
@@ -114,7 +114,7 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
         .kind = is_atomic ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write,
         .sectors = sectors,
         .flits = write_flits(sectors, needs_byte_mask),
-        .access = answered ? access.id : MemoryRequest::kNoAccess},
+        .access = returns_data ? access.id : MemoryRequest::kNoAccess},
        now);
 }
 
@@ -145,7 +145,7 @@ void L1Cache::invalidate() {
   if (tags_) tags_->clear();
 }
 
-void L1Cache::take_answers(std::deque<Access>& accesses, Cycle now) {
+void L1Cache::take_responses(std::deque<Access>& accesses, Cycle now) {
   while (!acknowledgements_.empty() && acknowledgements_.front().time <= now) {
     acknowledged_sectors_ = acknowledgements_.front().sectors;
     acknowledgements_.pop_front();

@@ -19,41 +19,43 @@ struct Access {
   Step step;
   std::uint32_t id = 0;
   std::vector<LineAccess> lines;
-  std::uint64_t order = 0;  ///< Rises as accesses move on; it settles ties.
+  std::uint64_t order = 0;  ///< A sequence number that breaks ties.
   Cycle issued = 0;
 
-  /// When it can take its next stage: leave the sub-core, enter the banks, or return its data.
+  /// When the access can leave the sub-core, enter the banks or return its data.
   Cycle ready = 0;
   int tag_passes = 0;
   bool is_queued_hit = false;
   int missed_sectors = 0;
-  std::vector<const Cycle*> awaited;  ///< Sectors that another access has asked L2 for.
+  /// Fill times of sectors that are outstanding in another access's MSHR.
+  std::vector<const Cycle*> awaited;
 
-  bool unanswered() const { return missed_sectors > 0 || !awaited.empty(); }
+  bool is_pending() const { return missed_sectors > 0 || !awaited.empty(); }
 };
 
 /// The cycles that looking up these lines takes, if each bank of tags finds one a cycle.
 int tag_passes(std::span<const LineAccess> lines, const L1Config& l1);
 
-/// L1's tags and its port to the crossbar. It is sectored and writes through.
+/// The L1 data cache: its tags, its MSHRs, its store buffer and its crossbar port. It is sectored
+/// and write-through. The MSHRs are modelled as a limit on the sectors outstanding.
 class L1Cache {
  public:
   L1Cache(const GpuConfig& gpu, int bytes);
 
-  /// When it can start on an access, given its bounds on misses, stores and queued requests; kNever
-  /// if that takes an answer from L2.
+  /// When L1 can accept the access, given its limits on MSHRs, outstanding stores and queued
+  /// requests; kNever if it must first get a response from L2.
   Cycle accepts_at(const Access& access) const;
 
-  /// Looks up the access's lines and sends what L2 must serve. Sets its `ready` to the latest known
-  /// time of its data, and notes what has no time yet.
+  /// Looks up the access's lines, and sends requests for its misses and stores. Sets Access::ready
+  /// to the latest known arrival of its data, and records the fills whose time is not known yet.
   void start(Access& access, Cycle now, Counters& counters);
 
-  /// The data of an access has left, and its misses no longer count.
+  /// Frees the MSHRs of an access whose data has returned.
   void finish(const Access& access) { missed_sectors_ -= access.missed_sectors; }
 
   void invalidate();
 
-  /// The size of a write on the crossbar. It is partial if it leaves bytes of its sectors alone.
+  /// The size of a write on the crossbar. A partial write covers only part of some sectors.
   std::uint8_t write_flits(SectorMask sectors, bool is_partial) const {
     return narrow<std::uint8_t>(sector_count(sectors) +
                                 (is_partial ? gpu_.crossbar.byte_mask_flits : 0));
@@ -61,15 +63,15 @@ class L1Cache {
 
   /// Queues a request at the port.
   void send(MemoryRequest request, Cycle now);
-  /// When all that is queued has left, and when the queue is short enough to take more.
+  /// When the port's queue is empty, and when it is short enough to accept a request.
   Cycle port_free() const { return static_cast<Cycle>(port_free_); }
   Cycle port_opens() const { return port_free() - gpu_.crossbar.sm_queue; }
 
-  /// Requests since the last take_answers().
+  /// Requests since the last take_responses().
   std::span<MemoryRequest> requests() { return requests_; }
 
-  /// Once they are served, gives their times to the cache and to the accesses that asked.
-  void take_answers(std::deque<Access>& accesses, Cycle now);
+  /// Passes the arrival times of the responses to the cache lines and the waiting accesses.
+  void take_responses(std::deque<Access>& accesses, Cycle now);
 
   /// When the last store so far is acknowledged.
   Cycle stores_done() const { return stores_done_; }
@@ -77,10 +79,10 @@ class L1Cache {
  private:
   struct Acknowledgement {
     Cycle time;
-    std::int64_t sectors;  ///< Of this store and all before it.
+    std::int64_t sectors;  ///< The total of this store and all earlier ones.
   };
 
-  /// A recent store, which later ones to its line can join.
+  /// An entry of the store buffer, with which later stores to its line can merge.
   struct HeldStore {
     std::uint64_t line;
     std::size_t request;
@@ -88,7 +90,7 @@ class L1Cache {
     Cycle touched;
   };
 
-  /// Returns whether an earlier store took it in.
+  /// Returns whether the store was merged into an earlier one.
   bool merge_store(LineAccess line, int bytes, Cycle now);
   SectorCache::Entry touch(std::uint64_t line);
   void load(Access& access, LineAccess line, Cycle now, Counters& counters);

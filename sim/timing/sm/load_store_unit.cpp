@@ -7,7 +7,7 @@ namespace hgemmsim::timing {
 
 namespace {
 
-/// A fence is answered by every slice of every partition.
+/// A fence is acknowledged by every slice of every L2 partition.
 Cycle farthest_round_trip(const GpuConfig& gpu) {
   const int in_l2 = gpu.l2.latency + (gpu.l2.partitions > 1 ? 2 * gpu.l2.link_latency : 0);
   return 2 * gpu.crossbar.latency + gpu.crossbar.latency_spread +
@@ -19,7 +19,7 @@ Cycle farthest_round_trip(const GpuConfig& gpu) {
 LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener)
     : gpu_(gpu),
       listener_(listener),
-      lanes_(gpu.sm.sub_cores, AccessLane(gpu.lsu.sub_core_queue + gpu.lsu.sm_queue)),
+      queues_(gpu.sm.sub_cores, AccessQueue(gpu.lsu.sub_core_queue + gpu.lsu.sm_queue)),
       l1_(gpu, l1_bytes) {}
 
 bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
@@ -32,10 +32,10 @@ bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
   const Operation& operation = *warp.operation;
   access.warp = &warp;
   access.operation = &operation;
-  const Step& step = access.step = warp.feed.front();
+  const Step& step = access.step = warp.buffer.front();
   access.lines.clear();
   if (step.lines != 0)
-    access.lines.assign(warp.feed.front_lines().begin(), warp.feed.front_lines().end());
+    access.lines.assign(warp.buffer.front_lines().begin(), warp.buffer.front_lines().end());
   access.missed_sectors = 0;
   access.issued = now;
 
@@ -44,11 +44,11 @@ bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
   warp.scoreboard.hold(operation.control.read_counter, is_long);
   ++warp.queued_accesses;
 
-  AccessLane& lane = lanes_[warp.sub_core];
-  lane.operands_free = std::max(lane.operands_free, now) + operation.occupancy;
-  lane.push({&access, lane.operands_free, next_order_++, step.lines != 0});
-  if (queued_ < gpu_.lsu.sm_queue) next_event_ = std::min(next_event_, lane.operands_free);
-  return lane.unsent() == gpu_.lsu.sub_core_queue;
+  AccessQueue& queue = queues_[warp.sub_core];
+  queue.operands_free = std::max(queue.operands_free, now) + operation.occupancy;
+  queue.push({&access, queue.operands_free, next_order_++, step.lines != 0});
+  if (queued_ < gpu_.lsu.sm_queue) next_event_ = std::min(next_event_, queue.operands_free);
+  return queue.unsent() == gpu_.lsu.sub_core_queue;
 }
 
 void LoadStoreUnit::step(Cycle now, Counters& counters) {
@@ -59,11 +59,11 @@ void LoadStoreUnit::step(Cycle now, Counters& counters) {
 }
 
 bool LoadStoreUnit::arbitrate(Cycle now, Counters& counters) {
-  AccessLane* oldest = nullptr;
+  AccessQueue* oldest = nullptr;
   std::uint64_t least_order = ~std::uint64_t{0};
-  for (AccessLane& lane : lanes_) {
-    const std::uint64_t order = lane.front().order | -std::uint64_t{start_time(lane) > now};
-    oldest = order < least_order ? &lane : oldest;
+  for (AccessQueue& queue : queues_) {
+    const std::uint64_t order = queue.front().order | -std::uint64_t{start_time(queue) > now};
+    oldest = order < least_order ? &queue : oldest;
     least_order = std::min(least_order, order);
   }
   // When queued accesses and returning data both wait, they share the banks' time equally.
@@ -89,19 +89,19 @@ bool LoadStoreUnit::arbitrate(Cycle now, Counters& counters) {
 
 void LoadStoreUnit::send_operands(Cycle now) {
   while (queued_ < gpu_.lsu.sm_queue) {
-    AccessLane* lane = nullptr;
+    AccessQueue* queue = nullptr;
     std::uint64_t least_order = ~std::uint64_t{0};
-    for (AccessLane& other : lanes_) {
-      const AccessLane::Entry& next = other.next_to_send();
+    for (AccessQueue& other : queues_) {
+      const AccessQueue::Entry& next = other.next_to_send();
       const std::uint64_t order = next.order | -std::uint64_t{next.ready > now};
-      lane = order < least_order ? &other : lane;
+      queue = order < least_order ? &other : queue;
       least_order = std::min(least_order, order);
     }
-    if (lane == nullptr) return;
-    const AccessLane::Entry& oldest = lane->next_to_send();
+    if (queue == nullptr) return;
+    const AccessQueue::Entry& oldest = queue->next_to_send();
     const Warp& warp = *oldest.access->warp;
-    if (lane->unsent() == gpu_.lsu.sub_core_queue) listener_.on_queue_space(warp.sub_core);
-    lane->send();
+    if (queue->unsent() == gpu_.lsu.sub_core_queue) listener_.on_queue_space(warp.sub_core);
+    queue->send();
     ++queued_;
     if (!oldest.needs_tags) release_operands(*oldest.access, now);
   }
@@ -114,10 +114,10 @@ void LoadStoreUnit::release_operands(const Access& access, Cycle now) {
   listener_.on_progress(*access.warp);
 }
 
-Cycle LoadStoreUnit::start_time(const AccessLane& lane) const {
-  const Cycle time = lane.has_sent() ? lane.wavefronts_free : kNever;
-  if (!lane.front().needs_tags || !lane.has_sent()) return time;
-  return std::max(time, l1_.accepts_at(*lane.front().access));
+Cycle LoadStoreUnit::start_time(const AccessQueue& queue) const {
+  const Cycle time = queue.has_sent() ? queue.wavefronts_free : kNever;
+  if (!queue.front().needs_tags || !queue.has_sent()) return time;
+  return std::max(time, l1_.accepts_at(*queue.front().access));
 }
 
 void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
@@ -144,7 +144,7 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
     return complete(access, use_banks(access.step.wavefronts, now));
 
   const bool no_time_yet =
-      access.unanswered() || warp.unanswered_accesses > 0 || action == MemoryAction::fence;
+      access.is_pending() || warp.pending_accesses > 0 || action == MemoryAction::fence;
   if (!no_time_yet && std::max(access.ready, warp.last_arrival) <= now && !access.lines.empty()) {
     if (queued_hits_ == gpu_.l1.hit_queue) return return_data(access, now);
     ++queued_hits_;
@@ -154,16 +154,16 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
   }
   access.order = next_order_++;
   if (no_time_yet) {
-    ++warp.unanswered_accesses;
-    unanswered_.push_back(&access);
+    ++warp.pending_accesses;
+    pending_.push_back(&access);
   } else {
     await_data(access);
   }
 }
 
-void LoadStoreUnit::take_answers(Cycle now) {
-  l1_.take_answers(accesses_, now);
-  for (Access* access : unanswered_) {
+void LoadStoreUnit::take_responses(Cycle now) {
+  l1_.take_responses(accesses_, now);
+  for (Access* access : pending_) {
     for (const Cycle* sector : access->awaited) access->ready = std::max(access->ready, *sector);
     access->awaited.clear();
     if (access->operation->memory == MemoryAction::fence) {
@@ -171,10 +171,10 @@ void LoadStoreUnit::take_answers(Cycle now) {
       access->ready = std::max(access->ready + trip, l1_.stores_done()) +
                       (gpu_.lsu.fence_round_trips - 1) * trip;
     }
-    --access->warp->unanswered_accesses;
+    --access->warp->pending_accesses;
     await_data(*access);
   }
-  unanswered_.clear();
+  pending_.clear();
   next_event_ = std::max(find_next_event(), now);
 }
 
@@ -219,9 +219,9 @@ void LoadStoreUnit::complete(Access& access, Cycle time) {
 Cycle LoadStoreUnit::find_next_event() const {
   Cycle into_banks = returns_.empty() ? kNever : returns_.top().ready;
   Cycle into_queue = kNever;
-  for (const AccessLane& lane : lanes_) {
-    into_banks = std::min(into_banks, start_time(lane));
-    into_queue = std::min(into_queue, lane.next_to_send().ready);
+  for (const AccessQueue& queue : queues_) {
+    into_banks = std::min(into_banks, start_time(queue));
+    into_queue = std::min(into_queue, queue.next_to_send().ready);
   }
   return std::min(std::max(into_banks, banks_free_),
                   queued_ < gpu_.lsu.sm_queue ? into_queue : kNever);

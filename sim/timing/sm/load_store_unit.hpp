@@ -10,11 +10,11 @@
 
 namespace hgemmsim::timing {
 
-/// Who hears from the load-store unit.
+/// The callbacks through which the load-store unit and the asynchronous unit wake warps.
 class AccessListener {
  public:
   virtual ~AccessListener() = default;
-  /// One of the warp's counters now has a release time, or its last access is complete.
+  /// One of the warp's scoreboards now has a release time, or its last access is complete.
   virtual void on_progress(Warp& warp) = 0;
   /// A fence, or a wait for an asynchronous unit, lets the warp go on at `time`.
   virtual void on_wait_over(Warp& warp, Cycle time) = 0;
@@ -22,7 +22,7 @@ class AccessListener {
   virtual void on_copies_landed(Warp& warp, Cycle time) = 0;
   /// The warp's arrival at a block barrier has passed the accesses that were queued before it.
   virtual void on_barrier(const Access& arrival) = 0;
-  /// A sub-core's queue, which was full, is not.
+  /// A sub-core's queue is no longer full.
   virtual void on_queue_space(int sub_core) = 0;
 };
 
@@ -33,7 +33,7 @@ class LoadStoreUnit {
  public:
   LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener);
 
-  /// Queues the instruction that the warp issues now. Returns whether that filled its queue.
+  /// Queues the instruction that the warp issues now. Returns whether the sub-core's queue is full.
   bool accept(Warp& warp, Cycle now);
 
   Cycle next_event() const { return next_event_; }
@@ -42,9 +42,9 @@ class LoadStoreUnit {
 
   L1Cache& l1() { return l1_; }
   std::span<MemoryRequest> requests() { return l1_.requests(); }
-  bool awaits_answers() { return !unanswered_.empty() || !requests().empty(); }
-  /// Takes up requests() once they are served. No answer is earlier than `now`.
-  void take_answers(Cycle now);
+  bool awaits_responses() { return !pending_.empty() || !requests().empty(); }
+  /// Reads the responses to requests(). No response is earlier than `now`.
+  void take_responses(Cycle now);
 
   Cycle stores_done() const { return l1_.stores_done(); }
   Cycle busy_cycles() const { return busy_cycles_; }
@@ -62,9 +62,9 @@ class LoadStoreUnit {
   void send_operands(Cycle now);
   /// A global access holds its registers until it reaches the tags, others until they are sent.
   void release_operands(const Access& access, Cycle now);
-  /// Returns whether anything took the turn.
+  /// Grants the banks to a queued access or to returning data. Returns false if neither waits.
   bool arbitrate(Cycle now, Counters& counters);
-  Cycle start_time(const AccessLane& lane) const;
+  Cycle start_time(const AccessQueue& queue) const;
   void start(Access& access, Cycle now, Counters& counters);
   void start_global(Access& access, Cycle now, Counters& counters);
   void await_data(Access& access);
@@ -77,14 +77,14 @@ class LoadStoreUnit {
   Cycle next_event_ = kNever;
   Cycle banks_free_ = 0, busy_cycles_ = 0;
   Cycle return_credit_ = 0;  ///< Bank time that returning data is owed.
-  int queued_ = 0;           ///< In the SM's queue.
-  int queued_hits_ = 0;      ///< Behind the tags.
+  int queued_ = 0;           ///< Accesses in the SM's queue.
+  int queued_hits_ = 0;      ///< L1 hits that wait for the banks after their tag lookup.
   std::uint64_t next_order_ = 0;
   const GpuConfig& gpu_;
   AccessListener& listener_;
-  std::vector<AccessLane> lanes_;
+  std::vector<AccessQueue> queues_;
   std::priority_queue<Return> returns_;
-  std::vector<Access*> unanswered_, unused_;
+  std::vector<Access*> pending_, unused_;
   std::deque<Access> accesses_;
   L1Cache l1_;
 };

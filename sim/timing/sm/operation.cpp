@@ -54,7 +54,7 @@ int operand_path_cycles(const Instruction& instruction, const GpuConfig& gpu) {
                   divide_up(words * kWarpSize * 4, gpu.lsu.operand_bytes_per_cycle));
 }
 
-/// Whether a warp may issue it while its barrier is incomplete.
+/// Whether a warp may issue the instruction while its barrier is incomplete.
 bool passes_barrier(const Instruction& instruction) {
   const Pipe pipe = instruction.pipe;
   if (pipe == Pipe::branch || pipe == Pipe::special || pipe == Pipe::constant ||
@@ -66,7 +66,7 @@ bool passes_barrier(const Instruction& instruction) {
 }
 
 void send_to_memory(Operation& operation, const Instruction& instruction, const GpuConfig& gpu) {
-  operation.gate = Operation::kMemoryGate;
+  operation.port = Operation::kMemoryPort;
   operation.latency =
       gpu.shared.latency + (uses_mbarrier(instruction.opcode) ? gpu.mbarrier.latency : 0);
   operation.occupancy = operand_path_cycles(instruction, gpu);
@@ -80,7 +80,7 @@ void send_to_memory(Operation& operation, const Instruction& instruction, const 
 }
 
 void send_to_pipe(Operation& operation, const Instruction& instruction, const GpuConfig& gpu) {
-  operation.gate = narrow<std::uint8_t>(gpu.datapath.pipe(instruction.pipe).port);
+  operation.port = narrow<std::uint8_t>(gpu.datapath.pipe(instruction.pipe).port);
   operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
   if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
     // The warp's own stall count starts only after the hold, and with the last pass.
@@ -92,8 +92,8 @@ void send_to_pipe(Operation& operation, const Instruction& instruction, const Gp
     if (std::ranges::any_of(instruction.destinations, &Operand::uniform)) {
       operation.latency += gpu.sm.uniform_write_latency;
     } else {
-      // It needs room in the memory queue, though it leaves at once.
-      operation.gate = Operation::kMemoryGate;
+      // The instruction needs room in the memory queue, though it leaves at once.
+      operation.port = Operation::kMemoryPort;
       operation.throttle = Stall::mio_throttle;
     }
   }
@@ -127,7 +127,7 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
         narrow<std::uint32_t>(std::int64_t{tensor_results(instruction)} * instruction.shape.k);
   if (instruction.opcode == Opcode::wgmma)
     operation.wgmma_cycles = wgmma_occupancy(instruction, gpu);
-  // The copy engine holds and releases a commit's counters.
+  // The TMA unit holds and releases a commit's scoreboards.
   if (instruction.opcode == Opcode::cp_bulk_commit)
     operation.control.read_counter = operation.control.write_counter = kNoCounter;
   if (instruction.opcode == Opcode::wait_counter) {

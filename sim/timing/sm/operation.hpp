@@ -29,33 +29,38 @@ enum class MemoryAction : std::uint8_t {
   barrier,  ///< Queues behind the accesses that it must order.
 };
 
-/// What timing needs to know of an instruction on one GPU.
+/// The timing descriptor of a static instruction on one GPU.
 struct Operation {
-  /// The gate of instructions that go to the load-store unit; the others' is their port.
-  static constexpr std::uint8_t kMemoryGate = kPortCount;
+  /// The issue port of the load-store unit. Every other instruction uses its pipe's port.
+  static constexpr std::uint8_t kMemoryPort = kPortCount;
   static constexpr std::uint32_t kNoConstant = ~0U;
 
   Opcode opcode = Opcode::nop;
   Pipe pipe = Pipe::alu;
-  std::uint8_t gate = 0;
+  std::uint8_t port = 0;
   MemoryAction memory = MemoryAction::none;
   bool bypass_l1 = false, fills_line = false;
-  Stall throttle = Stall::math_pipe_throttle;  ///< What waiting at its gate counts as.
+  Stall throttle = Stall::math_pipe_throttle;  ///< The stall reason while the port is closed.
   bool suspends = false;                       ///< A fence or a sleep.
-  /// Nothing but the stall count before it can delay it, unless it is jumped to.
+  /// Only the previous instruction's stall count can delay this one, unless it is jumped to.
   bool only_follows = false;
   Control control;  ///< As compiled; `stall` below replaces its stall count.
-  std::uint8_t partial_counter = kNoCounter, partial_limit = 0;  ///< Of wait_counter.
-  std::uint16_t holds_dispatch = 0;  ///< Cycles after its own in which nothing can issue.
-  int stall = 1;      ///< Cycles until the warp may issue again, on this GPU's datapath.
-  int occupancy = 1;  ///< Of its pipe; for memory, of the sub-core's operand path.
+  /// The scoreboard that a wait_counter awaits, and the count to which it must fall.
+  std::uint8_t partial_counter = kNoCounter, partial_limit = 0;
+  /// Cycles after the issue in which the sub-core can issue nothing.
+  std::uint16_t holds_dispatch = 0;
+  int stall = 1;  ///< Cycles until the warp may issue again, on this GPU's datapath.
+  /// Cycles for which it holds its pipe or, for memory, the sub-core's operand path.
+  int occupancy = 1;
   int latency = 1;
-  int wgmma_cycles = 0;         ///< For which the tensor cores work after it has issued.
-  std::uint32_t passed_by = 0;  ///< Of a barrier: the next instructions that need not wait for it.
+  int wgmma_cycles = 0;  ///< Cycles for which a wgmma keeps the tensor cores busy.
+  /// For a barrier, the number of following instructions that need not wait for it.
+  std::uint32_t passed_by = 0;
   std::uint32_t constant_line = kNoConstant;
-  std::uint32_t multiply_adds = 0;  ///< In the tensor cores.
-  BankReads reads{};                ///< For memory, its results count too.
-  BankReads reads_after_reuse{};    ///< When the warp's previous instruction issued just before.
+  std::uint32_t multiply_adds = 0;  ///< Multiply-adds in the tensor cores.
+  /// Reads of each register bank. A memory instruction's results count too.
+  BankReads reads{};
+  BankReads reads_after_reuse{};  ///< The reads that remain if the same warp issued just before.
 
   /// Whether nothing comes back from L2 but an acknowledgement.
   bool only_writes() const {

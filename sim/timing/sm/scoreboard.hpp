@@ -9,11 +9,11 @@
 
 namespace hgemmsim::timing {
 
-/// A warp's dependence counters. A unit says when it will release a counter as soon as it knows, so
-/// a waiting warp can sleep until then.
+/// A warp's scoreboards, each of which counts outstanding results. A unit announces a release time
+/// as soon as it knows it, so a waiting warp can sleep until then.
 class Scoreboard {
  public:
-  /// A wait for a higher count is a wait for this one: only so many release times are kept.
+  /// The number of release times kept. A wait for a higher count is treated as a wait for this one.
   static constexpr std::size_t kHighestLimit = 64;
 
   /// `counted` has a bit for each counter that is ever awaited down to a limit above zero.
@@ -23,7 +23,7 @@ class Scoreboard {
     for (auto& times : releases_) times.clear();
   }
 
-  /// `is_long`: by an access that goes to L1 or beyond.
+  /// `is_long`: the holder is an access to L1 or beyond, so the stall is long_scoreboard.
   void hold(int counter, bool is_long) {
     if (counter == kNoCounter) return;
     ++counters_[counter].unknown;
@@ -52,7 +52,7 @@ class Scoreboard {
     return counters_[counter].unknown > 0 ? kNever : counters_[counter].clear;
   }
 
-  /// When it is at most `limit`. Holders are taken to finish in order.
+  /// When the counter is at most `limit`. Its holders are taken to finish in order.
   Cycle time_at_most(int counter, int limit) const {
     if (limit == 0) return clear_time(counter);
     const int known_holders = limit - counters_[counter].unknown;

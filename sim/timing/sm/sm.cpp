@@ -40,8 +40,8 @@ void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> clu
 [[gnu::flatten]] void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
   workspace_ = &workspace;
   now_ = start - 1;
-  async_.take_answers(start);
-  lsu_.take_answers(start);
+  async_.take_responses(start);
+  lsu_.take_responses(start);
   for (const OrderedEvent& event : ordered_) resume(*event.warp, start);
   ordered_.clear();
 
@@ -77,7 +77,8 @@ Cycle Sm::next_unit_event(const SubCores& sub_cores) const {
 }
 
 Sm::Status Sm::take_status() {
-  const bool awaits_others = lsu_.awaits_answers() || async_.awaits_answers() || !ordered_.empty();
+  const bool awaits_others =
+      lsu_.awaits_responses() || async_.awaits_responses() || !ordered_.empty();
   return {.next_event = awaits_others ? 0 : next_unit_event(sub_cores_),
           .requests = lsu_.requests(),
           .instructions = instructions_,
@@ -108,7 +109,7 @@ void Sm::refuse_stuck_blocks() const {
   arrivals_.pop_front();
   next_arrival_ = arrivals_.empty() ? kNever : arrivals_.front().time;
   Block& block = *std::find_if(blocks_.begin(), blocks_.end(),
-                               [](const Block& place) { return place.trace == nullptr; });
+                               [](const Block& slot) { return slot.trace == nullptr; });
   const int warps = kernel_.source.launch().warps_per_block();
   block.trace = kernel_.source.open_block(arrival.block, index_);
   block.index = arrival.block;
@@ -145,16 +146,16 @@ void Sm::start_warp(Block& block, int index) {
   warp.last_pc = warp.fetched_line = ~0U;
   warp.scoreboard.reset(kernel_.counted_counters);
   const SmConfig& sm = kernel_.gpu.sm;
-  const std::uint64_t place = index_ * sm.max_warps + warp.slot * sm.sub_cores + chosen;
+  const std::uint64_t slot = index_ * sm.max_warps + warp.slot * sm.sub_cores + chosen;
   const auto local_bytes = round_up<std::uint64_t>(kernel_.program.local_bytes, 4) * kWarpSize;
-  warp.feed.start(*block.trace, index, kLocalMemoryBase + place * local_bytes, block.rank);
+  warp.buffer.start(*block.trace, index, kLocalMemoryBase + slot * local_bytes, block.rank);
   schedule(warp);
 }
 
 void Sm::execute(Warp& warp) {
   const Operation& operation = *warp.operation;
   const Control& control = operation.control;
-  const Step step = warp.feed.front();
+  const Step step = warp.buffer.front();
   unreported_multiply_adds_ += operation.multiply_adds;
   if (operation.memory != MemoryAction::none) {
     if (lsu_.accept(warp, now_)) sub_cores_[warp.sub_core].close_memory_queue(now_);
@@ -165,7 +166,7 @@ void Sm::execute(Warp& warp) {
     warp.scoreboard.hold_until(control.read_counter,
                                now_ + passes + kernel_.gpu.sm.register_read_window);
   }
-  warp.feed.pop();
+  warp.buffer.pop();
   warp.last_pc = step.pc;
   warp.stalled_until = now_ + operation.stall;
 
@@ -173,7 +174,7 @@ void Sm::execute(Warp& warp) {
       TraceEvent::arrives | TraceEvent::signals | TraceEvent::timed | TraceEvent::ordered;
   if ((step.flags & kSynchronising) != 0 || operation.suspends) return synchronise(warp, step);
   const std::uint32_t next = step.pc + 1;
-  if (warp.feed.empty() || warp.feed.front().pc != next || !operations_[next].only_follows)
+  if (warp.buffer.empty() || warp.buffer.front().pc != next || !operations_[next].only_follows)
     return schedule(warp);
   workspace_->instructions[next].warp_cycles[static_cast<int>(Stall::wait)] += operation.stall - 1;
   warp.charged = warp.stalled_until;
@@ -189,7 +190,7 @@ void Sm::execute(Warp& warp) {
     if (until != kNever) resume(warp, until);
     return;
   }
-  if ((step.flags & TraceEvent::timed) != 0) warp.feed.resolve(now_);
+  if ((step.flags & TraceEvent::timed) != 0) warp.buffer.resolve(now_);
   if ((step.flags & TraceEvent::ordered) != 0) {
     ordered_.push_back({now_, &warp});
     return hold(warp, Stall::long_scoreboard);
@@ -206,8 +207,8 @@ void Sm::execute(Warp& warp) {
   if (operation.opcode != Opcode::bar_arrive) warp.barrier_opens = kNever;
   // Of several paths, it is not known which goes on first.
   const bool is_whole = (step.flags & Step::kDiverged) == 0;
-  if (operation.passed_by > 0 && is_whole && warp.feed.empty() && !warp.feed.finished())
-    warp.feed.run_ahead(step.pc + 1, operation.passed_by);
+  if (operation.passed_by > 0 && is_whole && warp.buffer.empty() && !warp.buffer.finished())
+    warp.buffer.run_ahead(step.pc + 1, operation.passed_by);
   schedule(warp);
 }
 
@@ -263,7 +264,7 @@ void Sm::on_progress(Warp& warp) {
 }
 
 [[gnu::noinline, gnu::flatten]] void Sm::schedule(Warp& warp) {
-  if (warp.feed.empty()) {
+  if (warp.buffer.empty()) {
     if (warp.barrier_opens == kNever) return hold(warp, Stall::barrier);
     if (warp.barrier_opens != 0) {
       warp.delayed_until = std::exchange(warp.barrier_opens, 0);
@@ -271,7 +272,7 @@ void Sm::on_progress(Warp& warp) {
     }
     if (!refill(warp)) return exit(warp);
   }
-  const std::uint32_t pc = warp.feed.front().pc;
+  const std::uint32_t pc = warp.buffer.front().pc;
   const Operation& operation = operations_[pc];
   charge(warp, pc, warp.stalled_until, Stall::wait);
   if (pc != warp.last_pc + 1)
@@ -301,7 +302,7 @@ void Sm::on_progress(Warp& warp) {
 void Sm::make_ready(Warp& warp, const Operation& operation) {
   warp.state = Warp::State::scheduled;
   warp.operation = &operation;
-  warp.gate = operation.gate;
+  warp.port = operation.port;
   sub_cores_[warp.sub_core].wake(warp, now_);
 }
 
@@ -318,7 +319,7 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
 }
 
 [[gnu::noinline]] bool Sm::refill(Warp& warp) {
-  if (warp.feed.finished()) return false;
+  if (warp.buffer.finished()) return false;
   if (warp.instructions > kernel_.max_warp_instructions) {
     throw KernelHang(fmt::format(
         "{} seems to loop for ever: warp {} of {} has run over {} instructions, and is at {}. "
@@ -327,10 +328,10 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
         with_commas(kernel_.max_warp_instructions),
         describe_instruction(kernel_.program, warp.last_pc)));
   }
-  const std::size_t count = warp.feed.refill(kernel_.program, kernel_.gpu, *workspace_);
+  const std::size_t count = warp.buffer.refill(kernel_.program, kernel_.gpu, *workspace_);
   warp.instructions += count;
   instructions_ += count;
-  return count > 0 && (!warp.feed.empty() || refill(warp));
+  return count > 0 && (!warp.buffer.empty() || refill(warp));
 }
 
 [[gnu::noinline]] void Sm::exit(Warp& warp) {

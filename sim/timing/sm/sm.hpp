@@ -11,7 +11,7 @@
 
 namespace hgemmsim::timing {
 
-/// What all SMs know of the launch that they run.
+/// The description of a launch that all its SMs share.
 struct Kernel {
   const GpuConfig& gpu;
   TraceSource& source;
@@ -25,7 +25,7 @@ struct Kernel {
 };
 
 /// A streaming multiprocessor during one launch. It follows each warp from one instruction to the
-/// next, and meets the rest of the GPU only between calls of advance().
+/// next, and interacts with the rest of the GPU only between calls of advance().
 class Sm final : private AccessListener {
  public:
   /// An atomic that waits for its turn among those of all SMs.
@@ -36,29 +36,29 @@ class Sm final : private AccessListener {
 
   Sm(const Kernel& kernel, int index, FetchCache& instruction_cache);
 
-  /// Hands it a block that starts at `arrival`, which is not before the next window. There must be
-  /// a free place.
+  /// Assigns a block that starts at `arrival`, which is not before the next window. The SM must
+  /// have a free slot.
   void assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank);
 
   /// Runs the cycles from `start` until `end`. The requests of the window before have been served.
   void advance(Cycle start, Cycle end, Workspace& workspace);
 
-  /// What it has for the rest of the GPU after a window, in one line of the host's cache.
+  /// What the SM reports after a window. It fits one line of the host's cache.
   struct alignas(64) Status {
-    /// Nothing happens here before this. 0 if there are answers or resolved atomics to take up.
+    /// The cycle of the SM's next event; 0 if it has responses or resolved atomics to read.
     Cycle next_event = kNever;
     std::span<MemoryRequest> requests;
     std::uint64_t instructions = 0;
-    std::uint64_t multiply_adds = 0;  ///< In this window.
+    std::uint64_t multiply_adds = 0;  ///< Tensor-core work issued in this window.
     Cycle tensor_cores_free = 0, empty_from = 0;
-    bool has_events = false;  ///< Ordered ones, or ended blocks.
+    bool has_events = false;  ///< Whether the SM has ordered events or ended blocks.
   };
   Status take_status();
   const std::vector<OrderedEvent>& ordered_events() const { return ordered_; }
-  /// When each block that has just ended did so. The caller clears it.
+  /// The end times of the blocks that have just ended. The caller clears the list.
   std::vector<Cycle>& ended_blocks() { return ended_; }
 
-  /// When its last block ended and its last store was acknowledged.
+  /// When the SM's last block ended and its last store was acknowledged.
   Cycle done_time() const {
     return std::max({last_end_, lsu_.stores_done(), async_.stores_done()});
   }
@@ -66,7 +66,7 @@ class Sm final : private AccessListener {
   Cycle scheduler_cycles() const;
   Cycle bank_cycles() const { return lsu_.busy_cycles(); }
 
-  /// Once nothing more can happen on the GPU: throws KernelFault if a block is still here.
+  /// Throws KernelHang if a block is still resident. Call it once the GPU has no more events.
   void refuse_stuck_blocks() const;
 
  private:

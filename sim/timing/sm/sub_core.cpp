@@ -32,8 +32,8 @@ void SubCore::remove_warp(Warp& warp, Cycle end) {
 }
 
 Warp* SubCore::issue(Cycle now, Workspace& workspace) {
-  wheel_used_ &= ~(std::uint64_t{1} << spoke(now));
-  const WarpSet woken = std::exchange(wheel_[spoke(now)], 0);
+  wheel_used_ &= ~(std::uint64_t{1} << bucket(now));
+  const WarpSet woken = std::exchange(wheel_[bucket(now)], 0);
   Warp* chosen = can_issue_unopposed(woken, now) ? &warps_[std::countr_zero(woken)]
                                                  : choose(woken, now, workspace);
   if (chosen != nullptr) occupy(*chosen, now);
@@ -42,9 +42,9 @@ Warp* SubCore::issue(Cycle now, Workspace& workspace) {
 }
 
 bool SubCore::can_issue_unopposed(WarpSet woken, Cycle now) const {
-  if (woken == 0 || ((woken & (woken - 1)) | wanted_gates_) != 0 || always_ask_) return false;
+  if (woken == 0 || ((woken & (woken - 1)) | wanted_ports_) != 0 || always_ask_) return false;
   const Warp& warp = warps_[std::countr_zero(woken)];
-  return std::max({warp.charged, gates_[warp.gate].opens(), dispatch_.opens()}) <= now;
+  return std::max({warp.charged, ports_[warp.port].opens(), dispatch_.opens()}) <= now;
 }
 
 Warp* SubCore::choose(WarpSet woken, Cycle now, Workspace& workspace) {
@@ -56,43 +56,43 @@ Warp* SubCore::choose(WarpSet woken, Cycle now, Workspace& workspace) {
                        : std::countr_zero(eligible);
   if (slot == WarpScheduler::kNone) return nullptr;
   Warp& warp = warps_[slot];
-  ready_for_[warp.gate] &= ~(WarpSet{1} << slot);
-  wanted_gates_ &= ~(std::uint32_t{ready_for_[warp.gate] == 0} << warp.gate);
+  ready_for_[warp.port] &= ~(WarpSet{1} << slot);
+  wanted_ports_ &= ~(std::uint32_t{ready_for_[warp.port] == 0} << warp.port);
   charge_competition(warp, now, workspace);
   return &warp;
 }
 
 void SubCore::open_memory_queue(Cycle now) {
-  gates_[Operation::kMemoryGate].open(now + 1);
-  if (ready_for_[Operation::kMemoryGate] != 0) next_event_ = std::min(next_event_, now + 1);
+  ports_[Operation::kMemoryPort].open(now + 1);
+  if (ready_for_[Operation::kMemoryPort] != 0) next_event_ = std::min(next_event_, now + 1);
 }
 
 void SubCore::admit(WarpSet woken, Cycle now) {
   for_each_bit(woken, [&](int slot) {
     Warp& warp = warps_[slot];
     if (warp.charged > now) return wake(warp, now);
-    const int gate = warp.gate;
-    ready_for_[gate] |= WarpSet{1} << slot;
-    wanted_gates_ |= 1U << gate;
-    warp.pipe_closed = gates_[gate].closed_before(now);
+    const int port = warp.port;
+    ready_for_[port] |= WarpSet{1} << slot;
+    wanted_ports_ |= 1U << port;
+    warp.pipe_closed = ports_[port].closed_before(now);
     warp.dispatch_closed = dispatch_.closed_before(now);
   });
 }
 
 WarpSet SubCore::eligible_warps(Cycle now) const {
   WarpSet eligible = 0;
-  for_each_bit(wanted_gates_,
-               [&](int gate) { eligible |= gates_[gate].opens() <= now ? ready_for_[gate] : 0; });
+  for_each_bit(wanted_ports_,
+               [&](int port) { eligible |= ports_[port].opens() <= now ? ready_for_[port] : 0; });
   return eligible;
 }
 
 void SubCore::charge_competition(Warp& warp, Cycle now, Workspace& workspace) const {
   const Cycle lost = now - warp.charged;
   const Operation& operation = *warp.operation;
-  const Cycle to_pipe = gates_[operation.gate].closed_before(now) - warp.pipe_closed;
+  const Cycle to_pipe = ports_[operation.port].closed_before(now) - warp.pipe_closed;
   const Cycle to_dispatch =
       std::min(lost - to_pipe, dispatch_.closed_before(now) - warp.dispatch_closed);
-  const std::uint32_t pc = warp.feed.front().pc;
+  const std::uint32_t pc = warp.buffer.front().pc;
   auto& cycles = workspace.instructions[pc].warp_cycles;
   cycles[static_cast<int>(operation.throttle)] += to_pipe;
   cycles[static_cast<int>(Stall::dispatch_stall)] += to_dispatch;
@@ -106,11 +106,11 @@ void SubCore::charge_competition(Warp& warp, Cycle now, Workspace& workspace) co
 
 void SubCore::occupy(Warp& warp, Cycle now) {
   const Operation& operation = *warp.operation;
-  const Step& step = warp.feed.front();
+  const Step& step = warp.buffer.front();
   const bool follows_on = warp.slot == last_slot_ && step.pc == warp.last_pc + 1;
   if (warp.observer != nullptr) [[unlikely]] {
     warp.tell(step.pc, Stall::selected, now, now + 1);
-    if (operation.gate != Operation::kMemoryGate)
+    if (operation.port != Operation::kMemoryPort)
       warp.tell(step.pc, Activity::pipe, now, now + Cycle{operation.occupancy} * step.wavefronts);
   }
   warp.charged = now + 1;
@@ -129,18 +129,18 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   // The usual count, as a constant, unrolls.
   const Cycle all_read = banks_ == 2 ? read_from(2) : read_from(banks_);
   // The load-store unit takes its operands when it can, so only later instructions wait for them.
-  if (operation.gate == Operation::kMemoryGate) return;
-  gates_[operation.gate].close(now + 1, now + Cycle{operation.occupancy} * step.wavefronts);
+  if (operation.port == Operation::kMemoryPort) return;
+  ports_[operation.port].close(now + 1, now + Cycle{operation.occupancy} * step.wavefronts);
   const Cycle held = std::max<Cycle>(all_read - read_window_ - now, operation.holds_dispatch);
   if (held > 0) dispatch_.close(now + 1, now + 1 + held);
 }
 
 Cycle SubCore::find_next_event(Cycle now) const {
   Cycle next = kNever;
-  for_each_bit(wanted_gates_, [&](int gate) { next = std::min(next, gates_[gate].opens()); });
+  for_each_bit(wanted_ports_, [&](int port) { next = std::min(next, ports_[port].opens()); });
   next = std::max({next, dispatch_.opens(), now + 1});
   if (wheel_used_ == 0) return next;
-  return std::min(next, now + 1 + std::countr_zero(std::rotr(wheel_used_, spoke(now + 1))));
+  return std::min(next, now + 1 + std::countr_zero(std::rotr(wheel_used_, bucket(now + 1))));
 }
 
 }  // namespace hgemmsim::timing

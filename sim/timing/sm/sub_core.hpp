@@ -10,7 +10,7 @@
 
 namespace hgemmsim::timing {
 
-/// Tracks the time for which at least one of some things is present.
+/// Counts resident warps or blocks, and the cycles in which there is at least one.
 class Residency {
  public:
   int count() const { return count_; }
@@ -29,8 +29,8 @@ class Residency {
   Cycle since_ = 0, last_left_ = 0, cycles_ = 0;
 };
 
-/// One warp scheduler with its pipes and register banks. It decides which of the warps whose
-/// dependences are met issues, and charges their remaining cycles to what kept them.
+/// A sub-core (SM sub-partition): one warp scheduler with its pipes and register banks. It picks
+/// one of the ready warps each cycle, and charges the others' cycles to their stall reasons.
 class SubCore {
  public:
   SubCore(const SmConfig& config, int index);
@@ -42,11 +42,11 @@ class SubCore {
   Warp& add_warp(Cycle start, WarpAge age);
   void remove_warp(Warp& warp, Cycle end);
 
-  /// Lets the warp compete with `warp.operation` from `warp.charged` on, which is after `now`.
+  /// Makes the warp ready to issue `warp.operation` from `warp.charged` on, which is after `now`.
   void wake(const Warp& warp, Cycle now) {
     const Cycle time = std::min(warp.charged, now + kWheelSize - 1);
-    wheel_[spoke(time)] |= WarpSet{1} << warp.slot;
-    wheel_used_ |= std::uint64_t{1} << spoke(time);
+    wheel_[bucket(time)] |= WarpSet{1} << warp.slot;
+    wheel_used_ |= std::uint64_t{1} << bucket(time);
     next_event_ = std::min(next_event_, time);
   }
   void note_long_wait(const Warp& warp) { scheduler_->on_long_wait(warp.slot); }
@@ -54,12 +54,12 @@ class SubCore {
   /// Runs the cycle next_event(). Returns the warp that issues, if any.
   Warp* issue(Cycle now, Workspace& workspace);
 
-  void close_memory_queue(Cycle now) { gates_[Operation::kMemoryGate].close(now + 1, kNever); }
+  void close_memory_queue(Cycle now) { ports_[Operation::kMemoryPort].close(now + 1, kNever); }
   void open_memory_queue(Cycle now);
 
  private:
   static constexpr Cycle kWheelSize = 64;
-  static constexpr int spoke(Cycle time) { return static_cast<int>(time & (kWheelSize - 1)); }
+  static constexpr int bucket(Cycle time) { return static_cast<int>(time & (kWheelSize - 1)); }
 
   bool can_issue_unopposed(WarpSet woken, Cycle now) const;
   Warp* choose(WarpSet woken, Cycle now, Workspace& workspace);
@@ -71,18 +71,19 @@ class SubCore {
 
   Cycle next_event_ = kNever;
   std::uint64_t wheel_used_ = 0;
-  std::uint32_t wanted_gates_ = 0;
+  std::uint32_t wanted_ports_ = 0;
   int last_slot_ = kMaxSubCoreWarps - 1;
   bool last_yielded_ = false;
   int banks_, read_window_;
-  Gate dispatch_;
+  IssuePort dispatch_;
   std::unique_ptr<WarpScheduler> scheduler_;
   bool always_ask_;
   std::vector<Warp> warps_;
   std::array<Cycle, kMaxRegisterBanks> bank_free_{};
-  std::array<WarpSet, kPortCount + 1> ready_for_{};  ///< Ready warps, by the gate they need.
-  std::array<Gate, kPortCount + 1> gates_;
-  std::array<WarpSet, kWheelSize> wheel_{};  ///< Who wakes in each of the coming cycles.
+  std::array<WarpSet, kPortCount + 1> ready_for_{};  ///< Ready warps, by the port they need.
+  std::array<IssuePort, kPortCount + 1> ports_;
+  /// A timing wheel: the warps that wake in each coming cycle.
+  std::array<WarpSet, kWheelSize> wheel_{};
   Residency residency_;
 };
 

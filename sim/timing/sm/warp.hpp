@@ -13,38 +13,38 @@ struct Block;
 struct Warp {
   enum class State : std::uint8_t {
     free,       ///< The slot is empty.
-    scheduled,  ///< It will compete for issue from `charged` on.
-    waiting,    ///< For the load-store unit to name a time.
-    held,       ///< At a barrier, a fence or an ordered atomic, until Sm::resume().
-    draining,   ///< It has exited, but the load-store unit still holds work of its own.
+    scheduled,  ///< The warp competes for issue from `charged` on.
+    waiting,    ///< The warp waits for a scoreboard whose release time is not known yet.
+    held,       ///< The warp waits at a barrier, a fence or an ordered atomic, until Sm::resume().
+    draining,   ///< The warp has exited, but still has accesses in the load-store unit.
   };
 
   State state = State::free;
   std::uint8_t sub_core = 0, slot = 0;
-  std::uint8_t gate = 0;  ///< That of `operation`.
-  /// Why it cannot issue between `stalled_until` and `delayed_until`.
+  std::uint8_t port = 0;  ///< The issue port of `operation`.
+  /// The stall reason between `stalled_until` and `delayed_until`.
   Stall delay_reason = Stall::wait;
   std::uint32_t last_pc = 0, barrier_pc = 0;
   std::uint32_t fetched_line = 0;
-  const Operation* operation = nullptr;  ///< The next one, once scheduled.
+  const Operation* operation = nullptr;  ///< The next instruction, once the warp is scheduled.
   SmObserver* observer = nullptr;
 
-  Cycle charged = 0;  ///< Every cycle before this has been given its reason.
+  Cycle charged = 0;  ///< Every cycle before this one has been charged to a stall reason.
   Cycle stalled_until = 0, delayed_until = 0;
-  /// When it may take more from its trace: kNever at a barrier that is incomplete, 0 at none.
+  /// When the warp may refill its buffer: kNever at an incomplete barrier, and 0 at no barrier.
   Cycle barrier_opens = 0;
-  /// Gate::closed_before() of its pipe and of the dispatch port when it became ready.
+  /// IssuePort::closed_before() of the pipe and of the dispatch port when the warp became ready.
   Cycle pipe_closed = 0, dispatch_closed = 0;
 
-  InstructionBuffer feed;
+  InstructionBuffer buffer;
   Scoreboard scoreboard;
 
-  int queued_accesses = 0;      ///< In the load-store unit, and not yet complete.
-  int unanswered_accesses = 0;  ///< Of those, the ones whose data has no arrival time yet.
-  Cycle last_arrival = 0;       ///< Global loads return to a warp in order.
+  int queued_accesses = 0;   ///< Accesses in the load-store unit that are not yet complete.
+  int pending_accesses = 0;  ///< Queued accesses whose data has no arrival time yet.
+  Cycle last_arrival = 0;    ///< Global loads return to a warp in order.
 
   Block* block = nullptr;
-  int index = 0;  ///< In its block.
+  int index = 0;  ///< The warp's index in its block.
   Cycle started = 0;
   std::uint64_t instructions = 0;
 

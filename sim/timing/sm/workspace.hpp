@@ -10,8 +10,8 @@
 
 namespace hgemmsim::timing {
 
-/// What one host thread counts into and computes in, whichever SM it is advancing. Sums do not
-/// depend on which thread made them.
+/// The counters and scratch space of one host thread, for whichever SM it is advancing. The sums do
+/// not depend on which thread counted what.
 struct alignas(64) Workspace {
   explicit Workspace(std::size_t program_size)
       : instructions(program_size),
@@ -20,11 +20,11 @@ struct alignas(64) Workspace {
         copies(program_size) {}
 
   Counters counters;
-  /// Their lanes are counted less a whole warp for each execution, so most add nothing.
+  /// Lane counts are stored minus a whole warp per execution, so a full warp needs no update.
   std::vector<InstructionStatistics> instructions;
   TraceChunk chunk;
   std::vector<WavefrontMemo> memos;  ///< For each instruction, a shared and a global pattern.
-  /// For each instruction, once it has needed one.
+  /// Indexed by PC, and created on first use.
   std::vector<std::unique_ptr<Coalescer>> coalescers;
   std::vector<std::unique_ptr<CopySplitter>> copies;
 };
