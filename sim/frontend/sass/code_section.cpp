@@ -21,13 +21,15 @@ std::optional<std::string_view> take_between(std::string_view& text, std::string
   return inside;
 }
 
+/// Parses the lines of a .text section.
 class CodeReader {
  public:
   CodeReader(const Listing& listing, const Section& section)
       : listing_(listing), lines_(section.lines) {}
 
   CodeSection read() {
-    std::vector<std::string_view> ends;  // The labels after its functions.
+    // The labels that mark the ends of the section's functions.
+    std::vector<std::string_view> ends;
     for (; at_ < lines_.size(); ++at_) {
       const Line& line = lines_[at_];
       if (line.text.starts_with("//## File")) {
@@ -64,7 +66,8 @@ class CodeReader {
     }
   }
 
-  /// The innermost line in the kernel's own file says more than one in a header.
+  /// Chooses the next instruction's source line: the innermost one in the kernel's own file, which
+  /// is more useful than one in a header.
   void settle_source() {
     if (frames_.empty()) return;
     const SourceFrame own = *std::ranges::find(frames_, frames_.back().file, &SourceFrame::file);

@@ -12,7 +12,7 @@
 
 namespace hgemmsim::sass {
 
-/// An instruction as the listing gives it.
+/// A SASS instruction as text and encoding, before translation.
 struct RawInstruction {
   std::string text;                         ///< With single blanks, and no semicolon.
   std::array<std::uint64_t, 2> encoding{};  ///< The low word first.
@@ -26,6 +26,7 @@ struct RawInstruction {
 
 using Labels = std::map<std::string_view, std::uint32_t>;
 
+/// The instructions and labels of one kernel's .text section.
 struct CodeSection {
   std::vector<RawInstruction> instructions;
   Labels labels;  ///< To instruction indices.

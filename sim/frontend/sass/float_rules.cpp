@@ -42,7 +42,7 @@ Type take_integer_type(Translation& t) {
       .value_or(s32);
 }
 
-/// What any floating-point operation may have. Changes `type` from f16x2 to bf16x2.
+/// Consumes the modifiers of any floating-point operation. May change `type` from f16x2 to bf16x2.
 void take_common_modifiers(Translation& t, Type& type) {
   t.out.modifiers.flush_to_zero = t.take("FTZ");
   if (type == Type::f16x2 && t.take("BF16_V2")) type = Type::bf16x2;
@@ -178,7 +178,7 @@ void f2f(Translation& t) {
   convert(t, to, take_float_type(t));
 }
 
-/// Before sm_89 it names neither f16 nor f32.
+/// Before sm_89, F2FP names neither f16 nor f32.
 void f2fp(Translation& t) {
   using enum Type;
   const auto take_type = [&t](Type unnamed) {

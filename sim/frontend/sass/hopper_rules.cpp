@@ -9,7 +9,7 @@
 namespace hgemmsim::sass {
 namespace {
 
-/// The registers from `first` on, as `words` words from the `skip`th.
+/// An operand of `words` registers that starts `skip` registers after `first`.
 Operand register_after(Operand first, int skip, int words = 1) {
   if (first.kind != Operand::Kind::reg) return Operand::immediate(0, words);
   first.index += skip;
@@ -133,7 +133,7 @@ Operand half_of(Operand word, HalfSelect half) {
   return word;
 }
 
-/// Takes the reduction of UBLKRED and UTMAREDG, and a hint on eviction.
+/// Consumes the reduction of UBLKRED and UTMAREDG, and any eviction hint.
 void finish_bulk_copy(Translation& t) {
   using enum Reduction;
   Modifiers& modifiers = t.out.modifiers;
@@ -207,7 +207,7 @@ void prefetch_hint(Translation& t) {
   drop_operands(t);
 }
 
-/// `[coordinates], [map]`. The prefetch itself is not modelled, but these must be sound.
+/// `[coordinates], [map]`. The prefetch itself is not modelled, but its operands are validated.
 void utmapf(Translation& t) {
   const int rank = take_tensor_rank(t);
   const Operand run = take_register_run(t);
@@ -302,7 +302,7 @@ void elect(Translation& t) {
   if (t.take_predicate() != Operand::immediate(1)) t.refuse_form();
 }
 
-/// With a predicate, it also says which lanes hold another value.
+/// With a predicate result, R2UR also reports the lanes whose value differs from the first lane's.
 void r2ur(Translation& t) {
   if (!t.predicate_is_next()) {
     t.result();

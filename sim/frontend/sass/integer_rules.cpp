@@ -28,7 +28,7 @@ constexpr std::array<std::pair<std::string_view, SpecialRegister>, 16> kSpecialR
 }};
 
 Operand special_source(std::string_view name, std::uint8_t words) {
-  // The second is the lowest address of the stack.
+  // SR_LMEMHIOFF is the lowest address of the stack.
   if (name == "SRZ" || name == "SR_LMEMHIOFF") return Operand::immediate(0, words);
   if (name == "SR_SWINHI") return Operand::immediate(kSharedWindow >> 32);
   for (const auto& [spelling, special] : kSpecialRegisters) {
@@ -50,7 +50,7 @@ void s2r(Translation& t) {
   t.pipe = Pipe::special;
   const std::string_view name = t.take_operand();
   if (name == "SR_VIRTID") {
-    // Compiled code takes only the warp's number from it.
+    // Compiled code extracts only the warp's number from SR_VIRTID.
     t.out.opcode = Opcode::shl;
     t.out.sources = {Operand::special(SpecialRegister::warpid), Operand::immediate(8)};
   } else {
@@ -111,7 +111,7 @@ void viadd(Translation& t) {
 }
 
 void imad(Translation& t) {
-  // These say only that an operand is 0, 1 or a power of two.
+  // These aliases say only that an operand is 0, 1 or a power of two.
   t.ignore({"MOV", "IADD", "SHL"});
   take_signedness(t);
   const Product product =
@@ -139,7 +139,7 @@ void lea(Translation& t) {
   if (t.take("X")) t.predicate_source();
 }
 
-/// The rule's own opcode is that of the minimum.
+/// Integer minimum or maximum. The Rule's opcode is the minimum, and kMaximum the maximum.
 template <int kSources, Opcode kMaximum>
 void extreme(Translation& t) {
   t.out.type = t.choose<Type>({{"U32", Type::u32}, {"S16x2", Type::s16x2}, {"U16x2", Type::u16x2}})

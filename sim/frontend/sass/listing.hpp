@@ -10,14 +10,14 @@
 
 #include "sim/base/error.hpp"
 
-// The output of nvdisasm is an ELF file spelt as assembler source. This takes it apart.
+// The parser of nvdisasm's output (a listing), which is an ELF file written as assembler source.
 namespace hgemmsim::sass {
 
 struct Line {
   std::string_view text;  ///< Trimmed, and never empty.
   int number = 0;
 
-  /// The name of the label that this line is; empty if it is none.
+  /// The label that this line defines; empty if it defines none.
   std::string_view label() const;
 };
 
@@ -34,7 +34,7 @@ struct Section {
 
 /// The contents of a data section.
 struct SectionData {
-  /// A value that is the address or the index of a symbol, and so far holds only its addend.
+  /// A relocation: a value that is a symbol's address or index, and so far holds only its addend.
   struct Reference {
     std::string_view symbol;
     int bytes = 0;
@@ -49,7 +49,7 @@ struct SectionData {
   void write(std::size_t offset, int count, std::uint64_t value);
 };
 
-/// Refers to the text that it was made from.
+/// A listing, split into sections. It points into the text, which must outlive it.
 class Listing {
  public:
   /// Throws InputError if the text names no target.
@@ -58,9 +58,9 @@ class Listing {
   Location at(int line) const { return {file_, line}; }
   const Target& target() const { return target_; }
   const std::vector<Section>& sections() const { return sections_; }
-  /// Null if there is none.
+  /// The section of this name; null if there is none.
   const Section* find(std::string_view name) const;
-  /// Empty if there is no such section.
+  /// Assembles a data section. The result is empty if there is no such section.
   SectionData data(std::string_view name) const;
 
  private:
@@ -72,7 +72,7 @@ class Listing {
 /// Removes and returns the text up to the first blank, and drops the blanks after it.
 std::string_view take_word(std::string_view& text);
 
-/// Digits in this base, and nothing else.
+/// Parses text that consists only of digits in this base.
 std::optional<std::uint64_t> parse_digits(std::string_view text, int base);
 
 }  // namespace hgemmsim::sass

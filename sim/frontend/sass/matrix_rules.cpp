@@ -7,7 +7,7 @@
 namespace hgemmsim::sass {
 namespace {
 
-/// Takes a factor, and returns whether it is marked `layout` rather than `other`.
+/// Consumes the A or B operand, and returns whether its suffix is `layout` rather than `other`.
 bool marked_factor(Translation& t, int words, std::string_view layout, std::string_view other) {
   std::string_view text = t.take_operand();
   const bool marked = consume_suffix(text, layout);
@@ -16,7 +16,7 @@ bool marked_factor(Translation& t, int words, std::string_view layout, std::stri
   return marked;
 }
 
-/// Reads the operands of a product whose shape and types are set.
+/// Reads the operands of an mma whose shape and types are set.
 void read_product(Translation& t) {
   Instruction& out = t.out;
   MatrixShape& shape = out.shape;

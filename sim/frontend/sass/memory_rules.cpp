@@ -46,7 +46,7 @@ void store(Translation& t) {
   t.source_words(take_size(t));
 }
 
-/// With a fixed address it is a move of a constant operand.
+/// ULDC with a fixed address becomes a move of a constant operand.
 void uldc(Translation& t) {
   load<Space::constant>(t);
   Instruction& out = t.out;
@@ -109,8 +109,8 @@ template <Space kSpace, bool kHasResult>
 void atomic(Translation& t) {
   take_cache_modifiers(t, kSpace);
   take_reduction(t);
-  // Where hardware lacks an atomic for the address's space, this predicate starts a loop that
-  // stands in for it. Here the atomic always succeeds.
+  // Where hardware lacks an atomic for the address's space, this predicate selects a software loop
+  // that emulates it. In the simulator the atomic always succeeds.
   const Operand done =
       kHasResult && kSpace != Space::shared ? t.take_predicate_result() : Operand{};
   const int elements = t.out.access_bytes / type_bytes(t.out.type);
@@ -190,7 +190,7 @@ std::uint32_t counter_number(std::string_view digit) {
   return *number;
 }
 
-/// `DEPBAR.LE SB0, 0x2, {1,3}`: the counters in braces must reach zero.
+/// `DEPBAR.LE SB0, 0x2, {1,3}`: the scoreboards in braces must reach zero.
 void depbar(Translation& t) {
   if (t.take("LE")) {
     std::string_view counter = t.take_operand();

@@ -5,7 +5,7 @@
 
 #include "sim/isa/operand.hpp"
 
-// The spelling of single operands, without blanks. What is not understood throws Refusal.
+// Parsers for single SASS operands, given without blanks. Unsupported syntax throws Refusal.
 namespace hgemmsim::sass {
 
 struct Refusal {
@@ -14,7 +14,8 @@ struct Refusal {
 
 [[noreturn]] void refuse_operand(std::string_view text);
 
-/// Until the kernel's own registers have been counted, uniform ones follow all that there can be.
+/// Provisional indices: uniform registers and predicates follow the highest possible ordinary ones.
+/// number_registers() later moves the uniform registers down.
 constexpr std::uint32_t kFirstUniformRegister = 256;
 constexpr std::uint32_t kFirstUniformPredicate = 7;
 
@@ -24,7 +25,7 @@ bool consume_suffix(std::string_view& text, std::string_view suffix);
 bool spells_predicate(std::string_view text);
 bool spells_number(std::string_view text);
 
-/// PT is an immediate.
+/// Parses a predicate. PT becomes an immediate.
 Operand parse_predicate(std::string_view text);
 
 /// A register, a constant or a number, with its modifiers. RZ is an immediate. A NaN is spelt

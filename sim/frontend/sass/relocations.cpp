@@ -13,6 +13,7 @@
 namespace hgemmsim::sass {
 namespace {
 
+/// Replaces the symbolic addresses in an instruction's text by numbers.
 class Relocator {
  public:
   Relocator(const Listing& listing, std::string_view kernel, std::uint64_t variable_base,
@@ -40,7 +41,8 @@ class Relocator {
   }
 
  private:
-  /// Of `variable`, `(variable + 0x10)` or `(kernel + label@srel)`. The kernel starts at address 0.
+  /// Evaluates `variable`, `(variable + 0x10)` or `(kernel + label@srel)`. The kernel is at address
+  /// 0.
   std::optional<std::uint64_t> address_of(std::string_view target) {
     if (consume_prefix(target, "(")) consume_suffix(target, ")");
     const std::string_view symbol = take_word(target);

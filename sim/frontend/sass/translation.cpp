@@ -11,7 +11,7 @@
 namespace hgemmsim::sass {
 namespace {
 
-/// Commas part operands, except within braces; so does the blank before RET's label.
+/// Commas separate operands, except within braces; so does the blank before RET's label.
 std::vector<std::string> split_operands(std::string_view text) {
   std::vector<std::string> operands(text.empty() ? 0 : 1);
   bool in_braces = false;
@@ -135,7 +135,7 @@ Instruction Translation::finish() {
     throw Refusal{fmt::format("the modifier .{} is not supported", fmt::join(modifiers_, "."))};
   }
   if (has_operand()) refuse_operand(peek());
-  // The number of an access's or a matrix's results is part of its meaning.
+  // A memory access or an mma keeps its absent results, since their number gives its size.
   const bool counted = out.address.space != Space::none || out.opcode == Opcode::mma;
   while (!counted && out.destinations.size() > 1 && !out.destinations.back().present()) {
     out.destinations.pop_back();

@@ -17,14 +17,14 @@ namespace hgemmsim::sass {
 template <class T>
 using Choices = std::initializer_list<std::pair<std::string_view, T>>;
 
-/// One SASS instruction on its way to an Instruction. A rule takes the modifiers that it knows and
-/// the operands in order; finish() refuses whatever is left, so nothing is passed over.
+/// The translation of one SASS instruction into an Instruction. A rule consumes the modifiers that
+/// it knows and the operands in order. finish() refuses whatever is left, so nothing is skipped.
 class Translation {
  public:
   Translation(const RawInstruction& raw, const Labels& labels);
 
   Instruction out;
-  std::optional<Pipe> pipe;  ///< If it is not the default.
+  std::optional<Pipe> pipe;  ///< Set only if it differs from the default pipe.
 
   std::string_view mnemonic() const { return mnemonic_; }
 
@@ -54,7 +54,7 @@ class Translation {
   bool predicate_is_next() const { return spells_predicate(peek()); }
   std::string_view take_operand();
 
-  /// These take an operand and return it. A result that is thrown away is absent.
+  /// These consume an operand and return it. A discarded result (RZ or PT) is returned as absent.
   Operand take_value(Type type);
   Operand take_result(Type type = Type::u32);
   Operand take_predicate() { return parse_predicate(take_operand()); }
@@ -107,7 +107,8 @@ std::span<const Rule> warp_rules();
 std::span<const Rule> hopper_rules();
 std::span<const Rule> matrix_rules();
 
-/// A comparison's condition and its way of combining; then its sources and the predicate to join.
+/// Reads a comparison: its condition, its Boolean operation, its sources and the predicate to
+/// combine.
 void read_comparison(Translation& t);
 
 /// The last operand of a minimum-or-maximum instruction, which is PT for the minimum.

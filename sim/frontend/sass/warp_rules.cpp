@@ -15,7 +15,7 @@ void second_guard(Translation& t) {
 }
 
 void bra(Translation& t) {
-  // .U promises that the warp does not split.
+  // .U promises that the branch is uniform.
   t.ignore({"U"});
   if (t.take("ANY")) t.out.modifiers.reduction = Reduction::any;
   const auto test = t.choose<Compare>({{"CONV", Compare::eq}, {"DIV", Compare::ne}});
@@ -90,7 +90,7 @@ void convergence_barrier(Translation& t) {
   t.out.sources = {Operand::immediate(*number)};
 }
 
-/// Its label is where BSYNC falls through to.
+/// The label of BSSY is the instruction after its BSYNC, so it is not needed.
 void bssy(Translation& t) {
   convergence_barrier(t);
   t.take_label();
@@ -102,7 +102,8 @@ void leave(Translation& t) {
   if (condition.present()) t.out.sources.push_back(condition);
 }
 
-/// A function saves its caller's barrier in a register, which nothing else reads.
+/// BMOV saves a caller's convergence barrier in a register, which nothing else reads, or restores
+/// it.
 void bmov(Translation& t) {
   t.expect("32");
   if (t.take("CLEAR")) {
@@ -123,7 +124,7 @@ void warpsync(Translation& t) {
 
 void nanosleep(Translation& t) {
   t.ignore({"WARP"});
-  // This sleep ends when an mbarrier changes, and the wait that is tried next does as much.
+  // NANOSLEEP.SYNCS ends when an mbarrier changes. The try_wait after it already waits for that.
   if (t.take("SYNCS")) t.out.opcode = Opcode::nop;
   t.sources(1, Type::u32);
 }
@@ -191,7 +192,7 @@ void redux(Translation& t) {
 
 constexpr std::array kWarpRules = {
     Rule{"NOP", Opcode::nop, Type::none, no_operands},
-    // These wait for errors to be reported, and a fault here is reported at once.
+    // These wait for pending errors to be reported. The simulator reports a fault at once.
     Rule{"ERRBAR", Opcode::nop, Type::none, no_operands},
     Rule{"CGAERRBAR", Opcode::nop, Type::none, no_operands},
     Rule{"BRA", Opcode::bra, Type::none, bra},

@@ -54,14 +54,14 @@ bool is_harmless(std::string_view flag) {
   });
 }
 
-/// What joins a flag to a value in the next word; nothing if the flag is complete.
+/// The separator between a flag and a value in the next word; none if the flag is complete.
 std::optional<std::string> value_joint(const std::string& flag) {
   if (flag + "=" == kForPtxas || std::ranges::count(kHarmlessFlags, flag + "=") != 0) return "=";
   if (flag == "-D" || flag == "-U" || flag == "-I") return "";
   return std::nullopt;
 }
 
-/// Takes one flag from the items, as one word with one dash, however its value was set apart.
+/// Consumes one flag and its value, and normalises them to one word with one dash.
 std::string take_flag(const std::vector<YamlValue>& items, std::size_t& next) {
   std::string_view text = items[next++].scalar();
   if (text.starts_with("--")) text.remove_prefix(1);

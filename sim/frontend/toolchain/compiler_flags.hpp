@@ -6,8 +6,8 @@
 
 #include "sim/base/yaml_file.hpp"
 
-// nvcc can be told to run any program, and hands its arguments to a shell. A workload may come
-// from a stranger, so only flags and paths that can do neither reach it.
+// nvcc has flags that run any program, and passes its arguments to a shell. A workload file may be
+// untrusted, so only allow-listed flags and shell-safe paths reach nvcc.
 namespace hgemmsim {
 
 /// A workload's `flags`, one word each, with -I made absolute from `folder`. Throws InputError for

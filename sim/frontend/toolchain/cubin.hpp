@@ -9,7 +9,7 @@
 
 namespace hgemmsim {
 
-/// What a cubin says of a kernel, without decoding any instruction.
+/// A kernel's metadata in a cubin, read without decoding any instruction.
 struct CubinKernel {
   std::string name;
   std::uint32_t registers = 0;

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view kCacheVersion = "v2";
 constexpr std::size_t kHashDigits = 64;
 
-/// A tool is known by its file, since asking for its version would start a process.
+/// A tool is identified by its path, size and time stamp, since asking for its version would start
+/// a process.
 std::string entry_name(const fs::path& tool, const std::vector<std::string>& key) {
   std::error_code ignored;
   std::string identity =

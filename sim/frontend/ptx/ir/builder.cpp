@@ -82,7 +82,7 @@ Operand Builder::multiply_add(const Operand& a, const Operand& b, const Operand&
 }
 
 Operand Builder::offset(const Operand& base, const Operand& index, const Operand& scale) {
-  // A product and a sum, so that the product alone can leave a loop.
+  // A separate multiply and add, so that the multiply alone can be hoisted out of a loop.
   const Product product = base.words == 2 ? Product::wide : Product::low;
   return add(base, compute(Opcode::mul, Type::u32, {index, scale}, {.product = product}),
              unsigned_type(32 * base.words));

@@ -21,12 +21,12 @@ inline Operand inverted(Operand predicate) {
   return predicate;
 }
 
-/// Turns `node` into another operation with the same destinations and place in the source.
+/// Turns `node` into another operation with the same guard, destinations and source location.
 void rewrite(Node& node, Opcode opcode, Type type, Operands sources, Modifiers modifiers = {});
 void rewrite_as_copy(Node& node, const Operand& source);
 
-/// Inserts nodes before one position. Functions that return an operand put their result in a new
-/// register, and work on 32 bits unless they take a type.
+/// The IR builder: inserts nodes before one position. Functions that return an operand put their
+/// result in a new register, and work on 32 bits unless they take a type.
 class Builder {
  public:
   /// New nodes get the source lines of `origin`, which must outlive the builder.
@@ -59,9 +59,10 @@ class Builder {
   Operand widen_half(const Operand& pair, int half);
   Operand shuffle(const Operand& a, const Operand& lane);
 
-  /// Element `index` of a list of words, each element of `bytes` <= 4. Higher bits are left over.
+  /// Extracts element `index`, of `bytes` <= 4, from a list of words. The higher bits are not
+  /// cleared.
   Operand element(const Operands& words, int index, int bytes);
-  /// The words that hold these elements of `bytes` <= 4, first element lowest.
+  /// Packs elements of `bytes` <= 4 into words, first element lowest.
   Operands pack(Operands elements, int bytes);
   Operand join_words(const Operand& low, const Operand& high);
 

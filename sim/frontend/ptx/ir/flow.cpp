@@ -18,7 +18,7 @@ std::vector<BlockId> successors_of(const Function& function, BlockId id) {
   return successors;
 }
 
-/// The blocks that can be reached, each after all that it leads to except through a loop.
+/// The reachable blocks in depth-first postorder.
 std::vector<BlockId> post_order(const Function& function) {
   std::vector<BlockId> order;
   std::vector<bool> seen(function.blocks.size());

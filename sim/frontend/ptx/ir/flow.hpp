@@ -6,16 +6,17 @@
 
 namespace hgemmsim::ptx {
 
-/// Drops unreachable blocks and needless branches, joins blocks that always run in turn, and fills
-/// in every block's neighbours. Blocks get new numbers. Nothing ever branches to block 0.
+/// Simplifies the control-flow graph: drops unreachable blocks and redundant branches, merges
+/// straight-line blocks, and fills in successors and predecessors. Blocks are renumbered. Nothing
+/// ever branches to block 0.
 void tidy_blocks(Function& function);
 
-/// Which blocks lie on every path to which others.
+/// The dominator tree of a function.
 class Dominators {
  public:
   explicit Dominators(const Function& function);
 
-  /// Every block, after all that dominate it.
+  /// The blocks in reverse postorder, so each comes after its dominators.
   const std::vector<BlockId>& order() const { return order_; }
   std::uint32_t rank(BlockId block) const { return rank_[block]; }
   BlockId nearest(BlockId block) const { return nearest_[block]; }
@@ -30,14 +31,15 @@ class Dominators {
   std::vector<BlockId> order_;
   std::vector<std::uint32_t> rank_;
   std::vector<BlockId> nearest_;
-  /// A block and those it dominates take `dominated_` consecutive places.
+  /// Preorder numbers in the dominator tree. A block's subtree has consecutive numbers.
   std::vector<std::uint32_t> place_;
   std::vector<std::uint32_t> dominated_;
 };
 
+/// A natural loop.
 struct Loop {
   BlockId header = 0;
-  std::vector<BlockId> blocks;  ///< In the dominators' order.
+  std::vector<BlockId> blocks;  ///< In reverse postorder.
 };
 
 /// The natural loops, inner ones first.

@@ -19,25 +19,28 @@ namespace hgemmsim::ptx {
 using RegisterId = std::uint32_t;
 using BlockId = std::uint32_t;
 
-/// The dependence counter that counts groups of cp.async.
+/// The scoreboard that counts groups of cp.async.
 constexpr std::uint8_t kCopyCounter = 0;
 
+/// An IR instruction.
 struct Node : Instruction {
-  std::string_view text;        ///< The PTX statement that it came from.
-  bool may_contract = false;    ///< A floating-point multiply or add that named no rounding.
-  bool is_volatile = false;     ///< An access that must stay as it is, and in order.
+  std::string_view text;  ///< The PTX statement that the node came from.
+  /// A floating-point multiply or add without an explicit rounding mode, which may become an fma.
+  bool may_contract = false;
+  bool is_volatile = false;     ///< An access that must not be removed, merged or reordered.
   bool read_only = false;       ///< A load of data that no store changes.
-  bool implied = false;         ///< A warp_sync that is not needed if it is for the whole warp.
-  bool old_value_dead = false;  ///< Though it is guarded, nobody reads what its destinations held.
-  int cycle = 0;                ///< When the scheduler expects it to issue, within its block.
+  bool implied = false;         ///< An implicit warp_sync, removable if its mask is the whole warp.
+  bool old_value_dead = false;  ///< The node is guarded, but its destinations' old values are dead.
+  int cycle = 0;  ///< The issue cycle that the scheduler plans, relative to the block.
 
-  /// Whether its destinations' earlier values can still be read after it.
+  /// Whether the node is a partial write: its destinations' old values can still be read after it.
   bool keeps_old_value() const { return guard.present() && !old_value_dead; }
 };
 
 using Nodes = std::list<Node>;
 
-/// Only the last node may be a branch or an exit. Otherwise control passes to the next block.
+/// A basic block. Only its last node may be a branch or an exit. Otherwise control falls through to
+/// the next block.
 struct Block {
   Nodes nodes;
   std::vector<BlockId> successors;
@@ -45,19 +48,21 @@ struct Block {
 
   bool ends_with(Opcode opcode) const { return !nodes.empty() && nodes.back().opcode == opcode; }
   bool has_terminator() const { return ends_with(Opcode::bra) || ends_with(Opcode::exit); }
-  /// Where to add code so that it runs last.
+  /// The insertion point at the end of the block, before any terminator.
   Nodes::iterator tail() { return has_terminator() ? std::prev(nodes.end()) : nodes.end(); }
 };
 
+/// A virtual register.
 struct Register {
   std::uint8_t bits = 32;  ///< 0 for a predicate.
-  bool declared = false;   ///< It has a name in the PTX.
-  bool joined = false;     ///< See values.hpp.
+  bool declared = false;   ///< Declared in the PTX, and not a temporary.
+  bool joined = false;     ///< Plays the part of a phi node; see values.hpp.
 
-  /// The 32-bit registers that it occupies.
+  /// The number of 32-bit registers that it occupies.
   int words() const { return (bits + 31) / 32; }
 };
 
+/// A kernel in the IR: a control-flow graph of basic blocks over virtual registers.
 struct Function {
   std::vector<Block> blocks;
   std::vector<Register> registers;
@@ -78,7 +83,7 @@ inline bool is_register(const Operand& operand) {
 inline bool is_immediate(const Operand& operand) {
   return operand.kind == Operand::Kind::immediate;
 }
-/// Whether it is read as it is, with no sign, inversion or choice of halves.
+/// Whether an operand has no modifier: no negation, absolute value, inversion or half selection.
 inline bool is_plain(const Operand& operand) {
   return !operand.negate && !operand.invert && !operand.absolute &&
          operand.halves == HalfSelect::both;
@@ -87,12 +92,13 @@ inline bool is_plain(const Operand& operand) {
 /// The low (0) or high (1) word of an operand.
 Operand word_of(Operand operand, int word);
 
-/// A move that reads no special register and has no guard.
+/// Whether a node is a move that reads no special register and has no guard.
 bool is_copy(const Node& node);
 bool reads_clock(const Node& node);
-/// Whether its results depend on nothing but this thread's operands, and it has no other effect.
+/// Whether a node is pure: its results depend only on this thread's operands, and it has no other
+/// effect.
 bool is_computation(const Node& node);
-/// Whether it must run even if nobody reads its results.
+/// Whether a node must execute even if its results are dead.
 bool has_side_effect(const Node& node);
 
 template <class Self, class Visit>
@@ -102,7 +108,7 @@ void for_each_register_read(Self& node, Visit visit) {
   });
 }
 
-/// Calls `visit(RegisterId)` for each register whose value before the node matters to it.
+/// Calls `visit(RegisterId)` for each register that the node uses, counting partial writes as uses.
 template <class Visit>
 void for_each_input(const Node& node, Visit visit) {
   for_each_register_read(node, [&](const Operand& operand) { visit(operand.index); });

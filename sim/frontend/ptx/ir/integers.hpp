@@ -6,12 +6,12 @@
 
 namespace hgemmsim::ptx {
 
-/// The bits of `value` that a `type` holds.
+/// Truncates `value` to the width of `type`.
 constexpr std::uint64_t truncate_to(Type type, std::uint64_t value) {
   return type_bits(type) == 64 ? value : value & ((std::uint64_t{1} << type_bits(type)) - 1);
 }
 
-/// A value of an integer `type`, with its sign or zeros in the rest of 64 bits.
+/// Sign-extends or zero-extends a value of an integer `type` to 64 bits.
 constexpr std::uint64_t extend_from(Type type, std::uint64_t value) {
   if (!is_signed_integer(type)) return truncate_to(type, value);
   const std::uint64_t sign = std::uint64_t{1} << (type_bits(type) - 1);

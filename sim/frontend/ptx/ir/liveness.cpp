@@ -30,8 +30,8 @@ void LiveSet::step_back(const Node& node) {
   for_each_input(node, [&](RegisterId id) { insert(id); });
 }
 
-// Each register is followed backwards from its reads to its writes, so the work is in proportion to
-// the answer.
+// Each register is traced backwards from its uses to its definitions, so the time is proportional
+// to the total size of the live sets.
 Liveness::Liveness(const Function& function)
     : function_(function), on_entry_(function.blocks.size()) {
   std::vector<std::vector<BlockId>> read_first(function.registers.size());

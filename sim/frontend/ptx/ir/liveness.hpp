@@ -12,10 +12,10 @@ namespace hgemmsim::ptx {
 constexpr std::size_t kMaxLiveRegisters = 4096;
 constexpr std::size_t kMaxLiveEntries = 1'000'000;
 
-/// A kernel is beyond one of those bounds.
+/// Thrown when a kernel exceeds one of those bounds.
 struct TooManyLiveRegisters {};
 
-/// A set of registers that can be listed, and that knows how many words it holds.
+/// A sparse set of live registers, which also tracks the register pressure in 32-bit words.
 class LiveSet {
  public:
   explicit LiveSet(const Function& function)
@@ -30,7 +30,7 @@ class LiveSet {
   void insert(RegisterId id);
   void erase(RegisterId id);
   void clear();
-  /// From what is live after `node` to what is live before it.
+  /// The transfer function: turns the set live after `node` into the set live before it.
   void step_back(const Node& node);
 
  private:
@@ -40,19 +40,19 @@ class LiveSet {
   int words_ = 0;
 };
 
-/// Which registers may still be read, at the edges of each block.
+/// Liveness analysis: the live-in and live-out registers of each basic block.
 class Liveness {
  public:
   explicit Liveness(const Function& function);
 
-  /// Sorted.
+  /// The live-in registers of a block, sorted.
   const std::vector<RegisterId>& on_entry(BlockId block) const { return on_entry_[block]; }
   bool is_live_on_entry(RegisterId id, BlockId block) const {
     return std::binary_search(on_entry_[block].begin(), on_entry_[block].end(), id);
   }
   void load_exit(BlockId block, LiveSet& live) const;
 
-  /// The most words live at once within a block. `scratch` is overwritten.
+  /// A block's maximum register pressure, in words. `scratch` is overwritten.
   int peak_words(BlockId block, LiveSet& scratch) const;
 
  private:

@@ -1,5 +1,5 @@
-// The special-function unit flushes subnormals, measures angles in turns and cannot divide. These
-// are the sequences with which ptxas makes PTX's approximate f32 instructions out of it.
+// The special-function unit flushes subnormals, takes angles in revolutions and cannot divide.
+// These are the sequences with which ptxas builds PTX's approximate f32 instructions on it.
 #include <bit>
 
 #include "sim/frontend/ptx/lower/instructions.hpp"
@@ -21,7 +21,7 @@ Operand times(Builder& build, const Operand& a, const Operand& b, bool flushes =
   return build.compute(Opcode::mul, Type::f32, {a, b}, {.flush_to_zero = flushes});
 }
 
-/// The last step of a division, which ptxas may join with a sum.
+/// The final multiply of a division, which ptxas may contract with an add.
 Operand contractible_product(Builder& build, const Operand& a, const Operand& b, bool flushes) {
   const Operand product = build.temporary(Type::f32);
   Node& node = build.emit(Opcode::mul, Type::f32, {product}, {a, b});
@@ -38,7 +38,7 @@ Operand is_tiny(Builder& build, const Operand& x) {
   return magnitude_is(build, Compare::lt, x, 0x1p-126F);
 }
 
-/// a / b, or 1 / b if `a` is absent. With `full`, it also holds where 1 / b is subnormal.
+/// a / b, or 1 / b if `a` is absent. With `full`, it is also correct where 1 / b is subnormal.
 Operand quotient(Builder& build, const Operand& a, const Operand& b, bool flushes, bool full) {
   if (flushes && !full)
     return contractible_product(build, a, estimate(build, Opcode::rcp, b), true);
@@ -55,7 +55,7 @@ Operand power_of_two(Builder& build, const Operand& x) {
   return build.select(tiny, times(build, root, root), root);
 }
 
-/// sqrt, rsqrt or lg2.
+/// sqrt, rsqrt or lg2, with a subnormal argument scaled up first and the result corrected.
 Operand rescaled(Builder& build, Opcode opcode, const Operand& x) {
   const Operand tiny = is_tiny(build, x);
   const Operand y = estimate(build, opcode, build.select(tiny, times(build, x, real(kScaleUp)), x));

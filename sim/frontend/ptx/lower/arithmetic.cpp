@@ -70,7 +70,7 @@ TypeSet convertible_to(Type to, TypeSet scalars) {
   return to == Type::bf16x2 || to == Type::tf32 ? type_set(Type::f32) : scalars;
 }
 
-/// Follows ptxas where its code shows in the result for a subnormal or a NaN.
+/// Emits a cvt. It follows ptxas's code wherever that changes the result for a subnormal or a NaN.
 void emit_conversion(Lowering& in, Type to, Type from, Modifiers modifiers, Operands sources) {
   const bool changes_value = modifiers.to_integral || modifiers.flush_to_zero || modifiers.saturate;
   if (to == from && (type_set(to) & kRealTypes) && !changes_value)

@@ -36,7 +36,7 @@ void lower_arrive(Lowering& in, bool drop) {
   if (in.term(0).name != "_") node.destinations = {in.destination(in.term(0), Type::u64)};
 }
 
-/// How long a try_wait may last is the GPU's to say, so its hint is dropped.
+/// The suspend-time hint of a try_wait is dropped: the GPU's description sets the time limit.
 void lower_mbarrier_wait(Lowering& in, Opcode opcode) {
   in.expect_terms(3, opcode == Opcode::mbarrier_try ? 4 : 3);
   const Operand phase = in.suffixes.accept("parity")
@@ -102,7 +102,7 @@ Address take_tensor(Lowering& in, Term term, Operands& sources) {
   return map;
 }
 
-/// A tensor's type is in its map.
+/// Parses the operation and type of a bulk reduction. A tensor copy's type is in its tensor map.
 void take_bulk_reduction(Suffixes& suffixes, Node& node) {
   // In the order of Reduction.
   constexpr auto kOperations =
@@ -143,7 +143,7 @@ void lower_bulk_transfer(Lowering& in) {
   if (in.suffixes.accept("reduce")) take_bulk_reduction(in.suffixes, node);
 }
 
-/// The prefetch itself is not modelled, but its map and its coordinates must be sound.
+/// The prefetch itself is not modelled, but its tensor map and coordinates are validated.
 void lower_tensor_prefetch(Lowering& in) {
   Operands sources = {{}, literal(0)};
   const Address map = take_tensor(in, in.term(0), sources);
@@ -184,7 +184,7 @@ void lower_setmaxnreg(Lowering& in) {
       .modifiers.reduction = increases ? Reduction::inc : Reduction::dec;
 }
 
-/// A launch stands alone, so there is no other grid to wait for or to start.
+/// Launches never overlap in the simulator, so there is no other grid to wait for or to start.
 void lower_griddepcontrol(Lowering& in) {
   in.suffixes.expect_one_of({"wait", "launch_dependents"});
   in.expect_terms(0);
@@ -214,7 +214,8 @@ void lower_bulk_copy(Lowering& in) {
   }
 }
 
-/// Without .noinc, the instruction adds the arrival that it later takes away.
+/// Without .noinc, the instruction increments the pending count before it arrives: a net count of
+/// 0.
 void lower_arrival_after_copies(Lowering& in) {
   in.suffixes.expect("arrive");
   in.expect_terms(1);

@@ -52,7 +52,7 @@ void lower_call(Lowering& in) {
   in.emit(Opcode::system_call, Type::none, results, sources);
 }
 
-/// Copies up to a word of a parameter, from the same place in another.
+/// Copies up to one word of a parameter, from the same offset in another parameter.
 void pass_piece(Lowering& in, std::uint64_t offset, int bytes) {
   const auto place_in = [&](Term parameter) {
     parameter.value = offset;

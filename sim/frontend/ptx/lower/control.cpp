@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint64_t kLastBarrier = 15;
 
-/// The target is a statement until the kernel has been cut into blocks.
+/// The target is a statement index until the kernel has been split into basic blocks.
 void lower_bra(Lowering& in) {
   in.suffixes.accept("uni");
   in.expect_terms(1);
@@ -38,7 +38,7 @@ void lower_nanosleep(Lowering& in) {
   in.emit(Opcode::nanosleep, Type::none, {}, {in.source(in.term(0), type)});
 }
 
-/// The barrier's number and its optional count of threads, which are terms `first` to `end` - 1.
+/// The barrier's number and its optional thread count, which are operands `first` to `end` - 1.
 Operands barrier_operands(Lowering& in, std::size_t first, std::size_t end) {
   if (in.term(first).kind == Term::Kind::integer) Lowering::count(in.term(first), kLastBarrier);
   Operands operands;

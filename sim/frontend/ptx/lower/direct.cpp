@@ -9,7 +9,8 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// The modifiers that a form takes. Those of floating point do not apply to its integer types.
+/// Flags for the modifiers that a form accepts. Floating-point modifiers do not apply to its
+/// integer types.
 enum Takes : std::uint16_t {
   rounds = 1,
   flushes = 2,
@@ -22,6 +23,7 @@ enum Takes : std::uint16_t {
   picks = 256,
 };
 
+/// A PTX instruction that maps to one opcode.
 struct DirectForm {
   std::string_view name;
   Opcode opcode;

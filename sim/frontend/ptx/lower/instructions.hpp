@@ -44,14 +44,15 @@ void lower_tensormap(Lowering& in);
 /// The forms of cp.async and cp.reduce.async with .bulk or .mbarrier.
 void lower_bulk_copy(Lowering& in);
 void lower_arrival_after_copies(Lowering& in);
-/// Tells the mbarrier at `address` that st.async or red.async has written `bytes`.
+/// Emits the complete-tx on the mbarrier at `address`, for `bytes` that st.async or red.async
+/// wrote.
 void complete_bytes(Lowering& in, const Term& address, int bytes);
 
 /// The rank of the block that a shared address names.
 Operand rank_of_address(Builder& build, const Operand& address);
 
-/// The words at a place in a call's parameter that is held in registers. A part of a word comes
-/// and goes in the low bits.
+/// Read and write the words at an offset in a call parameter that is held in registers. A value
+/// smaller than a word is in the low bits.
 Operands read_passed(Lowering& in, const Term& address, std::uint64_t offset, int bytes);
 void write_passed(Lowering& in, const Term& address, std::uint64_t offset, int bytes,
                   const Operands& words);

@@ -106,7 +106,7 @@ void lower_fns(Lowering& in) {
 
 }  // namespace
 
-// As in the machine, a subtraction adds the inverse, and so leaves a carry if it does not borrow.
+// As in hardware, a subtraction adds the complement, so the carry is set if there is no borrow.
 void lower_with_carry(std::string_view name, Lowering& in) {
   const std::string_view operation = name.substr(0, 3);
   const bool takes_carry = name.substr(operation.size()) == "c";

@@ -18,6 +18,7 @@ constexpr std::uint64_t kMaxConstantBytes = 64 << 10;
 constexpr std::uint64_t kMinDynamicAlignment = 16;
 constexpr std::uint64_t kDeviceVariableAlignment = 256;
 
+/// Storage allocation: assigns an address in its state space to each variable that a kernel uses.
 class Layout {
  public:
   Layout(const Kernel& kernel, Program& program)
@@ -92,7 +93,8 @@ class Layout {
     }
   }
 
-  /// The extents of a variable, with an open one closed and a vector's components last.
+  /// A variable's array extents. A missing first extent is taken from the initialiser, and a
+  /// vector's component count comes last.
   std::vector<std::uint64_t> shape_of(std::uint32_t id) const {
     const Variable& variable = kernel_.variables[id];
     std::vector<std::uint64_t> shape = variable.extents;
@@ -125,15 +127,16 @@ class Layout {
     return kernel_.variables[id].storage == Storage::shared && kernel_.variables[id].external;
   }
 
-  /// As ptxas does: the kernel's own variables, then the module's, each in the order declared.
-  /// Those that are `placed` already keep their address, less `window`, and the others follow them.
+  /// Lays out one state space as ptxas does: the kernel's own variables, then the module's, each in
+  /// declaration order. Variables in `placed` keep their address, less `window`, and the others
+  /// follow them.
   std::uint64_t place(Storage storage, std::uint64_t start, std::uint64_t limit,
                       std::span<const DeviceVariable> placed = {}, std::uint64_t window = 0) {
     std::uint64_t end = start;
     std::map<std::string_view, std::uint64_t> fixed;
     for (const DeviceVariable& variable : placed) {
       const std::uint64_t address = variable.address - window;
-      if (address - start > limit) continue;  // It lies in another state space.
+      if (address - start > limit) continue;  // A variable of another state space.
       fixed[variable.name] = address;
       end = std::max(end, address + variable.initial.size());
     }

@@ -50,7 +50,8 @@ LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& p
                        .name = "ret"};
   for (std::uint32_t i = 0; i <= kernel.statements.size(); ++i) {
     const Statement& statement = i < kernel.statements.size() ? kernel.statements[i] : last;
-    // A label after a branch leaves an empty block between them, where a loop's set-up can go.
+    // A label after a branch leaves an empty block between them, which can serve as a loop
+    // preheader.
     if (blocks.back().has_terminator()) blocks.emplace_back();
     if (labelled.contains(i)) {
       labelled[i] = blocks.size();

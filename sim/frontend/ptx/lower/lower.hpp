@@ -16,11 +16,11 @@ struct RefusedStatement {
   std::string reason;
 };
 
-/// The function is of no use unless nothing was refused.
+/// The result of lowering. `function` is valid only if `refused` is empty.
 struct LoweredKernel {
   Function function;
   std::vector<RefusedStatement> refused;
-  Operand frame;  ///< For build_stack(), if the kernel recurses.
+  Operand frame;  ///< The frame pointer for build_stack(), if the kernel recurses.
 };
 
 LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& placements,

@@ -13,19 +13,21 @@
 
 namespace hgemmsim::ptx {
 
-/// What the statements of one kernel share.
+/// The lowering state that the statements of one kernel share.
 struct KernelContext {
   const Kernel& kernel;
   const std::vector<Placement>& placements;
   const IsaConfig& isa;
   Function function;
-  std::unordered_map<std::uint64_t, RegisterId> registers;  ///< By variable, number and component.
-  Operand carry;                                            ///< The predicate that .cc sets.
-  Operand frame;  ///< If the kernel recurses, what to add to the address of a local variable.
+  /// Keyed by variable, number and component.
+  std::unordered_map<std::uint64_t, RegisterId> registers;
+  Operand carry;  ///< The predicate that .cc sets.
+  /// The frame pointer if the kernel recurses: added to a local variable's address.
+  Operand frame;
 };
 
-/// The lowering of one statement: reads its suffixes and operands, and builds its nodes. Whatever
-/// does not fit throws Refusal.
+/// Lowers one PTX statement to IR: consumes its suffixes and operands (terms), and builds its
+/// nodes. Anything unsupported throws Refusal.
 class Lowering : public Builder {
  public:
   Lowering(KernelContext& context, const Statement& statement, Nodes& nodes, const Node& origin);
@@ -37,7 +39,7 @@ class Lowering : public Builder {
   const Operand& carry() const { return context_.carry; }
 
   std::size_t term_count() const { return term_count_; }
-  /// Takes the hints about eviction and prefetching, with the last term if that is a policy. They
+  /// Consumes the eviction and prefetch hints, and the last operand if that is a cache policy. They
   /// change no value, and the caches do not model them.
   void drop_cache_hints();
   void expect_terms(std::size_t least, std::size_t most) const;
@@ -50,30 +52,31 @@ class Lowering : public Builder {
 
   Operand source(const Term& term, Type type);
   Operands sources(const Term& term, Type type, std::size_t count);
-  /// Where to put a result of `type`. A wider register gets it extended when the statement ends.
+  /// The destination for a result of `type`. If the register is wider, finish() extends the result.
   Operand destination(const Term& term, Type type);
   Operands destinations(const Term& term, Type type, std::size_t count);
   /// One destination, or `d|p` with a predicate after it.
   Operands destination_pair(const Term& term, Type type);
-  /// The bits of the register that a term names; 0 if it names none.
+  /// The width of the register that a term names; 0 if it names none.
   int register_bits(const Term& term) const;
   /// A literal from 0 to `most`.
   static std::uint64_t count(const Term& term, std::uint64_t most);
   Address address(const Term& term, Space space);
-  /// The address of `bytes` within a parameter: in the constant bank for a kernel's. For a call's
-  /// it is in local memory, or else has no space, and its offset is that within passed_word().
+  /// The address of `bytes` within a parameter. A kernel parameter is in the constant bank. A call
+  /// parameter is in local memory or in registers: then the space is none, and the offset is for
+  /// passed_word().
   Address parameter_address(const Term& term, int bytes);
   /// The register that holds a word of the call's parameter that an address names.
   Operand passed_word(const Term& address, std::uint64_t word);
   /// The variable or register that a term names; null if it names none.
   const Variable* variable_of(const Term& term) const;
 
-  /// The statement that a label stands before.
+  /// The index of the statement that follows a label.
   std::uint32_t label(const Term& term) const;
-  /// Whether a thread that reaches this statement just ends.
+  /// Whether this statement is an unguarded ret or exit, or the end of the kernel.
   bool ends_thread(std::uint32_t statement) const;
 
-  /// Extends results and applies the guard. Refuses suffixes that were left, and what the GPU
+  /// Extends results and applies the guard. Refuses unconsumed suffixes, and features that the GPU
   /// lacks.
   void finish();
 

@@ -25,7 +25,7 @@ constexpr auto kProductForms = std::to_array<ProductForm>({
     {kFloat8Types, type_set(Type::f16, Type::f32)},
 });
 
-/// The bits of one register of a whole warp.
+/// The bits in one register across a whole warp.
 constexpr int kFragmentBits = 32 * 32;
 
 Operands lower_m8n8k4(Lowering& in, Type result, Type addend) {
@@ -40,7 +40,7 @@ Operands lower_m8n8k4(Lowering& in, Type result, Type addend) {
       in, result, layout, fragments);
 }
 
-/// A's rows have 128 or 256 bits, or twice that if it is sparse. Those of f64 have 256 to 1,024.
+/// A row of A has 128 or 256 bits, or twice that if A is sparse. With f64 it has 256 to 1,024.
 MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
   const bool doubles = types.factor == Type::f64;
   const int least = (doubles || types.modifiers.sparse ? 256 : 128) / type_bits(types.factor);
@@ -55,8 +55,8 @@ MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
   throw Refusal{"lacks a shape that its types have"};
 }
 
-/// As ptxas does on sm_90: two f16 products from zero, of each register's low pairs and then of its
-/// high pairs, and a sum with C.
+/// An fp8 mma as ptxas lowers it on sm_90: two f16 mma from a zero accumulator, on each register's
+/// low pairs and then on its high pairs, followed by an addition of C.
 Operands multiply_float8(Builder& build, const Fragments& in) {
   const Type a_pairs = in.factor == Type::e4m3 ? Type::e4m3x2 : Type::e5m2x2;
   const Type b_pairs =

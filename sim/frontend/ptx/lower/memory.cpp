@@ -63,7 +63,7 @@ Elements take_elements(Suffixes& suffixes) {
   return elements;
 }
 
-/// A load from a fixed place in a constant bank is no instruction, only an operand.
+/// A load from a fixed address in a constant bank becomes a constant operand, not a load.
 void read_constants(Lowering& in, const Address& address, const Elements& data) {
   if (address.offset % data.bytes() != 0) throw Refusal{"the address is misaligned"};
   std::uint64_t offset = address.offset;
@@ -74,7 +74,7 @@ void read_constants(Lowering& in, const Address& address, const Elements& data) 
   }
 }
 
-/// Gives the elements in `words` to the registers of term 0.
+/// Unpacks the elements in `words` into the registers of operand 0.
 void unpack_elements(Lowering& in, const Operands& words, const Elements& data) {
   int index = 0;
   for (const Operand& result : in.destinations(in.term(0), data.type, data.count)) {
@@ -88,7 +88,8 @@ bool take_parameter_space(Suffixes& suffixes) {
   return !suffixes.accept_one_of({"param", "param::entry", "param::func"}).empty();
 }
 
-/// Whether it is st.async or red.async, whose last term is an mbarrier.
+/// Consumes the suffixes of st.async or red.async, whose last operand is an mbarrier. Returns
+/// whether they were there.
 bool take_signal(Suffixes& suffixes) {
   if (!suffixes.accept("async")) return false;
   suffixes.expect("mbarrier::complete_tx::bytes");
@@ -144,7 +145,7 @@ void lower_ld(Lowering& in) {
 void lower_st(Lowering& in) {
   const Elements data = take_elements(in.suffixes);
   const Ordering ordering = take_ordering(in.suffixes, {"weak", "volatile", "relaxed", "release"});
-  in.suffixes.accept_one_of({"wb", "cg", "cs", "wt"});  // Every store goes through to L2.
+  in.suffixes.accept_one_of({"wb", "cg", "cs", "wt"});  // Every store is write-through to L2.
   in.drop_cache_hints();
   const bool of_parameter = take_parameter_space(in.suffixes);
   const bool signals = take_signal(in.suffixes);
@@ -207,7 +208,7 @@ void lower_atomic(Lowering& in, bool returns) {
   if (signals) complete_bytes(in, in.term(2), data.bytes());
 }
 
-/// Where the statement's state space starts among generic addresses.
+/// Consumes the state space, and returns the base of its window in the generic address space.
 std::uint64_t take_window(Suffixes& suffixes) {
   if (take_parameter_space(suffixes)) return kParameterWindow;
   const Space space = suffixes.space({Space::global, Space::shared, Space::local, Space::constant});
@@ -251,7 +252,7 @@ void lower_isspacep(Lowering& in) {
   in.copy(in.destination(in.term(0), Type::pred), answer);
 }
 
-/// An instruction that only advises the caches.
+/// Lowers a cache hint (prefetch, applypriority or discard) to nothing.
 void lower_advice(Lowering& in) {
   in.suffixes.space({Space::global, Space::local, Space::constant});
   take_parameter_space(in.suffixes);
@@ -324,7 +325,7 @@ void emit_fence(Lowering& in, bool within_block) {
   if (!within_block) in.emit(Opcode::invalidate_l1);
 }
 
-/// There is one copy of shared memory and of each tensor map, so these fences wait for nothing.
+/// The simulator keeps one copy of shared memory and of each tensor map, so a proxy fence is a nop.
 void lower_proxy_fence(Lowering& in) {
   const std::string_view proxy = in.suffixes.expect_one_of(
       {"async", "alias", "async::generic", "tensormap::generic", "mbarrier_init"});

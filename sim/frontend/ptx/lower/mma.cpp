@@ -28,7 +28,7 @@ Operand fused(Builder& build, const Operand& a, const Operand& b, const Operand&
   return build.compute(Opcode::fma, Type::f32, {a, b, c});
 }
 
-/// Line `index` of a quad pair lies in this lane, counting from the pair's first.
+/// The lane that holds row or column `index` of a quad pair, relative to the pair's first lane.
 constexpr int lane_of_line(int index) { return index % 4 + index / 4 * 16; }
 
 /// Each lane has one row of D. Two partial sums are added to C in turn.

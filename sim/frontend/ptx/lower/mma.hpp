@@ -2,7 +2,8 @@
 
 #include "sim/frontend/ptx/lower/lowering.hpp"
 
-// Matrix products on fragments. Each returns D in new registers; `type` is that of C and D.
+// Lowering of matrix multiply-accumulate (D = A * B + C) on fragments. Each function returns D in
+// new registers; `type` is that of C and D.
 namespace hgemmsim::ptx {
 
 /// The registers of A, B and C.
@@ -17,7 +18,7 @@ struct ProductTypes {
   Modifiers modifiers;
 };
 
-/// Takes the types of D, A and B, which must go together, and .satfinite.
+/// Consumes the types of D, A and B, which must be compatible, and .satfinite.
 ProductTypes take_product_types(Suffixes& suffixes);
 void take_whole_warp(Suffixes& suffixes);
 
@@ -45,8 +46,8 @@ Operands multiply_with_shuffles(Builder& build, Type type, QuadLayout layout, co
 Operands widen_pairs(Builder& build, const Operands& pairs);
 Operands round_pairs(Builder& build, const Operands& values);
 
-/// Takes the four f16 pairs of an m8n8k4 accumulator from the lanes that hold them in the f16
-/// layout to those of the f32 layout, or back.
+/// Shuffles the four f16 pairs of an m8n8k4 accumulator from the f16 layout to the f32 layout, or
+/// back.
 Operands exchange_accumulator_layout(Builder& build, const Operands& pairs);
 
 }  // namespace hgemmsim::ptx

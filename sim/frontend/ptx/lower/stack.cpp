@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::uint32_t kFrameAlignment = 16;
 
-/// For each call's number, the registers to keep, with those of 64 bits first. What the call
-/// returns is written just before its Opcode::ret, so it is not live on entry to that block.
+/// The caller-saved registers of each call, by the call's number, with 64-bit ones first. A call's
+/// result is written just before its Opcode::ret, so it is not live on entry to that block.
 std::map<std::uint32_t, Operands> find_kept(const Function& function, const Operand& frame) {
   std::map<std::uint32_t, Operands> kept;
   const Liveness liveness(function);
@@ -35,7 +35,8 @@ std::map<std::uint32_t, Operands> find_kept(const Function& function, const Oper
   return kept;
 }
 
-/// What a call keeps is read before it, so an earlier call may have to keep it too.
+/// Iterates find_kept() to a fixed point: saving a register is a use, which can make it live across
+/// an earlier call.
 std::map<std::uint32_t, Operands> settle_kept(Function& function, const Operand& frame) {
   for (;;) {
     std::map<std::uint32_t, Operands> kept = find_kept(function, frame);

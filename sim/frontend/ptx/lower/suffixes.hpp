@@ -38,7 +38,8 @@ constexpr TypeSet kFloat8Types = type_set(Type::e4m3, Type::e5m2);
 constexpr TypeSet kRealTypes = type_set(Type::f32, Type::f64);
 constexpr TypeSet kFloatTypes = kHalfTypes | kRealTypes;
 
-/// A statement's modifiers and types, which its lowering must take one by one. Names have no dot.
+/// A statement's modifiers and types, which its lowering must consume one by one. Names have no
+/// dot.
 class Suffixes {
  public:
   explicit Suffixes(std::vector<std::string_view> written) : left_(std::move(written)) {}

@@ -14,7 +14,7 @@ constexpr TypeSet kWmmaAccumulators = type_set(Type::f16, Type::f32, Type::f64, 
 constexpr TypeSet kWmmaFactors =
     kByteTypes | type_set(Type::f16, Type::bf16, Type::tf32, Type::f64);
 
-/// Volta's octets hold only f16 factors and their sums.
+/// The target's fragment layout. Volta's octets support only f16 inputs.
 const FragmentLayout& layout_for(const Lowering& in, Type type) {
   if (in.has(Feature::ldmatrix) && in.has(Feature::mma_m16n8k16)) return tile_layout(16);
   if (type != Type::f16 && type != Type::f32) in.require(Feature::mma_m16n8k16);
@@ -23,7 +23,7 @@ const FragmentLayout& layout_for(const Lowering& in, Type type) {
   return octet_layout();
 }
 
-/// `type` is that of the factors or of the accumulator.
+/// `type` is that of A and B or of the accumulator.
 WmmaShape take_wmma_shape(Suffixes& suffixes, Type type) {
   if (type == Type::f64) {
     suffixes.expect("m8n8k4");
@@ -40,7 +40,7 @@ WmmaShape take_wmma_shape(Suffixes& suffixes, Type type) {
 
 bool take_row_major(Suffixes& suffixes) { return suffixes.expect_one_of({"row", "col"}) == "row"; }
 
-/// In words, for a factor with `lines` along k.
+/// The 32-bit registers per lane of A or B, which has `lines` rows or columns of length `k`.
 int factor_registers(Type type, int lines, int k) {
   return type == Type::f16 ? kHalfFactorRegisters : lines * k * type_bytes(type) / 128;
 }
@@ -81,7 +81,8 @@ void lower_wmma_store(Lowering& in) {
              read_fragment(in, in.term(1), stored.type, accumulator_registers(stored.type)));
 }
 
-/// With f16 factors, only the accumulators' types are named. If either is f32, so is the product.
+/// With f16 inputs, only the types of D and C are named. If either is f32, the mma accumulates in
+/// f32.
 void lower_wmma_product(Lowering& in) {
   constexpr TypeSet kOfHalves = type_set(Type::f16, Type::f32);
   const bool halves = in.suffixes.count_types() == 2;

@@ -21,11 +21,11 @@ struct StoredMatrix {
   Type type = Type::f16;
   bool row_major = true;
   Address address;
-  Operand stride;  ///< In elements.
+  Operand stride;  ///< The leading dimension, in elements.
 };
 
-/// Accesses of a stored matrix in which each lane adds a fixed step to a place of its own. A line
-/// is a row of a row-major matrix and a column of a column-major one.
+/// Emits accesses to a matrix in memory, each at a constant distance from a per-lane base address.
+/// A line is a row of a row-major matrix and a column of a column-major one.
 class LaneAccess {
  public:
   LaneAccess(Builder& build, const StoredMatrix& stored, const Operand& line, const Operand& along);
@@ -42,7 +42,8 @@ class LaneAccess {
   Operand base_;
 };
 
-/// Functions that return registers make new ones. Only accumulators are stored.
+/// One generation's mapping of wmma fragments to lanes and registers. Functions that return
+/// registers make new ones. Only accumulators are stored.
 class FragmentLayout {
  public:
   virtual ~FragmentLayout() = default;
@@ -53,15 +54,15 @@ class FragmentLayout {
                      const Operands& registers) const = 0;
   virtual Operands multiply(Builder& build, WmmaShape shape, Type type, QuadLayout layout,
                             const Fragments& in) const = 0;
-  /// An accumulator as one of the other type.
+  /// Converts an accumulator between f16 and f32.
   virtual Operands convert(Builder& build, Type to, const Operands& registers) const = 0;
 };
 
-/// `k` is that of the target's mma.m16n8 on 16-bit factors.
+/// `k` is the K of the target's mma.m16n8 on 16-bit inputs.
 const FragmentLayout& tile_layout(int k);
 const FragmentLayout& octet_layout();
 
-/// In words. The accumulator of f64 is a quarter of the others.
+/// The 32-bit registers per lane of an accumulator. An f64 one has a quarter of the elements.
 constexpr int accumulator_registers(Type type) {
   return type == Type::f16 || type == Type::f64 ? 4 : 8;
 }

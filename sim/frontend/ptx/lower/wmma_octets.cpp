@@ -8,9 +8,9 @@ namespace {
 
 constexpr int kSets = 4;
 
-/// Where a lane stands. Its number within the octet is `upper` + `in_quad`.
+/// A lane's position in the result. Its number within the octet is `upper` + `in_quad`.
 struct OctetLane {
-  Operand row, column;  ///< Of the octet's block.
+  Operand row, column;  ///< The first row and column of the octet's block.
   Operand upper;        ///< 0 or 4.
   Operand in_quad;      ///< 0 to 3.
 };
@@ -26,7 +26,7 @@ OctetLane locate_lane(Builder& build, WmmaShape shape) {
           .in_quad = build.mask(lane, 3)};
 }
 
-/// 128 bits at a time along k, or 64 bits across it.
+/// Loads A or B: 128 bits at a time if it is contiguous along k, else 64 bits.
 Operands load_factor(Builder& build, const StoredMatrix& stored) {
   const OctetLane lane = locate_lane(build, stored.shape);
   const bool is_a = stored.matrix == Matrix::a;

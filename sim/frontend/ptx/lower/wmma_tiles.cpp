@@ -1,8 +1,8 @@
 // wmma from Turing on, as ptxas lowers it. A fragment is a list of 8 x 8 tiles, in each of which
 // lane l holds elements 2 (l % 4) and the next of line l / 4. The lines of a tile run along the
-// "inner" dimension: k for A and B. Of A and B, the "tall" one takes the first place in mma.m16n8.
-// That is A, except in m8n32k16, which computes the transposed product. A factor of another size
-// than 16 bits has tiles of eight lines too, with one register a lane.
+// "inner" dimension: k for A and B. Of A and B, the "tall" one is the first operand of mma.m16n8.
+// That is A, except in m8n32k16, which computes the transposed product. An A or B whose elements
+// are not 16 bits also has tiles of eight lines, with one register per lane.
 #include <algorithm>
 #include <vector>
 
@@ -19,7 +19,7 @@ struct Tile {
 
 struct StoredTiles {
   std::vector<Tile> tiles;
-  bool transposed = false;  ///< The lines in memory cross those of a tile.
+  bool transposed = false;  ///< Lines in memory are perpendicular to those of a tile.
 };
 
 bool swaps_factors(WmmaShape shape) { return shape.m < shape.n; }
@@ -141,7 +141,7 @@ class TileLayout final : public FragmentLayout {
     if (in.factor == Type::f64) return emit_product(build, type, {8, 8, 4}, in);
     const bool square = shape.m == shape.n;
     const int each = accumulator_registers(type) / 2;
-    // ptxas takes the shallowest product of bytes and of tf32.
+    // For 8-bit and tf32 inputs, ptxas uses the mma with the smallest K.
     const int step = is_half(in.factor) ? k_ : 16 / type_bytes(in.factor);
     const auto tiles = [&](int depth) { return depth * type_bytes(in.factor) / 16; };
     Operands sums = in.c;

@@ -6,7 +6,7 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// How many sums and products to look through.
+/// The maximum depth of the expression tree that is searched for constants.
 constexpr int kSplitDepth = 6;
 
 struct Split {
@@ -14,8 +14,8 @@ struct Split {
   std::uint64_t constant = 0;
 };
 
-/// Separates a value into a constant and the rest, which it computes anew. Addresses that differ
-/// only in their constants then share one register.
+/// Reassociates an address into a variable part, which it recomputes, and a constant offset.
+/// Addresses that differ only in their constants then share one register.
 class Splitter {
  public:
   Splitter(const Values& values, Builder& build, Type type)
@@ -36,7 +36,7 @@ class Splitter {
     return operand.words > type_words(type_) ? word_of(operand, 0) : operand;
   }
 
-  /// No constant if there is none to find.
+  /// Splits a node's result. The constant is 0 if there is none to extract.
   Split split_result(const Node& node, int depth) {
     switch (node.opcode) {
       case Opcode::mov:
@@ -69,7 +69,7 @@ class Splitter {
 
   Split product(const Node& node, int depth) {
     if (node.modifiers.product == Product::wide && type_ == Type::u64) {
-      // The factors wrap before they are widened, so no constant can come out of them.
+      // The operands wrap before they are widened, so no constant can be extracted from them.
       return {build_.compute(Opcode::mul, node.type, {node.sources[0], node.sources[1]},
                              node.modifiers)};
     }

@@ -8,7 +8,7 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// The longest arm of a branch that gets guards instead.
+/// The longest arm of a branch that is if-converted.
 constexpr std::size_t kMaxGuardedNodes = 7;
 
 bool can_take_guard(const Node& node, const Operand& guard) {
@@ -26,7 +26,7 @@ bool is_short_arm(Block& arm, const Operand& guard) {
                      [&](const Node& node) { return can_take_guard(node, guard); });
 }
 
-/// `skipped_to` is where the lanes go on that do not run the arm.
+/// Predicates every node of an arm. `skipped_to` is where the lanes that skip the arm continue.
 void guard_arm(Block& arm, const Operand& guard, BlockId skipped_to, const Liveness& liveness) {
   arm.nodes.erase(arm.tail(), arm.nodes.end());
   for (Node& node : arm.nodes) {

@@ -11,7 +11,7 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// Each round sees copies that the one before made removable. Few are left after these.
+/// Each round can remove copies that the previous one exposed. Few are left after this many.
 constexpr int kCoalescingRounds = 6;
 
 bool copies_whole_register(const Function& function, const Node& node) {
@@ -19,7 +19,8 @@ bool copies_whole_register(const Function& function, const Node& node) {
          node.sources[0] == function.operand(node.sources[0].index);
 }
 
-/// Chaitin's method: two registers may be one unless either is written while the other is live.
+/// Chaitin's register coalescing: the two sides of a copy are merged unless they interfere, that
+/// is, unless one is written while the other is live.
 class Coalescer {
  public:
   explicit Coalescer(Function& function)
@@ -30,7 +31,7 @@ class Coalescer {
     std::iota(leader_.begin(), leader_.end(), 0);
   }
 
-  /// Whether any copy was removed.
+  /// Coalesces the copies of these blocks, in order. Returns whether any copy was removed.
   bool run(const std::vector<BlockId>& hot_first) {
     std::vector<std::pair<RegisterId, RegisterId>> copies;
     for (const BlockId block : hot_first) {

@@ -1,5 +1,5 @@
-// ptxas contracts a product only if that removes the multiply: all its readers must be sums, in the
-// same block. Products with one reader go first, and of two in one sum, the first.
+// FMA contraction. ptxas contracts a multiply only if that removes it: all its uses must be adds or
+// subtracts in the same block. Multiplies with one use go first, and of two in one add, the first.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -14,13 +14,13 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// A product as a sum reads it.
+/// An operand of an add that is the result of a multiply.
 struct Summand {
   const Node* product;
-  const Node* negation;  ///< A neg between the two, or null.
+  const Node* negation;  ///< A neg between the multiply and the add, or null.
 };
 
-/// ptxas drops such a multiply before it looks for sums.
+/// ptxas removes a multiply by one before contraction.
 bool multiplies_by_one(const Node& product) {
   if (product.type != Type::f32 && product.type != Type::f16) return false;
   const Operand one =
@@ -53,7 +53,7 @@ void contract(Node& sum, int position, const Summand& summand) {
 }
 
 void contract_block(Nodes& nodes, const Values& values) {
-  // For each product of the block, the readers that will need it as a value.
+  // For each multiply of the block, the number of uses that cannot be contracted.
   std::unordered_map<const Node*, std::uint32_t> other_readers;
   const auto local_product = [&](const Node& sum, int position) {
     const std::optional<Summand> summand = product_in(sum, position, values);
@@ -79,7 +79,8 @@ void contract_block(Nodes& nodes, const Values& values) {
   }
 }
 
-/// The constant that an approximate function was given, behind the scaling of its own statement.
+/// The argument of an approximate function if it is constant, looking through the scaling that
+/// lowering added.
 std::optional<float> constant_argument(const Node& function, const Values& values) {
   Operand argument = function.sources[0];
   const Node* scaling = values.definition(argument);
@@ -89,7 +90,7 @@ std::optional<float> constant_argument(const Node& function, const Values& value
   return std::bit_cast<float>(static_cast<std::uint32_t>(argument.value));
 }
 
-/// None where the statement's scaling would act.
+/// The exact result of a function; none for arguments that the lowered sequence would rescale.
 std::optional<double> exact_value(Opcode function, double x) {
   if (function == Opcode::ex2)
     return std::abs(x) < 126 ? std::optional(std::exp2(x)) : std::nullopt;

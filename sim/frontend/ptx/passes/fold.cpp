@@ -104,8 +104,8 @@ void fold_conversion(Node& node) {
   }
 }
 
-/// A test of a choice between two constants is the choice's predicate, as inline assembly often
-/// returns one.
+/// Folds a comparison of a select between two constants to the select's predicate. Inline assembly
+/// often returns a predicate in that form.
 void fold_comparison(Node& node, const Values& values) {
   const Compare how = node.modifiers.compare;
   if (node.sources.size() != 2 || node.destinations.size() != 1 || !is_integer(node.source_type) ||
@@ -140,7 +140,7 @@ Byte byte_of(const Node& permute, unsigned position) {
   return {permute.sources[choice / 4], choice % 4};
 }
 
-/// Looks through a prmt of prmts, which is what packing the halves of an unpacked word is.
+/// Composes a prmt with the prmts that feed it, as when an unpacked word's halves are packed again.
 void fold_permutation(Node& node, const Values& values) {
   Operands words;
   std::uint32_t selector = 0;

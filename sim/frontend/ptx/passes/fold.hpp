@@ -4,8 +4,8 @@
 
 namespace hgemmsim::ptx {
 
-/// Rewrites a computation in a simpler form if its operands allow one: often as a copy. An
-/// immediate of a commutative operation goes second.
+/// Constant folding and algebraic simplification of one node, which often becomes a copy. An
+/// immediate of a commutative operation is moved to second position.
 void fold(Node& node, const Values& values);
 
 }  // namespace hgemmsim::ptx

@@ -31,7 +31,7 @@ void fuse_widening_shift(Node& shift, const Values& values) {
           {.product = Product::wide});
 }
 
-/// Makes one mad of a sum and the product, shift or widening at `position`.
+/// Fuses an add with the multiply, shift or widening at operand `position` into one mad.
 bool fuse_multiply_add(Node& sum, int position, const Values& values) {
   const Operand term = sum.sources[position];
   const Operand addend = sum.sources[1 - position];
@@ -53,7 +53,7 @@ bool fuse_multiply_add(Node& sum, int position, const Values& values) {
 }
 
 void fuse_sum(Node& sum, const Values& values) {
-  // A term that nothing else reads goes first, because its node can then be dropped.
+  // An operand with a single use is tried first, because its defining node then becomes dead.
   const bool second_first = is_register(sum.sources[1]) && values.readers(sum.sources[1]) == 1;
   const int first = second_first ? 1 : 0;
   if (!fuse_multiply_add(sum, first, values)) fuse_multiply_add(sum, 1 - first, values);
@@ -103,7 +103,7 @@ void fuse_logic(Node& node, const LogicOperation& operation, const Values& value
   if (!fuse(node, operation, 1, values)) fuse(node, operation, 0, values);
 }
 
-/// Half-precision arithmetic picks the halves of its operands for free.
+/// Folds a prmt into the half selector (.H0_H0 and so on) of a half-precision operand.
 void fuse_half_selection(Node& node, const Values& values) {
   constexpr auto kSelections =
       std::to_array<std::pair<std::uint32_t, HalfSelect>>({{0x1010, HalfSelect::low},

@@ -15,7 +15,7 @@ constexpr int kWidestLoad = 16;
 constexpr int kMaxMergedElements = 4;
 constexpr int kAlignmentDepth = 8;
 
-/// How many of the lowest bits of a value are certainly zero.
+/// Known-bits analysis: the number of low bits of a value that are certainly zero.
 int zero_bits(const Operand& value, const Values& values, int depth = kAlignmentDepth) {
   if (!value.present()) return 32;
   if (is_immediate(value)) return std::countr_zero(static_cast<std::uint32_t>(value.value));
@@ -44,7 +44,8 @@ int zero_bits(const Operand& value, const Values& values, int depth = kAlignment
   }
 }
 
-/// The loads of one size from one base, between two things that could change shared memory.
+/// Candidates for load vectorisation: loads of one size from one base, with no side effect between
+/// them.
 class LoadGroup {
  public:
   void add(Nodes::iterator load) { loads_.push_back(load); }

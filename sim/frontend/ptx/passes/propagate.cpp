@@ -10,7 +10,8 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// What `reader` reads if its register holds `source`.
+/// The operand that replaces `reader` when its register is a copy of `source`, with `reader`'s
+/// modifiers.
 Operand read_through(const Operand& reader, Operand source) {
   if (reader.words < source.words) source = word_of(source, static_cast<int>(reader.value));
   source.invert ^= reader.invert;
@@ -21,6 +22,7 @@ Operand read_through(const Operand& reader, Operand source) {
   return source;
 }
 
+/// Copy propagation and constant folding, with removal of trivial phis (joined registers).
 class Propagation {
  public:
   explicit Propagation(Function& function)
@@ -32,7 +34,7 @@ class Propagation {
     });
   }
 
-  /// Whether a joined register turned out to hold one value, which may let another do so.
+  /// Simplifies one node. Returns whether it removed a trivial phi, which may make another trivial.
   bool visit(Node& node) {
     for_each_register_read(node, [&](Operand& operand) {
       const bool is_source = &operand != &node.guard && &operand != &node.address.base &&
@@ -48,8 +50,8 @@ class Propagation {
     return is_register(operand) && function_.registers[operand.index].joined;
   }
 
-  /// The operand whose low word a 64-bit result has; absent if there is none. This is how a shared
-  /// address comes back from its generic form.
+  /// The operand whose low word equals that of a 64-bit result; absent if there is none. This
+  /// recovers a shared address from its generic form.
   static Operand low_word_source(const Node& node) {
     const bool extends = node.opcode == Opcode::cvt && is_wrapping(node) &&
                          is_integer(node.source_type) && type_bits(node.source_type) == 32;

@@ -1,4 +1,4 @@
-// Passes that remove work which is never used, or is done more often than it need be.
+// Dead-code elimination, loop-invariant code motion and common-subexpression elimination.
 #include <algorithm>
 #include <unordered_map>
 #include <utility>

@@ -23,6 +23,8 @@ void define_on_entry(Function& function) {
   }
 }
 
+/// SSA construction: gives each definition its own register, and adds a joined register for each
+/// reassigned variable that is live where paths meet.
 class Renamer {
  public:
   explicit Renamer(Function& function)
@@ -44,7 +46,7 @@ class Renamer {
 
   void rename_block(BlockId id) {
     Block& block = function_.blocks[id];
-    // Copies at the edges of a block that is otherwise empty belong to no line.
+    // Copies at the edges of an otherwise empty block have no source line.
     const Node first = block.nodes.empty() ? Node() : block.nodes.front();
     const auto body = block.nodes.begin();
     Builder at_start(function_, block.nodes, body, first);

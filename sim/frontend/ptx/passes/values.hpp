@@ -11,16 +11,18 @@
 //   node. Only one node reads it: a copy into a value, just after that point.
 namespace hgemmsim::ptx {
 
-/// Where each value is defined and how often it is read, as of construction.
+/// The use-def information of SSA form: each value's definition and number of uses, as of
+/// construction.
 class Values {
  public:
   explicit Values(Function& function);
 
   /// The node that defines the value that `operand` reads all or part of; null if there is none.
   Node* definition(const Operand& operand) const;
-  /// The same, if it has this opcode and one result, and `operand` is plainly the whole of that.
+  /// The defining node, if it has this opcode and one result, and `operand` is all of it,
+  /// unmodified.
   Node* defined_by(Opcode opcode, const Operand& operand) const;
-  /// The same, if there is no other reader.
+  /// As defined_by(), if the value has a single use.
   Node* only_for_this(Opcode opcode, const Operand& operand) const;
   std::uint32_t readers(const Operand& operand) const { return readers_[operand.index]; }
 
@@ -29,10 +31,10 @@ class Values {
   std::vector<std::uint32_t> readers_;
 };
 
-/// Whether a node gives the same values wherever its operands are defined.
+/// Whether a node may be hoisted or shared: it is pure, and touches no joined register.
 bool is_movable(const Function& function, const Node& node);
 
-/// Whether it is 32-bit or 64-bit integer arithmetic that wraps around, on plain operands.
+/// Whether a node is 32-bit or 64-bit modular integer arithmetic on unmodified operands.
 bool is_wrapping(const Node& node);
 
 }  // namespace hgemmsim::ptx

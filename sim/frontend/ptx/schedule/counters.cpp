@@ -1,5 +1,5 @@
-// Counters are given out while registers are still virtual, so the only hazards are those of the
-// PTX's own variables, which the real code has too.
+// Scoreboard allocation. It runs while registers are still virtual, so the only hazards are those
+// of the PTX's own variables, which the real code has too.
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -15,8 +15,8 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// Work that outlasts its block has counters of its own, so that a prefetch from global memory
-/// holds up nothing else.
+/// Operations that are still pending at the end of their block have scoreboards of their own, so
+/// that a prefetch from global memory delays nothing else.
 constexpr std::uint8_t kLastingCounter = 4;
 constexpr std::uint8_t kPrefetchCounter = 5;
 
@@ -28,7 +28,7 @@ constexpr CounterMask mask_of(std::uint8_t counter) {
   return counter == kNoCounter ? 0 : 1 << counter;
 }
 
-/// The counters that stand between each register and its next use.
+/// The data-flow state: the scoreboards that guard each register's pending writes and reads.
 class Outstanding {
  public:
   CounterMask counters() const {
@@ -37,7 +37,7 @@ class Outstanding {
     return all;
   }
 
-  /// Sets the node's wait mask, and moves past it.
+  /// Sets the node's wait mask, and updates the state to that after the node.
   void step(Node& node) {
     CounterMask& wait = node.control.wait_mask;
     wait = 0;
@@ -56,7 +56,7 @@ class Outstanding {
     }
   }
 
-  /// Whether anything was new.
+  /// Merges in another state. Returns whether this one changed.
   bool include(const Outstanding& other) {
     bool grew = false;
     for (const auto& [id, theirs] : other.registers_) {
@@ -90,8 +90,8 @@ class Outstanding {
   std::map<RegisterId, Held> registers_;
 };
 
-/// Sets every wait mask for the counters given so far. Returns what is outstanding on entry to each
-/// block.
+/// Sets every wait mask for the scoreboards assigned so far. Returns what is outstanding on entry
+/// to each block.
 std::vector<Outstanding> place_waits(Function& function) {
   std::vector<Outstanding> on_entry(function.blocks.size());
   for (bool again = true; again;) {
@@ -107,14 +107,16 @@ std::vector<Outstanding> place_waits(Function& function) {
   return on_entry;
 }
 
-/// A need for a counter that ends within its block. Places count nodes from the block's start.
+/// A request for a scoreboard that is set and waited for within one block. `raised` and `awaited`
+/// are node indices in the block.
 struct Demand {
   std::uint8_t* counter;
   std::size_t raised, awaited;
   int done_cycle, awaited_cycle;
 };
 
-/// Gives counters to what outlasts a block, and lists the block's other needs in order.
+/// Assigns scoreboards to operations that outlast the block, and returns the block's other requests
+/// in order.
 std::vector<Demand> find_demands(Block& block, bool in_loop, const Datapath& datapath) {
   std::vector<Node*> nodes;
   for (Node& node : block.nodes) nodes.push_back(&node);
@@ -156,7 +158,8 @@ std::vector<Demand> find_demands(Block& block, bool in_loop, const Datapath& dat
   return demands;
 }
 
-/// Takes a free counter, or else shares the one whose first waiter is held up least.
+/// Gives each request a free scoreboard, or else shares the one whose first waiter is delayed
+/// least.
 void meet_demands(const std::vector<Demand>& demands, CounterMask reserved) {
   std::array<Demand, kDependenceCounters> sharers{};
   for (const Demand& demand : demands) {

@@ -9,16 +9,17 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// Longer blocks are scheduled in pieces, because the work grows with the square of a piece.
+/// Longer blocks are split into scheduling regions, since the time is quadratic in a region's size.
 constexpr std::uint32_t kLongestPiece = 2048;
 
+/// The ordering constraints of a node, beyond its register dependences.
 enum class Role : std::uint8_t {
-  free,        ///< Bound only by its registers.
-  collective,  ///< Works across lanes, so it stays after a barrier.
+  free,        ///< No constraint.
+  collective,  ///< A cross-lane operation, which stays after a barrier.
   load,
   store,    ///< Stays in order with all other stores.
-  barrier,  ///< Comes after everything before it. Only free nodes may move above it.
-  wall,     ///< Nothing crosses it.
+  barrier,  ///< Stays after every earlier node. Only free nodes may move above it.
+  wall,     ///< A full scheduling barrier: no node crosses it.
 };
 
 Role role_of(const Node& node) {
@@ -41,7 +42,8 @@ Role role_of(const Node& node) {
     case Opcode::movmatrix:
     case Opcode::mma:
       return Role::collective;
-    case Opcode::wgmma_wait:  // Nothing else keeps the readers of its results behind it.
+    // No register dependence keeps the users of a wgmma's results after it.
+    case Opcode::wgmma_wait:
       return Role::wall;
     default:
       return reads_clock(node) ? Role::wall : Role::barrier;
@@ -51,7 +53,7 @@ Role role_of(const Node& node) {
 struct Access {
   std::uint32_t vertex;
   const Node* node;
-  std::uint32_t base;  ///< The result that its base register holds.
+  std::uint32_t base;  ///< The value in its base register, as an index into Dependences::results.
 };
 
 bool may_overlap(const Access& load, const Access& store) {
@@ -69,6 +71,7 @@ bool may_overlap(const Access& load, const Access& store) {
   return distance < load.node->access_bytes || -distance < store.node->access_bytes;
 }
 
+/// Builds the dependence DAG in one forward pass: RAW, WAR and WAW edges, and memory ordering.
 class DependenceFinder {
  public:
   DependenceFinder(const Function& function, const Datapath& datapath)

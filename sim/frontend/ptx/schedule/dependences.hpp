@@ -8,7 +8,7 @@
 
 namespace hgemmsim::ptx {
 
-/// What must come before what in one block, and which results each node keeps alive.
+/// The dependence DAG of one basic block, with the values that each node defines and uses.
 struct Dependences {
   struct Edge {
     std::uint32_t to;
@@ -19,14 +19,14 @@ struct Dependences {
     Nodes::iterator node;
     std::vector<Edge> followers;
     std::uint32_t leaders = 0;
-    std::vector<std::uint32_t> inputs;  ///< Into `results`, each once.
+    std::vector<std::uint32_t> inputs;  ///< Distinct indices into `results`.
     std::vector<std::uint32_t> outputs;
   };
 
-  /// What a register holds from one write to the next.
+  /// One value: what a register holds from one write to the next.
   struct Result {
     int words = 0;
-    std::uint32_t readers = 0;  ///< With one more if it outlives the block.
+    std::uint32_t readers = 0;  ///< Its uses, plus one if it is live out of the block.
   };
 
   std::vector<Vertex> vertices;  ///< In the block's order.

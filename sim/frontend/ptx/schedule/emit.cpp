@@ -38,7 +38,7 @@ std::vector<Instruction> lay_out_code(const Function& function, const Slots& slo
   return code;
 }
 
-/// A counter rises a cycle after its instruction issues.
+/// A scoreboard is set one cycle after its instruction issues, so a wait cannot follow at once.
 int least_stall(const Instruction& first, const Instruction& second) {
   const unsigned raised = 1U << first.control.write_counter | 1U << first.control.read_counter;
   const bool awaited =
@@ -55,7 +55,7 @@ void emit_program(const Function& function, const Datapath& datapath, Program& p
   program.register_slots = slots.registers;
   program.predicate_slots = slots.predicates;
 
-  // Stalls follow only from values that are read, so sharing slots adds none.
+  // Stall counts come only from true (RAW) dependences, so register reuse adds none.
   const std::vector<int> stalls = derive_stalls(program, datapath);
   std::vector<Instruction>& code = program.instructions;
   for (std::size_t i = 0; i + 1 < code.size(); ++i) {

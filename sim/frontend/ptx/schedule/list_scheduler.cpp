@@ -10,13 +10,14 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// Registers beyond a block's needs as written that hoisted loads may take: always, and when
-/// nothing says how many ptxas used.
+/// Registers that scheduling may use beyond a block's pressure in source order: the minimum, and
+/// the default when ptxas's register count is unknown.
 constexpr int kMinSpareRegisters = 4;
 constexpr int kUsualSpareRegisters = 16;
 
-/// Issues whichever node can start soonest, and of those the one with the longest chain after it.
-/// A node that would take the live registers over the budget waits for its turn as written.
+/// A list scheduler. It picks the ready node that can start soonest, and breaks ties by the longest
+/// critical path. A node that would take register pressure over the budget is picked only when it
+/// is the oldest ready node.
 class ListScheduler {
  public:
   ListScheduler(Dependences graph, const Datapath& datapath, int live_words, int budget)

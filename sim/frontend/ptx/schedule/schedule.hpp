@@ -6,26 +6,27 @@
 #include "sim/frontend/ptx/ir/function.hpp"
 #include "sim/isa/program.hpp"
 
-// From an optimised function to the instructions of a Program, in this order.
+// The back end: turns an optimised function into a Program. The first four stages run in this
+// order.
 namespace hgemmsim::ptx {
 
 /// Sets each node's pipe and passes.
 void choose_pipes(Function& function, const IsaConfig& isa);
 
-/// Reorders each block to hide latency, within about `registers` a thread if that is known.
-/// Returns the most registers that are then live at once.
+/// List-schedules each block to hide latency, within about `registers` per thread if that is known.
+/// Returns the resulting maximum register pressure.
 int schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers);
 
-/// Makes readers and writers wait for the variable-latency nodes that they depend on.
+/// Allocates scoreboards to variable-latency nodes, and sets the wait masks of their dependants.
 void assign_counters(Function& function, const Datapath& datapath);
 
-/// Fills in the program's instructions and their stalls, and its counts of slots.
+/// Allocates registers, and fills in the program's instructions, stall counts and register counts.
 void emit_program(const Function& function, const Datapath& datapath, Program& program);
 
-/// Whether a node's result may have to come from beyond the SM.
+/// Whether a node may miss in L1: it returns data from global, generic or local memory.
 bool may_miss(const Node& node);
 
-/// The cycles until its result that the scheduler plans for.
+/// The latency that the scheduler assumes for a node's result.
 int planned_latency(const Node& node, const Datapath& datapath);
 
 }  // namespace hgemmsim::ptx

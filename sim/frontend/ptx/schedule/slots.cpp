@@ -9,12 +9,12 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// From `begin` to just before `end`, where node i reads at 2 i and writes at 2 i + 1.
+/// A half-open interval of program points, where node i reads at 2 i and writes at 2 i + 1.
 struct Span {
   std::uint32_t begin, end;
 };
 
-/// Latest first.
+/// A register's live range: its intervals, latest first.
 using Lifetime = std::vector<Span>;
 
 std::vector<Lifetime> find_lifetimes(const Function& function) {
@@ -46,12 +46,12 @@ std::vector<Lifetime> find_lifetimes(const Function& function) {
   return lifetimes;
 }
 
-/// The times at which each slot is taken.
+/// The intervals during which each slot is occupied.
 class SlotFile {
  public:
   std::uint32_t size() const { return taken_.size(); }
 
-  /// Takes the first free slot, or the first aligned pair.
+  /// Allocates the first slot, or the first aligned pair, that is free throughout a live range.
   std::uint32_t take(const Lifetime& lifetime, int words) {
     std::uint32_t slot = 0;
     while (!is_free(slot, lifetime) || (words == 2 && !is_free(slot + 1, lifetime))) slot += words;
@@ -72,7 +72,8 @@ class SlotFile {
            });
   }
 
-  std::vector<std::map<std::uint32_t, std::uint32_t>> taken_;  ///< From end to begin.
+  /// Each maps an interval's end to its begin.
+  std::vector<std::map<std::uint32_t, std::uint32_t>> taken_;
 };
 
 }  // namespace

@@ -7,14 +7,14 @@
 
 namespace hgemmsim::ptx {
 
-/// Where each virtual register lies among a Program's registers or predicates.
+/// A register allocation: the physical register or predicate (slot) of each virtual register.
 struct Slots {
-  std::vector<std::uint32_t> first;  ///< For each virtual register.
+  std::vector<std::uint32_t> first;  ///< The first slot of each virtual register.
   std::uint32_t registers = 0;
   std::uint32_t predicates = 0;
 };
 
-/// Gives registers that are never live together the same slot.
+/// Linear-scan register allocation without spilling: disjoint live ranges may share a slot.
 Slots pack_slots(const Function& function);
 
 }  // namespace hgemmsim::ptx

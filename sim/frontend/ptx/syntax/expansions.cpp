@@ -1,6 +1,6 @@
-// Calls and jump tables, rewritten as plain statements. A call becomes a copy of the function's
-// body. A recursive one branches back to the copy that it is in, and leaves its number for the end
-// of that copy to return by. Names between parentheses cannot clash with those of the text.
+// Expands calls and jump tables into plain statements. A call is inlined. A recursive call branches
+// back to the start of the inlined body that contains it, and sets a call-site number by which that
+// body returns. Names between parentheses cannot clash with those of the source.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -21,7 +21,7 @@ constexpr std::size_t kMaxScopeDepth = 256;
 /// - kSave and kRestore surround a recursive call, whose number is their operand.
 constexpr std::string_view kPass = "(pass)", kSave = "(save)", kRestore = "(restore)";
 
-/// An instruction as written.
+/// One PTX instruction, as parsed.
 struct Statement {
   std::string_view text;
   int line = 0;
@@ -38,8 +38,10 @@ struct Statement {
 struct Scope {
   std::uint32_t parent = 0;
   std::unordered_map<std::string_view, std::uint32_t> variables;
-  std::unordered_map<std::string_view, std::uint32_t> numbered;  ///< By the stem of %r<8>.
-  std::unordered_map<std::string_view, std::uint32_t> labels;    ///< The statement that follows.
+  /// Register ranges such as %r<8>, by their stem.
+  std::unordered_map<std::string_view, std::uint32_t> numbered;
+  /// To the index of the next statement.
+  std::unordered_map<std::string_view, std::uint32_t> labels;
 };
 
 /// A variable, or one register of a numbered range.
@@ -48,8 +50,8 @@ struct VariableUse {
   std::uint32_t number = 0;
 };
 
-/// One kernel's text, with every name that it can see. Each call is replaced by its function's
-/// body, and each jump table by comparisons and branches.
+/// A parsed kernel, with every name that it can see. Calls are inlined, and jump tables are
+/// replaced by comparisons and branches.
 struct Kernel {
   std::vector<Variable> variables;  ///< The module's, then the parameters, then its own.
   std::uint32_t first_parameter = 0, end_of_parameters = 0;
@@ -68,7 +70,7 @@ struct Kernel {
   std::optional<std::uint32_t> find_label(std::string_view name, std::uint32_t scope) const;
 };
 
-/// Throws InputError.
+/// Parses the body of one kernel. Throws InputError.
 Kernel parse_kernel(const Module& module, const Entry& entry);
 
 /// The text on one line, with single spaces and no comments.

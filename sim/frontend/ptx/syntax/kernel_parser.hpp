@@ -21,7 +21,7 @@ class KernelParser {
   /// A function whose body is being read.
   struct Frame {
     const Entry* function = nullptr;
-    std::uint32_t scope = 0;                ///< Of its parameters.
+    std::uint32_t scope = 0;                ///< The scope of its parameters.
     std::vector<std::uint32_t> recursions;  ///< The scope of each recursive call to it.
   };
 
@@ -60,7 +60,7 @@ class KernelParser {
   void add_like(const Statement& origin, std::string_view name,
                 std::vector<std::string_view> suffixes, std::vector<Term> operands);
   void add_branch(const Statement& origin, std::string_view label, std::optional<Term> guard = {});
-  /// Branches if `a` and `b` compare so, as 64-bit values if `wide`.
+  /// Emits a comparison of `a` and `b`, as 64-bit values if `wide`, and a branch if it holds.
   void add_branch_if(const Statement& origin, std::string_view comparison, bool wide, const Term& a,
                      const Term& b, std::string_view label);
   void place_label(std::uint32_t scope, std::string_view name);
@@ -74,7 +74,8 @@ class KernelParser {
   std::size_t depth_ = 0;
   std::vector<Frame> frames_;
   std::map<std::string_view, std::vector<Term>> jump_tables_;
-  /// Variables that all copies of a function's body share, by their place in the text.
+  /// Static variables, which all inlined copies of a function share, by their position in the
+  /// source.
   std::map<const char*, std::uint32_t> statics_;
 };
 

@@ -18,8 +18,8 @@ struct Token {
   int line = 1;
 };
 
-/// Cuts PTX into tokens on demand. A copy is a bookmark. The text and the file's name must outlive
-/// it. Every failure is a located InputError.
+/// Splits PTX into tokens on demand. Copying a lexer saves its position. The text and the file's
+/// name must outlive it. Every failure is an InputError with a location.
 class Lexer {
  public:
   Lexer(std::string_view text, const std::string& file);
@@ -30,7 +30,7 @@ class Lexer {
   Location where() const { return {*file_, next_.line}; }
 
   Token take();
-  /// The next token's text; `what` names the kind in the message if it is another.
+  /// Takes a token that must be of this kind, and returns its text. `what` names it in the error.
   std::string_view take(Token::Kind kind, std::string_view what);
   bool accept(std::string_view text);
   void expect(std::string_view text);

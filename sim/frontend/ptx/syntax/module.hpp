@@ -11,14 +11,15 @@
 #include "sim/isa/operand.hpp"
 #include "sim/isa/program.hpp"
 
-// The outline of a PTX module. Bodies and initialisers are only bookmarked, so that nothing in them
-// can stand in the way of a kernel that does not use them. Names point into the text.
+// The top-level declarations of a PTX module. Bodies and initialisers are parsed lazily, so that an
+// error in one does not affect a kernel that does not use it. Names point into the text.
 namespace hgemmsim::ptx {
 
 constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 30;
 
 enum class Storage : std::uint8_t { reg, param, shared, local, constant, global };
 
+/// The declaration of a register, a parameter or a variable in memory.
 struct Variable {
   std::string_view name;
   int line = 0;
@@ -31,7 +32,7 @@ struct Variable {
   std::uint32_t numbered = 0;          ///< 8 for %r<8>.
   std::optional<Lexer> initialiser;
 
-  /// Stops growing beyond kMaxVariableBytes.
+  /// The size in bytes. It saturates just above kMaxVariableBytes.
   std::uint64_t declared_bytes() const;
 };
 
@@ -67,7 +68,7 @@ bool at_declaration(const Lexer& lexer);
 /// Reads a statement such as `.shared .align 4 .b8 a[16], b[32];`.
 std::vector<Variable> parse_declaration(Lexer& lexer);
 
-/// Reads what follows `.pragma`, which changes nothing here.
+/// Skips the rest of a `.pragma`, which the simulator ignores.
 void skip_pragma(Lexer& lexer);
 
 }  // namespace hgemmsim::ptx

@@ -83,6 +83,7 @@ Term negated(const Term& term) {
   }
 }
 
+/// A precedence-climbing parser for operands and constant expressions.
 class TermParser {
  public:
   explicit TermParser(Lexer& lexer) : lexer_(lexer) {}

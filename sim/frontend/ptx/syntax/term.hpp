@@ -10,7 +10,7 @@
 
 namespace hgemmsim::ptx {
 
-/// An operand or an initialiser as written, with constant expressions worked out.
+/// A parsed operand or initialiser, with constant expressions evaluated.
 struct Term {
   enum class Kind : std::uint8_t {
     integer,
