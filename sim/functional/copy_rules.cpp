@@ -41,7 +41,7 @@ bool can_reduce_in_bulk(Reduction reduction, Type type) {
   }
 }
 
-void check_map_place(int lane, const Area& area) {
+void check_map_space(int lane, const Area& area) {
   if (area.space != Space::local && area.space != Space::shared) return;
   const char* cause =
       area.space == Space::local

@@ -14,7 +14,7 @@ namespace hgemmsim::functional {
 bool can_reduce_in_bulk(Reduction reduction, Type type);
 
 /// Throws LaneFault if `area` is local or shared memory, where the TMA cannot read a tensor map.
-void check_map_place(int lane, const Area& area);
+void check_map_space(int lane, const Area& area);
 
 /// Decodes the tensor map of a tensor copy. Throws LaneFault if the copy cannot use it.
 TensorMap map_of_copy(int lane, const Instruction& copy, U64 address, const TensorMapBytes& bytes);

@@ -91,7 +91,7 @@ class BulkCopier {
   [[noreturn]] void fail(std::string what) const { throw LaneFault{lane_, std::move(what)}; }
 
   TensorMap read_map(U64 address) const {
-    check_map_place(lane_, find_area(frame_, {.space = Space::generic}, address));
+    check_map_space(lane_, find_area(frame_, {.space = Space::generic}, address));
     const Area area =
         find_bytes(frame_, Space::generic,
                    {lane_, address, kTensorMapBytes, kTensorMapAlignment, "reads a tensor map of"});

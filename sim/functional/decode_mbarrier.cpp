@@ -70,11 +70,11 @@ void run_mbarrier(const Step& step, Frame& frame) {
 void run_counted_store(const Step& step, Frame& frame) {
   const int words = static_cast<int>(step.instruction->sources.size()) - 2;
   for_each_bit(frame.enabled, [&](int lane) {
-    const Stretch stretch{lane, frame.row(step.in[0])[lane], words * sizeof(U32), 4 * words,
-                          "writes"};
-    const auto [place, rank] = find_shared_bytes(frame, stretch);
+    const LaneSpan range{lane, frame.row(step.in[0])[lane], words * sizeof(U32), 4 * words,
+                         "writes"};
+    const auto [place, rank] = find_shared_bytes(frame, range);
     frame.chunk->note(
-        {.address = address_in_block(rank, stretch.address), .bytes = 4U * words, .written = true});
+        {.address = address_in_block(rank, range.address), .bytes = 4U * words, .written = true});
     for (int i = 0; i < words; ++i)
       std::memcpy(place + i * sizeof(U32), &frame.row(step.in[1 + i])[lane], sizeof(U32));
   });

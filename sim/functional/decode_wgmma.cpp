@@ -202,7 +202,7 @@ void decode_wgmma(StepBuilder& b, bool multiply) {
               wgmma.sources.size() == shape.a_registers + words + 2,
           "its operands do not fit its shape");
   require(is_half(wgmma.source_type) || (!shape.a_column_major && !shape.b_row_major),
-          "only 16-bit factors can be transposed");
+          "only 16-bit inputs can be transposed");
   check_accumulators(b);
 
   const auto factor = [&](std::size_t source, Type type) {

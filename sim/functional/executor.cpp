@@ -120,15 +120,16 @@ class RunningBlock final : public BlockTrace {
       return warp.vote().instruction != nullptr && warp.vote().barrier == own.barrier;
     };
     U32 threads = 0;
-    U32 ayes = 0;
+    U32 true_votes = 0;
     for (const Warp& warp : storage_->warps) {
       threads += took_part(warp) ? warp.vote().threads : 0;
-      ayes += took_part(warp) ? warp.vote().ayes : 0;
+      true_votes += took_part(warp) ? warp.vote().true_votes : 0;
     }
     const Reduction mode = own.instruction->modifiers.reduction;
-    U32 result = ayes;
-    if (mode == Reduction::all || mode == Reduction::bit_and) result = ayes == threads ? 1 : 0;
-    if (mode == Reduction::any || mode == Reduction::bit_or) result = ayes != 0 ? 1 : 0;
+    U32 result = true_votes;
+    if (mode == Reduction::all || mode == Reduction::bit_and)
+      result = true_votes == threads ? 1 : 0;
+    if (mode == Reduction::any || mode == Reduction::bit_or) result = true_votes != 0 ? 1 : 0;
     for (Warp& warp : storage_->warps) {
       if (took_part(warp)) warp.end_vote(result);
     }

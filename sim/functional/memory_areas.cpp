@@ -50,16 +50,16 @@ Area shared_area(const Frame& frame, U64 window, U32 address, int rank) {
           memory.size(), memory.data()};
 }
 
-void check_stretch(const Frame& frame, Space space, const Stretch& stretch, const Area& area) {
-  const U64 offset = stretch.address - area.start;
-  if (offset <= area.bytes && stretch.bytes <= area.bytes - offset &&
-      (stretch.address & (stretch.alignment - 1)) == 0)
+void check_span(const Frame& frame, Space space, const LaneSpan& range, const Area& area) {
+  const U64 offset = range.address - area.start;
+  if (offset <= area.bytes && range.bytes <= area.bytes - offset &&
+      (range.address & (range.alignment - 1)) == 0)
     return;
   LaneAddresses addresses{};
-  addresses[stretch.lane] = stretch.address;
-  const int bytes = std::min<U64>(stretch.bytes, std::numeric_limits<int>::max());
-  fail_access(frame, {{.space = space}, addresses, bytes, stretch.alignment, stretch.verb}, area,
-              stretch.lane);
+  addresses[range.lane] = range.address;
+  const int bytes = std::min<U64>(range.bytes, std::numeric_limits<int>::max());
+  fail_access(frame, {{.space = space}, addresses, bytes, range.alignment, range.verb}, area,
+              range.lane);
 }
 
 std::string name_of(const Frame& frame, const Address& form, const Area& area) {
@@ -114,17 +114,17 @@ Area find_area(const Frame& frame, const Address& form, U64 address) {
           static_cast<std::size_t>(region - launch.global.regions().data())};
 }
 
-Area find_bytes(const Frame& frame, Space space, const Stretch& stretch) {
-  const Area area = find_area(frame, {.space = space}, stretch.address);
-  check_stretch(frame, space, stretch, area);
+Area find_bytes(const Frame& frame, Space space, const LaneSpan& range) {
+  const Area area = find_area(frame, {.space = space}, range.address);
+  check_span(frame, space, range, area);
   return area;
 }
 
-SharedBytes find_shared_bytes(const Frame& frame, const Stretch& stretch) {
-  const int rank = rank_of(*frame.block, stretch.address);
-  const Area area = shared_area(frame, 0, stretch.address, rank);
-  check_stretch(frame, Space::shared, stretch, area);
-  return {area.place(stretch.lane, stretch.address), rank};
+SharedBytes find_shared_bytes(const Frame& frame, const LaneSpan& range) {
+  const int rank = rank_of(*frame.block, range.address);
+  const Area area = shared_area(frame, 0, range.address, rank);
+  check_span(frame, Space::shared, range, area);
+  return {area.place(range.lane, range.address), rank};
 }
 
 void fail_access(const Frame& frame, const Access& access, const Area& area, int lane) {

@@ -39,7 +39,7 @@ struct Access {
 [[noreturn]] void fail_access(const Frame& frame, const Access& access, const Area& area, int lane);
 
 /// A contiguous range of bytes that one lane accesses.
-struct Stretch {
+struct LaneSpan {
   int lane;
   U64 address, bytes;
   int alignment;
@@ -47,14 +47,14 @@ struct Stretch {
 };
 
 /// The area that contains the whole range. Throws LaneFault if it is out of bounds or misaligned.
-Area find_bytes(const Frame& frame, Space space, const Stretch& stretch);
+Area find_bytes(const Frame& frame, Space space, const LaneSpan& range);
 
 /// A location in distributed shared memory: its host address, and the rank of its block.
 struct SharedBytes {
   std::byte* data;
   int rank;
 };
-SharedBytes find_shared_bytes(const Frame& frame, const Stretch& stretch);
+SharedBytes find_shared_bytes(const Frame& frame, const LaneSpan& range);
 
 /// The write log that reads of this area must go through; null if it holds no writes to the area.
 inline WriteLog* overlay_of(const Frame& frame, const Area& area) {

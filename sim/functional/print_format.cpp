@@ -9,17 +9,17 @@
 namespace hgemmsim::functional {
 namespace {
 
-constexpr int kLongestConversion = 1 << 16;
+constexpr int kMaxConversionLength = 1 << 16;
 
 bool is_one_of(char letter, std::string_view letters) {
   return letters.find(letter) != std::string_view::npos;
 }
 
-/// Formats one value with snprintf. A result over kLongestConversion is left unconverted.
+/// Formats one value with snprintf. A result over kMaxConversionLength is left unconverted.
 template <class Value>
 std::string convert_on_host(const std::string& specification, Value value) {
   const int length = std::snprintf(nullptr, 0, specification.c_str(), value);
-  if (length < 0 || length > kLongestConversion) return specification;
+  if (length < 0 || length > kMaxConversionLength) return specification;
   std::string text(length, '\0');
   std::snprintf(text.data(), text.size() + 1, specification.c_str(), value);
   return text;

@@ -33,7 +33,7 @@ class UntimedBlock {
 
   /// Runs one chunk of each ready warp, and returns whether any warp ran. `clock` counts
   /// instructions, so that time passes for a kernel that polls the clock.
-  bool take_turn(TraceChunk& chunk, Cycle& clock) {
+  bool run_round(TraceChunk& chunk, Cycle& clock) {
     bool moved = false;
     for (std::size_t index = 0; index < warps_.size(); ++index) {
       if (warps_[index].finished || warps_[index].barrier || !end_wait(index)) continue;
@@ -163,10 +163,10 @@ class UntimedCluster {
 
   bool finished() const { return std::ranges::all_of(blocks_, &UntimedBlock::finished); }
 
-  void take_turn(TraceChunk& chunk, Cycle& clock) {
+  void run_round(TraceChunk& chunk, Cycle& clock) {
     bool moved = false;
     for (UntimedBlock& block : blocks_) {
-      moved |= block.take_turn(chunk, clock);
+      moved |= block.run_round(chunk, clock);
       source_.publish();
     }
     if (moved) return;
@@ -185,15 +185,15 @@ class UntimedCluster {
 
 void run_untimed(TraceSource& source, int resident_blocks, std::uint64_t max_warp_instructions) {
   const std::uint64_t clusters = cluster_grid(source.launch()).count();
-  const auto places =
+  const auto slots =
       divide_up<std::uint64_t>(std::max(resident_blocks, 1), source.launch().cluster.count());
   std::list<UntimedCluster> resident;
   TraceChunk chunk;
   Cycle clock = 0;
   for (std::uint64_t next = 0; next < clusters || !resident.empty();) {
-    while (next < clusters && resident.size() < places)
+    while (next < clusters && resident.size() < slots)
       resident.emplace_back(source, next++, max_warp_instructions);
-    for (UntimedCluster& cluster : resident) cluster.take_turn(chunk, clock);
+    for (UntimedCluster& cluster : resident) cluster.run_round(chunk, clock);
     resident.remove_if([](const UntimedCluster& cluster) { return cluster.finished(); });
   }
 }

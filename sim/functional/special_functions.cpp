@@ -34,7 +34,7 @@ struct Argument {
 };
 
 /// offset^2 / 2^19, from a squarer that drops the low bits of each partial product.
-S64 cut_square(U32 offset) {
+S64 truncated_square(U32 offset) {
   U32 sum = 0;
   for (int bit = 0; bit < kOffsetBits; ++bit) sum += (offset >> bit & 1) * (offset >> (18 - bit));
   return sum / 2;
@@ -46,11 +46,11 @@ S64 interpolate(const Table& table, U32 position) {
   const Parabola& piece = table.pieces[position >> kOffsetBits];
   const U32 offset = position & low_bits(kOffsetBits);
   return (S64{piece.constant} << table.constant_shift) + table.bias + S64{piece.linear} * offset +
-         piece.quadratic * cut_square(offset);
+         piece.quadratic * truncated_square(offset);
 }
 
 /// magnitude * 2^exponent, truncated to a normal f32 or flushed to zero.
-U32 cut_to_float(U64 magnitude, int exponent) {
+U32 truncate_to_float(U64 magnitude, int exponent) {
   if (magnitude == 0) return 0;
   const int zeros = std::countl_zero(magnitude);
   const int field = exponent + 63 - zeros + 127;
@@ -64,7 +64,7 @@ U32 root_position(const Argument& x) { return (x.exponent & 1) << kFractionBits 
 U32 sine_of_quadrant(U32 position, U32 sign) {
   const U32 quadrant = position >> kFractionBits;
   const U32 within = (quadrant % 2 != 0 ? ~position : position) & low_bits(kFractionBits);
-  return ((quadrant & 2) << 30 ^ sign) | cut_to_float(interpolate(kSine, within), -37);
+  return ((quadrant & 2) << 30 ^ sign) | truncate_to_float(interpolate(kSine, within), -37);
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ U32 rcp(U32 x) {
   const Argument a(x);
   if (a.is_special()) return a.is_nan() ? kFloatNan : a.sign;
   if (a.is_zero()) return a.sign | kFloatInfinity;
-  return a.sign | cut_to_float(interpolate(kReciprocal, 2 * a.fraction), -40 - a.exponent);
+  return a.sign | truncate_to_float(interpolate(kReciprocal, 2 * a.fraction), -40 - a.exponent);
 }
 
 U32 rsqrt(U32 x) {
@@ -82,14 +82,14 @@ U32 rsqrt(U32 x) {
   if (a.is_special() || a.sign != 0) return x == kFloatInfinity ? 0 : kFloatNan;
   const U32 position = root_position(a);
   const S64 root = position == 0 ? S64{1} << 40 : interpolate(kReciprocalRoot, position);
-  return cut_to_float(root, -40 - (a.exponent >> 1));
+  return truncate_to_float(root, -40 - (a.exponent >> 1));
 }
 
 U32 sqrt(U32 x) {
   const Argument a(x);
   if (a.is_zero()) return a.sign;
   if (a.is_special() || a.sign != 0) return x == kFloatInfinity ? x : kFloatNan;
-  return cut_to_float(interpolate(kRoot, root_position(a)), -40 + (a.exponent >> 1));
+  return truncate_to_float(interpolate(kRoot, root_position(a)), -40 + (a.exponent >> 1));
 }
 
 U32 ex2(U32 x) {
@@ -99,8 +99,8 @@ U32 ex2(U32 x) {
   U32 power = a.fixed_point(kFractionBits);
   // Only a whole number is negated exactly.
   if (a.sign != 0) power = (power & low_bits(kFractionBits)) == 0 ? 0 - power : ~power;
-  return cut_to_float(interpolate(kPowerOfTwo, power & low_bits(kFractionBits)),
-                      (static_cast<S32>(power) >> kFractionBits) - 38);
+  return truncate_to_float(interpolate(kPowerOfTwo, power & low_bits(kFractionBits)),
+                           (static_cast<S32>(power) >> kFractionBits) - 38);
 }
 
 U32 lg2(U32 x) {
@@ -109,7 +109,7 @@ U32 lg2(U32 x) {
   if (a.is_special() || a.sign != 0) return x == kFloatInfinity ? x : kFloatNan;
   if (x == kOne) return 0;
   const S64 sum = (S64{a.exponent} << 36) + (interpolate(kLogarithm, a.fraction) >> 2);
-  return sum < 0 ? kSignBit | cut_to_float(~sum, -36) : cut_to_float(sum, -36);
+  return sum < 0 ? kSignBit | truncate_to_float(~sum, -36) : truncate_to_float(sum, -36);
 }
 
 U32 sin(U32 x) {
@@ -132,7 +132,7 @@ U32 tanh(U32 x) {
   if (binade >= std::ssize(kPieceBits)) return a.is_nan() ? kFloatNan : a.sign | kOne;
   U32 position = a.fraction >> (kFractionBits - kOffsetBits - kPieceBits[binade]);
   for (const int bits : std::span(kPieceBits).first(binade)) position += 1U << (kOffsetBits + bits);
-  return a.sign | cut_to_float(interpolate(kHyperbolicTangent, position), -41);
+  return a.sign | truncate_to_float(interpolate(kHyperbolicTangent, position), -41);
 }
 
 }  // namespace hgemmsim::functional::estimate

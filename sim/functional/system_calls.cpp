@@ -9,7 +9,7 @@ namespace hgemmsim::functional {
 namespace {
 
 constexpr std::size_t kSystemCallSources = 8;
-constexpr std::size_t kLongestDeviceString = 1 << 16;
+constexpr std::size_t kMaxDeviceStringLength = 1 << 16;
 
 /// Generic memory as one thread sees it. Its reads throw LaneFault.
 class ThreadView final : public PrintMemory {
@@ -32,7 +32,7 @@ class ThreadView final : public PrintMemory {
   std::string text(U64 address) const override {
     if (address == 0) return "(null)";
     std::string letters;
-    while (letters.size() < kLongestDeviceString) {
+    while (letters.size() < kMaxDeviceStringLength) {
       const auto letter = static_cast<char>(number(address++, 1));
       if (letter == '\0') break;
       letters += letter;

@@ -100,8 +100,8 @@ void gather_factors(const MmaOperands& operands, int lane, int v, U32* a, U32* b
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
                Type accumulator, const TensorArithmetic& arithmetic) {
   // A tf32 product uses two of the adder's inputs.
-  const int places = std::min(arithmetic.products_per_sum, kMaxDepth);
-  const std::size_t block = factor == Type::tf32 ? divide_up(places, 2) : places;
+  const int inputs = std::min(arithmetic.products_per_sum, kMaxDepth);
+  const std::size_t block = factor == Type::tf32 ? divide_up(inputs, 2) : inputs;
   const int point = 2 * fraction_bits(factor);
   for (std::size_t first = 0; first < a.size(); first += block) {
     std::array<Term, kMaxDepth + 1> terms;

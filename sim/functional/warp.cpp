@@ -62,7 +62,7 @@ void Warp::fail_wait(LaneMask lanes) {
   frame_.write_predicate(detail().operands[0], ~lanes);
   checker_.fail_wait(lanes);
   if (!independent_ || !paths_.has_other_work()) return;
-  paths_.step_aside(path_);
+  paths_.park_last(path_);
   path_.lanes = 0;
 }
 
@@ -235,10 +235,10 @@ void Warp::branch(TraceEvent& event) {
   }
 
   const bool splits = taken != path_.lanes;
-  const U32 meeting = detail().reconvergence;
+  const U32 reconvergence = detail().reconvergence;
   if (code_->joins_implicitly && (splits || jump.opcode == Opcode::call) &&
-      meeting != kProgramEnd && !paths_.has_join(meeting, path_.lanes)) {
-    paths_.begin_join(meeting, path_.lanes);
+      reconvergence != kProgramEnd && !paths_.has_join(reconvergence, path_.lanes)) {
+    paths_.begin_join(reconvergence, path_.lanes);
   }
   if (splits) {
     event.flags |= TraceEvent::diverged;
@@ -254,10 +254,10 @@ void Warp::jump_by_lane(TraceEvent& event) {
   const Instruction& jump = instruction();
   const Row& offsets = frame_.row(detail().operands[0]);
   const bool returns = jump.opcode == Opcode::ret;
-  const U32 meeting = detail().reconvergence;
-  if (code_->joins_implicitly && !returns && meeting != kProgramEnd &&
-      !paths_.has_join(meeting, path_.lanes)) {
-    paths_.begin_join(meeting, path_.lanes);
+  const U32 reconvergence = detail().reconvergence;
+  if (code_->joins_implicitly && !returns && reconvergence != kProgramEnd &&
+      !paths_.has_join(reconvergence, path_.lanes)) {
+    paths_.begin_join(reconvergence, path_.lanes);
   }
   for (LaneMask left = event.enabled; left != 0;) {
     const int first = std::countr_zero(left);
@@ -359,12 +359,12 @@ void Warp::require_aligned_barrier(U32 barrier) const {
 void Warp::fail(const LaneFault& fault) const {
   const BlockState& block = *frame_.block;
   const Program& program = block.launch->program;
-  const Instruction& culprit = instruction();
+  const Instruction& faulting = instruction();
   const Dim3 thread = block.launch->launch.block.at(frame_.warp * kWarpSize + fault.lane);
-  const Location listing{program.listing_file, static_cast<int>(culprit.listing_line)};
-  const bool has_source = culprit.source.line != 0 && culprit.source.file < program.files.size();
-  const Location where = has_source ? Location{program.files[culprit.source.file],
-                                               static_cast<int>(culprit.source.line)}
+  const Location listing{program.listing_file, static_cast<int>(faulting.listing_line)};
+  const bool has_source = faulting.source.line != 0 && faulting.source.file < program.files.size();
+  const Location where = has_source ? Location{program.files[faulting.source.file],
+                                               static_cast<int>(faulting.source.line)}
                                     : listing;
   std::string cause;
   if (const auto& hazard = checker_.undefined_address(); hazard && hazard->use->side.pc == pc_) {
@@ -375,7 +375,7 @@ void Warp::fail(const LaneFault& fault) const {
       fmt::format(
           "{}: thread ({}, {}, {}) of block ({}, {}, {}) {}\n  in {}, instruction {} ({}): {}{}",
           where.text(), thread.x, thread.y, thread.z, block.index.x, block.index.y, block.index.z,
-          fault.what, program.name, pc_, listing.text(), culprit.original, cause),
+          fault.what, program.name, pc_, listing.text(), faulting.original, cause),
       fault.kind);
 }
 

@@ -16,7 +16,7 @@ struct BarrierVote {
   const Instruction* instruction = nullptr;  ///< Null if there is none.
   U32 barrier = 0;
   U32 threads = 0;
-  U32 ayes = 0;
+  U32 true_votes = 0;
 };
 
 /// The functional model of a warp: an interpreter that executes its instructions and emits their

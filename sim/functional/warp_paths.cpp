@@ -60,7 +60,7 @@ void WarpPaths::park(Path path, State state, U32 key) {
   if (path.lanes != 0) parked_.push_back({path, state, key});
 }
 
-void WarpPaths::step_aside(Path path) {
+void WarpPaths::park_last(Path path) {
   if (lanes_in(State::yielded) != 0) return park(path, State::yielded);
   parked_.insert(parked_.begin(), {path, State::ready, 0});
 }

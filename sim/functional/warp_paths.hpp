@@ -44,7 +44,7 @@ class WarpPaths {
   /// Whether a parked path could run.
   bool has_other_work() const { return (lanes_in(State::ready) | lanes_in(State::yielded)) != 0; }
   /// Parks a path behind all runnable ones, without leaving its joins if it need not.
-  void step_aside(Path path);
+  void park_last(Path path);
 
   LaneMask lanes_at_barrier(U32 barrier) const { return lanes_in(State::at_barrier, barrier); }
   /// The oldest path parked at this barrier. There must be one.

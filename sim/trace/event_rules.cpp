@@ -16,7 +16,7 @@ LaneMask first_lanes(std::uint64_t count) {
   return count >= kWarpSize ? kAllLanes : (LaneMask{1} << count) - 1;
 }
 
-/// The value of a source if it is a number.
+/// The value of a source operand, if it is an immediate.
 std::optional<std::uint64_t> literal_source(const Instruction& instruction, std::size_t position) {
   if (position >= instruction.sources.size()) return std::nullopt;
   const Operand& source = instruction.sources[position];
@@ -83,7 +83,7 @@ const char* instruction_fault(const Instruction& instruction) {
   if (instruction.opcode == Opcode::wait_counter &&
       (literal_source(instruction, 0).value_or(kNoCounter) >= kDependenceCounters ||
        !literal_source(instruction, 1)))
-    return "wait_counter takes two numbers: a counter from 0 to 5, and a count";
+    return "wait_counter takes two numbers: a scoreboard from 0 to 5, and a count";
   if (is_block_barrier(instruction.opcode) && literal_source(instruction, 0) >= kBlockBarriers)
     return "a block has barriers 0 to 15";
   return nullptr;
@@ -136,7 +136,7 @@ const char* EventRule::event_fault(const TraceEvent& event, LaneMask warp_lanes)
     return "only a branch can diverge";
   if (has(TraceEvent::ordered) &&
       (opcode_ != Opcode::atom || event.enabled == 0 || has(TraceEvent::timed)))
-    return "only an atom with a lane on can be ordered, and then it is not timed";
+    return "only an atom with an enabled lane can be ordered, and then it is not timed";
   if (has(TraceEvent::timed) && (exits() || is_block_barrier(opcode_)))
     return "an exit or a barrier cannot be timed";
   return nullptr;

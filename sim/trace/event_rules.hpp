@@ -9,16 +9,17 @@
 #include "sim/sync/cluster_sync.hpp"
 #include "sim/trace/trace_source.hpp"
 
-// What timing takes for granted of an executor, and must be checked of a file.
+// The invariants that the timing model assumes of a trace. The executor guarantees them; a trace
+// file must be checked against them.
 namespace hgemmsim {
 
-/// Why timing could not take this instruction; null if it can.
+/// The reason why the timing model cannot accept this instruction; null if it can.
 const char* instruction_fault(const Instruction& instruction);
 
-/// The lanes that a warp of this launch has: the last of a block may have fewer than 32.
+/// The lane mask of a warp in this launch. The last warp of a block may be partial.
 LaneMask lanes_of_warp(const Launch& launch, int warp);
 
-/// What follows from one instruction for each of its events.
+/// The static properties of one instruction, used to fill in and validate its trace events.
 class EventRule {
  public:
   explicit EventRule(const Instruction& instruction);
@@ -33,7 +34,7 @@ class EventRule {
     return copies_in_bulk(opcode_) && event.enabled != 0 ? event.value : 0;
   }
 
-  /// The event with these lanes, and the flags and value that go without saying.
+  /// The event with these lane masks and the instruction's default flags and value.
   TraceEvent usual_event(std::uint32_t pc, LaneMask active, LaneMask enabled) const {
     if (enabled == 0) return {pc, active};
     return {pc, active, enabled, flags_, value_};
@@ -45,11 +46,11 @@ class EventRule {
            ((event.flags & TraceEvent::arrives) != 0 && opcode_ != Opcode::bar_arrive);
   }
 
-  /// Why a warp with these lanes could not have this event; null if it could.
+  /// The reason why the event is invalid for a warp with these lanes; null if it is valid.
   const char* event_fault(const TraceEvent& event, LaneMask warp_lanes) const;
-  /// The same for the event's last entry of addresses; empty if they are sound.
+  /// Checks the alignment of the event's last address entry. Returns the error, or an empty string.
   std::string address_fault(const TraceEvent& event, const LaneAddresses& addresses) const;
-  /// The same for the mbarriers and the copies of a chunk's last event; null if they are sound.
+  /// Checks the mbarriers and bulk copies of a chunk's last event. Returns the error, or null.
   const char* signal_fault(const TraceChunk& chunk, const Launch& launch) const;
 
  private:
@@ -61,7 +62,7 @@ class EventRule {
   LaneMask addressing_lanes_ = kAllLanes;
 };
 
-/// One for each instruction.
+/// Indexed by PC.
 using EventRules = std::vector<EventRule>;
 
 inline EventRules event_rules(const Program& program) {

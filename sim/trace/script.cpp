@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kMaxSteps = 1 << 25;
 constexpr std::uint64_t kMaxPasses = 0xffffffff;
 
-/// What a line says about an event, beyond which instruction it is of.
+/// The annotations of one event line: everything but its instruction.
 struct EventAnnotations {
   LaneMask active = kAllLanes;
   std::optional<LaneMask> enabled;
@@ -27,7 +27,7 @@ struct EventAnnotations {
   std::optional<AddressFormula> at, to;
   std::vector<ScriptedCopy> copies;
 
-  /// False if there is no such key.
+  /// Parses the annotation `key`. Returns false if there is no such key.
   bool read(const std::string& key, Scanner& line, int repeats) {
     const auto value = [&]() -> Scanner& {
       line.expect("=");
@@ -79,7 +79,7 @@ struct EventAnnotations {
                                         TraceEvent::at_once};
 };
 
-/// `5`, `2..5`, or `all` of `count`, as the first and the last.
+/// Parses `5`, `2..5` or `all` into an inclusive range within 0 to count - 1.
 std::pair<std::uint64_t, std::uint64_t> read_range(Scanner& line, std::uint64_t count) {
   if (line.accept_word("all")) return {0, count - 1};
   const std::uint64_t first = line.number(count - 1);
@@ -88,6 +88,7 @@ std::pair<std::uint64_t, std::uint64_t> read_range(Scanner& line, std::uint64_t 
   return {first, last};
 }
 
+/// Parses a text trace, line by line, into a Script.
 class ScriptParser {
  public:
   explicit ScriptParser(const std::string& file) : file_(file) {}
@@ -237,7 +238,7 @@ class ScriptParser {
                             kWanted[entries == 2 && rule.has_mbarrier() ? 3 : entries]));
     }
     if (rule.copy_count(event) != std::ssize(annotations.copies))
-      line.fail("a bulk copy with a lane on needs tile=, and nothing else takes it");
+      line.fail("a bulk copy with an enabled lane needs tile=, and nothing else takes it");
     const std::size_t link = annotations.at ? script_.formulas.size() : script_.copies.size();
     std::ranges::move(annotations.copies, std::back_inserter(script_.copies));
     add_step(line, {.event = event, .link = static_cast<std::uint32_t>(link)});

@@ -9,7 +9,7 @@
 namespace hgemmsim {
 namespace {
 
-/// The annotations for all that sets an event apart from its instruction's usual one.
+/// The annotations for the fields in which an event differs from its instruction's default.
 std::string event_annotations(const TraceEvent& event, const EventRule& rule, LaneMask warp_lanes) {
   std::string text;
   if (event.active != warp_lanes) text += fmt::format(" mask={:#010x}", event.active);
@@ -34,6 +34,7 @@ std::string event_annotations(const TraceEvent& event, const EventRule& rule, La
   return text + (rule.sleeps() ? fmt::format(" ns={}", event.value) : " barrier=none");
 }
 
+/// Formats the events of a trace as text, one warp at a time.
 class TextPrinter {
  public:
   TextPrinter(const TraceFile& trace, const std::function<void(std::string_view)>& write)
@@ -77,7 +78,7 @@ class TextPrinter {
   std::string text_;
 };
 
-/// The first and one past the last of `count` things, or of the one that is chosen.
+/// The half-open range that a filter selects: the chosen index, or all `count` indices.
 std::pair<std::uint64_t, std::uint64_t> chosen_range(std::optional<std::uint64_t> chosen,
                                                      std::uint64_t count, std::string_view noun) {
   if (!chosen) return {0, count};

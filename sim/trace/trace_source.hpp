@@ -19,7 +19,7 @@ struct TraceEvent {
     /// The next entry of TraceChunk::addresses is this access's; cp.async has two, the global
     /// source first. Set on ld, st, atom, ldmatrix and cp.async when a lane is enabled.
     has_addresses = 1,
-    /// A branch at which the warp split.
+    /// A branch at which the warp diverged.
     diverged = 2,
     /// A block barrier that the whole warp has now reached. `value` is a packed BarrierArrival.
     arrives = 4,
@@ -34,9 +34,9 @@ struct TraceEvent {
     /// each lane's operand (see sync/mbarrier.hpp). A bulk copy has `value` entries of
     /// TraceChunk::copies.
     signals = 32,
-    /// An mbarrier wait that fails at the time limit. Without it, a wait lasts as long as it must.
+    /// An mbarrier wait that can time out. Without this flag, a wait blocks until it succeeds.
     may_fail = 64,
-    /// With may_fail: it fails without waiting.
+    /// With may_fail: the wait does not block, but fails at once if the phase is incomplete.
     at_once = 128,
   };
 
@@ -49,7 +49,8 @@ struct TraceEvent {
   bool operator==(const TraceEvent&) const = default;
 };
 
-/// What one bulk copy moves. Shared addresses in a trace have the block's rank in their top byte.
+/// One bulk (TMA) copy. Shared addresses in a trace have the block's cluster rank in their top
+/// byte.
 struct BulkCopy {
   /// One of the outer dimensions of a tile.
   struct Repeat {
@@ -59,20 +60,20 @@ struct BulkCopy {
     bool operator==(const Repeat&) const = default;
   };
 
-  // The rows of global memory that it touches, without what lies out of bounds.
+  // The rows of global memory that the copy accesses, clipped to the tensor's bounds.
   std::uint64_t address = 0;
   std::uint32_t row_bytes = 0;
   std::array<Repeat, 4> repeats{};
 
-  std::uint32_t bytes = 0;      ///< In shared memory, and so for the mbarrier to count.
-  std::uint32_t barrier = 0;    ///< Unless it copies to global memory.
-  std::uint32_t multicast = 0;  ///< The ranks that get the data and the signal; 0: the barrier's.
+  std::uint32_t bytes = 0;      ///< The size in shared memory, which the mbarrier counts.
+  std::uint32_t barrier = 0;    ///< The mbarrier's address; unused for a copy to global memory.
+  std::uint32_t multicast = 0;  ///< Mask of destination ranks; 0 means the mbarrier's block.
 
   bool operator==(const BulkCopy&) const = default;
 };
 
-/// A stretch of one warp's trace. A generic access has generic addresses, and a local one the
-/// offsets within each thread's own memory.
+/// Consecutive events of one warp. A generic access has generic addresses, and a local access has
+/// offsets within each thread's local memory.
 struct TraceChunk {
   std::vector<TraceEvent> events;
   std::vector<LaneAddresses> addresses;
@@ -80,7 +81,7 @@ struct TraceChunk {
   bool finished = false;              ///< The warp has exited after these events.
   ExecutionDetail* detail = nullptr;  ///< If the caller sets it, an executor appends to it.
 
-  /// Notes what the last event touches, if `detail` is wanted.
+  /// Records a shared-memory range that the last event accesses, if `detail` is set.
   void note(SharedSpan span) const {
     if (detail == nullptr) return;
     span.event = events.size() - 1;
@@ -97,26 +98,26 @@ struct TraceChunk {
 
 constexpr std::size_t kChunkEvents = 192;
 
-/// The warps of one resident block.
+/// The instruction streams of the warps of one resident block (CTA).
 class BlockTrace {
  public:
   virtual ~BlockTrace() = default;
 
-  /// Replaces `chunk` by the warp's next 1 to kChunkEvents events. A chunk ends at the latest after
-  /// an event that is `timed` or `ordered`, or that `arrives` at bar.sync or bar.red. So it does
-  /// after a wait for an mbarrier, the cluster or a group of wgmma. The caller asks again only when
-  /// that event is resolved or that wait is over, so a source needs no barrier logic of its own.
-  /// Throws KernelFault.
+  /// Replaces `chunk` by the warp's next 1 to kChunkEvents events. A chunk never continues past an
+  /// event that is `timed` or `ordered`, that `arrives` at bar.sync or bar.red, or that waits for
+  /// an mbarrier, the cluster barrier or a wgmma group. The caller asks again only when that event
+  /// is resolved or that wait is over, so a source needs no barrier logic. Throws KernelFault.
   virtual void next(int warp, TraceChunk& chunk) = 0;
 
-  /// Carries out the `timed` or `ordered` event that ended the warp's last chunk.
+  /// Executes the `timed` or `ordered` event that ended the warp's last chunk.
   virtual void resolve(int warp, Cycle issued) = 0;
 
-  /// The wait that ended the warp's last chunk, and that `may_fail`, has failed for these lanes.
+  /// Reports that the `may_fail` wait that ended the warp's last chunk failed for these lanes.
   virtual void fail_wait(int /*warp*/, LaneMask /*lanes*/) {}
 };
 
-/// What each warp of a launch does, from a live executor or from a file.
+/// The interface between execution and timing: the dynamic instruction stream of each warp of a
+/// launch, from the executor (execution-driven) or from a file (trace-driven).
 ///
 /// Calls that concern one SM or one cluster come from one thread at a time; others may overlap.
 /// publish() and the resolving of `ordered` events overlap with nothing.

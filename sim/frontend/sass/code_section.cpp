@@ -126,13 +126,13 @@ Control RawInstruction::control() const {
   const auto field = [&](int first_bit, int bits) -> std::uint8_t {
     return encoding[1] >> (first_bit - 64) & ((1U << bits) - 1);
   };
-  const auto counter = [&](int first_bit) {
+  const auto scoreboard = [&](int first_bit) {
     return field(first_bit, 3) < kDependenceCounters ? field(first_bit, 3) : kNoCounter;
   };
   return {.stall = field(105, 4),
           .yield = field(109, 1) == 0,
-          .write_counter = counter(110),
-          .read_counter = counter(113),
+          .write_counter = scoreboard(110),
+          .read_counter = scoreboard(113),
           .wait_mask = field(116, 6)};
 }
 

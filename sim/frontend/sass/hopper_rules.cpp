@@ -283,7 +283,8 @@ void warpgroup(Translation& t) {
   if (t.take("ARRIVE")) return;
   t.expect("DEPBAR");
   t.expect("LE");
-  if (const std::string_view counter = t.take_operand(); counter != "gsb0") refuse_operand(counter);
+  if (const std::string_view scoreboard = t.take_operand(); scoreboard != "gsb0")
+    refuse_operand(scoreboard);
   t.out.opcode = Opcode::wgmma_wait;
   t.sources(1, Type::u32);
 }

@@ -184,7 +184,7 @@ void ldgsts(Translation& t) {
   }
 }
 
-std::uint32_t counter_number(std::string_view digit) {
+std::uint32_t scoreboard_number(std::string_view digit) {
   const auto number = parse_digits(digit, 10);
   if (!number || *number >= kDependenceCounters) refuse_operand(digit);
   return *number;
@@ -193,9 +193,9 @@ std::uint32_t counter_number(std::string_view digit) {
 /// `DEPBAR.LE SB0, 0x2, {1,3}`: the scoreboards in braces must reach zero.
 void depbar(Translation& t) {
   if (t.take("LE")) {
-    std::string_view counter = t.take_operand();
-    if (!consume_prefix(counter, "SB")) refuse_operand(counter);
-    t.out.sources = {Operand::immediate(counter_number(counter)), t.take_value(Type::u32)};
+    std::string_view scoreboard = t.take_operand();
+    if (!consume_prefix(scoreboard, "SB")) refuse_operand(scoreboard);
+    t.out.sources = {Operand::immediate(scoreboard_number(scoreboard)), t.take_value(Type::u32)};
   } else {
     t.out.opcode = Opcode::nop;
   }
@@ -203,7 +203,7 @@ void depbar(Translation& t) {
   std::string_view list = t.take_operand();
   if (!consume_prefix(list, "{") || !consume_suffix(list, "}")) refuse_operand(list);
   for (const std::string_view digit : split(list, ',')) {
-    t.out.control.wait_mask |= 1U << counter_number(digit);
+    t.out.control.wait_mask |= 1U << scoreboard_number(digit);
   }
 }
 

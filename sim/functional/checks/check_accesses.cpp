@@ -11,11 +11,11 @@ namespace {
 
 /// The register and lane that hold one word of the data at a lane's address. For ldmatrix and
 /// stmatrix, each matrix row is spread over four lanes.
-struct WordPlace {
+struct WordLocation {
   int row, lane;
 };
-WordPlace place_of_word(bool is_matrix, int lane, int word) {
-  return is_matrix ? WordPlace{lane / 8, lane % 8 * 4 + word} : WordPlace{word, lane};
+WordLocation locate_word(bool is_matrix, int lane, int word) {
+  return is_matrix ? WordLocation{lane / 8, lane % 8 * 4 + word} : WordLocation{word, lane};
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ SharedMemoryChecks& WarpChecker::shared_of(int rank) const {
   return frame_->block->cluster->checks[rank];
 }
 
-WarpChecker::SharedPlace WarpChecker::shared_place(const std::byte* byte) const {
+WarpChecker::SharedLocation WarpChecker::locate_shared(const std::byte* byte) const {
   const BlockState& block = *frame_->block;
   const U64 own_offset = byte - block.shared_of(block.rank).data();
   if (own_offset < block.shared_bytes) return {shared_of(block.rank), static_cast<U32>(own_offset)};
@@ -34,7 +34,7 @@ WarpChecker::SharedPlace WarpChecker::shared_place(const std::byte* byte) const 
 
 /// The shadow of an area of shared or local memory; null for global and constant memory.
 inline ShadowMemory* WarpChecker::shadow_of(const Area& area) {
-  if (area.space == Space::shared) return &shared_place(area.data).memory.shadow();
+  if (area.space == Space::shared) return &locate_shared(area.data).memory.shadow();
   return area.space == Space::local ? &local_ : nullptr;
 }
 
@@ -92,7 +92,7 @@ void WarpChecker::deliver_loaded(const Step& step) {
   for (std::size_t i = 0; i < rows; ++i) shadow.write(step.out[i], frame_->row(step.out[i]));
   for_each_bit(std::exchange(loaded_lanes_, 0), [&](int lane) {
     for_each_bit(loaded_[lane].undefined, [&](int byte) {
-      const WordPlace place = place_of_word(matrices != 0, lane, byte / 4);
+      const WordLocation place = locate_word(matrices != 0, lane, byte / 4);
       U32& word = shadow.target(step.out[place.row])[place.lane];
       std::as_writable_bytes(std::span(&word, 1))[byte % 4] = loaded_[lane].bytes[byte];
     });
@@ -103,12 +103,13 @@ void WarpChecker::deliver_loaded(const Step& step) {
 /// The bytes in which a lane's store differs in the shadow execution.
 ShadowBytes WarpChecker::stored_shadow(int lane, const Slot* data) {
   const U32 bytes = instruction().access_bytes;
-  if ((spoilt_ >> lane & 1) != 0) return ShadowBytes::poison(first_bytes(bytes), 0);
+  if ((poisoned_ >> lane & 1) != 0) return ShadowBytes::poison(first_bytes(bytes), 0);
   ShadowBytes stored;
   if (!shadowing_) return stored;
   const Frame& shadow = registers_.shadow_frame();
   for (U32 byte = 0; byte < bytes; ++byte) {
-    const WordPlace place = place_of_word(instruction().opcode == Opcode::stmatrix, lane, byte / 4);
+    const WordLocation place =
+        locate_word(instruction().opcode == Opcode::stmatrix, lane, byte / 4);
     const auto byte_in = [&](const Frame& frame) {
       return static_cast<std::byte>(frame.row(data[place.row])[place.lane] >> byte % 4 * 8);
     };
@@ -121,7 +122,7 @@ ShadowBytes WarpChecker::stored_shadow(int lane, const Slot* data) {
 void WarpChecker::on_store(const Area& area, LaneMask lanes, const LaneAddresses& addresses,
                            const Slot* data) {
   accessed_ = true;
-  const LaneMask suspects = shadowing_ ? lanes : lanes & spoilt_;
+  const LaneMask suspects = shadowing_ ? lanes : lanes & poisoned_;
   ShadowMemory* memory = shadow_of(area);
   if (memory == nullptr) {
     for_each_bit(suspects, [&](int lane) {
@@ -150,7 +151,7 @@ void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresse
   // Before sm_90, copies arrive at an mbarrier by this atomic. The matching wait cannot be
   // recognised, so the copies count as complete here.
   if (atom.modifiers.reduction == Reduction::count) end_copies(groups_.open(AsyncKind::copies));
-  LaneMask undefined_operands = spoilt_;
+  LaneMask undefined_operands = poisoned_;
   for (const Operand& source : atom.sources) undefined_operands |= find_undefined(source, lanes);
   ShadowMemory* memory = shadow_of(area);
   const U64 pitch = area.space == Space::local ? local_pitch_ : 0;
@@ -164,20 +165,20 @@ void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresse
                                     ? memory->origin(offset + std::countr_zero(old), side(lane))
                                     : origin_in_global(lane, area, place, old));
     }
-    const bool spoils = (undefined_operands >> lane & 1) != 0 || (old != 0 && !replaces);
+    const bool poisons = (undefined_operands >> lane & 1) != 0 || (old != 0 && !replaces);
     if (memory == nullptr) {
-      if (spoils) report(origin_, lane, Effect::stored);
+      if (poisons) report(origin_, lane, Effect::stored);
       return;
     }
     if (old != 0) memory->write(offset, atom.access_bytes, side(lane));
-    if (spoils)
+    if (poisons)
       memory->taint(offset, ShadowBytes::poison(first_bytes(atom.access_bytes), offset), origin_);
   });
 }
 
 void WarpChecker::check_pending_reads(const Area& area, LaneMask lanes,
                                       const LaneAddresses& addresses) {
-  const SharedMemoryChecks& memory = shared_place(area.data).memory;
+  const SharedMemoryChecks& memory = locate_shared(area.data).memory;
   if (!memory.has_reads()) return;
   const U32 bytes = instruction().access_bytes;
   U32 first = UINT32_MAX;

@@ -44,15 +44,15 @@ void WarpChecker::on_copy_from_global(int lane, const Area& global, const std::b
                                       const std::byte* to, U32 bytes) {
   const ByteMask unwritten = unwritten_in_global(global, from, bytes);
   if (unwritten == 0) return;
-  const auto [memory, offset] = shared_place(to);
+  const auto [memory, offset] = locate_shared(to);
   memory.shadow().taint(offset, ShadowBytes::poison(unwritten, offset),
                         origin_in_global(lane, global, from, unwritten));
 }
 
 void WarpChecker::on_copy_from_shared(int lane, const std::byte* from, const std::byte* to,
                                       U32 bytes) {
-  const SharedPlace source = shared_place(from);
-  const SharedPlace target = shared_place(to);
+  const SharedLocation source = locate_shared(from);
+  const SharedLocation target = locate_shared(to);
   if (source.memory.shadow().is_defined(source.offset, bytes)) return;
   for (U32 at = 0; at < bytes; at += kGranuleBytes) {
     const ShadowBytes shadow = source.memory.shadow().read(source.offset + at, kGranuleBytes);
@@ -64,7 +64,7 @@ void WarpChecker::on_copy_from_shared(int lane, const std::byte* from, const std
 }
 
 bool WarpChecker::on_bulk_store(int lane, const std::byte* from, U32 bytes, const Area& global) {
-  const auto [memory, offset] = shared_place(from);
+  const auto [memory, offset] = locate_shared(from);
   memory.begin_read({.kind = AsyncKind::bulk_stores,
                      .owner = frame_->warp,
                      .group = groups_.open(AsyncKind::bulk_stores),
@@ -76,7 +76,7 @@ bool WarpChecker::on_bulk_store(int lane, const std::byte* from, U32 bytes, cons
 
 void WarpChecker::on_bulk_store_bytes(int lane, const std::byte* from, const Area& global,
                                       const std::byte* to, U32 bytes) {
-  const auto [memory, offset] = shared_place(from);
+  const auto [memory, offset] = locate_shared(from);
   if (const ByteMask undefined = memory.shadow().undefined_bytes(offset, bytes); undefined != 0) {
     report(memory.shadow().origin(offset + std::countr_zero(undefined), side(lane)), lane,
            Effect::stored);

@@ -40,7 +40,7 @@ void WarpChecker::execute(U32 pc, LaneMask active, LaneMask enabled, std::span<c
     execute_watched(active, steps);
   } else if (enabled != 0) {
     run_steps(steps);
-    if (shadowing_ || spoilt_ != 0 || entry_->role == Role::wgmma) follow_results();
+    if (shadowing_ || poisoned_ != 0 || entry_->role == Role::wgmma) follow_results();
   }
   if (entry_->affects_groups && enabled != 0) groups_.follow_commit(instruction());
 }
@@ -129,7 +129,7 @@ void WarpChecker::check_address(const Address& address, LaneMask lanes) {
 }
 
 void WarpChecker::spoil_results(LaneMask lanes, const Origin& origin) {
-  spoilt_ |= lanes;
+  poisoned_ |= lanes;
   origin_ = origin;
 }
 
@@ -144,12 +144,12 @@ void WarpChecker::follow_results() {
       });
     }
   }
-  if (spoilt_ != 0) {
-    for (const U32 variable : written) registers_.poison(variable, spoilt_, origin_);
+  if (poisoned_ != 0) {
+    for (const U32 variable : written) registers_.poison(variable, poisoned_, origin_);
   }
   if (!product_.empty()) finish_product();
   shadowing_ = false;
-  spoilt_ = 0;
+  poisoned_ = 0;
   update_watching();
 }
 

@@ -81,7 +81,7 @@ class WarpChecker {
   using HalfLanes = std::array<LaneMask, 2>;
   struct UndefinedFactors;
   /// A location in the shared memory of any block of the cluster.
-  struct SharedPlace {
+  struct SharedLocation {
     SharedMemoryChecks& memory;
     U32 offset;
   };
@@ -106,7 +106,7 @@ class WarpChecker {
 
   // check_accesses.cpp
   ShadowMemory* shadow_of(const Area& area);
-  SharedPlace shared_place(const std::byte* byte) const;
+  SharedLocation locate_shared(const std::byte* byte) const;
   SharedMemoryChecks& shared_of(int rank) const;
   ByteMask unwritten_in_global(const Area& area, const std::byte* place, U32 bytes) const;
   Origin origin_in_global(int lane, const Area& area, const std::byte* place, ByteMask bytes) const;
@@ -144,7 +144,7 @@ class WarpChecker {
   bool shadowing_ = false;     ///< The instruction's steps also run on shadow values.
   bool accessed_ = false;      ///< The current step accessed memory, so it must not run again.
   Origin origin_;              ///< The origin of the instruction's undefined input.
-  LaneMask spoilt_ = 0;        ///< Lanes in which all the instruction's results are undefined.
+  LaneMask poisoned_ = 0;      ///< Lanes in which all the instruction's results are undefined.
   LaneMask loaded_lanes_ = 0;  ///< Lanes that have an entry in `loaded_`.
   std::vector<ShadowBytes> loaded_;
   std::vector<HalfLanes> product_;  ///< For each result of an mma or a wgmma; empty if all defined.

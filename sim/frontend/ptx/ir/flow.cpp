@@ -85,7 +85,7 @@ void shorten_branches(Function& function) {
 
 }  // namespace
 
-void tidy_blocks(Function& function) {
+void simplify_cfg(Function& function) {
   compact_blocks(function);
   shorten_branches(function);
   compact_blocks(function);
@@ -101,42 +101,42 @@ void tidy_blocks(Function& function) {
 Dominators::Dominators(const Function& function)
     : order_(post_order(function)),
       rank_(function.blocks.size()),
-      nearest_(function.blocks.size(), kNoBlock) {
+      idom_(function.blocks.size(), kNoBlock) {
   std::reverse(order_.begin(), order_.end());
   for (std::uint32_t i = 0; i < order_.size(); ++i) rank_[order_[i]] = i;
-  nearest_[0] = 0;
+  idom_[0] = 0;
   for (bool changed = true; changed;) {
     changed = false;
     for (const BlockId block : order_) {
       BlockId found = block == 0 ? 0 : kNoBlock;
       for (const BlockId before : function.blocks[block].predecessors) {
-        if (nearest_[before] == kNoBlock) continue;
+        if (idom_[before] == kNoBlock) continue;
         found = found == kNoBlock ? before : common(found, before);
       }
-      changed |= std::exchange(nearest_[block], found) != found;
+      changed |= std::exchange(idom_[block], found) != found;
     }
   }
   number_tree();
 }
 
 void Dominators::number_tree() {
-  dominated_.assign(nearest_.size(), 1);
+  subtree_size_.assign(idom_.size(), 1);
   for (std::size_t i = order_.size(); i-- > 1;) {
-    dominated_[nearest_[order_[i]]] += dominated_[order_[i]];
+    subtree_size_[idom_[order_[i]]] += subtree_size_[order_[i]];
   }
-  place_.assign(nearest_.size(), 0);
-  std::vector<std::uint32_t> taken(nearest_.size(), 1);
+  preorder_.assign(idom_.size(), 0);
+  std::vector<std::uint32_t> taken(idom_.size(), 1);
   for (std::size_t i = 1; i < order_.size(); ++i) {
-    const BlockId parent = nearest_[order_[i]];
-    place_[order_[i]] = place_[parent] + taken[parent];
-    taken[parent] += dominated_[order_[i]];
+    const BlockId parent = idom_[order_[i]];
+    preorder_[order_[i]] = preorder_[parent] + taken[parent];
+    taken[parent] += subtree_size_[order_[i]];
   }
 }
 
 BlockId Dominators::common(BlockId first, BlockId second) const {
   while (first != second) {
     BlockId& later = rank_[first] > rank_[second] ? first : second;
-    later = nearest_[later];
+    later = idom_[later];
   }
   return first;
 }

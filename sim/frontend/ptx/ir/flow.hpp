@@ -9,7 +9,7 @@ namespace hgemmsim::ptx {
 /// Simplifies the control-flow graph: drops unreachable blocks and redundant branches, merges
 /// straight-line blocks, and fills in successors and predecessors. Blocks are renumbered. Nothing
 /// ever branches to block 0.
-void tidy_blocks(Function& function);
+void simplify_cfg(Function& function);
 
 /// The dominator tree of a function.
 class Dominators {
@@ -19,9 +19,10 @@ class Dominators {
   /// The blocks in reverse postorder, so each comes after its dominators.
   const std::vector<BlockId>& order() const { return order_; }
   std::uint32_t rank(BlockId block) const { return rank_[block]; }
-  BlockId nearest(BlockId block) const { return nearest_[block]; }
+  BlockId immediate_dominator(BlockId block) const { return idom_[block]; }
   bool dominates(BlockId first, BlockId second) const {
-    return place_[second] >= place_[first] && place_[second] < place_[first] + dominated_[first];
+    return preorder_[second] >= preorder_[first] &&
+           preorder_[second] < preorder_[first] + subtree_size_[first];
   }
 
  private:
@@ -30,10 +31,10 @@ class Dominators {
 
   std::vector<BlockId> order_;
   std::vector<std::uint32_t> rank_;
-  std::vector<BlockId> nearest_;
+  std::vector<BlockId> idom_;
   /// Preorder numbers in the dominator tree. A block's subtree has consecutive numbers.
-  std::vector<std::uint32_t> place_;
-  std::vector<std::uint32_t> dominated_;
+  std::vector<std::uint32_t> preorder_;
+  std::vector<std::uint32_t> subtree_size_;
 };
 
 /// A natural loop.

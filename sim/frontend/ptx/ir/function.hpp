@@ -20,7 +20,7 @@ using RegisterId = std::uint32_t;
 using BlockId = std::uint32_t;
 
 /// The scoreboard that counts groups of cp.async.
-constexpr std::uint8_t kCopyCounter = 0;
+constexpr std::uint8_t kCopyScoreboard = 0;
 
 /// An IR instruction.
 struct Node : Instruction {

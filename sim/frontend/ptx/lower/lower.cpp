@@ -75,7 +75,7 @@ LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& p
     if (!block.ends_with(Opcode::bra)) continue;
     block.nodes.back().target = labelled.at(block.nodes.back().target);
   }
-  tidy_blocks(context.function);
+  simplify_cfg(context.function);
   return {std::move(context.function), std::move(refused), context.frame};
 }
 

@@ -144,7 +144,7 @@ ProductTypes take_product_types(Suffixes& suffixes) {
         return (entry.factors & type_set(a)) != 0 && (entry.sums & type_set(sum)) != 0;
       });
   if (form == kProductForms.end())
-    throw Refusal{"the types of the factors and the sum do not go together"};
+    throw Refusal{"the input and accumulator types are not compatible"};
   const bool mixed = suffixes.type(form->factors) != a;
   const bool saturate = sum == Type::s32 && suffixes.accept("satfinite");
   return {sum, a, {.saturate = saturate, .mixed = mixed}};

@@ -11,7 +11,7 @@ namespace hgemmsim::ptx {
 namespace {
 
 constexpr TypeSet kMemoryTypes = kIntegerTypes | kByteTypes | kRealTypes;
-constexpr int kWidestAccess = 16;
+constexpr int kMaxAccessBytes = 16;
 constexpr std::uint64_t kMaxPendingGroups = 63;
 
 struct Ordering {
@@ -59,7 +59,7 @@ struct Elements {
 Elements take_elements(Suffixes& suffixes) {
   const std::string_view vector = suffixes.accept_one_of({"v2", "v4"});
   const Elements elements{suffixes.type(kMemoryTypes), vector.empty() ? 1 : vector.back() - '0'};
-  if (elements.bytes() > kWidestAccess) throw Refusal{"an access may have at most 16 bytes"};
+  if (elements.bytes() > kMaxAccessBytes) throw Refusal{"an access may have at most 16 bytes"};
   return elements;
 }
 
@@ -182,7 +182,7 @@ void lower_atomic(Lowering& in, bool returns) {
   const std::string_view vector =
       is_float(type) && type != Type::f64 ? in.suffixes.accept_one_of({"v2", "v4", "v8"}) : "";
   const Elements data{type, vector.empty() ? 1 : vector.back() - '0'};
-  if (data.bytes() > kWidestAccess) throw Refusal{"an access may have at most 16 bytes"};
+  if (data.bytes() > kMaxAccessBytes) throw Refusal{"an access may have at most 16 bytes"};
   const bool signals = !returns && take_signal(in.suffixes);
   const Space space = in.suffixes.space({Space::global, Space::shared});
   in.drop_cache_hints();
@@ -253,7 +253,7 @@ void lower_isspacep(Lowering& in) {
 }
 
 /// Lowers a cache hint (prefetch, applypriority or discard) to nothing.
-void lower_advice(Lowering& in) {
+void lower_cache_hint(Lowering& in) {
   in.suffixes.space({Space::global, Space::local, Space::constant});
   take_parameter_space(in.suffixes);
   in.suffixes.expect_one_of({"L1", "L2", "L2::evict_last", "L2::evict_normal", "tensormap"});
@@ -281,8 +281,8 @@ void lower_copy(Lowering& in) {
   in.drop_cache_hints();
   in.suffixes.finish();
   in.expect_terms(3, 4);
-  const std::uint64_t bytes = Lowering::count(in.term(2), kWidestAccess);
-  if (bytes != kWidestAccess && (bypass || (bytes != 4 && bytes != 8))) {
+  const std::uint64_t bytes = Lowering::count(in.term(2), kMaxAccessBytes);
+  if (bytes != kMaxAccessBytes && (bypass || (bytes != 4 && bytes != 8))) {
     throw Refusal{"copies 16 bytes or, with .ca, 4 or 8"};
   }
   Operands sources;
@@ -312,10 +312,10 @@ void lower_cp(Lowering& in) {
   }
   const bool counts = action == "wait_group";
   in.expect_terms(counts ? 1 : 0);
-  if (!counts) in.emit(Opcode::cp_async_commit).control.write_counter = kCopyCounter;
+  if (!counts) in.emit(Opcode::cp_async_commit).control.write_counter = kCopyScoreboard;
   if (action == "commit_group") return;
   const std::uint64_t pending = counts ? Lowering::count(in.term(0), kMaxPendingGroups) : 0;
-  in.emit(Opcode::wait_counter, Type::none, {}, {literal(kCopyCounter), literal(pending)});
+  in.emit(Opcode::wait_counter, Type::none, {}, {literal(kCopyScoreboard), literal(pending)});
 }
 
 void emit_fence(Lowering& in, bool within_block) {
@@ -360,10 +360,10 @@ std::span<const Rule> memory_rules() {
       {"red", [](Lowering& in) { lower_atomic(in, false); }},
       {"cvta", lower_cvta},
       {"isspacep", lower_isspacep},
-      {"prefetch", lower_advice},
-      {"prefetchu", lower_advice},
-      {"applypriority", lower_advice},
-      {"discard", lower_advice},
+      {"prefetch", lower_cache_hint},
+      {"prefetchu", lower_cache_hint},
+      {"applypriority", lower_cache_hint},
+      {"discard", lower_cache_hint},
       {"createpolicy", lower_createpolicy},
       {"cp", lower_cp},
       {"fence", lower_fence},

@@ -16,7 +16,8 @@ constexpr std::uint32_t kFrameAlignment = 16;
 
 /// The caller-saved registers of each call, by the call's number, with 64-bit ones first. A call's
 /// result is written just before its Opcode::ret, so it is not live on entry to that block.
-std::map<std::uint32_t, Operands> find_kept(const Function& function, const Operand& frame) {
+std::map<std::uint32_t, Operands> find_caller_saved(const Function& function,
+                                                    const Operand& frame) {
   std::map<std::uint32_t, Operands> kept;
   const Liveness liveness(function);
   LiveSet live(function);
@@ -35,11 +36,11 @@ std::map<std::uint32_t, Operands> find_kept(const Function& function, const Oper
   return kept;
 }
 
-/// Iterates find_kept() to a fixed point: saving a register is a use, which can make it live across
-/// an earlier call.
-std::map<std::uint32_t, Operands> settle_kept(Function& function, const Operand& frame) {
+/// Iterates find_caller_saved() to a fixed point: saving a register is a use, which can make it
+/// live across an earlier call.
+std::map<std::uint32_t, Operands> solve_caller_saved(Function& function, const Operand& frame) {
   for (;;) {
-    std::map<std::uint32_t, Operands> kept = find_kept(function, frame);
+    std::map<std::uint32_t, Operands> kept = find_caller_saved(function, frame);
     bool grew = false;
     for_each_node(function, [&](Node& node) {
       if (node.opcode != Opcode::call) return;
@@ -50,7 +51,7 @@ std::map<std::uint32_t, Operands> settle_kept(Function& function, const Operand&
   }
 }
 
-void transfer_kept(Builder& build, bool saves, const Operands& registers, Address address) {
+void save_or_restore(Builder& build, bool saves, const Operands& registers, Address address) {
   for (const Operand& held : registers) {
     const bool is_predicate = held.kind == Operand::Kind::predicate;
     const Operand word = is_predicate ? build.select(held, literal(1), literal(0)) : held;
@@ -69,7 +70,7 @@ void transfer_kept(Builder& build, bool saves, const Operands& registers, Addres
 }  // namespace
 
 std::uint32_t build_stack(Function& function, const Operand& frame, std::uint32_t local_bytes) {
-  std::map<std::uint32_t, Operands> kept = settle_kept(function, frame);
+  std::map<std::uint32_t, Operands> kept = solve_caller_saved(function, frame);
   const Address area{
       .space = Space::local, .base = frame, .offset = round_up(local_bytes, kFrameAlignment)};
   std::uint64_t frame_bytes = area.offset;
@@ -88,12 +89,12 @@ std::uint32_t build_stack(Function& function, const Operand& frame, std::uint32_
       }
       Builder build(function, block.nodes, node, *node);
       if (!saves) build.copy(frame, build.add(frame, literal(-frame_bytes)));
-      transfer_kept(build, saves, kept[node->target], area);
+      save_or_restore(build, saves, kept[node->target], area);
       if (saves) build.copy(frame, build.add(frame, literal(frame_bytes)));
       node = block.nodes.erase(node);
     }
   }
-  return std::min(frame_bytes * kDeepestRecursion, kMaxLocalBytes);
+  return std::min(frame_bytes * kMaxRecursionDepth, kMaxLocalBytes);
 }
 
 }  // namespace hgemmsim::ptx

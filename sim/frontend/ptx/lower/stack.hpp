@@ -6,7 +6,7 @@
 
 namespace hgemmsim::ptx {
 
-constexpr std::uint32_t kDeepestRecursion = 128;
+constexpr std::uint32_t kMaxRecursionDepth = 128;
 
 /// Replaces the Opcode::call and Opcode::ret around each recursive call by code that saves and
 /// restores the live registers in local memory. `frame` is the frame pointer: the offset of the

@@ -22,7 +22,7 @@ MatrixShape take_wgmma_shape(Suffixes& suffixes, Type factor) {
 
 bool is_minus_one(const Term& scale) {
   if (scale.kind != Term::Kind::integer || (scale.value != 1 && scale.value != ~0ULL)) {
-    throw Refusal{"a factor's scale must be 1 or -1"};
+    throw Refusal{"the scale of A or B must be 1 or -1"};
   }
   return scale.value != 1;
 }

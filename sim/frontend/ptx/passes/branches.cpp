@@ -48,7 +48,7 @@ bool polls(const Node& node) {
 
 }  // namespace
 
-void convert_short_branches(Function& function) {
+void if_convert(Function& function) {
   const Liveness liveness(function);
   for (BlockId id = 0; id + 2 < function.blocks.size(); ++id) {
     Block& head = function.blocks[id];
@@ -63,7 +63,7 @@ void convert_short_branches(Function& function) {
     guard_arm(first, inverted(taken), id + 2, liveness);
     if (has_else) guard_arm(second, taken, id + 3, liveness);
   }
-  tidy_blocks(function);
+  simplify_cfg(function);
 }
 
 void yield_in_polling_loops(Function& function) {

@@ -26,7 +26,7 @@ class Coalescer {
   explicit Coalescer(Function& function)
       : function_(function),
         leader_(function.registers.size()),
-        conflicts_(function.registers.size()),
+        interferences_(function.registers.size()),
         copied_(function.registers.size()) {
     std::iota(leader_.begin(), leader_.end(), 0);
   }
@@ -42,13 +42,13 @@ class Coalescer {
         copied_[copies.back().second] = true;
       }
     }
-    find_conflicts();
+    build_interference_graph();
     for (const auto& [to, from] : copies) unite(leader(to), leader(from));
     return rename();
   }
 
  private:
-  void find_conflicts() {
+  void build_interference_graph() {
     const Liveness liveness(function_);
     LiveSet live(function_);
     for (BlockId block = 0; block < function_.blocks.size(); ++block) {
@@ -57,18 +57,18 @@ class Coalescer {
       std::for_each(nodes.rbegin(), nodes.rend(), [&](const Node& node) {
         if (copies_whole_register(function_, node)) live.erase(node.sources[0].index);
         for (const Operand& result : node.destinations) live.insert(result.index);
-        for (const Operand& result : node.destinations) add_conflicts(result.index, live);
+        for (const Operand& result : node.destinations) add_interferences(result.index, live);
         live.step_back(node);
       });
     }
   }
 
-  void add_conflicts(RegisterId written, const LiveSet& live) {
+  void add_interferences(RegisterId written, const LiveSet& live) {
     if (!copied_[written]) return;
     for (const RegisterId other : live.members()) {
       if (!copied_[other] || other == written) continue;
-      conflicts_[written].push_back(other);
-      conflicts_[other].push_back(written);
+      interferences_[written].push_back(other);
+      interferences_[other].push_back(written);
     }
   }
 
@@ -78,13 +78,13 @@ class Coalescer {
   }
 
   void unite(RegisterId kept, RegisterId merged) {
-    if (conflicts_[kept].size() < conflicts_[merged].size()) std::swap(kept, merged);
-    const std::vector<RegisterId>& fewer = conflicts_[merged];
+    if (interferences_[kept].size() < interferences_[merged].size()) std::swap(kept, merged);
+    const std::vector<RegisterId>& fewer = interferences_[merged];
     const auto is_kept = [&](RegisterId other) { return leader(other) == kept; };
     if (kept == merged || std::any_of(fewer.begin(), fewer.end(), is_kept)) return;
     leader_[merged] = kept;
-    conflicts_[kept].insert(conflicts_[kept].end(), fewer.begin(), fewer.end());
-    conflicts_[merged] = std::vector<RegisterId>();
+    interferences_[kept].insert(interferences_[kept].end(), fewer.begin(), fewer.end());
+    interferences_[merged] = std::vector<RegisterId>();
   }
 
   bool rename() {
@@ -103,7 +103,7 @@ class Coalescer {
 
   Function& function_;
   std::vector<RegisterId> leader_;
-  std::vector<std::vector<RegisterId>> conflicts_;
+  std::vector<std::vector<RegisterId>> interferences_;
   std::vector<bool> copied_;
 };
 
@@ -133,7 +133,7 @@ void coalesce_copies(Function& function) {
   for (int round = 0; round < kCoalescingRounds; ++round) {
     if (!Coalescer(function).run(hot_first)) break;
   }
-  tidy_blocks(function);
+  simplify_cfg(function);
 }
 
 }  // namespace hgemmsim::ptx

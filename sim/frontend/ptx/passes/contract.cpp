@@ -31,7 +31,7 @@ bool multiplies_by_one(const Node& product) {
 std::optional<Summand> product_in(const Node& sum, int position, const Values& values) {
   if (!sum.may_contract || sum.opcode == Opcode::mul || sum.sources[0] == sum.sources[1])
     return std::nullopt;
-  const Node* negation = values.only_for_this(Opcode::neg, sum.sources[position]);
+  const Node* negation = values.single_use_definition(Opcode::neg, sum.sources[position]);
   const Node* product = values.defined_by(
       Opcode::mul, negation != nullptr ? negation->sources[0] : sum.sources[position]);
   if (product == nullptr || !product->may_contract || product->type != sum.type ||

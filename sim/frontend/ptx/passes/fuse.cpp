@@ -72,7 +72,7 @@ constexpr auto kLogicOperations = std::to_array<LogicOperation>({
 });
 
 bool fuse_comparison(Node& node, const LogicOperation& outer, int position, const Values& values) {
-  const Node* test = values.only_for_this(Opcode::setp, node.sources[position]);
+  const Node* test = values.single_use_definition(Opcode::setp, node.sources[position]);
   if (test == nullptr || test->sources.size() != 2) return false;
   rewrite(node, Opcode::setp, test->type,
           {test->sources[0], test->sources[1], node.sources[1 - position]}, test->modifiers);
@@ -87,7 +87,7 @@ bool fuse_bitwise(Node& node, const LogicOperation& outer, int position, const V
   constexpr unsigned kB = 0xcc;
   constexpr unsigned kC = 0xaa;
   for (const LogicOperation& operation : kLogicOperations) {
-    const Node* inner = values.only_for_this(operation.opcode, node.sources[position]);
+    const Node* inner = values.single_use_definition(operation.opcode, node.sources[position]);
     if (inner == nullptr) continue;
     rewrite(node, Opcode::lop3, Type::u32,
             {inner->sources[0], inner->sources[1], node.sources[1 - position],

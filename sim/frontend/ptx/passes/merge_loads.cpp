@@ -11,7 +11,7 @@
 namespace hgemmsim::ptx {
 namespace {
 
-constexpr int kWidestLoad = 16;
+constexpr int kMaxLoadBytes = 16;
 constexpr int kMaxMergedElements = 4;
 constexpr int kAlignmentDepth = 8;
 
@@ -53,7 +53,7 @@ class LoadGroup {
   void merge(Function& function, Nodes& nodes, const Values& values) {
     const int each = loads_.front()->access_bytes;
     const int alignment = 1 << std::min(zero_bits(loads_.front()->address.base, values), 4);
-    for (int bytes = std::min({kWidestLoad, kMaxMergedElements * each, alignment}); bytes > each;
+    for (int bytes = std::min({kMaxLoadBytes, kMaxMergedElements * each, alignment}); bytes > each;
          bytes /= 2) {
       std::map<std::int64_t, std::vector<Nodes::iterator>> windows;
       for (const auto load : loads_) {
@@ -106,13 +106,13 @@ void merge_shared_loads(Function& function) {
   const Values values(function);
   for (Block& block : function.blocks) {
     std::map<std::tuple<int, Operand::Kind, RegisterId, std::uint64_t, int>, LoadGroup> groups;
-    int stretch = 0;
+    int region = 0;
     for (auto node = block.nodes.begin(); node != block.nodes.end(); ++node) {
       const Operand& base = node->address.base;
       if (is_mergeable(function, *node)) {
-        groups[{stretch, base.kind, base.index, base.value, node->access_bytes}].add(node);
+        groups[{region, base.kind, base.index, base.value, node->access_bytes}].add(node);
       } else if (has_side_effect(*node)) {
-        ++stretch;
+        ++region;
       }
     }
     for (auto& [key, group] : groups) group.merge(function, block.nodes, values);

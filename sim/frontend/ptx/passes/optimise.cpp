@@ -11,14 +11,14 @@ void clean(Function& function) {
 void remove_repeated_work(Function& function) {
   clean(function);
   hoist_loop_invariants(function);
-  share_common_values(function);
+  eliminate_common_subexpressions(function);
   clean(function);
 }
 
 }  // namespace
 
 void optimise(Function& function) {
-  rename_values(function);
+  convert_to_ssa(function);
   clean(function);
   evaluate_constant_functions(function);
   contract_multiply_adds(function);
@@ -31,7 +31,7 @@ void optimise(Function& function) {
 
   tie_accumulators(function);
   coalesce_copies(function);
-  convert_short_branches(function);
+  if_convert(function);
   yield_in_polling_loops(function);
 }
 

@@ -9,7 +9,7 @@ namespace hgemmsim::ptx {
 void optimise(Function& function);
 
 /// Converts the function to the SSA form that values.hpp describes.
-void rename_values(Function& function);
+void convert_to_ssa(Function& function);
 
 // These passes preserve SSA form.
 
@@ -23,7 +23,7 @@ void contract_multiply_adds(Function& function);
 /// Moves the constant part of each address into its offset.
 void fold_address_offsets(Function& function);
 void hoist_loop_invariants(Function& function);
-void share_common_values(Function& function);
+void eliminate_common_subexpressions(Function& function);
 /// Load vectorisation: merges adjacent shared-memory loads, where their alignment is certain.
 void merge_shared_loads(Function& function);
 /// Instruction combining: fuses pairs of nodes that are one machine instruction.
@@ -37,7 +37,7 @@ void tie_accumulators(Function& function);
 void coalesce_copies(Function& function);
 
 /// If-conversion: replaces branches over a few instructions by predication.
-void convert_short_branches(Function& function);
+void if_convert(Function& function);
 /// Inserts a yield in spin loops, so that the warp's other paths can make progress.
 void yield_in_polling_loops(Function& function);
 

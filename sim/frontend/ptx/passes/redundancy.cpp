@@ -68,7 +68,7 @@ void hoist_loop_invariants(Function& function) {
   // For each register, the header of the last loop that was found to define it.
   std::vector<BlockId> varies_in(function.registers.size());
   for (const Loop& loop : find_loops(function, dominators)) {
-    Block& before = function.blocks[dominators.nearest(loop.header)];
+    Block& before = function.blocks[dominators.immediate_dominator(loop.header)];
     for (const BlockId id : loop.blocks) {
       Nodes& nodes = function.blocks[id].nodes;
       for (auto next = nodes.begin(); next != nodes.end();) {
@@ -86,7 +86,7 @@ void hoist_loop_invariants(Function& function) {
   }
 }
 
-void share_common_values(Function& function) {
+void eliminate_common_subexpressions(Function& function) {
   const Dominators dominators(function);
   std::unordered_map<std::uint64_t, std::vector<std::pair<const Node*, BlockId>>> computed;
   std::unordered_map<RegisterId, RegisterId> replaced;

@@ -39,7 +39,7 @@ class Renamer {
     for (BlockId id = 0; id < function.blocks.size(); ++id) {
       for (const RegisterId variable : liveness_.on_entry(id)) {
         if (!is_variable(variable)) continue;
-        arrivals_[id].push_back({variable, is_meeting(id) ? fresh(variable, true) : 0});
+        arrivals_[id].push_back({variable, is_merge_point(id) ? fresh(variable, true) : 0});
       }
     }
   }
@@ -51,7 +51,7 @@ class Renamer {
     const auto body = block.nodes.begin();
     Builder at_start(function_, block.nodes, body, first);
     for (const auto& [variable, carrier] : arrivals_[id]) {
-      current_[variable] = is_meeting(id) ? read_joined(at_start, carrier) : carrier;
+      current_[variable] = is_merge_point(id) ? read_joined(at_start, carrier) : carrier;
     }
     for (auto node = body; node != block.nodes.end();) node = rename_node(block.nodes, node);
 
@@ -59,7 +59,7 @@ class Renamer {
     Builder at_end(function_, block.nodes, block.tail(), last);
     for (const BlockId next : block.successors) {
       for (auto& [variable, carrier] : arrivals_[next]) {
-        if (is_meeting(next)) {
+        if (is_merge_point(next)) {
           at_end.copy(function_.operand(carrier), function_.operand(current_[variable]));
         } else {
           carrier = current_[variable];
@@ -76,7 +76,7 @@ class Renamer {
   };
 
   bool is_variable(RegisterId id) const { return writes_[id] > 1; }
-  bool is_meeting(BlockId id) const { return function_.blocks[id].predecessors.size() > 1; }
+  bool is_merge_point(BlockId id) const { return function_.blocks[id].predecessors.size() > 1; }
 
   RegisterId fresh(RegisterId like, bool joined) {
     return function_.add_register({.bits = function_.registers[like].bits, .joined = joined}).index;
@@ -118,7 +118,7 @@ class Renamer {
 
 }  // namespace
 
-void rename_values(Function& function) {
+void convert_to_ssa(Function& function) {
   define_on_entry(function);
   Renamer renamer(function);
   const Dominators dominators(function);
@@ -147,7 +147,7 @@ Node* Values::defined_by(Opcode opcode, const Operand& operand) const {
   return matches ? node : nullptr;
 }
 
-Node* Values::only_for_this(Opcode opcode, const Operand& operand) const {
+Node* Values::single_use_definition(Opcode opcode, const Operand& operand) const {
   Node* node = defined_by(opcode, operand);
   return node != nullptr && readers(operand) == 1 ? node : nullptr;
 }

@@ -23,7 +23,7 @@ class Values {
   /// unmodified.
   Node* defined_by(Opcode opcode, const Operand& operand) const;
   /// As defined_by(), if the value has a single use.
-  Node* only_for_this(Opcode opcode, const Operand& operand) const;
+  Node* single_use_definition(Opcode opcode, const Operand& operand) const;
   std::uint32_t readers(const Operand& operand) const { return readers_[operand.index]; }
 
  private:

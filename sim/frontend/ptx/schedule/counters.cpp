@@ -17,41 +17,42 @@ namespace {
 
 /// Operations that are still pending at the end of their block have scoreboards of their own, so
 /// that a prefetch from global memory delays nothing else.
-constexpr std::uint8_t kLastingCounter = 4;
-constexpr std::uint8_t kPrefetchCounter = 5;
+constexpr std::uint8_t kLiveOutScoreboard = 4;
+constexpr std::uint8_t kPrefetchScoreboard = 5;
 
 constexpr std::size_t kNotInBlock = std::numeric_limits<std::size_t>::max();
 
-using CounterMask = std::uint8_t;
+using ScoreboardMask = std::uint8_t;
 
-constexpr CounterMask mask_of(std::uint8_t counter) {
-  return counter == kNoCounter ? 0 : 1 << counter;
+constexpr ScoreboardMask mask_of(std::uint8_t scoreboard) {
+  return scoreboard == kNoCounter ? 0 : 1 << scoreboard;
 }
 
 /// The data-flow state: the scoreboards that guard each register's pending writes and reads.
 class Outstanding {
  public:
-  CounterMask counters() const {
-    CounterMask all = 0;
+  ScoreboardMask scoreboards() const {
+    ScoreboardMask all = 0;
     for (const auto& [id, held] : registers_) all |= held.writing | held.reading;
     return all;
   }
 
   /// Sets the node's wait mask, and updates the state to that after the node.
   void step(Node& node) {
-    CounterMask& wait = node.control.wait_mask;
+    ScoreboardMask& wait = node.control.wait_mask;
     wait = 0;
     for_each_register_read(node, [&](const Operand& read) { wait |= find(read.index).writing; });
     for (const Operand& result : node.destinations) {
       wait |= find(result.index).writing | find(result.index).reading;
     }
     if (wait != 0) release(wait);
-    if (const CounterMask counter = mask_of(node.control.write_counter)) {
-      for (const Operand& result : node.destinations) registers_[result.index].writing |= counter;
+    if (const ScoreboardMask scoreboard = mask_of(node.control.write_counter)) {
+      for (const Operand& result : node.destinations)
+        registers_[result.index].writing |= scoreboard;
     }
-    if (const CounterMask counter = mask_of(node.control.read_counter)) {
+    if (const ScoreboardMask scoreboard = mask_of(node.control.read_counter)) {
       for_each_register_read(node, [&](const Operand& read) {
-        if (read.kind == Operand::Kind::reg) registers_[read.index].reading |= counter;
+        if (read.kind == Operand::Kind::reg) registers_[read.index].reading |= scoreboard;
       });
     }
   }
@@ -70,7 +71,7 @@ class Outstanding {
 
  private:
   struct Held {
-    CounterMask writing = 0, reading = 0;
+    ScoreboardMask writing = 0, reading = 0;
   };
 
   Held find(RegisterId id) const {
@@ -78,11 +79,11 @@ class Outstanding {
     return found == registers_.end() ? Held() : found->second;
   }
 
-  void release(CounterMask counters) {
+  void release(ScoreboardMask scoreboards) {
     for (auto entry = registers_.begin(); entry != registers_.end();) {
       Held& held = entry->second;
-      held.writing &= ~counters;
-      held.reading &= ~counters;
+      held.writing &= ~scoreboards;
+      held.reading &= ~scoreboards;
       entry = (held.writing | held.reading) == 0 ? registers_.erase(entry) : std::next(entry);
     }
   }
@@ -109,23 +110,23 @@ std::vector<Outstanding> place_waits(Function& function) {
 
 /// A request for a scoreboard that is set and waited for within one block. `raised` and `awaited`
 /// are node indices in the block.
-struct Demand {
-  std::uint8_t* counter;
+struct Request {
+  std::uint8_t* scoreboard;
   std::size_t raised, awaited;
   int done_cycle, awaited_cycle;
 };
 
 /// Assigns scoreboards to operations that outlast the block, and returns the block's other requests
 /// in order.
-std::vector<Demand> find_demands(Block& block, bool in_loop, const Datapath& datapath) {
+std::vector<Request> find_requests(Block& block, bool in_loop, const Datapath& datapath) {
   std::vector<Node*> nodes;
   for (Node& node : block.nodes) nodes.push_back(&node);
   std::unordered_map<RegisterId, std::size_t> next_use;
   std::unordered_map<RegisterId, std::size_t> next_write;
-  const auto next = [](auto& places, const Operand& operand) {
-    return places.try_emplace(operand.index, kNotInBlock).first->second;
+  const auto next = [](auto& indices, const Operand& operand) {
+    return indices.try_emplace(operand.index, kNotInBlock).first->second;
   };
-  std::vector<Demand> demands;
+  std::vector<Request> requests;
   for (std::size_t i = nodes.size(); i-- > 0;) {
     Node& node = *nodes[i];
     std::size_t used = kNotInBlock;
@@ -141,71 +142,71 @@ std::vector<Demand> find_demands(Block& block, bool in_loop, const Datapath& dat
     if (!has_variable_latency(node)) continue;
 
     if (used != kNotInBlock) {
-      demands.push_back({&node.control.write_counter, i, used,
-                         node.cycle + planned_latency(node, datapath), nodes[used]->cycle});
+      requests.push_back({&node.control.write_counter, i, used,
+                          node.cycle + planned_latency(node, datapath), nodes[used]->cycle});
     } else if (!node.destinations.empty()) {
-      node.control.write_counter = may_miss(node) ? kPrefetchCounter : kLastingCounter;
+      node.control.write_counter = may_miss(node) ? kPrefetchScoreboard : kLiveOutScoreboard;
     }
     // Once its result has arrived, a node has read its sources.
     if (overwritten < used) {
-      demands.push_back({&node.control.read_counter, i, overwritten,
-                         node.cycle + pipe_occupancy(node, datapath), nodes[overwritten]->cycle});
+      requests.push_back({&node.control.read_counter, i, overwritten,
+                          node.cycle + pipe_occupancy(node, datapath), nodes[overwritten]->cycle});
     } else if (used == kNotInBlock && in_loop && node.address.space != Space::none) {
-      node.control.read_counter = kLastingCounter;
+      node.control.read_counter = kLiveOutScoreboard;
     }
   }
-  std::reverse(demands.begin(), demands.end());
-  return demands;
+  std::reverse(requests.begin(), requests.end());
+  return requests;
 }
 
 /// Gives each request a free scoreboard, or else shares the one whose first waiter is delayed
 /// least.
-void meet_demands(const std::vector<Demand>& demands, CounterMask reserved) {
-  std::array<Demand, kDependenceCounters> sharers{};
-  for (const Demand& demand : demands) {
-    const auto shared_with = [&](const Demand& earlier) {
-      if (earlier.awaited <= demand.raised) return demand;
-      Demand both = earlier.awaited < demand.awaited ? earlier : demand;
-      both.done_cycle = std::max(earlier.done_cycle, demand.done_cycle);
+void grant_requests(const std::vector<Request>& requests, ScoreboardMask reserved) {
+  std::array<Request, kDependenceCounters> sharers{};
+  for (const Request& request : requests) {
+    const auto shared_with = [&](const Request& earlier) {
+      if (earlier.awaited <= request.raised) return request;
+      Request both = earlier.awaited < request.awaited ? earlier : request;
+      both.done_cycle = std::max(earlier.done_cycle, request.done_cycle);
       return both;
     };
-    const auto cost = [&](std::uint8_t counter) {
-      const Demand both = shared_with(sharers[counter]);
-      return std::tuple((reserved & mask_of(counter)) != 0,
-                        sharers[counter].awaited > demand.raised,
+    const auto cost = [&](std::uint8_t scoreboard) {
+      const Request both = shared_with(sharers[scoreboard]);
+      return std::tuple((reserved & mask_of(scoreboard)) != 0,
+                        sharers[scoreboard].awaited > request.raised,
                         both.done_cycle - both.awaited_cycle);
     };
     std::uint8_t best = 0;
-    for (std::uint8_t counter = 1; counter < kDependenceCounters; ++counter) {
-      if (cost(counter) < cost(best)) best = counter;
+    for (std::uint8_t scoreboard = 1; scoreboard < kDependenceCounters; ++scoreboard) {
+      if (cost(scoreboard) < cost(best)) best = scoreboard;
     }
     sharers[best] = shared_with(sharers[best]);
-    *demand.counter = best;
+    *request.scoreboard = best;
   }
 }
 
 }  // namespace
 
 void assign_counters(Function& function, const Datapath& datapath) {
-  CounterMask for_copies = 0;
+  ScoreboardMask for_copies = 0;
   for_each_node(function, [&](const Node& node) {
     if (node.opcode == Opcode::cp_async_commit || node.opcode == Opcode::wait_counter) {
-      for_copies = mask_of(kCopyCounter);
+      for_copies = mask_of(kCopyScoreboard);
     }
   });
   const std::vector<BlockId> loops = innermost_loops(function);
-  std::vector<std::vector<Demand>> demands;
-  demands.reserve(function.blocks.size());
+  std::vector<std::vector<Request>> requests;
+  requests.reserve(function.blocks.size());
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
-    demands.push_back(find_demands(function.blocks[id], loops[id] != 0, datapath));
+    requests.push_back(find_requests(function.blocks[id], loops[id] != 0, datapath));
   }
   const std::vector<Outstanding> lasting = place_waits(function);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
-    CounterMask reserved = for_copies | lasting[id].counters();
+    ScoreboardMask reserved = for_copies | lasting[id].scoreboards();
     for (const Node& node : function.blocks[id].nodes) {
       reserved |= mask_of(node.control.write_counter) | mask_of(node.control.read_counter);
     }
-    meet_demands(demands[id], reserved);
+    grant_requests(requests[id], reserved);
   }
   place_waits(function);
 }

@@ -10,16 +10,16 @@ namespace hgemmsim::ptx {
 namespace {
 
 /// Longer blocks are split into scheduling regions, since the time is quadratic in a region's size.
-constexpr std::uint32_t kLongestPiece = 2048;
+constexpr std::uint32_t kMaxRegionNodes = 2048;
 
 /// The ordering constraints of a node, beyond its register dependences.
 enum class Role : std::uint8_t {
   free,        ///< No constraint.
   collective,  ///< A cross-lane operation, which stays after a barrier.
   load,
-  store,    ///< Stays in order with all other stores.
-  barrier,  ///< Stays after every earlier node. Only free nodes may move above it.
-  wall,     ///< A full scheduling barrier: no node crosses it.
+  store,         ///< Stays in order with all other stores.
+  barrier,       ///< Stays after every earlier node. Only free nodes may move above it.
+  full_barrier,  ///< A full scheduling barrier: no node crosses it.
 };
 
 Role role_of(const Node& node) {
@@ -44,9 +44,9 @@ Role role_of(const Node& node) {
       return Role::collective;
     // No register dependence keeps the users of a wgmma's results after it.
     case Opcode::wgmma_wait:
-      return Role::wall;
+      return Role::full_barrier;
     default:
-      return reads_clock(node) ? Role::wall : Role::barrier;
+      return reads_clock(node) ? Role::full_barrier : Role::barrier;
   }
 }
 
@@ -78,13 +78,15 @@ class DependenceFinder {
       : function_(function), datapath_(datapath) {}
 
   void add(Nodes::iterator node) {
-    here_ = graph_.vertices.size();
+    current_ = graph_.vertices.size();
     graph_.vertices.push_back({node});
     const Operand& base = node->address.base;
-    const Access access{here_, &*node, base.present() ? state_of(base.index).result : 0};
+    const Access access{current_, &*node, base.present() ? state_of(base.index).result : 0};
     add_reads(*node);
     add_writes(*node);
-    add_order(here_ % kLongestPiece == kLongestPiece - 1 ? Role::wall : role_of(*node), access);
+    add_order(
+        current_ % kMaxRegionNodes == kMaxRegionNodes - 1 ? Role::full_barrier : role_of(*node),
+        access);
   }
 
   Dependences finish(const LiveSet& live_on_exit) && {
@@ -111,70 +113,70 @@ class DependenceFinder {
     return entry->second;
   }
 
-  void follow(std::optional<std::uint32_t> leader, int latency = 1) {
-    if (!leader || *leader == here_) return;
-    graph_.vertices[*leader].followers.push_back({here_, latency});
-    ++graph_.vertices[here_].leaders;
+  void depend_on(std::optional<std::uint32_t> predecessor, int latency = 1) {
+    if (!predecessor || *predecessor == current_) return;
+    graph_.vertices[*predecessor].successors.push_back({current_, latency});
+    ++graph_.vertices[current_].predecessors;
   }
 
   void add_reads(const Node& node) {
     for_each_input(node, [&](RegisterId id) {
       RegisterState& state = state_of(id);
-      if (!state.readers.empty() && state.readers.back() == here_) return;
-      state.readers.push_back(here_);
-      graph_.vertices[here_].inputs.push_back(state.result);
+      if (!state.readers.empty() && state.readers.back() == current_) return;
+      state.readers.push_back(current_);
+      graph_.vertices[current_].inputs.push_back(state.result);
       ++graph_.results[state.result].readers;
       if (!state.writer) return;
       const bool guards = node.guard.present() && node.guard.index == id;
-      follow(state.writer, planned_latency(*graph_.vertices[*state.writer].node, datapath_) +
-                               (guards ? datapath_.predicate_latency : 0));
+      depend_on(state.writer, planned_latency(*graph_.vertices[*state.writer].node, datapath_) +
+                                  (guards ? datapath_.predicate_latency : 0));
     });
   }
 
   void add_writes(const Node& node) {
     for (const Operand& destination : node.destinations) {
       RegisterState& state = registers_[destination.index];
-      follow(state.writer);
-      for (const std::uint32_t reader : state.readers) follow(reader);
-      state = {new_result(destination.index), here_};
-      graph_.vertices[here_].outputs.push_back(state.result);
+      depend_on(state.writer);
+      for (const std::uint32_t reader : state.readers) depend_on(reader);
+      state = {new_result(destination.index), current_};
+      graph_.vertices[current_].outputs.push_back(state.result);
     }
   }
 
   void add_order(Role role, const Access& access) {
-    follow(role == Role::free ? last_wall_ : last_barrier_);
+    depend_on(role == Role::free ? last_full_barrier_ : last_barrier_);
     if (role == Role::load) {
       const auto store = std::find_if(stores_.rbegin(), stores_.rend(), [&](const Access& earlier) {
         return may_overlap(access, earlier);
       });
-      if (store != stores_.rend()) follow(store->vertex);
+      if (store != stores_.rend()) depend_on(store->vertex);
       loads_.push_back(access);
     } else if (role == Role::store) {
-      if (!stores_.empty()) follow(stores_.back().vertex);
+      if (!stores_.empty()) depend_on(stores_.back().vertex);
       std::erase_if(loads_, [&](const Access& load) {
         const bool overlaps = may_overlap(load, access);
-        if (overlaps) follow(load.vertex);
+        if (overlaps) depend_on(load.vertex);
         return overlaps;
       });
       stores_.push_back(access);
     } else if (role >= Role::barrier) {
-      for (std::uint32_t i = last_barrier_.value_or(0); i < here_; ++i) follow(i);
+      for (std::uint32_t i = last_barrier_.value_or(0); i < current_; ++i) depend_on(i);
       loads_.clear();
       stores_.clear();
-      last_barrier_ = here_;
-      if (role == Role::wall) last_wall_ = here_;
+      last_barrier_ = current_;
+      if (role == Role::full_barrier) last_full_barrier_ = current_;
     }
   }
 
   const Function& function_;
   const Datapath& datapath_;
   Dependences graph_;
-  std::uint32_t here_ = 0;
+  std::uint32_t current_ = 0;
   std::unordered_map<RegisterId, RegisterState> registers_;
   std::vector<Access> loads_;  ///< Since the last barrier, and not yet followed by a store.
   std::vector<Access> stores_;
   std::optional<std::uint32_t> last_barrier_;
-  std::optional<std::uint32_t> last_wall_;
+  std::optional<std::uint32_t> last_full_barrier_;
 };
 
 }  // namespace

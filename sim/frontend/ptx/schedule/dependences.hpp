@@ -17,8 +17,8 @@ struct Dependences {
 
   struct Vertex {
     Nodes::iterator node;
-    std::vector<Edge> followers;
-    std::uint32_t leaders = 0;
+    std::vector<Edge> successors;
+    std::uint32_t predecessors = 0;
     std::vector<std::uint32_t> inputs;  ///< Distinct indices into `results`.
     std::vector<std::uint32_t> outputs;
   };

@@ -50,7 +50,7 @@ int least_stall(const Instruction& first, const Instruction& second) {
 }  // namespace
 
 void emit_program(const Function& function, const Datapath& datapath, Program& program) {
-  const Slots slots = pack_slots(function);
+  const Slots slots = allocate_slots(function);
   program.instructions = lay_out_code(function, slots);
   program.register_slots = slots.registers;
   program.predicate_slots = slots.predicates;

@@ -28,12 +28,12 @@ class ListScheduler {
         states_(graph_.vertices.size()) {
     for (std::uint32_t i = states_.size(); i-- > 0;) {
       const Dependences::Vertex& vertex = graph_.vertices[i];
-      int& chain = states_[i].chain;
-      if (!vertex.outputs.empty()) chain = planned_latency(*vertex.node, datapath);
-      for (const auto& [to, latency] : vertex.followers) {
-        chain = std::max(chain, latency + states_[to].chain);
+      int& critical_path = states_[i].critical_path;
+      if (!vertex.outputs.empty()) critical_path = planned_latency(*vertex.node, datapath);
+      for (const auto& [to, latency] : vertex.successors) {
+        critical_path = std::max(critical_path, latency + states_[to].critical_path);
       }
-      if (vertex.leaders == 0) ready_.push_back(i);
+      if (vertex.predecessors == 0) ready_.push_back(i);
     }
   }
 
@@ -47,7 +47,7 @@ class ListScheduler {
 
  private:
   struct State {
-    int chain = 0;
+    int critical_path = 0;
     int operands_ready = 0;
   };
 
@@ -73,7 +73,7 @@ class ListScheduler {
   std::uint32_t take_best() {
     std::uint32_t best = *std::min_element(ready_.begin(), ready_.end());
     const auto rank = [&](std::uint32_t i) {
-      return std::tuple(start_of(i), -states_[i].chain, i);
+      return std::tuple(start_of(i), -states_[i].critical_path, i);
     };
     auto best_rank = rank(best);
     for (const std::uint32_t i : ready_) {
@@ -94,9 +94,9 @@ class ListScheduler {
     port_free(node) = node.cycle + pipe_occupancy(node, datapath_);
     live_words_ += growth_of(i);
     for (const std::uint32_t input : vertex.inputs) --graph_.results[input].readers;
-    for (const auto& [to, latency] : vertex.followers) {
+    for (const auto& [to, latency] : vertex.successors) {
       states_[to].operands_ready = std::max(states_[to].operands_ready, node.cycle + latency);
-      if (--graph_.vertices[to].leaders == 0) ready_.push_back(to);
+      if (--graph_.vertices[to].predecessors == 0) ready_.push_back(to);
     }
   }
 

@@ -10,16 +10,16 @@ namespace hgemmsim::ptx {
 namespace {
 
 /// A half-open interval of program points, where node i reads at 2 i and writes at 2 i + 1.
-struct Span {
+struct Interval {
   std::uint32_t begin, end;
 };
 
 /// A register's live range: its intervals, latest first.
-using Lifetime = std::vector<Span>;
+using LiveRange = std::vector<Interval>;
 
-std::vector<Lifetime> find_lifetimes(const Function& function) {
+std::vector<LiveRange> find_live_ranges(const Function& function) {
   const Liveness liveness(function);
-  std::vector<Lifetime> lifetimes(function.registers.size());
+  std::vector<LiveRange> ranges(function.registers.size());
   LiveSet live(function);
   std::uint32_t now = 0;
   for (const Block& block : function.blocks) now += 2 * block.nodes.size();
@@ -27,9 +27,9 @@ std::vector<Lifetime> find_lifetimes(const Function& function) {
     const Nodes& nodes = function.blocks[id].nodes;
     const std::uint32_t start = now - 2 * nodes.size();
     const auto live_until = [&](RegisterId held, std::uint32_t end) {
-      Lifetime& lifetime = lifetimes[held];
-      if (lifetime.empty() || lifetime.back().begin > end) lifetime.push_back({start, end});
-      lifetime.back().begin = start;
+      LiveRange& range = ranges[held];
+      if (range.empty() || range.back().begin > end) range.push_back({start, end});
+      range.back().begin = start;
       live.insert(held);
     };
     liveness.load_exit(id, live);
@@ -37,13 +37,13 @@ std::vector<Lifetime> find_lifetimes(const Function& function) {
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node, now -= 2) {
       for (const Operand& result : node->destinations) {
         live_until(result.index, now);
-        lifetimes[result.index].back().begin = now - 1;
+        ranges[result.index].back().begin = now - 1;
         live.erase(result.index);
       }
       for_each_input(*node, [&](RegisterId input) { live_until(input, now - 1); });
     }
   }
-  return lifetimes;
+  return ranges;
 }
 
 /// The intervals during which each slot is occupied.
@@ -52,12 +52,12 @@ class SlotFile {
   std::uint32_t size() const { return taken_.size(); }
 
   /// Allocates the first slot, or the first aligned pair, that is free throughout a live range.
-  std::uint32_t take(const Lifetime& lifetime, int words) {
+  std::uint32_t take(const LiveRange& range, int words) {
     std::uint32_t slot = 0;
-    while (!is_free(slot, lifetime) || (words == 2 && !is_free(slot + 1, lifetime))) slot += words;
+    while (!is_free(slot, range) || (words == 2 && !is_free(slot + 1, range))) slot += words;
     taken_.resize(std::max(size(), slot + words));
     for (int word = 0; word < words; ++word) {
-      for (const Span& span : lifetime) {
+      for (const Interval& span : range) {
         if (span.begin < span.end) taken_[slot + word][span.end] = span.begin;
       }
     }
@@ -65,8 +65,8 @@ class SlotFile {
   }
 
  private:
-  bool is_free(std::uint32_t slot, const Lifetime& lifetime) const {
-    return slot >= size() || std::all_of(lifetime.begin(), lifetime.end(), [&](const Span& span) {
+  bool is_free(std::uint32_t slot, const LiveRange& range) const {
+    return slot >= size() || std::all_of(range.begin(), range.end(), [&](const Interval& span) {
              const auto later = taken_[slot].upper_bound(span.begin);
              return later == taken_[slot].end() || later->second >= span.end;
            });
@@ -78,13 +78,13 @@ class SlotFile {
 
 }  // namespace
 
-Slots pack_slots(const Function& function) {
-  const std::vector<Lifetime> lifetimes = find_lifetimes(function);
+Slots allocate_slots(const Function& function) {
+  const std::vector<LiveRange> ranges = find_live_ranges(function);
   std::vector<RegisterId> order(function.registers.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](RegisterId id) { return lifetimes[id].empty(); });
+  std::erase_if(order, [&](RegisterId id) { return ranges[id].empty(); });
   std::stable_sort(order.begin(), order.end(), [&](RegisterId a, RegisterId b) {
-    return lifetimes[a].back().begin < lifetimes[b].back().begin;
+    return ranges[a].back().begin < ranges[b].back().begin;
   });
 
   Slots slots{std::vector<std::uint32_t>(function.registers.size())};
@@ -92,7 +92,7 @@ Slots pack_slots(const Function& function) {
   SlotFile predicates;
   for (const RegisterId id : order) {
     const int words = function.registers[id].words();
-    slots.first[id] = (words == 0 ? predicates : registers).take(lifetimes[id], std::max(words, 1));
+    slots.first[id] = (words == 0 ? predicates : registers).take(ranges[id], std::max(words, 1));
   }
   slots.registers = registers.size();
   slots.predicates = predicates.size();

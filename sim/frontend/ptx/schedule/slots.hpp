@@ -15,6 +15,6 @@ struct Slots {
 };
 
 /// Linear-scan register allocation without spilling: disjoint live ranges may share a slot.
-Slots pack_slots(const Function& function);
+Slots allocate_slots(const Function& function);
 
 }  // namespace hgemmsim::ptx

@@ -22,12 +22,12 @@ class SourceTracker {
   SourceLine current() const { return current_; }
 
   void parse_loc(Lexer& lexer) {
-    const Place place = parse_place(lexer);
-    const auto file = module_.files.find(place[0]);
-    std::optional<Place> caller;
+    const Position position = parse_position(lexer);
+    const auto file = module_.files.find(position[0]);
+    std::optional<Position> caller;
     while (lexer.accept(",")) {
       if (lexer.accept("inlined_at")) {
-        caller = parse_place(lexer);
+        caller = parse_position(lexer);
       } else {
         lexer.expect("function_name");
         lexer.take();
@@ -37,34 +37,34 @@ class SourceTracker {
     const bool in_library =
         file == module_.files.end() || ("/" + file->second).find("/include/") != std::string::npos;
     if (caller && in_library) {
-      const auto known = blamed_.find(*caller);
-      current_ = known != blamed_.end() ? known->second : line_of(*caller);
+      const auto known = attributed_.find(*caller);
+      current_ = known != attributed_.end() ? known->second : line_of(*caller);
     } else {
-      current_ = line_of(place);
+      current_ = line_of(position);
     }
-    blamed_[place] = current_;
+    attributed_[position] = current_;
   }
 
  private:
-  using Place = std::array<std::uint32_t, 3>;
+  using Position = std::array<std::uint32_t, 3>;
 
-  static Place parse_place(Lexer& lexer) {
+  static Position parse_position(Lexer& lexer) {
     return {parse_index(lexer, "a file number"), parse_index(lexer, "a line"),
             parse_index(lexer, "a column")};
   }
 
-  SourceLine line_of(const Place& place) {
-    const auto file = module_.files.find(place[0]);
-    if (file == module_.files.end() || place[1] == 0) return {};
-    const auto [entry, added] = file_indices_.emplace(place[0], files_.size());
+  SourceLine line_of(const Position& position) {
+    const auto file = module_.files.find(position[0]);
+    if (file == module_.files.end() || position[1] == 0) return {};
+    const auto [entry, added] = file_indices_.emplace(position[0], files_.size());
     if (added) files_.push_back(file->second);
-    return {entry->second, place[1]};
+    return {entry->second, position[1]};
   }
 
   const Module& module_;
   std::vector<std::string>& files_;
   std::map<std::uint32_t, std::uint32_t> file_indices_;
-  std::map<Place, SourceLine> blamed_;
+  std::map<Position, SourceLine> attributed_;
   SourceLine current_;
 };
 
