@@ -24,7 +24,7 @@ ptx::Node node_of(const Instruction& instruction, const Program& program, int cy
   node.passes = instruction.passes;
   node.address.space = instruction.address.space;
   node.cycle = cycle;
-  if (node.opcode == Opcode::cp_async_commit) node.control.write_counter = ptx::kCopyCounter;
+  if (node.opcode == Opcode::cp_async_commit) node.control.write_counter = ptx::kCopyScoreboard;
   const auto add_words = [&](std::vector<Operand>& list, const Operand& operand) {
     if (operand.kind == Operand::Kind::predicate)
       list.push_back(Operand::predicate(program.register_slots + operand.index));
