@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/analysis/json_text.hpp"
 #include "sim/analysis/timeline.hpp"
 #include "sim/isa/source_place.hpp"
+#include "sim/report/json_text.hpp"
 
 namespace hgemmsim::analysis {
 namespace {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "sim/analysis/access_text.hpp"
-#include "sim/analysis/json_text.hpp"
 #include "sim/analysis/profile.hpp"
 #include "sim/analysis/roofline.hpp"
 #include "sim/isa/source_place.hpp"
 #include "sim/report/html/page.hpp"
+#include "sim/report/json_text.hpp"
 
 namespace hgemmsim::analysis {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/analysis/json_text.hpp"
+#include "sim/report/json_text.hpp"
 
 // Private to this folder's sources, so that its other headers do not include the JSON library.
 namespace hgemmsim::study {
