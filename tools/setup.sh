@@ -34,8 +34,8 @@ while (($# > 0)); do
 done
 
 install_missing g++ cmake ninja-build pkg-config libboost-program-options-dev libfmt-dev \
-  libgmock-dev libgtest-dev libhwy-dev libspdlog-dev libssl-dev libyaml-cpp-dev libzstd-dev \
-  libjs-chart.js nlohmann-json3-dev
+  libgmock-dev libgtest-dev libhwy-dev liblz4-dev libspdlog-dev libssl-dev libyaml-cpp-dev \
+  libzstd-dev libjs-chart.js nlohmann-json3-dev
 if $with_mpi; then install_missing libopenmpi-dev openmpi-bin; fi
 if $with_nvdisasm; then fetch_nvdisasm; fi
 

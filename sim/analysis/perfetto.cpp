@@ -4,15 +4,15 @@
 
 #include "sim/analysis/timeline.hpp"
 #include "sim/isa/source_place.hpp"
-#include "sim/report/json_text.hpp"
+#include "sim/report/perfetto_writer.hpp"
 
 namespace hgemmsim::analysis {
 namespace {
 
 /// Each sub-core and each unit is a process, and each of its rows a thread.
-class PerfettoWriter {
+class TimelineTracks {
  public:
-  explicit PerfettoWriter(const Program& program) {
+  explicit TimelineTracks(const Program& program) {
     for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc) {
       const std::string code = code_of(program.instructions[pc]);
       const std::size_t start = code.starts_with('@') ? code.find(' ') + 1 : 0;
@@ -23,9 +23,8 @@ class PerfettoWriter {
   }
 
   void begin_process(const std::string& name) {
-    ++process_;
     threads_.clear();
-    describe("process_name", 0, {{"name", name}});
+    writer_.begin_process(name);
   }
 
   void add_warp(const WarpTrack& warp) {
@@ -48,47 +47,30 @@ class PerfettoWriter {
     }
   }
 
-  std::string document(const Json& metadata) const {
-    return fmt::format("{{\"displayTimeUnit\":\"ns\",\"otherData\":{},\"traceEvents\":[{}\n]}}\n",
-                       json_text(metadata), std::string_view(events_).substr(1));
-  }
+  std::string document(const Json& metadata) const { return writer_.document(metadata); }
 
  private:
-  void describe(const char* what, int thread, const Json& arguments) {
-    events_ +=
-        ",\n" +
-        json_text(
-            {{"ph", "M"}, {"name", what}, {"pid", process_}, {"tid", thread}, {"args", arguments}});
-  }
-
   int thread(int row, std::string_view kind) {
-    const auto [entry, is_new] = threads_.try_emplace(row, last_thread_ + 1);
-    if (is_new)
-      describe("thread_name", ++last_thread_, {{"name", fmt::format("{} {}", kind, row)}});
+    const auto [entry, is_new] = threads_.try_emplace(row);
+    if (is_new) entry->second = writer_.add_thread(fmt::format("{} {}", kind, row));
     return entry->second;
   }
 
-  /// `name` and `arguments` are JSON. The format's unit is the microsecond.
+  /// `name` and `arguments` are JSON text. One cycle is shown as one nanosecond.
   void slice(int thread, const Span& span, const std::string& name, const std::string& arguments) {
-    const Cycle cycles = span.until - span.from;
-    events_ += fmt::format(
-        ",\n{{\"ph\":\"X\",\"name\":{},\"pid\":{},\"tid\":{},\"ts\":{}.{:03},\"dur\":{}.{:03},"
-        "\"args\":{}}}",
-        name, process_, thread, span.from / 1000, span.from % 1000, cycles / 1000, cycles % 1000,
-        arguments);
+    writer_.add_slice(thread, span.from / 1000.0, (span.until - span.from) / 1000.0, name,
+                      arguments);
   }
 
+  PerfettoWriter writer_;
   std::vector<std::string> mnemonics_, arguments_;
-  std::string events_;
-  std::map<int, int> threads_;
-  int process_ = 0;
-  int last_thread_ = 1000;  ///< Perfetto takes a thread with a process's number for its main one.
+  std::map<int, int> threads_;  ///< The thread ID of each row of the current process.
 };
 
 }  // namespace
 
 std::string perfetto_trace(const Timeline& timeline, const Report& report) {
-  PerfettoWriter writer(report.program);
+  TimelineTracks writer(report.program);
   int sub_core = -1;
   for (const WarpTrack& warp : timeline.warps) {
     if (warp.slot.sub_core != sub_core)

@@ -5,7 +5,7 @@
 
 namespace hgemmsim {
 
-/// A place in a user's file, or a flag such as "--set" with line 0.
+/// A line of a user's file, or a command-line option such as "--set" with line 0.
 struct Location {
   std::string file;
   int line = 0;
@@ -34,7 +34,7 @@ class KernelFault : public std::runtime_error {
   Kind kind_;
 };
 
-/// It waits or loops for ever.
+/// The simulated kernel has deadlocked, or seems to loop for ever.
 class KernelHang : public KernelFault {
  public:
   explicit KernelHang(const std::string& message) : KernelFault(message, Kind::hang) {}

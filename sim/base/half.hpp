@@ -6,7 +6,7 @@
 // Conversions of 16-bit floats. They are free of branches so that loops over them vectorise.
 namespace hgemmsim {
 
-/// Exact. `half` holds binary16 bits in its low half; the high half is ignored.
+/// Converts the binary16 value in the low 16 bits of `half`, exactly. The high bits are ignored.
 constexpr float half_to_float(std::uint32_t half) {
   const std::uint32_t shifted = (half & 0x7fff) << 13;
   const std::uint32_t exponent = half & 0x7c00;

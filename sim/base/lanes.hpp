@@ -12,7 +12,7 @@ constexpr int kWarpSize = 32;
 using LaneMask = std::uint32_t;
 constexpr LaneMask kAllLanes = 0xffffffff;
 
-/// One byte address a lane. Lanes outside the access's mask hold no meaningful value.
+/// The byte address of each lane. Lanes outside the access's mask hold no meaningful value.
 using LaneAddresses = std::array<std::uint64_t, kWarpSize>;
 
 /// Calls `visit(index)` for each set bit, lowest first.

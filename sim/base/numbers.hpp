@@ -6,7 +6,7 @@ namespace hgemmsim {
 
 /// A time or a duration, in cycles of the SM clock.
 using Cycle = std::int64_t;
-/// Later than any event, with room to add durations to it.
+/// A time later than any event. Durations can be added to it without overflow.
 constexpr Cycle kNever = Cycle{1} << 61;
 
 template <class T>

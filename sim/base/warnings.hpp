@@ -9,7 +9,7 @@ namespace hgemmsim {
 /// Logs the message, unless this process has logged it before.
 void warn_once(const std::string& message);
 
-/// While it lives, what this thread passes to warn_once() is kept here instead of being logged.
+/// Captures this thread's warn_once() messages during its lifetime, so that they are not logged.
 class WarningCollector {
  public:
   WarningCollector();

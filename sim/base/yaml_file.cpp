@@ -27,7 +27,7 @@ constexpr std::size_t kYamlTextLimit = 4 * kYamlFileLimit;
   throw InputError(where, fmt::format("more than {} values", with_commas(kYamlValueLimit)));
 }
 
-/// Refuses what the parser would misread, word obscurely or take long over.
+/// Rejects input that yaml-cpp would misread, report obscurely or parse very slowly.
 void check_lines(std::string_view text, const std::string& file) {
   Location where{file};
   std::ptrdiff_t commas = 0;
@@ -42,22 +42,22 @@ void check_lines(std::string_view text, const std::string& file) {
   }
 }
 
-/// YAML reads `key:value` as one word, and stumbles only on the line after it.
-void refuse_glued_colon(std::string_view text, const Location& stumble) {
+/// YAML reads `key:value` as one word, so the parser reports the error one line late.
+void refuse_glued_colon(std::string_view text, const Location& error_at) {
   const std::vector<std::string_view> lines = split(text, '\n');
-  for (int number = std::max(stumble.line - 1, 1);
-       number <= std::min<int>(stumble.line, lines.size()); ++number) {
+  for (int number = std::max(error_at.line - 1, 1);
+       number <= std::min<int>(error_at.line, lines.size()); ++number) {
     const std::string_view line = lines[number - 1];
     const std::size_t colon = line.find_first_of(": \t#");
     if (colon != std::string_view::npos && colon + 1 < line.size() && line[colon] == ':' &&
         line.find(": ") == std::string_view::npos && line[colon + 1] != '\t')
-      throw InputError({stumble.file, number}, "YAML needs a space after the colon");
+      throw InputError({error_at.file, number}, "YAML needs a space after the colon");
   }
 }
 
 bool is_quote(char letter) { return letter == '"' || letter == '\''; }
 
-/// The place of the quote that closes the one at `open`, or npos.
+/// The position of the quote that closes the one at `open`, or npos.
 std::size_t closing_quote(std::string_view text, std::size_t open) {
   const char quote = text[open];
   for (std::size_t at = open + 1; at < text.size(); ++at) {
@@ -78,7 +78,7 @@ bool resembles_entry(std::string_view line) {
 }
 
 /// yaml-cpp lets quoted text run to the end of the file, or over lines that are indented too little
-/// to continue it. Either swallows the keys that follow. `start` is the place of a scalar.
+/// to continue it. Either swallows the keys that follow. `start` is the position of a scalar.
 void refuse_open_quote(std::string_view text, std::size_t start, const Location& where) {
   while (start < text.size() && (text[start] == '&' || text[start] == '!'))  // An anchor or a tag.
     start = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n", start));
@@ -105,12 +105,12 @@ void refuse_open_quote(std::string_view text, std::size_t start, const Location&
   }
 }
 
-/// After an unclosed quote, the parser stumbles only at the next quote or at the end of the file.
-void refuse_quote_before(std::string_view text, const Location& stumble) {
-  Location where{stumble.file};
+/// After an unclosed quote, the parser fails only at the next quote or at the end of the file.
+void refuse_quote_before(std::string_view text, const Location& error_at) {
+  Location where{error_at.file};
   for (const std::string_view line : split(text, '\n')) {
-    if (++where.line > stumble.line) return;
-    char before = '-';  // The last letter that is not a space.
+    if (++where.line > error_at.line) return;
+    char before = '-';  // The last character that is not a space.
     for (std::size_t at = 0; at < line.size() && line[at] != '#'; ++at) {
       if (is_quote(line[at]) && std::string_view(":-[{,").find(before) != std::string_view::npos) {
         const std::size_t open = std::exchange(at, closing_quote(line, at));
@@ -118,7 +118,7 @@ void refuse_quote_before(std::string_view text, const Location& stumble) {
           throw InputError(
               where,
               fmt::format("the quote {} is not closed on this line, and line {} is not valid YAML",
-                          line[open], stumble.line));
+                          line[open], error_at.line));
         }
       }
       if (line[at] != ' ') before = line[at];

@@ -9,14 +9,14 @@
 
 namespace hgemmsim {
 
-/// A YAML value that knows where it was written. Every accessor throws a located InputError when
-/// the value has another form.
+/// A YAML node with its file and line. An accessor throws InputError, with that location, if the
+/// node is of another kind.
 struct YamlValue {
   enum class Kind { nothing, scalar, list, map };
 
   Kind kind = Kind::nothing;
   Location where;
-  std::string key;  ///< Its name in the enclosing map.
+  std::string key;  ///< The node's key in the enclosing map.
   std::string text;
   std::vector<YamlValue> children;  ///< Items or entries, in file order.
 
@@ -27,7 +27,7 @@ struct YamlValue {
   /// The entry of a map with this key, in any letter case, or null.
   const YamlValue* find(std::string_view name) const;
   const YamlValue& at(std::string_view name) const;
-  /// Refuses entries with any other key, naming the nearest of these.
+  /// Throws InputError for a key that is not in `names`, suggesting the most similar one.
   void allow_only(const std::vector<std::string>& names) const;
 };
 

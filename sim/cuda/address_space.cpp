@@ -1,12 +1,12 @@
 #include "sim/cuda/address_space.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
+#include "sim/base/platform/memory.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/workload/variables.hpp"
 
@@ -106,16 +106,14 @@ Address AddressSpace::find_room(Address first, std::uint64_t bytes) const {
 }
 
 Storage AddressSpace::make_storage(Address address, std::uint64_t bytes, bool shared) {
-  const auto map = [bytes](int flags, int file) {
-    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags | MAP_NORESERVE, file, 0);
-    if (data == MAP_FAILED) throw Failure{Error::memory_allocation, "the host lacks the memory"};
-    return Storage(static_cast<std::byte*>(data), [bytes](void* start) { munmap(start, bytes); });
+  const auto storage_of = [](MappedMemory memory) -> Storage {
+    if (memory == nullptr) throw Failure{Error::memory_allocation, "the host lacks the memory"};
+    return memory;
   };
-  if (!shared) return map(MAP_PRIVATE | MAP_ANONYMOUS, -1);
-  const Descriptor file(memfd_create("hgemmsim", MFD_CLOEXEC), "make memory to share");
-  require(ftruncate(file.number(), bytes) == 0, Error::memory_allocation);
-  Storage storage = map(MAP_SHARED, file.number());
-  if (!client_.map(address, bytes, file.number()))
+  if (!shared) return storage_of(map_zeroed(bytes, {.sparse = true}));
+  const MemoryFile file;
+  Storage storage = storage_of(file.resize_and_map(bytes));
+  if (!client_.map(address, bytes, file.descriptor()))
     throw Failure{Error::memory_allocation, fmt::format("the program cannot map {:#x}", address)};
   return storage;
 }

@@ -1,30 +1,14 @@
 #include "sim/cuda/client.hpp"
 
-#include <fmt/format.h>
-
-#include "sim/base/error.hpp"
-
 namespace hgemmsim::cuda {
 
-Descriptor::Descriptor(int number, std::string_view purpose) : number_(number) {
-  if (number < 0) throw InputError(fmt::format("cannot {}: {}", purpose, std::strerror(errno)));
-}
-
-ucred Client::peer() const {
-  ucred credentials{.uid = ~0U};
-  socklen_t length = sizeof credentials;
-  getsockopt(socket(), SOL_SOCKET, SO_PEERCRED, &credentials, &length);
-  return credentials;
-}
-
 std::filesystem::path Client::resolve(const std::string& path) const {
-  std::error_code ignored;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", peer().pid), ignored) / path;
+  return connection_.peer_working_folder() / path;
 }
 
 std::optional<CallMessage> Client::receive_call() const {
   CallMessage message;
-  if (!receive_all(socket(), &message, sizeof message)) return std::nullopt;
+  if (!connection_.receive(std::as_writable_bytes(std::span(&message, 1)))) return std::nullopt;
   message.function.back() = '\0';
   return message;
 }
@@ -74,10 +58,10 @@ Address Client::find_function(std::string_view name) {
   return answer();
 }
 
-bool Client::map(Address at, std::uint64_t bytes, int file) {
+bool Client::map(Address at, std::uint64_t bytes, const Descriptor& file) {
   queue({Order::Kind::map, at, bytes});
   flush();
-  if (!send_file(socket(), file)) throw Disconnected{};
+  if (!connection_.send_descriptor(file)) throw Disconnected{};
   return answer() == at;
 }
 
@@ -101,7 +85,7 @@ void Client::queue(const Order& order, std::span<const std::byte> payload) {
     return;
   }
   flush();
-  if (!send_all(socket(), payload.data(), payload.size())) throw Disconnected{};
+  if (!connection_.send(payload)) throw Disconnected{};
 }
 
 void Client::queue_text(Order::Kind kind, std::string_view text) {
@@ -109,13 +93,13 @@ void Client::queue_text(Order::Kind kind, std::string_view text) {
 }
 
 void Client::flush() {
-  if (!send_all(socket(), outgoing_.data(), outgoing_.size())) throw Disconnected{};
+  if (!connection_.send(outgoing_)) throw Disconnected{};
   outgoing_.clear();
 }
 
 void Client::receive(std::span<std::byte> to) {
   flush();
-  if (!receive_all(socket(), to.data(), to.size())) throw Disconnected{};
+  if (!connection_.receive(to)) throw Disconnected{};
 }
 
 Word Client::answer() {

@@ -8,26 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/platform/local_socket.hpp"
 #include "sim/cuda/abi.hpp"
 #include "sim/cuda/error.hpp"
 #include "sim/cuda/protocol.hpp"
 
 namespace hgemmsim::cuda {
-
-/// An open file or socket, closed on destruction.
-class Descriptor {
- public:
-  /// Throws InputError, with errno's text, if `number` is negative.
-  Descriptor(int number, std::string_view purpose);
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { close(number_); }
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 /// Thrown when the program has died in the middle of a call.
 struct Disconnected {};
@@ -36,11 +22,9 @@ struct Disconnected {};
 /// the call.
 class Client {
  public:
-  explicit Client(int socket) : socket_(socket, "accept the program's connection") {}
+  explicit Client(LocalConnection connection) : connection_(std::move(connection)) {}
 
-  int socket() const { return socket_.number(); }
-  /// The process's id and its user's.
-  ucred peer() const;
+  const Descriptor& socket() const { return connection_.descriptor(); }
   /// A path as the process means it, from its own working folder.
   std::filesystem::path resolve(const std::string& path) const;
   /// Waits for the next call; none if the process has ended.
@@ -76,7 +60,7 @@ class Client {
   /// The address of a function of the shim driver; 0 if there is none.
   Address find_function(std::string_view name);
   /// Whether the file could be mapped at exactly this address.
-  bool map(Address at, std::uint64_t bytes, int file);
+  bool map(Address at, std::uint64_t bytes, const Descriptor& file);
   void unmap(Address at, std::uint64_t bytes);
   void watch(std::span<const WatchedRange> ranges);
   void call_back(Address function, const std::array<Word, 3>& arguments);
@@ -89,7 +73,7 @@ class Client {
   void receive(std::span<std::byte> to);
   Word answer();
 
-  Descriptor socket_;
+  LocalConnection connection_;
   std::vector<std::byte> outgoing_;
   std::map<std::string, Address, std::less<>> kept_;
 };

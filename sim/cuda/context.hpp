@@ -46,8 +46,8 @@ struct Symbol {
 /// One process's CUDA state. The runtime and the driver share it, and so do all the driver's
 /// contexts: they differ only in their handles and flags.
 struct Context {
-  Context(const ExecOptions& exec_options, Journal& shared_journal, int socket)
-      : options(exec_options), journal(shared_journal), client(socket) {}
+  Context(const ExecOptions& exec_options, Journal& shared_journal, LocalConnection connection)
+      : options(exec_options), journal(shared_journal), client(std::move(connection)) {}
 
   template <class T>
   Handle add(Handles<T>& table, T object) {

@@ -1,16 +1,15 @@
 #include "sim/cuda/executable.hpp"
 
-#include <elf.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
+#include "sim/base/elf_file.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/platform/environment.hpp"
 #include "sim/base/platform/files.hpp"
+#include "sim/base/platform/memory.hpp"
 #include "sim/base/text.hpp"
 #include "sim/frontend/toolchain/compiler_flags.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
@@ -20,58 +19,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What lies beyond the file's end reads as zero.
-class ElfFile {
- public:
-  explicit ElfFile(const fs::path& path) : file_(path, std::ios::binary) {}
-
-  template <class Record>
-  Record at(std::uint64_t offset) {
-    Record record{};
-    file_.clear();
-    file_.seekg(offset).read(reinterpret_cast<char*>(&record), sizeof record);
-    return record;
+Linkage linkage_of(const ElfFile& elf) {
+  Linkage linkage;
+  for (const ElfSection& section : elf.sections) {
+    linkage.has_gpu_code |= section.name == ".nv_fatbin";
+    if (section.header.sh_type != SHT_DYNAMIC || section.header.sh_link >= elf.sections.size())
+      continue;
+    const ElfSection& strings = elf.sections[section.header.sh_link];
+    for (const Elf64_Dyn& entry : section.entries<Elf64_Dyn>()) {
+      if (entry.d_tag == DT_NULL) break;
+      linkage.has_fixed_search_path |= entry.d_tag == DT_RPATH;
+      if (entry.d_tag == DT_NEEDED)
+        linkage.libraries.emplace_back(strings.string_at(entry.d_un.d_val).value_or(""));
+    }
   }
-  std::string name_at(std::uint64_t offset) {
-    auto letters = at<std::array<char, 256>>(offset);
-    letters.back() = '\0';
-    return letters.data();
-  }
-
- private:
-  std::ifstream file_;
-};
-
-bool is_startable(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+  return linkage;
 }
 
 }  // namespace
 
-Linkage read_linkage(const fs::path& program) {
-  ElfFile file(program);
-  const auto header = file.at<Elf64_Ehdr>(0);
-  if (!file.name_at(0).starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) return {};
-  const auto section_at = [&](std::uint64_t index) {
-    return file.at<Elf64_Shdr>(header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  Linkage linkage;
-  for (std::uint64_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr section = section_at(index);
-    linkage.has_gpu_code |=
-        file.name_at(section_at(header.e_shstrndx).sh_offset + section.sh_name) == ".nv_fatbin";
-    if (section.sh_type != SHT_DYNAMIC) continue;
-    for (std::uint64_t at = section.sh_offset;; at += sizeof(Elf64_Dyn)) {
-      const auto entry = file.at<Elf64_Dyn>(at);
-      if (entry.d_tag == DT_NULL) break;
-      linkage.has_fixed_search_path |= entry.d_tag == DT_RPATH;
-      if (entry.d_tag == DT_NEEDED)
-        linkage.libraries.push_back(
-            file.name_at(section_at(section.sh_link).sh_offset + entry.d_un.d_val));
-    }
-  }
-  return linkage;
+Linkage read_linkage(const fs::path& program) try {
+  const InputFile file = InputFile::open(program);
+  const MappedMemory bytes = map_file(file);
+  if (bytes == nullptr) return {};
+  const auto elf = read_elf({reinterpret_cast<const char*>(bytes.get()), file.size});
+  return elf ? linkage_of(*elf) : Linkage{};
+} catch (const InputError&) {
+  return {};  // A program may be executable without being readable.
 }
 
 void require_servable(const Linkage& linkage, const std::string& program) {
@@ -97,10 +71,10 @@ void require_servable(const Linkage& linkage, const std::string& program) {
 fs::path find_program(const std::string& name) {
   if (name.find('/') == std::string::npos) {
     for (const std::string_view folder : split(environment_value("PATH"), ':')) {
-      if (is_startable(fs::path(folder) / name)) return fs::path(folder) / name;
+      if (is_executable(fs::path(folder) / name)) return fs::path(folder) / name;
     }
   }
-  if (is_startable(name)) return name;
+  if (is_executable(name)) return name;
   std::error_code ignored;
   throw InputError({name}, fs::exists(name, ignored) ? "this is neither a program nor a .cu file"
                                                      : "there is no such program");

@@ -1,20 +1,22 @@
 #include "sim/cuda/fat_binary.hpp"
 
-#include <elf.h>
 #include <fmt/format.h>
+#include <lz4.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <limits>
 
+#include "sim/base/elf_file.hpp"
 #include "sim/base/error.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
 
 constexpr std::string_view kFatMagic = "\x50\xed\x55\xba";
-constexpr std::uint64_t kLargestImage = std::uint64_t{1} << 31;
+constexpr std::uint64_t kLargestImage = std::numeric_limits<int>::max();
 
 /// The start of a fat binary, and of each of its entries.
 struct FatHeader {
@@ -45,52 +47,33 @@ std::string_view take_bytes(std::string_view& bytes, std::uint64_t count) {
 }
 
 template <class Record>
-Record record_at_start(std::string_view bytes) {
-  Record record;
-  std::memcpy(&record, take_bytes(bytes, sizeof record).data(), sizeof record);
-  return record;
-}
-
-/// One block of the LZ4 format: runs of literals, each followed by a copy of earlier output.
-std::string expand_lz4(std::string_view input, std::size_t size) {
-  const auto next = [&]() -> std::size_t {
-    return record_at_start<std::uint8_t>(take_bytes(input, 1));
-  };
-  const auto length = [&](std::size_t nibble) {
-    for (std::size_t more = nibble == 15 ? 255 : 0; more == 255;) nibble += more = next();
-    return nibble;
-  };
-  std::string output;
-  while (output.size() < size) {
-    const std::size_t token = next();
-    output += take_bytes(input, length(token >> 4));
-    if (output.size() >= size) break;
-    const std::size_t distance = record_at_start<std::uint16_t>(take_bytes(input, 2));
-    const std::size_t end = output.size() + length(token & 15) + 4;
-    require_sound(distance - 1 < output.size() && end <= size);
-    while (output.size() < end) output += output[output.size() - distance];
-  }
-  return output;
+Record required_record(const std::optional<Record>& record) {
+  require_sound(record.has_value());
+  return *record;
 }
 
 std::string expand(const FatEntry& entry, std::string_view payload) {
   if ((entry.flags & (FatEntry::kLz4 | FatEntry::kZstd)) == 0) return std::string(payload);
-  require_sound(entry.uncompressed_bytes <= kLargestImage);
+  require_sound(entry.uncompressed_bytes <= kLargestImage &&
+                entry.compressed_bytes <= kLargestImage);
   payload = take_bytes(payload, entry.compressed_bytes);
-  if ((entry.flags & FatEntry::kLz4) != 0) return expand_lz4(payload, entry.uncompressed_bytes);
   std::string output(entry.uncompressed_bytes, '\0');
-  require_sound(ZSTD_decompress(output.data(), output.size(), payload.data(), payload.size()) ==
-                output.size());
+  const std::size_t size =
+      (entry.flags & FatEntry::kLz4) != 0
+          ? LZ4_decompress_safe_partial(payload.data(), output.data(), payload.size(),
+                                        output.size(), output.size())
+          : ZSTD_decompress(output.data(), output.size(), payload.data(), payload.size());
+  require_sound(size == output.size());
   return output;
 }
 
 std::vector<CodeImage> unpack_fat_binary(std::string_view bytes) {
-  const auto header = record_at_start<FatHeader>(bytes);
+  const auto header = required_record(read_record<FatHeader>(bytes));
   take_bytes(bytes, header.header_bytes);
   bytes = take_bytes(bytes, header.payload_bytes);
   std::vector<CodeImage> images;
   while (!bytes.empty()) {
-    const auto entry = record_at_start<FatEntry>(bytes);
+    const auto entry = required_record(read_record<FatEntry>(bytes));
     require_sound(entry.header_bytes >= sizeof entry);
     take_bytes(bytes, entry.header_bytes);
     const std::string_view payload = take_bytes(bytes, entry.payload_bytes);
@@ -107,7 +90,7 @@ std::vector<CodeImage> unpack_fat_binary(std::string_view bytes) {
 /// The SASS reader checks whether its target is specific.
 CodeImage describe_cubin(std::string_view cubin) {
   constexpr int kFirstAbiOfCuda13 = 8;
-  const auto header = record_at_start<Elf64_Ehdr>(cubin);
+  const auto header = required_record(read_elf_header(cubin));
   const int shift = header.e_ident[EI_ABIVERSION] >= kFirstAbiOfCuda13 ? 8 : 0;
   return {Isa::sass, static_cast<int>(header.e_flags >> shift & 0xff), false, std::string(cubin)};
 }
@@ -140,10 +123,10 @@ bool is_binary_image(std::string_view first_four_bytes) {
 
 std::size_t image_bytes(std::string_view header) {
   if (header.starts_with(kFatMagic)) {
-    const auto fat = record_at_start<FatHeader>(header);
+    const auto fat = required_record(read_record<FatHeader>(header));
     return fat.header_bytes + fat.payload_bytes;
   }
-  const auto elf = record_at_start<Elf64_Ehdr>(header);
+  const auto elf = required_record(read_elf_header(header));
   return std::max(elf.e_shoff + elf.e_shnum * elf.e_shentsize,
                   elf.e_phoff + elf.e_phnum * elf.e_phentsize);
 }

@@ -5,17 +5,15 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/perfetto_writer.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
-
-using Document = nlohmann::ordered_json;
 
 constexpr std::array kEffortNames = {"timed", "executed", "repeated", "faulted"};
 constexpr std::array kTaskKindNames = {"marker", "kernel", "to_device", "from_device", "on_device"};
@@ -40,34 +38,25 @@ double host_time(const Journal& journal) {
   return total;
 }
 
-Document task_details(const Task& task) {
-  Document details = {{"kind", kTaskKindNames[static_cast<int>(task.kind)]}};
+Json task_details(const Task& task) {
+  Json details = {{"kind", kTaskKindNames[static_cast<int>(task.kind)]}};
   if (task.launch != 0) details["launch"] = task.launch;
   if (task.bytes != 0) details["bytes"] = task.bytes;
   return details;
-}
-
-std::string document_text(const Document& document, int indent) {
-  return document.dump(indent, ' ', false, Document::error_handler_t::replace) + "\n";
 }
 
 /// Gives each slice of a stream a track on which it overlaps no other, since a graph's branches
 /// run at once.
 class StreamTracks {
  public:
-  StreamTracks(Document& events, int process) : events_(events), process_(process) {}
+  explicit StreamTracks(PerfettoWriter& writer) : writer_(writer) {}
 
   int place(int stream, double start, double end) {
     std::vector<Track>& tracks = tracks_[stream];
     auto track = std::ranges::find_if(tracks, [&](const Track& one) { return one.end <= start; });
     if (track == tracks.end()) {
-      track = tracks.insert(track, {++count_});
       const std::string name = stream == 0 ? "Default stream" : fmt::format("Stream {}", stream);
-      events_.push_back({{"ph", "M"},
-                         {"name", "thread_name"},
-                         {"pid", process_},
-                         {"tid", count_},
-                         {"args", {{"name", name}}}});
+      track = tracks.insert(track, {writer_.add_thread(name)});
     }
     track->end = end;
     return track->id;
@@ -79,8 +68,7 @@ class StreamTracks {
     double end = 0;
   };
 
-  Document& events_;
-  int process_, count_ = 0;
+  PerfettoWriter& writer_;
   std::map<int, std::vector<Track>> tracks_;
 };
 
@@ -169,67 +157,59 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
 }
 
 std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
-  const auto extents = [](const Dim3& size) { return Document{size.x, size.y, size.z}; };
-  Document launches = Document::array();
+  const auto extents = [](const Dim3& size) { return Json{size.x, size.y, size.z}; };
+  Json launches = Json::array();
   for (const LaunchRecord& launch : journal.launches) {
-    Document& item =
-        launches.emplace_back(Document{{"number", launch.number},
-                                       {"kernel", launch.kernel},
-                                       {"grid", extents(launch.grid)},
-                                       {"block", extents(launch.block)},
-                                       {"effort", kEffortNames[static_cast<int>(launch.effort)]}});
+    Json& item =
+        launches.emplace_back(Json{{"number", launch.number},
+                                   {"kernel", launch.kernel},
+                                   {"grid", extents(launch.grid)},
+                                   {"block", extents(launch.block)},
+                                   {"effort", kEffortNames[static_cast<int>(launch.effort)]}});
     if (launch.effort == Effort::faulted) continue;
     item.update(
         {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});
   }
-  Document tasks = Document::array();
+  Json tasks = Json::array();
   for (std::size_t process = 0; process < journal.processes.size(); ++process) {
     for (const Timeline::Entry& entry : journal.processes[process].tasks) {
       if (entry.task.name.empty()) continue;
-      Document& item = tasks.emplace_back(Document{{"name", entry.task.name},
-                                                   {"process", process},
-                                                   {"stream", entry.task.stream},
-                                                   {"queued_us", entry.queued},
-                                                   {"start_us", entry.start},
-                                                   {"end_us", entry.end}});
+      Json& item = tasks.emplace_back(Json{{"name", entry.task.name},
+                                           {"process", process},
+                                           {"stream", entry.task.stream},
+                                           {"queued_us", entry.queued},
+                                           {"start_us", entry.start},
+                                           {"end_us", entry.end}});
       item.update(task_details(entry.task));
     }
   }
-  return document_text({{"format", "hgemmsim program"},
-                        {"format_version", 1},
-                        {"simulator_version", version()},
-                        {"gpu", gpu.name},
-                        {"exit_status", journal.exit_status},
-                        {"time_us", host_time(journal)},
-                        {"launches", std::move(launches)},
-                        {"tasks", std::move(tasks)}},
-                       2);
+  return json_text({{"format", "hgemmsim program"},
+                    {"format_version", 1},
+                    {"simulator_version", version()},
+                    {"gpu", gpu.name},
+                    {"exit_status", journal.exit_status},
+                    {"time_us", host_time(journal)},
+                    {"launches", std::move(launches)},
+                    {"tasks", std::move(tasks)}},
+                   2) +
+         "\n";
 }
 
 std::string stream_trace(const Journal& journal) {
-  Document events = Document::array();
-  int process = 0;
+  PerfettoWriter writer;
   for (const ProcessRecord& record : journal.processes) {
-    events.push_back({{"ph", "M"},
-                      {"name", "process_name"},
-                      {"pid", ++process},
-                      {"args", {{"name", "Streams"}}}});
+    writer.begin_process("Streams");
     std::vector<Timeline::Entry> entries = record.tasks;
     std::ranges::stable_sort(entries, std::less{}, &Timeline::Entry::start);
-    StreamTracks tracks(events, process);
+    StreamTracks tracks(writer);
     for (const Timeline::Entry& entry : entries) {
       if (entry.task.name.empty()) continue;
       const int track = tracks.place(entry.task.stream, entry.start, entry.end);
-      events.push_back({{"ph", "X"},
-                        {"name", entry.task.name},
-                        {"pid", process},
-                        {"tid", track},
-                        {"ts", entry.start},
-                        {"dur", entry.end - entry.start},
-                        {"args", task_details(entry.task)}});
+      writer.add_slice(track, entry.start, entry.end - entry.start, json_text(entry.task.name),
+                       json_text(task_details(entry.task)));
     }
   }
-  return document_text({{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events)}}, -1);
+  return writer.document();
 }
 
 }  // namespace hgemmsim::cuda

@@ -1,12 +1,8 @@
 #include "sim/cuda/serve.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <spdlog/spdlog.h>
-#include <sys/un.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <list>
 
 #include "sim/base/platform/child_process.hpp"
@@ -18,25 +14,13 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Gives the socket a free name in the abstract namespace, which leaves no file behind.
-std::string listen_on(const Descriptor& socket) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  auto* const general = reinterpret_cast<sockaddr*>(&address);
-  socklen_t length = sizeof address;
-  if (bind(socket.number(), general, sizeof address.sun_family) != 0 ||
-      getsockname(socket.number(), general, &length) != 0 ||
-      listen(socket.number(), SOMAXCONN) != 0)
-    throw InputError(fmt::format("cannot listen for the program: {}", std::strerror(errno)));
-  return {&address.sun_path[1], length - offsetof(sockaddr_un, sun_path) - 1};
-}
-
-/// This process's, with each setting put in front of what its variable holds, or in its place.
+/// This process's environment, with the socket's name set and the other settings put in front of
+/// the search paths that their variables hold.
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& settings) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!settings.contains(std::string(*entry, std::strcspn(*entry, "="))))
-      entries.emplace_back(*entry);
-  }
+  std::vector<std::string> entries = environment_entries();
+  std::erase_if(entries, [&](const std::string& entry) {
+    return settings.contains(entry.substr(0, entry.find('=')));
+  });
   for (const auto& [name, value] : settings) {
     const std::string_view old = name == kSocketVariable ? "" : environment_value(name.c_str());
     entries.push_back(fmt::format("{}={}{}{}", name, value, old.empty() ? "" : ":", old));
@@ -44,12 +28,11 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
-/// As a shell gives it.
-int exit_status(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
-  spdlog::error("the program was ended by signal {} ({})", WTERMSIG(wait_status),
-                strsignal(WTERMSIG(wait_status)));
-  return 128 + WTERMSIG(wait_status);
+/// The exit status that a shell would report.
+int exit_status(const ProcessExit& exit) {
+  if (exit.signal == 0) return exit.code;
+  spdlog::error("the program was ended by signal {} ({})", exit.signal, exit.signal_name());
+  return 128 + exit.signal;
 }
 
 /// Returns false if the process has ended.
@@ -66,27 +49,24 @@ bool answer_call(Context& context) {
   return true;
 }
 
-void serve(const Descriptor& listener, ChildProcess& child, const ExecOptions& options,
+void serve(const LocalListener& listener, ChildProcess& child, const ExecOptions& options,
            Journal& journal) {
   constexpr int kMillisecondsBetweenLooks = 5;
   std::list<Context> contexts;
   while (!contexts.empty() || !child.has_ended()) {
-    std::vector<pollfd> sockets = {{listener.number(), POLLIN}};
-    for (const Context& context : contexts) sockets.push_back({context.client.socket(), POLLIN});
-    if (poll(sockets.data(), sockets.size(), contexts.empty() ? kMillisecondsBetweenLooks : -1) <=
-        0)
-      continue;
-    auto socket = sockets.begin();
+    std::vector<const Descriptor*> sockets = {&listener.descriptor()};
+    for (const Context& context : contexts) sockets.push_back(&context.client.socket());
+    const std::vector<bool> ready =
+        wait_for_input(sockets, contexts.empty() ? kMillisecondsBetweenLooks : -1);
+    std::size_t socket = 0;
     contexts.remove_if([&](Context& context) {
-      if ((++socket)->revents == 0 || answer_call(context)) return false;
+      if (!ready[++socket] || answer_call(context)) return false;
       journal.processes.push_back(context.streams.conclude());
       return true;
     });
-    if (sockets[0].revents == 0) continue;
-    contexts.emplace_back(options, journal,
-                          accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC));
-    // An abstract socket has no permissions of its own.
-    if (contexts.back().client.peer().uid != geteuid()) contexts.pop_back();
+    if (!ready[0]) continue;
+    if (std::optional<LocalConnection> connection = listener.accept())
+      contexts.emplace_back(options, journal, std::move(*connection));
   }
 }
 
@@ -96,8 +76,8 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
                       const ExecOptions& options) {
   const Linkage linkage = read_linkage(program);
   require_servable(linkage, words[0]);
-  const Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "open a socket");
-  std::map<std::string, std::string> settings = {{kSocketVariable, listen_on(listener)},
+  const LocalListener listener;
+  std::map<std::string, std::string> settings = {{kSocketVariable, listener.name()},
                                                  {"LD_LIBRARY_PATH", shim_folder()}};
   // LD_PRELOAD cannot hold a space, which the folder's own path may have.
   std::optional<ScratchFolder> links;

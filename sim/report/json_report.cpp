@@ -1,19 +1,17 @@
 #include <array>
-#include <nlohmann/json.hpp>
 #include <variant>
 
 #include "sim/isa/assembly_names.hpp"
 #include "sim/isa/source_place.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/json_text.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/report/version.hpp"
 
 namespace hgemmsim {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// The format's version, incremented when a key is removed or changes its meaning.
 constexpr int kJsonVersion = 1;
@@ -216,8 +214,7 @@ std::string json_report(const Report& report) {
   if (const auto energy = estimate_energy(report)) json["energy"] = energy_json(*energy);
   add_counters(json, statistics.counters);
   json["host"] = host_json(report);
-  // A file's name need not be UTF-8.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json, 2) + "\n";
 }
 
 }  // namespace hgemmsim

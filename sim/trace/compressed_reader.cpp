@@ -1,12 +1,10 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 #include <zstd.h>
 
-#include <cerrno>
 #include <cstring>
 #include <new>
 
+#include "sim/base/platform/descriptor.hpp"
 #include "sim/base/text.hpp"
 #include "sim/trace/compressed_layout.hpp"
 #include "sim/trace/compressed_trace.hpp"
@@ -18,25 +16,16 @@ namespace {
 /// A file of zstd frames. Any thread may read from it.
 class FrameFile {
  public:
-  explicit FrameFile(const std::filesystem::path& path) : name_(path) {
-    std::error_code error;
-    size_ = std::filesystem::file_size(path, error);
-    if (!error) descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor_ < 0)
-      throw InputError({name_},
-                       "cannot read it: " + (error ? error.message() : std::strerror(errno)));
-  }
-  FrameFile(const FrameFile&) = delete;
-  FrameFile& operator=(const FrameFile&) = delete;
-  ~FrameFile() { close(descriptor_); }
+  explicit FrameFile(const std::filesystem::path& path)
+      : name_(path), file_(InputFile::open(path)) {}
 
   const std::string& name() const { return name_; }
-  std::uint64_t size() const { return size_; }
+  std::uint64_t size() const { return file_.size; }
 
   std::string read(std::uint64_t offset, std::uint64_t count) const {
-    if (offset + count > size_) cut_short();
+    if (offset + count > file_.size) cut_short();
     std::string bytes(count, '\0');
-    if (pread(descriptor_, bytes.data(), count, offset) != static_cast<ssize_t>(count)) cut_short();
+    if (!file_.descriptor.read_at(offset, bytes)) cut_short();
     return bytes;
   }
 
@@ -61,13 +50,12 @@ class FrameFile {
 
   [[noreturn]] void cut_short() const {
     throw InputError({name_},
-                     fmt::format("the trace is cut short, at {} bytes", with_commas(size_)));
+                     fmt::format("the trace is cut short, at {} bytes", with_commas(file_.size)));
   }
 
  private:
   std::string name_;
-  std::uint64_t size_ = 0;
-  int descriptor_ = -1;
+  InputFile file_;
 };
 
 /// A compressed trace file, whose frames are decompressed on demand.

@@ -59,7 +59,8 @@ TEST(Files, TextIsTheSameHoweverItWasSaved) {
   const auto path = folder.path() / "a file.txt";
   for (const std::string& saved :
        {"a b\nc\n"s, "a b\r\nc\r\n"s, "a b\rc\r"s, "\xEF\xBB\xBF\141 b\nc\n"s,
-        "a\xC2\xA0\142\nc\n"s, "\xFF\xFE\141\0 \0b\0\n\0c\0\n\0"s}) {
+        "a\xC2\xA0\142\nc\n"s, "\xFF\xFE\141\0 \0b\0\n\0c\0\n\0"s, "\xFE\xFF\0a\0 \0b\0\n\0c\0\n"s,
+        "a b\nc\n\x1A"s}) {
     write_file(path, saved);
     EXPECT_EQ(read_text_file(path), "a b\nc\n");
   }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <lz4.h>
 #include <zstd.h>
 
 #include <set>
@@ -36,10 +37,8 @@ TEST(FatBinary, ExpandsBothCompressions) {
   const std::string text = "abcabcabcabcabcabcabcabcabc!";
   std::string zstd(100, '\0');
   zstd.resize(ZSTD_compress(zstd.data(), zstd.size(), text.data(), text.size(), 1));
-  const std::string lz4(
-      "\x3f"
-      "abc\x03\x00\x05\x10!",
-      9);
+  std::string lz4(100, '\0');
+  lz4.resize(LZ4_compress_default(text.data(), lz4.data(), text.size(), lz4.size()));
   for (const std::string& binary :
        {fat_binary_of(text + '\0', 0, 0), fat_binary_of(zstd, 0x8000, text.size()),
         fat_binary_of(lz4, 0x2000, text.size())}) {

@@ -47,13 +47,13 @@ TEST_F(Scripted, StreamsOverlapUnlessAnEventOrTheDefaultStreamOrdersThem) {
 TEST_F(Scripted, TheTraceHasATrackForEachStream) {
   printed_by({"stream 1", "in 4000", "launch add 1", "stream 2", "out 4000"},
              {"--perfetto", "trace.json"});
-  Words tracks;
+  std::map<int, std::string> tracks;
   Words slices;
   for (const auto trace = nlohmann::json::parse(read_file(path("trace.json")));
        const auto& event : trace["traceEvents"]) {
-    if (event["name"] == "thread_name") tracks.push_back(event["args"]["name"]);
+    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
     if (event["ph"] == "X")
-      slices.push_back(tracks.at(event["tid"].get<int>() - 1) + ": " +
+      slices.push_back(tracks.at(event["tid"].get<int>()) + ": " +
                        event["name"].get<std::string>());
   }
   EXPECT_THAT(slices, testing::IsSupersetOf({"Stream 1: Copy to the device", "Stream 1: add",

@@ -1,4 +1,5 @@
 #include "tools/study/plan.hpp"
+#include "sim/base/csv.hpp"
 
 #include <fmt/format.h>
 

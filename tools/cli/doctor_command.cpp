@@ -12,6 +12,7 @@
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/html/page.hpp"
+#include "sim/report/json_text.hpp"
 #include "sim/report/version.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -127,7 +128,7 @@ std::string parts_json(const std::vector<Part>& parts) {
                                 {"enables", part.enables},
                                 {"remedy", part.remedy}};
   }
-  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+  return json_text(json, 2) + "\n";
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 // Private to this folder's sources, so that its other headers do not include the JSON library.
 namespace hgemmsim::study {
 
-using analysis::Json;
-using analysis::json_text;
+using hgemmsim::Json;
+using hgemmsim::json_text;
 
 }  // namespace hgemmsim::study

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "sim/base/csv.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "tools/study/axis_names.hpp"
@@ -18,38 +19,15 @@ namespace {
 
 constexpr std::size_t kShapeListLimit = 4 << 20;
 
-struct CsvLine {
-  int number = 0;
-  std::vector<std::string> cells;  ///< Trimmed, and without the empty ones at the end.
-};
-
-/// Splits CSV text into lines of cells, dropping empty lines and comments.
-std::vector<CsvLine> split_csv(const std::string& text, char separator) {
-  std::vector<CsvLine> lines;
-  int number = 1;
-  CsvLine line{number, {""}};
-  bool quoted = false;
-  const std::string ended = text + "\n";
-  for (std::size_t at = 0; at < ended.size(); ++at) {
-    const char letter = ended[at];
-    if (letter == '\n') ++number;
-    if (letter == '"' && quoted && ended[at + 1] == '"') {
-      line.cells.back() += ended[++at];
-    } else if (letter == '"' && (quoted || trim(line.cells.back()).empty())) {
-      quoted = !quoted;
-    } else if (quoted || (letter != separator && letter != '\n')) {
-      line.cells.back() += letter;
-    } else if (letter == separator) {
-      if (separator != ' ' || !line.cells.back().empty()) line.cells.emplace_back();
-    } else {
-      for (std::string& cell : line.cells) cell = std::string(trim(cell));
-      while (!line.cells.empty() && line.cells.back().empty()) line.cells.pop_back();
-      if (!line.cells.empty() && !line.cells[0].starts_with("# ")) lines.push_back(line);
-      line = {number, {""}};
-    }
+/// The records that are not comments, without the empty cells at their ends.
+std::vector<CsvRecord> shape_records(std::string_view text, char separator) {
+  std::vector<CsvRecord> records = read_csv(text, separator);
+  for (CsvRecord& record : records) {
+    if (record.has_open_quote) record.cells = {"\" is never closed"};
+    while (record.cells.back().empty()) record.cells.pop_back();
   }
-  if (quoted) lines.push_back({line.number, {"\" is never closed"}});
-  return lines;
+  std::erase_if(records, [](const CsvRecord& record) { return record.cells[0].starts_with("# "); });
+  return records;
 }
 
 /// Parses a size such as "1024", "1,024", "1 024", "1024.0" or "1.024E+03". "1.024" is ambiguous.
@@ -76,20 +54,20 @@ struct ShapeColumns {
   AxisOrder order = kMnkOrder;       ///< The axis order within a cell that has all three.
 };
 
-std::optional<std::size_t> place_of(const CsvLine& line,
+std::optional<std::size_t> place_of(const CsvRecord& line,
                                     std::initializer_list<std::string_view> names) {
   const auto found = std::ranges::find_first_of(line.cells, names, {}, to_lower);
   if (found == line.cells.end()) return std::nullopt;
   return found - line.cells.begin();
 }
 
-ShapeColumns headed_by(const CsvLine& line, std::vector<std::size_t> sizes,
+ShapeColumns headed_by(const CsvRecord& line, std::vector<std::size_t> sizes,
                        AxisOrder order = kMnkOrder) {
   return {std::move(sizes), place_of(line, {"name", "label", "layer"}), line.cells, order};
 }
 
 /// The columns given by a heading such as "K,M,N" or "shape".
-std::optional<ShapeColumns> columns_named_by(const CsvLine& line) {
+std::optional<ShapeColumns> columns_named_by(const CsvRecord& line) {
   const auto m = place_of(line, {"m"});
   const auto n = place_of(line, {"n"});
   const auto k = place_of(line, {"k"});
@@ -105,7 +83,7 @@ bool is_shape_cell(const std::string& cell) {
 
 /// The columns given by a heading such as "dim_m,dim_k,dim_n" or "size (MxKxN)". A title may have
 /// such words too, so the next line must have sizes under them.
-std::optional<ShapeColumns> columns_described_by(const CsvLine& line, const CsvLine& next) {
+std::optional<ShapeColumns> columns_described_by(const CsvRecord& line, const CsvRecord& next) {
   std::array<std::vector<std::size_t>, 3> places;
   for (std::size_t i = 0; i < std::min(line.cells.size(), next.cells.size()); ++i) {
     if (const auto order = axis_order_in(line.cells[i]); order && is_shape_cell(next.cells[i]))
@@ -118,7 +96,7 @@ std::optional<ShapeColumns> columns_described_by(const CsvLine& line, const CsvL
   return headed_by(line, {places[0][0], places[1][0], places[2][0]});
 }
 
-std::optional<ShapeColumns> columns_without_heading(const CsvLine& line) {
+std::optional<ShapeColumns> columns_without_heading(const CsvRecord& line) {
   const std::vector<std::string>& cells = line.cells;
   if (cells.size() == 3 && std::ranges::all_of(cells, [](auto& cell) { return !!size_in(cell); }))
     return ShapeColumns{{0, 1, 2}};
@@ -126,7 +104,7 @@ std::optional<ShapeColumns> columns_without_heading(const CsvLine& line) {
                                                       : std::nullopt;
 }
 
-Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
+Level shape_in(const CsvRecord& line, const ShapeColumns& columns) {
   const std::size_t width = std::max(columns.heading.size(), columns.sizes.size());
   if (line.cells.size() > width)
     throw InputError(fmt::format("it has {} cells, but the list has {}", line.cells.size(), width));
@@ -149,14 +127,14 @@ Level shape_in(const CsvLine& line, const ShapeColumns& columns) {
 
 /// Whether the line looks like a shape. In a file with no heading, it is then a typo and not a
 /// title.
-bool resembles_shape(const CsvLine& line) {
+bool resembles_shape(const CsvRecord& line) {
   const auto is_size = [](const std::string& cell) { return size_in(cell).has_value(); };
   return std::isdigit(static_cast<unsigned char>(line.cells[0][0])) != 0 ||
          std::ranges::count_if(line.cells, is_size) >= 2;
 }
 
 /// Whether the line is a spreadsheet's row of totals, which is not a shape.
-bool is_total(const CsvLine& line) {
+bool is_total(const CsvRecord& line) {
   return std::ranges::any_of(line.cells, [](const std::string& cell) {
     return to_lower(cell) == "total" || to_lower(cell) == "sum";
   });
@@ -193,14 +171,14 @@ void take_order_from_titles(std::string_view text, int first_shape, ShapeColumns
 }
 
 /// Refuses three unknown names above three sizes, since the order of the axes would be a guess.
-void refuse_unknown_heading(const CsvLine& title, char separator,
+void refuse_unknown_heading(const CsvRecord& title, char separator,
                             const std::filesystem::path& file) {
   const std::string text = fmt::format("{}", fmt::join(title.cells, ", "));
   if (title.cells.size() != 3 || axis_order_in(text)) return;
   // Between spaces, three words are more often a title.
   if (separator == ' ' && !mentions_extent(text)) return;
   throw InputError(
-      {file, title.number},
+      {file, title.line},
       fmt::format("the heading '{}' does not say which columns are M, N and K; name them so",
                   text));
 }
@@ -208,7 +186,7 @@ void refuse_unknown_heading(const CsvLine& title, char separator,
 enum class Heading : std::uint8_t { named, described, none };
 
 /// The index of the first heading of this kind, and the columns that it gives.
-std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const CsvLine> lines,
+std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const CsvRecord> lines,
                                                                  Heading heading, char separator) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     std::optional<ShapeColumns> columns;
@@ -225,15 +203,15 @@ std::optional<std::pair<std::size_t, ShapeColumns>> find_columns(std::span<const
   return std::nullopt;
 }
 
-Axis read_shapes(std::span<const CsvLine> lines, const ShapeColumns& columns,
+Axis read_shapes(std::span<const CsvRecord> lines, const ShapeColumns& columns,
                  const std::filesystem::path& file) {
   Axis axis{"shape", {file}};
-  for (const CsvLine& line : lines) {
+  for (const CsvRecord& line : lines) {
     try {
       if (line.cells != columns.heading && !is_total(line))
         axis.levels.push_back(shape_in(line, columns));
     } catch (const InputError& error) {
-      throw InputError({file, line.number}, error.what());
+      throw InputError({file, line.line}, error.what());
     }
   }
   if (axis.levels.empty()) throw InputError({file}, "it lists no shape");
@@ -246,19 +224,19 @@ Axis read_shape_list(const std::filesystem::path& file) {
   const std::string text = read_text_file(file, kShapeListLimit);
   for (const Heading heading : {Heading::named, Heading::described, Heading::none}) {
     for (const char separator : {';', '\t', ',', '|', ' '}) {
-      const std::vector<CsvLine> lines = split_csv(text, separator);
+      const std::vector<CsvRecord> lines = shape_records(text, separator);
       auto found = find_columns(lines, heading, separator);
       if (!found) continue;
       auto& [first, columns] = *found;
       if (heading == Heading::none) {
         first = std::ranges::find_if(lines.begin(), lines.begin() + first, resembles_shape) -
                 lines.begin();
-        take_order_from_titles(text, lines[first].number, columns, file);
+        take_order_from_titles(text, lines[first].line, columns, file);
       }
-      for (const CsvLine& title : std::span(lines).first(first)) {
+      for (const CsvRecord& title : std::span(lines).first(first)) {
         if (heading == Heading::none && columns.sizes.size() == 3)
           refuse_unknown_heading(title, separator, file);
-        spdlog::info("{}:{}: passed over as a title", file.string(), title.number);
+        spdlog::info("{}:{}: passed over as a title", file.string(), title.line);
       }
       tell_unused(columns, file);
       return read_shapes(std::span(lines).subspan(first), columns, file);

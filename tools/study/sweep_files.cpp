@@ -3,23 +3,13 @@
 
 #include <algorithm>
 
+#include "sim/base/csv.hpp"
 #include "sim/base/text.hpp"
 #include "tools/study/journal.hpp"
 #include "tools/study/json.hpp"
 #include "tools/study/sweep_table.hpp"
 
 namespace hgemmsim::study {
-
-std::string csv_cell(const std::string& text) {
-  const std::string_view start = trim(text).substr(0, 1);
-  const bool is_formula = start.find_first_of("=+-@") == 0 && !parse_real(text);
-  std::string cell = is_formula ? "'" + text : text;
-  // A spreadsheet may split at any of these, and a new cell could start a formula.
-  if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + "\"";
-}
 
 std::string SweepTable::csv() const {
   const std::vector<Axis>& axes = plan_.study.axes;

@@ -69,7 +69,4 @@ class SweepTable {
   std::vector<Row> rows_;
 };
 
-/// A cell of a CSV file. Text that a spreadsheet would take for a formula gets a leading `'`.
-std::string csv_cell(const std::string& text);
-
 }  // namespace hgemmsim::study

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "sim/base/csv.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/platform/process.hpp"
 #include "sim/base/text.hpp"
@@ -46,14 +47,6 @@ std::map<std::string, double> pick_metrics(const MetricRow& row, const MetricNam
   for (const auto& [name, metric] : metrics)
     if (row.contains(metric)) values[name] = row.at(metric);
   return values;
-}
-
-/// Splits a line of ncu's CSV, in which every field is quoted and none contains a quote.
-std::vector<std::string_view> quoted_fields(std::string_view line) {
-  const std::vector<std::string_view> pieces = split(line, '"');
-  std::vector<std::string_view> fields;
-  for (std::size_t i = 1; i < pieces.size(); i += 2) fields.push_back(pieces[i]);
-  return fields;
 }
 
 /// The profiler's errors and warnings, without its progress messages.
@@ -165,11 +158,13 @@ std::vector<Profiles> profile_workloads(const std::filesystem::path& program,
 }
 
 std::vector<MetricRow> parse_profiler_csv(std::string_view text) {
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   std::vector<MetricRow> rows;
   for (const std::string_view line : split(text, '\n')) {
-    if (!line.starts_with('"')) continue;
-    const std::vector<std::string_view> fields = quoted_fields(line);
+    if (!line.starts_with('"')) continue;  // A message of the profiler or of the program.
+    const std::vector<CsvRecord> records = read_csv(line);
+    if (records.empty()) continue;
+    const std::vector<std::string>& fields = records[0].cells;
     if (fields[0] == "ID") names = fields;
     if (fields.size() != names.size() || !parse_integer(fields[0])) continue;
     MetricRow& row = rows.emplace_back();

@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,15 +34,30 @@ std::vector<char*> null_terminated(const std::vector<std::string>& words) {
   return pointers;
 }
 
-void send_number(int pipe, int number) {
-  if (write(pipe, &number, sizeof number) < 0) return;  // Nobody is left to hear it.
+template <class Report>
+void send_report(int pipe, const Report& report) {
+  if (write(pipe, &report, sizeof report) < 0) return;  // The reader has already gone.
 }
 
-/// None if the pipe was closed first.
-std::optional<int> receive_number(int pipe) {
-  int number = 0;
-  if (TEMP_FAILURE_RETRY(read(pipe, &number, sizeof number)) != sizeof number) return std::nullopt;
-  return number;
+/// Returns none if the pipe was closed first.
+template <class Report>
+std::optional<Report> receive_report(int pipe) {
+  Report report{};
+  if (TEMP_FAILURE_RETRY(read(pipe, &report, sizeof report)) != sizeof report) return std::nullopt;
+  return report;
+}
+
+ProcessExit process_exit(int status, const rusage& usage) {
+  const auto seconds = [](const timeval& time) { return time.tv_sec + time.tv_usec / 1e6; };
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+          seconds(usage.ru_utime) + seconds(usage.ru_stime)};
+}
+
+/// The supervisor never calls execve(), so it would otherwise keep its parent's files locked and
+/// its parent's sockets connected.
+void close_descriptors_except(unsigned kept) {
+  syscall(SYS_close_range, STDERR_FILENO + 1, std::max(kept, 1U) - 1, 0);
+  syscall(SYS_close_range, kept + 1, ~0U, 0);
 }
 
 bool redirect(int stream, const std::filesystem::path& file, int flags) {
@@ -67,15 +84,18 @@ class Supervisor {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, kEndSignal);
     if (getppid() != parent_) _exit(0);
-    send_number(reports, start_program());
+    const int error = start_program();
+    close_descriptors_except(reports);
+    send_report(reports, error);
     for (;;) {
       siginfo_t cause{};
       if (sigwaitinfo(&all, &cause) == kEndSignal &&
           (cause.si_pid == parent_ || getppid() != parent_))
         end_descendants();
       int status = 0;
-      for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (ended == program_) send_number(reports, status);
+      rusage usage{};
+      for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        if (ended == program_) send_report(reports, process_exit(status, usage));
       }
     }
   }
@@ -90,14 +110,16 @@ class Supervisor {
       sigprocmask(SIG_SETMASK, &program_mask_, nullptr);
       if (redirect(STDIN_FILENO, setup_.input, O_RDONLY) &&
           redirect(STDOUT_FILENO, setup_.output, O_WRONLY | O_CREAT) &&
+          (setup_.open_output == nullptr ||
+           dup2(setup_.open_output->number(), STDOUT_FILENO) >= 0) &&
           redirect(STDERR_FILENO, setup_.errors, O_WRONLY | O_CREAT))
         execve(setup_.program.c_str(), arguments_.data(),
                setup_.environment ? environment_.data() : environ);
-      send_number(failure[1], errno);
+      send_report(failure[1], errno);
       _exit(127);
     }
     close(failure[1]);
-    return receive_number(failure[0]).value_or(0);
+    return receive_report<int>(failure[0]).value_or(0);
   }
 
   /// Returns whether the supervisor has any child left.
@@ -151,6 +173,10 @@ class Supervisor {
 
 }  // namespace
 
+bool ProcessExit::was_killed() const { return signal == SIGKILL; }
+
+std::string ProcessExit::signal_name() const { return strsignal(signal); }
+
 ChildProcess::ChildProcess(const Setup& setup) {
   const auto failure = [&](int error) {
     return InputError({setup.arguments[0]},
@@ -164,7 +190,7 @@ ChildProcess::ChildProcess(const Setup& setup) {
   int error = errno;
   close(ends[1]);
   reports_ = ends[0];
-  if (supervisor_ > 0) error = receive_number(reports_).value_or(ECHILD);
+  if (supervisor_ > 0) error = receive_report<int>(reports_).value_or(ECHILD);
   if (error == 0) return;
   stop_supervisor();
   throw failure(error);
@@ -174,8 +200,8 @@ ChildProcess::~ChildProcess() { stop_supervisor(); }
 
 void ChildProcess::stop_supervisor() {
   if (supervisor_ > 0) {
-    // What a program that has ended left running in the background is its own affair.
-    kill(supervisor_, status_ ? SIGKILL : kEndSignal);
+    // Background processes are left running if the program has ended by itself.
+    kill(supervisor_, exit_ ? SIGKILL : kEndSignal);
     TEMP_FAILURE_RETRY(waitpid(supervisor_, nullptr, 0));
   }
   close(reports_);
@@ -183,14 +209,15 @@ void ChildProcess::stop_supervisor() {
 
 bool ChildProcess::has_ended() {
   pollfd report{reports_, POLLIN, 0};
-  if (!status_ && poll(&report, 1, 0) > 0) wait();
-  return status_.has_value();
+  if (!exit_ && poll(&report, 1, 0) > 0) wait();
+  return exit_.has_value();
 }
 
-int ChildProcess::wait() {
+ProcessExit ChildProcess::wait() {
   // If the supervisor was killed, so was the program.
-  if (!status_) status_ = receive_number(reports_).value_or(SIGKILL);
-  return *status_;
+  if (!exit_)
+    exit_ = receive_report<ProcessExit>(reports_).value_or(ProcessExit{.signal = SIGKILL});
+  return *exit_;
 }
 
 }  // namespace hgemmsim

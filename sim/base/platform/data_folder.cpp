@@ -26,7 +26,7 @@ const fs::path& own_file() {
   return file;
 }
 
-/// A library's name may be relative to a working folder that the program will leave.
+/// Resolves the path at load time: it may be relative, and the program may change directory later.
 [[gnu::constructor]] void find_own_file_on_loading() { own_file(); }
 
 fs::path find_data_folder() {

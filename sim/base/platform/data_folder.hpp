@@ -4,8 +4,8 @@
 
 namespace hgemmsim {
 
-/// The folder that holds configs/, kernels/, traces/ and validate/: $HGEMMSIM_DATA, else that
-/// of the installation or the checkout in which this code lies, else the one it was built from.
+/// The folder that holds configs/, kernels/, traces/ and validate/: $HGEMMSIM_DATA if it is
+/// set, else the installation or checkout that holds this binary, else the source tree.
 const std::filesystem::path& data_folder();
 
 bool is_data_folder(const std::filesystem::path& folder);

@@ -16,8 +16,8 @@ ProcessResult run_process(const std::vector<std::string>& command) {
                                   .input = "/dev/null",
                                   .output = scratch.path() / "output",
                                   .errors = scratch.path() / "errors"};
-  const int status = ChildProcess(setup).wait();
-  return {status == 0, read_file(setup.output), read_file(setup.errors)};
+  const ProcessExit exit = ChildProcess(setup).wait();
+  return {exit.succeeded(), read_file(setup.output), read_file(setup.errors)};
 }
 
 }  // namespace hgemmsim

@@ -1,43 +1,46 @@
 #include "sim/base/platform/thread_team.hpp"
 
+#include <thread>
 #include <utility>
 
 namespace hgemmsim::timing {
 namespace {
 
-/// Returns the value once it is not `old`. Rounds follow each other faster than a thread wakes, so
-/// it looks for a while before it sleeps.
+/// Waits until `value` differs from `old`, and returns it. Loops follow each other faster than a
+/// sleeping thread wakes, so the caller spins for a while first.
 int await_change(const std::atomic<int>& value, int old) {
-  constexpr int kLooksBeforeSleep = 2000;
-  for (int look = 0; look < kLooksBeforeSleep && value == old; ++look) std::this_thread::yield();
+  constexpr int kSpinsBeforeSleep = 2000;
+  for (int spin = 0; spin < kSpinsBeforeSleep && value == old; ++spin) std::this_thread::yield();
   value.wait(old);
   return value;
 }
 
 }  // namespace
 
-ThreadTeam::ThreadTeam(int members) : stretches_(members) {
+struct ThreadTeam::Threads : std::vector<std::thread> {};
+
+ThreadTeam::ThreadTeam(int members) : ranges_(members), threads_(std::make_unique<Threads>()) {
   for (int member = 1; member < members; ++member)
-    threads_.emplace_back([this, member] { serve(member); });
+    threads_->emplace_back([this, member] { serve(member); });
 }
 
 ThreadTeam::~ThreadTeam() {
   stopping_ = true;
   ++round_;
   round_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : *threads_) thread.join();
 }
 
 void ThreadTeam::run(int count, const Task& task) {
-  if (threads_.empty() || count <= 1) {
+  if (threads_->empty() || count <= 1) {
     for (int i = 0; i < count; ++i) task(i, 0);
     return;
   }
   task_ = &task;
   unfinished_ = count;
-  const std::uint64_t members = stretches_.size();
+  const std::uint64_t members = ranges_.size();
   for (std::uint64_t member = 0; member < members; ++member)
-    stretches_[member].range = (count * member / members) | (count * (member + 1) / members) << 32;
+    ranges_[member].range = (count * member / members) | (count * (member + 1) / members) << 32;
   ++round_;
   round_.notify_all();
   work(0);
@@ -51,7 +54,7 @@ void ThreadTeam::serve(int member) {
 }
 
 void ThreadTeam::work(int member) {
-  const int members = static_cast<int>(stretches_.size());
+  const int members = static_cast<int>(ranges_.size());
   int done = 0;
   for (int i = 0; i < members; ++i) {
     for (int task = 0; (task = claim((member + i) % members, i == 0)) >= 0; ++done) {
@@ -69,7 +72,7 @@ void ThreadTeam::work(int member) {
 }
 
 int ThreadTeam::claim(int owner, bool from_front) {
-  std::atomic<std::uint64_t>& range = stretches_[owner].range;
+  std::atomic<std::uint64_t>& range = ranges_[owner].range;
   std::uint64_t seen = range;
   while (true) {
     const auto first = static_cast<int>(seen & 0xffffffff);

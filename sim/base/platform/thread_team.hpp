@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace hgemmsim::timing {
 
-/// Threads that share out many short rounds of tasks. The caller is member 0.
+/// A work-stealing thread pool for many short parallel loops. The calling thread is member 0.
 class ThreadTeam {
  public:
   using Task = std::function<void(int task, int member)>;
@@ -20,22 +20,23 @@ class ThreadTeam {
   ThreadTeam& operator=(const ThreadTeam&) = delete;
   ~ThreadTeam();
 
-  /// Runs tasks 0 to `count` - 1 and waits for them. A member starts on its own stretch, which
-  /// keeps a task's data in one core's cache from round to round, and then helps the others. If
-  /// tasks throw, the exception of the lowest one is thrown here.
+  /// Runs tasks 0 to `count` - 1 and waits for them. Each member starts on its own range of tasks,
+  /// which keeps a task's data in one core's cache from call to call, and then steals from the
+  /// others. If tasks throw, the exception of the lowest-numbered one is rethrown here.
   void run(int count, const Task& task);
 
  private:
   /// The tasks that a member has yet to start: the first in the low half, the end in the high half.
-  struct alignas(64) Stretch {
+  struct alignas(64) TaskRange {
     std::atomic<std::uint64_t> range{0};
   };
+  struct Threads;
 
   void serve(int member);
   void work(int member);
   int claim(int owner, bool from_front);
 
-  std::vector<Stretch> stretches_;
+  std::vector<TaskRange> ranges_;
   const Task* task_ = nullptr;
   std::atomic<int> round_{0};
   std::atomic<int> unfinished_{0};
@@ -43,7 +44,7 @@ class ThreadTeam {
   std::mutex failure_mutex_;
   std::exception_ptr failure_;
   int failed_task_ = 0;
-  std::vector<std::thread> threads_;
+  std::unique_ptr<Threads> threads_;
 };
 
 }  // namespace hgemmsim::timing

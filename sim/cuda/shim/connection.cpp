@@ -13,6 +13,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/base/platform/socket_io.hpp"
 #include "sim/cuda/error.hpp"
 #include "sim/cuda/shim/page_guard.hpp"
 

@@ -3,11 +3,13 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
 #include <csignal>
+#include <cstring>
 #include <span>
 #include <utility>
 

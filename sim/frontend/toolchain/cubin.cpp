@@ -1,10 +1,9 @@
 #include "sim/frontend/toolchain/cubin.hpp"
 
-#include <elf.h>
-
 #include <cstring>
 #include <map>
 
+#include "sim/base/elf_file.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/platform/sha256.hpp"
 
@@ -44,39 +43,22 @@ struct LargeParameterInfo : ParameterInfo {
 class CubinReader {
  public:
   CubinReader(std::string_view cubin, std::string file) : file_(std::move(file)) {
-    const auto header = record<Elf64_Ehdr>(cubin, 0);
-    if (!cubin.starts_with(ELFMAG) || header.e_machine != EM_CUDA) fail();
-    const auto section_at = [&](std::size_t index) {
-      return record<Elf64_Shdr>(cubin, header.e_shoff + index * sizeof(Elf64_Shdr));
-    };
-    const auto require_inside = [&](std::uint64_t offset, std::uint64_t bytes) {
-      if (offset > cubin.size() || bytes > cubin.size() - offset) fail();
-    };
-    require_inside(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
-    const Elf64_Shdr names = section_at(header.e_shstrndx);
-    for (std::size_t i = 0; i < header.e_shnum; ++i) {
-      const Elf64_Shdr section = section_at(i);
-      // NVIDIA's own kinds of section may, like SHT_NOBITS, take no room in the file.
-      if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOOS)
-        require_inside(section.sh_offset, section.sh_size);
-      if (section.sh_type != SHT_NOBITS && section.sh_offset <= cubin.size()) {
-        sections_.emplace(name_at(cubin, names.sh_offset + section.sh_name),
-                          cubin.substr(section.sh_offset, section.sh_size));
-      }
-    }
+    const ElfFile elf = required(read_elf(cubin));
+    if (elf.header.e_machine != EM_CUDA) fail();
+    for (const ElfSection& section : elf.sections) sections_.emplace(section.name, section);
   }
 
   std::vector<CubinKernel> kernels() const {
     std::map<std::size_t, std::uint32_t> registers;
     for (const auto& count : infos<RegisterCountInfo>(".nv.info"))
       registers[count.symbol] = count.registers;
-    const std::string_view symbols = section(".symtab");
+    const std::vector<Elf64_Sym> symbols = section(".symtab").entries<Elf64_Sym>();
     std::vector<CubinKernel> found;
-    for (std::size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
-      const auto symbol = record<Elf64_Sym>(symbols, i * sizeof(Elf64_Sym));
+    for (std::size_t i = 0; i < symbols.size(); ++i) {
+      const Elf64_Sym& symbol = symbols[i];
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntrySymbolFlag) == 0)
         continue;
-      const std::string name = name_at(section(".strtab"), symbol.st_name);
+      const std::string name(required(section(".strtab").string_at(symbol.st_name)));
       found.push_back({name, registers[i], parameters(name), code_hash(name)});
     }
     return found;
@@ -87,33 +69,27 @@ class CubinReader {
     throw InputError({file_}, "this is not a cubin, or it is damaged");
   }
 
-  template <class Record>
-  Record record(std::string_view bytes, std::size_t offset) const {
-    if (offset > bytes.size() || bytes.size() - offset < sizeof(Record)) fail();
-    Record result;
-    std::memcpy(&result, &bytes[offset], sizeof result);
-    return result;
+  template <class Part>
+  Part required(std::optional<Part> part) const {
+    if (!part) fail();
+    return std::move(*part);
   }
 
-  std::string name_at(std::string_view bytes, std::size_t offset) const {
-    if (offset >= bytes.size()) fail();
-    return std::string(bytes.substr(offset, bytes.find('\0', offset) - offset));
-  }
-
-  std::string_view section(const std::string& name) const {
+  ElfSection section(std::string_view name) const {
     const auto found = sections_.find(name);
-    return found != sections_.end() ? found->second : std::string_view{};
+    return found != sections_.end() ? found->second : ElfSection{};
   }
 
   template <class Info>
   std::vector<Info> infos(const std::string& section_name) const {
-    const std::string_view bytes = section(section_name);
+    const std::string_view bytes = section(section_name).bytes;
     std::vector<Info> found;
     for (std::size_t at = 0; at < bytes.size();) {
-      const auto header = record<InfoHeader>(bytes, at);
+      const auto header = required(read_record<InfoHeader>(bytes, at));
       at += sizeof header;
       if (header.format != kSizedInfoFormat) continue;
-      if (header.attribute == Info::kAttribute) found.push_back(record<Info>(bytes, at));
+      if (header.attribute == Info::kAttribute)
+        found.push_back(required(read_record<Info>(bytes, at)));
       at += header.size;
     }
     return found;
@@ -136,17 +112,18 @@ class CubinReader {
   }
 
   std::string code_hash(const std::string& kernel) const {
-    std::string contents(section(".text." + kernel));
-    for (const auto& [name, bytes] : sections_) {
+    std::string contents(section(".text." + kernel).bytes);
+    for (const auto& [name, constants] : sections_) {
       if (!name.starts_with(".nv.constant") || name.starts_with(".nv.constant0.")) continue;
       const std::size_t owner = name.find('.', std::strlen(".nv.constant"));
-      if (owner == std::string::npos || name.substr(owner + 1) == kernel) contents += bytes;
+      if (owner == std::string::npos || name.substr(owner + 1) == kernel)
+        contents += constants.bytes;
     }
     return sha256(contents);
   }
 
   std::string file_;
-  std::map<std::string, std::string_view> sections_;
+  std::map<std::string_view, ElfSection> sections_;
 };
 
 }  // namespace
@@ -158,10 +135,8 @@ std::vector<CubinKernel> read_cubin(std::string_view cubin, const std::string& f
 bool predates_cuda_12_8(std::string_view cubin) {
   // Up to this ABI, which is CUDA 12's, e_version is the release: 128 for 12.8.
   constexpr int kLastAbiWithRelease = 7;
-  Elf64_Ehdr header{};
-  if (cubin.size() < sizeof header) return false;
-  std::memcpy(&header, cubin.data(), sizeof header);
-  return header.e_ident[EI_ABIVERSION] <= kLastAbiWithRelease && header.e_version < 128;
+  const std::optional<Elf64_Ehdr> header = read_elf_header(cubin);
+  return header && header->e_ident[EI_ABIVERSION] <= kLastAbiWithRelease && header->e_version < 128;
 }
 
 }  // namespace hgemmsim

@@ -1,7 +1,6 @@
 #include "sim/frontend/toolchain/find_tool.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cctype>
 #include <vector>
@@ -20,11 +19,6 @@ std::string tool_setting(const std::string& name) {
   std::string setting = "HGEMMSIM_" + name;
   for (char& letter : setting) letter = std::toupper(static_cast<unsigned char>(letter));
   return setting;
-}
-
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
 }
 
 std::vector<fs::path> tool_folders() {
@@ -48,12 +42,12 @@ std::optional<fs::path> find_tool(const std::string& name) {
   const std::string_view chosen = environment_value(setting.c_str());
   if (chosen == "none") return std::nullopt;
   if (!chosen.empty()) {
-    if (!is_program(chosen))
+    if (!is_executable(chosen))
       throw InputError({setting}, fmt::format("{} is not a program", chosen));
     return chosen;
   }
   for (const fs::path& folder : tool_folders())
-    if (is_program(folder / name)) return folder / name;
+    if (is_executable(folder / name)) return folder / name;
   return std::nullopt;
 }
 
