@@ -76,6 +76,7 @@ Comparison compare(const Measurements& measurements, const GpuConfig& gpu, RunOp
                           .measured = by_cycles ? measurement.profiles.at(asked).cycles.median
                                                 : measurement.back_to_back_us.median,
                           .simulated = by_cycles ? statistics.cycles : statistics.back_to_back_us};
+    if (run.report.has_hazards()) result.hazard = hazards_summary(run.report);
     compare_bits(workloads[i], run.buffers, outputs_folder, result);
     comparison.cases.push_back(std::move(result));
   }

@@ -28,6 +28,7 @@ struct CaseComparison {
   Isa isa = Isa::sass;
   Statistics statistics;
   std::optional<CheckResult> check;
+  std::string hazard;  ///< A summary of the simulated run's hazards; empty if it had none.
   double measured = 0, simulated = 0;  ///< Of Comparison::quantity().
   Bits bits = Bits::not_compared;
   /// Each output that differs, with the details if the GPU's data were at hand.

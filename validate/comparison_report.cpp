@@ -81,6 +81,7 @@ std::vector<std::string> summary_lines(const std::vector<CaseComparison>& cases)
       lines.push_back(fmt::format("{}: {}", next.label, difference_text(buffer, difference)));
     if (next.check && (!next.check->passed || next.check->inconclusive()))
       lines.push_back(fmt::format("{}: {}", next.label, next.check->summary()));
+    if (!next.hazard.empty()) lines.push_back(fmt::format("{}: {}", next.label, next.hazard));
   }
   return lines;
 }
@@ -140,6 +141,7 @@ Json case_json(const Comparison& comparison, const CaseComparison& result) {
     json["check_passed"] = result.check->passed;
     json["check_verdict"] = result.check->verdict();
   }
+  if (!result.hazard.empty()) json["hazard"] = result.hazard;
   for (const auto& [buffer, difference] : result.differences)
     json["differences"][buffer] = difference_json(difference);
   if (comparison.by_cycles)

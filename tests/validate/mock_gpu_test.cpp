@@ -117,6 +117,23 @@ TEST_F(MockGpu, BitsThatTheGpuDoesNotRepeatAreNotCompared) {
       "unrepeatable");
 }
 
+TEST_F(MockGpu, AHazardFailsValidationThoughTheBitsAreTheSame) {
+  const std::string zero = "float sum = 0;";
+  std::string kernel = read_file(source("kernels/coalesced.cu"));
+  write_file(path("coalesced.cu"),
+             kernel.replace(kernel.find(zero), zero.size(),
+                            "__shared__ volatile float start; float sum = start;"));
+  // Without its last line, the workload has no product to check.
+  const std::string workload = read_file(source("kernels/coalesced.yaml"));
+  write_file(path("coalesced.yaml"), workload.substr(0, workload.find("gemm:")));
+
+  const Outcome outcome = on_gpu("", {"validate", "./coalesced.yaml", "--mnk", "8"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.output, HasSubstr("1 of 1 cases"));
+  EXPECT_THAT(outcome.output, HasSubstr("coalesced.cu:16: shared memory is read that was never"));
+  EXPECT_THAT(outcome.errors, HasSubstr("has a hazard"));
+}
+
 TEST_F(MockGpu, AFaultLeavesNoFile) {
   const Outcome outcome = on_gpu("fault", Words{"measure", "-o", "m.json"} + ragged);
   EXPECT_EQ(outcome.status, 1);

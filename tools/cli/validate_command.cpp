@@ -143,7 +143,11 @@ std::vector<std::string> validation_failures(const Comparison& comparison,
     }
     if (next.bits == Bits::different)
       failures.push_back(next.label + " does not have the GPU's bits");
-    if (next.check && !next.check->passed) failures.push_back(next.label + " failed its check");
+    if (!next.hazard.empty()) {
+      failures.push_back(next.label + " has a hazard");
+    } else if (next.check && !next.check->passed) {
+      failures.push_back(next.label + " failed its check");
+    }
   }
   const double mean = summarise_errors(comparison.cases).mean_percent;
   if (arguments.max_mean_error && mean > *arguments.max_mean_error) {
