@@ -21,6 +21,7 @@ class Triton : public testing::Test {
     const RunResult result = run_workload(workload, gpu, {.isa = isa});
     const std::size_t output = workload.buffer_index(workload.name == "attention" ? "O" : "C");
     EXPECT_EQ(short_hash(result.buffers[output]), hashes.at(workload.name));
+    EXPECT_FALSE(result.report.has_hazards()) << hazards_text(result.report, false);
     const auto& counters = measured.profiles.at(CacheState::cold).counters;
     const Counters& simulated = result.report.statistics.counters;
     EXPECT_EQ(simulated.global_load_sectors, counters.at("global_load_sectors"));

@@ -156,8 +156,16 @@ TEST(BulkCopy, IsUndefinedUntilAWaitForItsPhaseSucceeds) {
       {init + "@p0 cp.bulk.shared.global [128], [r102.b64 + 512], 0, _, 8\n" +
            "mbarrier.try_wait.shared p1, [0], 0x80000000\n" + read,
        {"unawaited_copy@4"}},
-      {"mov.u32 r0, 0\nmbarrier.arrive.shared.once [0], 1", {"uninitialised_mbarrier@1"}},
   });
+}
+
+TEST(UninitialisedMbarrier, IsAHazardWithTheChecksAndAFaultWithoutThem) {
+  Machine machine("mbarrier.arrive.shared.once [0], 1");
+  machine.program.static_shared_bytes = 8;
+  Machine unchecked = machine;
+  EXPECT_EQ(hazards_of(machine), Found{"uninitialised_mbarrier@0"});
+  EXPECT_THAT(message_of<KernelFault>([&] { unchecked.run(); }),
+              testing::HasSubstr("was not initialised"));
 }
 
 TEST(BulkStore, NeedsItsSourceWrittenAndLeftAloneUntilItsWait) {
@@ -217,7 +225,11 @@ TEST(Wgmma, HoldsItsResultAndItsOperandsUntilItsWait) {
           {"nop" + start.substr(start.find('\n')) + wait + read, {"unwritten@3"}},
       },
       128, Isa::sass);
+  // PTX may move, unpack and pack an accumulator before the wait, as Triton does with halves.
+  const std::string repack = "prmt.u32 r1, r9, r9, 0x3232\nprmt.u32 r2, r4, r1, 0x5410\n";
   expect_hazards({{start + "mov.u32 r1, r9\n" + wait + "add.f32 r0, r1, 0", {}},
+                  {start + repack + wait + "add.f32 r0, r2, 0", {}},
+                  {start + repack + "add.f32 r0, r2, 0\n" + wait, {"unawaited_product@7"}},
                   {start + "mov.u32 r1, r9\nadd.f32 r0, r1, 0\n" + wait, {"unawaited_product@6"}}},
                  128);
 }

@@ -32,6 +32,7 @@ class HopperCase : public testing::TestWithParam<Case> {
     ASSERT_EQ(launch_hash(workload_), measured.launch_hash) << "record it again";
     ASSERT_TRUE(measured.repeatable && !measured.output_hashes.empty());
     const RunResult result = run_workload(workload_, gpu_, {.isa = isa});
+    EXPECT_FALSE(result.report.has_hazards()) << hazards_text(result.report, false);
     for (const auto& [buffer, hash] : measured.output_hashes)
       EXPECT_EQ(result.buffers[workload_.buffer_index(buffer)].hash(), hash) << buffer;
   }

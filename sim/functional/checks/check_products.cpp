@@ -40,6 +40,11 @@ LaneMask lanes_of_columns(std::uint8_t columns, U32 parity) {
   return lanes;
 }
 
+/// The PTX reader turns a mov that packs or unpacks halves into a prmt.
+bool only_moves_bytes(const Instruction& instruction) {
+  return instruction.opcode == Opcode::mov || instruction.opcode == Opcode::prmt;
+}
+
 }  // namespace
 
 void WarpChecker::follow_mma() {
@@ -186,7 +191,7 @@ void WarpChecker::follow_registers_in_flight() {
   for (const U32 variable : inputs) {
     const RegisterInFlight flight = flight_of(variable);
     if (!flight.is_written) continue;
-    if (now.opcode == Opcode::mov && code_->program().isa == Isa::ptx) return inherit_flight();
+    if (only_moves_bytes(now) && code_->program().isa == Isa::ptx) return inherit_flight();
     const Origin origin{Hazard::Kind::unawaited_product, side(lane), issuer(flight)};
     if (entry_->role == Role::copies || entry_->role >= Role::branches) {
       report(origin, lane, Effect::control);
@@ -204,12 +209,19 @@ void WarpChecker::follow_registers_in_flight() {
   }
 }
 
-/// In PTX a move of an accumulator only renames it, as ptxas gives both names one register.
+/// In PTX, moving, packing or unpacking an accumulator only renames it, as ptxas keeps it in its
+/// register. The result is in flight until the last of its sources has been awaited.
 void WarpChecker::inherit_flight() {
-  const Operand& from = instruction().sources[0];
   const Operand& to = instruction().destinations[0];
-  for (U32 word = 0; word < std::min(from.words, to.words); ++word)
-    in_flight_[to.index + word] = in_flight_[from.index + word];
+  for (U32 word = 0; word < to.words; ++word) {
+    RegisterInFlight last;
+    for (const Operand& from : instruction().sources) {
+      if (from.kind != Operand::Kind::reg || word >= from.words) continue;
+      const RegisterInFlight& flight = in_flight_[from.index + word];
+      if (flight.group > last.group) last = flight;
+    }
+    in_flight_[to.index + word] = last;
+  }
 }
 
 void WarpChecker::end_register_flights(U32 last_group) {
