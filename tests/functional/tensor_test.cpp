@@ -45,19 +45,17 @@ std::vector<std::uint32_t> hex_list(std::string_view text) {
 Fragments first_element(const std::vector<std::uint32_t>& a, const std::vector<std::uint32_t>& b) {
   Fragments fragments;
   for (std::size_t k = 0; k < a.size(); ++k) {
-    const bool volta = a.size() == 4;
-    const std::size_t lane = volta ? 0 : k % 8 / 2;
-    fragments.a[volta ? k / 2 : k / 8 * 2][lane] |= a[k] << 16 * (k % 2);
-    fragments.b[volta ? k / 2 : k / 8][lane] |= b[k] << 16 * (k % 2);
+    const std::size_t lane = k % 8 / 2;
+    fragments.a[k / 8 * 2][lane] |= a[k] << 16 * (k % 2);
+    fragments.b[k / 8][lane] |= b[k] << 16 * (k % 2);
   }
   return fragments;
 }
 
-void expect_recorded_products(const std::filesystem::path& file, const std::string& gpu,
-                              const MatrixShape& shape) {
-  if (!std::filesystem::exists(file)) GTEST_SKIP() << file << " is not part of this project";
-  const TensorArithmetic arithmetic = load_gpu(gpu).datapath.tensor.arithmetic;
-  const std::string text = read_text_file(file);
+// validate/dot_products/check.py checks other GPUs against records that are not in the project.
+TEST(TensorArithmetic, MatchesTheH100) {
+  const TensorArithmetic arithmetic = load_gpu("h100").datapath.tensor.arithmetic;
+  const std::string text = read_text_file(data_folder() / "tests/data/dot-products-h100.csv");
   const std::vector<std::string_view> lines = split(trim(text), '\n');
   ASSERT_GT(lines.size(), 1000U);
   for_each_host_target([&] {
@@ -73,7 +71,7 @@ void expect_recorded_products(const std::filesystem::path& file, const std::stri
         const std::uint32_t expected = hex_list(cells[cell + 1])[0];
         ASSERT_EQ(functional::tensor_dot(a, b, c, type, arithmetic), expected) << line;
         MmaResult d;
-        if (!functional::lane_kernels().try_mma(fragments.operands(shape, type), arithmetic, d))
+        if (!functional::lane_kernels().try_mma(fragments.operands(kM16n8k16, type), arithmetic, d))
           continue;
         ASSERT_EQ(d[0][0] & mask, expected) << line;
         ++vector_rows;
@@ -81,20 +79,6 @@ void expect_recorded_products(const std::filesystem::path& file, const std::stri
     }
     EXPECT_GT(vector_rows, lines.size());
   });
-}
-
-TEST(TensorArithmetic, MatchesTheH100) {
-  expect_recorded_products(data_folder() / "tests/data/dot-products-h100.csv", "h100", kM16n8k16);
-}
-
-TEST(TensorArithmetic, MatchesTheA100) {
-  expect_recorded_products(data_folder() / "../shared/measured/dot-products-a100.csv", "a100",
-                           kM16n8k8);
-}
-
-TEST(TensorArithmetic, MatchesTheV100) {
-  expect_recorded_products(data_folder() / "../shared/measured/dot-products-v100.csv", "v100",
-                           kM8n8k4);
 }
 
 /// Finite factors of several kinds: any, tiny, and all of the greatest size, whose sum needs 33
