@@ -9,7 +9,8 @@ namespace {
 struct PublishedGpu {
   const char* name;
   double shared, l1, l2, dram;  ///< Latencies, in cycles.
-  double read_gb_per_s;         ///< 0 where the model is known to miss it; see docs/accuracy.md.
+  double read_gb_per_s;
+  double read_error_percent;  ///< The model's error in that rate, as docs/accuracy.md states it.
 };
 
 class Published : public testing::TestWithParam<PublishedGpu> {
@@ -35,8 +36,7 @@ TEST_P(Published, LatenciesAreWithinATenth) {
   EXPECT_NEAR(device.run(source, {}).cycles / 400.0, published.l2, published.l2 / 10);
 }
 
-TEST_P(Published, TheRateOfReadingDramIsWithinATenth) {
-  if (GetParam().read_gb_per_s == 0) GTEST_SKIP() << "a known gap";
+TEST_P(Published, TheRateOfReadingDramHasTheStatedError) {
   const Scripted stream{
       .body = "ld.global.u32 {r0..r3}, [r4]; write=0",
       .tail = "exit; wait=0",
@@ -45,14 +45,14 @@ TEST_P(Published, TheRateOfReadingDramIsWithinATenth) {
       .blocks = gpu.sm.count,
       .address = [](const Site& at) { return (at.warp * 128 + at.round) * 512 + at.lane * 16; }};
   const Statistics run = time_kernel(stream, gpu);
-  EXPECT_NEAR(run.counters.dram_read_bytes / run.time_us / 1000, GetParam().read_gb_per_s,
-              GetParam().read_gb_per_s / 10);
+  const double gb_per_s = run.counters.dram_read_bytes / run.time_us / 1000;
+  EXPECT_NEAR(100 * (gb_per_s / GetParam().read_gb_per_s - 1), GetParam().read_error_percent, 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpus, Published,
-                         testing::Values(PublishedGpu{"v100", 19, 28, 212, 430, 867},
-                                         PublishedGpu{"t4", 23, 32, 188, 434, 0},
-                                         PublishedGpu{"a100", 23, 33, 206, 544, 1500}),
+                         testing::Values(PublishedGpu{"v100", 19, 28, 212, 430, 867, -4},
+                                         PublishedGpu{"t4", 23, 32, 188, 434, 220, 35},
+                                         PublishedGpu{"a100", 23, 33, 206, 544, 1500, -4}),
                          [](const auto& gpu) { return gpu.param.name; });
 
 }  // namespace
