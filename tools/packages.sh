@@ -89,3 +89,13 @@ fetch_toolchains() {
     ln -sfr $old/conda/bin/nvdisasm $old/nvdisasm
   fi
 }
+
+# Puts CUTLASS's headers in .tools/cutlass/include, where tools/test.sh looks for them.
+fetch_cutlass() {
+  local folder=.tools/cutlass
+  [[ ! -d $folder/include ]] || return 0
+  say "Fetching the headers of CUTLASS"
+  pip_install --no-deps --upgrade --target $folder/wheel nvidia-cutlass==4.2.0.0
+  mv $folder/wheel/cutlass_library/source/include $folder
+  rm -r $folder/wheel
+}

@@ -6,5 +6,6 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/packages.sh
 
 [[ -f build/CMakeCache.txt ]] || die "run tools/setup.sh first"
+export CUTLASS_PATH=${CUTLASS_PATH:-$PWD/.tools/cutlass}
 cmake --build build --parallel "$(nproc)"
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --timeout 300 "$@"

@@ -97,7 +97,7 @@ TEST_F(WholeProgram, NvccsDefaultCodeRunsOnEveryGpu) {
               testing::HasSubstr("nvcc -cudart shared"));
 }
 
-TEST_F(WholeProgram, CutlassGivesTheRealGpusBits) {
+TEST_F(WholeProgram, CutlassGivesTheRealGpusBitsWithNoHazard) {
   const std::filesystem::path include =
       std::filesystem::path(environment_value("CUTLASS_PATH")) / "include";
   if (!std::filesystem::exists(include / "cutlass/cutlass.h"))
@@ -106,13 +106,15 @@ TEST_F(WholeProgram, CutlassGivesTheRealGpusBits) {
     const Outcome outcome =
         exec({"--flag=-DNDEBUG", "--flag=-expt-relaxed-constexpr", "--flag=-I" + include.string(),
               "--capture", name, "--json", "all.json", program(name + ".cu"), "256"});
-    EXPECT_EQ(figures(outcome.output)["hash_256"], figures(recorded(name)).at("hash_256"))
-        << outcome.errors;
+    EXPECT_EQ(figures(outcome.output)["hash_256"], figures(recorded(name)).at("hash_256"));
+    EXPECT_EQ(outcome.errors, "") << "CUTLASS has no hazard to warn of";
     const std::string workload =
         name + (name == "cutlass_ampere" ? "/0001-Kernel.yaml" : "/0001-device_kernel.yaml");
-    EXPECT_EQ(
-        nlohmann::json::parse(start({"hgemmsim", "run", workload, "--json", "-"}).output)["cycles"],
-        nlohmann::json::parse(read_file(path("all.json")))["launches"][0]["cycles"]);
+    const auto report = nlohmann::json::parse(
+        start({"hgemmsim", "run", workload, "--check-races", "--json", "-"}).output);
+    EXPECT_EQ(report.at("cycles"),
+              nlohmann::json::parse(read_file(path("all.json")))["launches"][0]["cycles"]);
+    EXPECT_EQ(report.at("hazards"), nlohmann::json::array());
   }
 }
 
