@@ -11,6 +11,9 @@
 namespace hgemmsim {
 namespace {
 
+/// A measurement may keep only the first digits of an output's hash.
+constexpr std::size_t kMinHashDigits = 16;
+
 std::optional<BitDifference> difference_from_kept(const Buffer& simulated,
                                                   const std::filesystem::path& kept) {
   std::error_code ignored;
@@ -33,7 +36,7 @@ void compare_bits(const Workload& workload, const std::vector<Buffer>& buffers,
     const Buffer& output = buffers[workload.buffer_index(name)];
     // A real GPU has other addresses, as in the descriptors that a kernel builds.
     if (output.spec().holds_addresses) continue;
-    if (output.hash() != hash)
+    if (hash.size() < kMinHashDigits || !output.hash().starts_with(hash))
       result.differences[name] = difference_from_kept(output, outputs_folder / hash);
     result.bits = result.differences.empty() ? Bits::same : Bits::different;
   }

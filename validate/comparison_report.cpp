@@ -9,6 +9,7 @@
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "validate/comparison.hpp"
+#include "validate/figure_errors.hpp"
 #include "validate/table.hpp"
 
 namespace hgemmsim {
@@ -98,21 +99,12 @@ Json side_by_side(const std::map<std::string, double>& measured,
 }
 
 void add_profile_json(const Profile& profile, const Statistics& statistics, Json& json) {
-  const std::map<std::string, double> counters = {
-#define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) {#name, statistics.counters.name},
-#include "sim/timing/counters.def"
-#undef HGEMMSIM_COUNTER
-  };
-  std::map<std::string, double> stalls;
-  for (int i = 0; i < kStallCount; ++i)
-    stalls.emplace(kStallNames[i],
-                   share(statistics.warp_cycles[i], statistics.counters.warp_instructions));
   json["spread_percent"] = profile.cycles.spread_percent;
   json["active_cycles"] = {{"measured", profile.active_cycles},
                            {"simulated", statistics.active_cycles}};
   json["time_us"] = {{"measured", profile.time_us}, {"simulated", statistics.time_us}};
-  json["counters"] = side_by_side(profile.counters, counters);
-  json["warp_stalls"] = side_by_side(profile.warp_stalls, stalls);
+  json["counters"] = side_by_side(profile.counters, simulated_counters(statistics));
+  json["warp_stalls"] = side_by_side(profile.warp_stalls, simulated_stalls(statistics));
 }
 
 Json difference_json(const std::optional<BitDifference>& difference) {

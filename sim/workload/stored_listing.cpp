@@ -67,10 +67,10 @@ void shorten_paths(std::string& line) {
   for (auto quote = line.find("\"/"); quote != std::string::npos;
        quote = line.find("\"/", quote + 1)) {
     const std::string path = line.substr(quote + 1, line.find('"', quote + 1) - quote - 1);
-    const fs::path folder = fs::path(path).parent_path();
-    const bool is_own =
-        folder.filename() == "kernels" || folder.string().ends_with("/kernels/lessons");
-    const std::size_t kept = path.rfind(is_own ? "/kernels/" : "/include/");
+    const std::string folder = fs::path(path).parent_path();
+    std::size_t kept = path.rfind("/include/");
+    for (const std::string_view own : {"/kernels", "/kernels/lessons", "/validate/corpus"})
+      if (folder.ends_with(own)) kept = folder.size() - own.size();
     if (kept != std::string::npos) line.erase(quote + 1, kept + 1);
   }
 }
@@ -154,8 +154,8 @@ std::vector<ListingTarget> listing_targets(const Workload& workload) {
         targets.push_back(wanted);
     }
   }
-  if (!workload.name.starts_with(kLessonPrefix)) return targets;
-  // A lesson keeps the newest SASS, and the oldest PTX, which runs on every later GPU.
+  if (std::ranges::count(collection_kernels(), workload.name) == 0) return targets;
+  // Lessons and the corpus keep the newest SASS, and the oldest PTX, which runs on every later GPU.
   const auto [oldest, newest] = std::ranges::minmax(targets, {}, &ListingTarget::target);
   return {{newest.target, Isa::sass}, {oldest.target, Isa::ptx}};
 }

@@ -25,13 +25,23 @@ using ExtentLimits = std::array<std::int64_t, 3>;
 constexpr ExtentLimits kGridLimits = {0x7fffffff, 65535, 65535};
 constexpr ExtentLimits kBlockLimits = {65535, 65535, 65535};  // The GPU's config limits it further.
 constexpr ExtentLimits kClusterLimits = {16, 16, 16};
+constexpr std::string_view kCorpusPrefix = "corpus/";
+constexpr std::array<std::string_view, 2> kCollectionPrefixes = {"lessons/", kCorpusPrefix};
 
 fs::path kernels_folder() { return data_folder() / "kernels"; }
 
 fs::path built_in_file(std::string_view name) {
   std::string plain = to_lower(trim(name));
   std::ranges::replace(plain, '_', '-');
-  return kernels_folder() / (plain + ".yaml");
+  const bool in_corpus = plain.starts_with(kCorpusPrefix);
+  return (in_corpus ? data_folder() / "validate" : kernels_folder()) / (plain + ".yaml");
+}
+
+/// The collection's prefix that `name` starts with; empty if there is none.
+std::string_view collection_of(std::string_view name) {
+  for (const std::string_view prefix : kCollectionPrefixes)
+    if (name.starts_with(prefix)) return prefix;
+  return {};
 }
 
 /// The entry with this key, unless it is absent or left empty.
@@ -186,13 +196,13 @@ fs::path locate_workload(const std::string& name_or_file) {
                      "a kernel is run through a workload file that names it as 'source' and gives "
                      "its launch; see docs/workloads.md");
   }
-  const bool is_lesson = name_or_file.starts_with(kLessonPrefix);
-  if (file.has_extension() || (file.has_parent_path() && !is_lesson) ||
+  const bool in_collection = !collection_of(name_or_file).empty();
+  if (file.has_extension() || (file.has_parent_path() && !in_collection) ||
       fs::is_regular_file(file, ignored))
     return file;
-  throw InputError(
-      fmt::format("there is no built-in kernel or file '{}'{}", name_or_file,
-                  suggest(name_or_file, is_lesson ? lesson_kernels() : built_in_kernels())));
+  throw InputError(fmt::format(
+      "there is no built-in kernel or file '{}'{}", name_or_file,
+      suggest(name_or_file, in_collection ? collection_kernels() : built_in_kernels())));
 }
 
 }  // namespace
@@ -215,9 +225,10 @@ Workload load_workload(const std::string& name_or_file, const std::vector<std::s
   check_keys(root);
   Workload workload{.name = file.stem(), .file = file};
   std::error_code ignored;
-  if (const std::string lesson = std::string(kLessonPrefix) + workload.name;
-      fs::equivalent(file, built_in_file(lesson), ignored))
-    workload.name = lesson;
+  for (const std::string_view prefix : kCollectionPrefixes) {
+    const std::string name = std::string(prefix) + file.stem().string();
+    if (fs::equivalent(file, built_in_file(name), ignored)) workload.name = name;
+  }
   workload.built_in = fs::equivalent(file, built_in_file(workload.name), ignored);
   if (const YamlValue* description = find_given(root, "description"))
     workload.description = description->scalar();
@@ -261,21 +272,22 @@ std::vector<std::string> built_in_kernels() {
   return names;
 }
 
-std::vector<std::string> lesson_kernels() {
+std::vector<std::string> collection_kernels() {
   std::vector<std::string> names;
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator(kernels_folder() / kLessonPrefix)) {
-    if (entry.path().extension() == ".yaml")
-      names.push_back(std::string(kLessonPrefix) + entry.path().stem().string());
+  for (const std::string_view prefix : kCollectionPrefixes) {
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(built_in_file(prefix).parent_path())) {
+      if (entry.path().extension() == ".yaml")
+        names.push_back(std::string(prefix) + entry.path().stem().string());
+    }
   }
   std::ranges::sort(names);
   return names;
 }
 
 bool is_built_in_kernel(std::string_view name) {
-  const std::size_t folder = name.starts_with(kLessonPrefix) ? kLessonPrefix.size() : 0;
   std::error_code ignored;
-  return name.find('/', folder) == std::string_view::npos &&
+  return name.find('/', collection_of(name).size()) == std::string_view::npos &&
          fs::exists(built_in_file(name), ignored);
 }
 

@@ -124,9 +124,8 @@ std::vector<std::string> mnk_overrides(std::string_view sizes);
 
 /// The names of the workloads in kernels/, from the foot of the ladder up.
 std::vector<std::string> built_in_kernels();
-/// Those of the lessons are built in too, under names that start with this.
-constexpr std::string_view kLessonPrefix = "lessons/";
-std::vector<std::string> lesson_kernels();
+/// The other built-in workloads: lessons/NAME in kernels/ and corpus/NAME in validate/.
+std::vector<std::string> collection_kernels();
 /// In any letter case, and with `_` for `-`.
 bool is_built_in_kernel(std::string_view name);
 

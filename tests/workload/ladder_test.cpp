@@ -13,7 +13,7 @@ constexpr const char* kRegenerate = "run `hgemmsim listings`";
 
 std::vector<std::string> kernels_with_listings() {
   std::vector<std::string> names = built_in_kernels();
-  std::ranges::move(lesson_kernels(), std::back_inserter(names));
+  std::ranges::move(collection_kernels(), std::back_inserter(names));
   return names;
 }
 
@@ -76,8 +76,8 @@ TEST(Ladder, HasNoListingThatNothingUses) {
   EXPECT_THAT(unused, testing::IsEmpty());
 }
 
-TEST(Lessons, HaveListingsOfTheirPresentSources) {
-  for (const std::string& name : lesson_kernels()) {
+TEST(LessonsAndCorpus, HaveListingsOfTheirPresentSources) {
+  for (const std::string& name : collection_kernels()) {
     const Workload workload = load_workload(name, {}, 1);
     for (const auto& [target, isa] : listing_targets(workload)) {
       const std::optional<StoredListing> listing = find_listing(workload, target, isa);
@@ -87,6 +87,7 @@ TEST(Lessons, HaveListingsOfTheirPresentSources) {
   }
   EXPECT_THAT([] { load_workload("lessons/transpoze", {}, 1); },
               refuses_with("did you mean 'lessons/transpose'"));
+  EXPECT_THAT([] { load_workload("corpus/tiled-61", {}, 1); }, refuses_with("'corpus/tiled-16'"));
 }
 
 TEST(Ladder, IgnoresAListingOnceTheFlagsChange) {

@@ -67,7 +67,7 @@ Names values_of(const Declared& argument, std::string_view typed) {
   const bool takes_kernel =
       std::ranges::count(Names{"INPUT", "[INPUT]", "WORKLOAD", "KERNEL", "A", "B"}, form) != 0;
   return argument.name.empty() && takes_kernel
-             ? with_own_files(both(built_in_kernels(), lesson_kernels()))
+             ? with_own_files(both(built_in_kernels(), collection_kernels()))
              : Names{};
 }
 

@@ -17,7 +17,7 @@ ExitStatus listings_command(CommandLine& line) {
 
   if (kernels.empty()) {
     kernels = built_in_kernels();
-    std::ranges::move(lesson_kernels(), std::back_inserter(kernels));
+    std::ranges::move(collection_kernels(), std::back_inserter(kernels));
   }
   for (const std::string& name : kernels) {
     const Workload workload = load_workload(name, {}, 1);

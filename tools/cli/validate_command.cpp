@@ -15,6 +15,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/run_arguments.hpp"
 #include "validate/comparison.hpp"
+#include "validate/figure_errors.hpp"
 #include "validate/like_with_like.hpp"
 
 namespace hgemmsim {
@@ -28,7 +29,7 @@ struct ValidateArguments {
   std::string measurements, gpu, json, html;
   std::vector<std::string> settings;
   RunOptions run;
-  bool markdown = false;
+  bool markdown = false, counters = false;
   std::optional<double> max_error, max_mean_error;
 
   explicit ValidateArguments(CommandLine& line) {
@@ -49,6 +50,7 @@ struct ValidateArguments {
     line.option("max-error", "PERCENT", "Exit with 1 if any case is off by more", max_error);
     line.option("max-mean-error", "PERCENT", "Exit with 1 if the mean error is larger",
                 max_mean_error);
+    line.flag("counters", "Print the errors of times, counters and stall reasons too", counters);
     line.flag("markdown", "Print the table as Markdown", markdown);
     line.option("json", "FILE|-",
                 "Write the comparison as JSON too; with '-', instead of the table", json);
@@ -181,6 +183,7 @@ ExitStatus validate_command(CommandLine& line) {
   } else {
     if (!arguments.json.empty()) write_file(arguments.json, comparison_json(comparison));
     print_result(comparison_text(comparison, arguments.markdown));
+    if (arguments.counters) print_result("\n" + figure_errors_text(comparison, arguments.markdown));
   }
   const std::vector<std::string> failures = validation_failures(comparison, arguments);
   for (const std::string& failure : failures) spdlog::error("{}", failure);

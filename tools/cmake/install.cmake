@@ -8,6 +8,7 @@ install(EXPORT hgemmsim NAMESPACE hgemmsim:: FILE hgemmsim-config.cmake DESTINAT
 write_basic_package_version_file(hgemmsim-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/hgemmsim-config-version.cmake DESTINATION ${package_dir})
 install(DIRECTORY configs kernels traces DESTINATION share/hgemmsim)
+install(DIRECTORY validate/corpus DESTINATION share/hgemmsim/validate)
 if(NOT HGEMMSIM_PROGRAM)
   return()
 endif()
@@ -15,9 +16,10 @@ endif()
 install(TARGETS hgemmsim DESTINATION bin)
 install(DIRECTORY validate/held_out validate/measurements validate/microbenchmarks validate/readings
   DESTINATION share/hgemmsim/validate)
-install(DIRECTORY validate/triton DESTINATION share/hgemmsim/validate USE_SOURCE_PERMISSIONS
-  PATTERN __pycache__ EXCLUDE)
-install(FILES validate/ladder.yaml validate/power.yaml DESTINATION share/hgemmsim/validate)
+install(DIRECTORY validate/dot_products validate/triton DESTINATION share/hgemmsim/validate
+  USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES validate/corpus.yaml validate/corpus-small.yaml validate/ladder.yaml validate/power.yaml
+  DESTINATION share/hgemmsim/validate)
 install(DIRECTORY tools/completion DESTINATION share/hgemmsim/tools)
 install(FILES tools/completion/hgemmsim.bash
   DESTINATION share/bash-completion/completions RENAME hgemmsim)
