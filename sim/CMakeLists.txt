@@ -28,7 +28,7 @@ add_subdirectory(api)
 
 if(HGEMMSIM_PROGRAM)
   hgemmsim_library(analysis analysis hgemmsim_driver)
-  hgemmsim_library(cuda cuda hgemmsim_driver PkgConfig::lz4)
+  hgemmsim_library(cuda cuda hgemmsim_analysis PkgConfig::lz4)
   hgemmsim_optimise(1 hgemmsim_analysis hgemmsim_cuda)
   add_subdirectory(cuda/shim)
 endif()

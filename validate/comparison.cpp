@@ -69,7 +69,7 @@ Comparison compare(const Measurements& measurements, const GpuConfig& gpu, RunOp
     const Measurement& measurement = measurements.cases[i];
     const std::string label = case_label(workloads[i], gpu.sm.count);
     on_case(fmt::format("{}/{} {}", i + 1, workloads.size(), label));
-    const RunResult run = run_workload(workloads[i], gpu, options);
+    const RunResult run = Session(gpu).run({workloads[i], options});
     const Statistics& statistics = run.report.statistics;
     CaseComparison result{.label = label,
                           .measurement = measurement,

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "validate/bit_difference.hpp"
 #include "validate/measurements.hpp"
 

@@ -95,16 +95,18 @@ bool holds_entry(const std::vector<LaneGroup>& stack, const LaneGroup& entry) {
 
 }  // namespace
 
-PathLog follow_warp(Subject subject, DivergenceModel model, WarpPlace place, PathLimits limits) {
+PathLog follow_warp(GpuConfig gpu, RunRequest request, DivergenceModel model, WarpPlace place,
+                    PathLimits limits) {
   PathLog log{.model = model, .place = place};
-  subject.gpu.sm.divergence = model;
-  subject.options.timing_only = true;
-  subject.options.warm = false;
+  gpu.sm.divergence = model;
+  request.options.timing_only = true;
+  request.options.warm = false;
   // Another thread's fault would end the run at a step that depends on the host.
-  subject.options.timing.threads = 1;
+  request.options.timing.threads = 1;
   WarpFollower follower(log, limits);
+  Session session(std::move(gpu));
   try {
-    subject.run({&follower});
+    run_watched(session, request, {&follower});
   } catch (const SeenEnough&) {
     return log;
   } catch (const KernelFault& fault) {

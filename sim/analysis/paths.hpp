@@ -34,8 +34,9 @@ struct PathLimits {
   bool stop_there = false;  ///< Otherwise the run goes on, to see whether the warp ends.
 };
 
-/// Runs the subject, which must be a workload, under `model` until the warp exits.
-PathLog follow_warp(Subject subject, DivergenceModel model, WarpPlace place, PathLimits limits);
+/// Runs the request, which must be a workload, under `model` until the warp exits.
+PathLog follow_warp(GpuConfig gpu, RunRequest request, DivergenceModel model, WarpPlace place,
+                    PathLimits limits);
 
 /// What an entry of the stack means: "run #12 later".
 std::string group_text(const LaneGroup& group);

@@ -35,24 +35,30 @@ std::vector<SampleWithRemedies> samples_by_line(const Profile& profile, const Sa
   return chosen;
 }
 
+/// The file beside which the launch's source lines are looked for; empty for a live launch.
+std::filesystem::path source_file_of(const RunRequest& request) {
+  if (const Workload* workload = request.workload()) return workload->source;
+  return request.trace() != nullptr ? request.trace()->file : std::filesystem::path();
+}
+
 }  // namespace
 
-Profile profile_subject(const Subject& subject, const ProfileOptions& options) {
-  Subject observed = subject;
-  Sampler sampler(subject.gpu, {});
+Profile profile_launch(Session& session, const RunRequest& request, const ProfileOptions& options) {
+  RunRequest observed = request;
+  Sampler sampler(session.gpu(), {});
   RaceChecker checker;
   std::optional<TimelineRecorder> recorder;
   std::vector<Watcher*> watchers = {&sampler};
   if (options.check_races) watchers.push_back(&checker);
   if (options.for_page)
-    watchers.push_back(&recorder.emplace(observed, TimelineWindow{.most_spans = kPageSpans}));
+    watchers.push_back(&recorder.emplace(session.gpu(), observed.options.timing,
+                                         TimelineWindow{.most_spans = kPageSpans}));
 
-  Profile profile{.run = observed.run(watchers), .extras = sampler.extras()};
+  Profile profile{.run = run_watched(session, observed, watchers), .extras = sampler.extras()};
   const Report& report = profile.run.report;
   profile.tallies = tally_instructions(report.statistics, profile.extras);
   profile.lines =
-      source_lines(report.program, profile.tallies,
-                   subject.workload ? subject.workload->source : subject.trace, kContextLines);
+      source_lines(report.program, profile.tallies, source_file_of(request), kContextLines);
   profile.samples = samples_by_line(profile, sampler);
   profile.findings = find_causes(profile);
   if (options.check_races) {
@@ -62,9 +68,9 @@ Profile profile_subject(const Subject& subject, const ProfileOptions& options) {
   if (!options.for_page) return profile;
 
   profile.timeline = recorder->finish();
-  if (const auto warp = sampler.first_divergent_warp(); warp && subject.workload) {
+  if (const auto warp = sampler.first_divergent_warp(); warp && request.workload() != nullptr) {
     for (const DivergenceModel model : {DivergenceModel::stack, DivergenceModel::independent})
-      profile.paths.push_back(follow_warp(subject, model, *warp, kPagePaths));
+      profile.paths.push_back(follow_warp(session.gpu(), request, model, *warp, kPagePaths));
   }
   return profile;
 }

@@ -45,8 +45,8 @@ struct ProfileOptions {
   bool for_page = false;  ///< Adds the timeline and the paths.
 };
 
-/// Throws as Subject::run() does.
-Profile profile_subject(const Subject& subject, const ProfileOptions& options);
+/// Runs the request with the watchers that a profile needs. Throws as Session::run() does.
+Profile profile_launch(Session& session, const RunRequest& request, const ProfileOptions& options);
 
 /// The waste that the code causes comes first, then what bounds the launch; each by its share.
 std::vector<Finding> find_causes(const Profile& profile);

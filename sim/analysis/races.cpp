@@ -278,17 +278,16 @@ void RaceChecker::add_hazards(Report& report) const {
   report.set_hazards(std::move(hazards));
 }
 
-void explain_wrong_result(const Subject& subject, Report& report) {
+void explain_wrong_result(Session& session, RunRequest request, Report& report) {
   // Blocks run the same code, so a few show nearly every race.
   constexpr std::uint64_t kClusters = 16;
   spdlog::info("the result is wrong, so the first blocks run again under the race check");
   RaceChecker checker(kClusters);
-  Subject again = subject;
-  again.options.warm = again.options.checks = false;
-  again.options.isa = report.program.isa;
-  again.workload->gemm.reset();
+  request.options.warm = request.options.checks = false;
+  request.options.isa = report.program.isa;
+  std::get<Workload>(request.input).gemm.reset();
   try {
-    again.run({&checker});
+    run_watched(session, request, {&checker});
   } catch (const SeenEnough&) {
   }
   checker.add_hazards(report);

@@ -44,6 +44,6 @@ class RaceChecker final : public Watcher {
 
 /// Runs the start of a workload again under the race check, and adds what that finds to the report
 /// of a run whose product was wrong.
-void explain_wrong_result(const Subject& subject, Report& report);
+void explain_wrong_result(Session& session, RunRequest request, Report& report);
 
 }  // namespace hgemmsim::analysis

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "sim/driver/run_trace.hpp"
 #include "sim/report/figures.hpp"
 
 namespace hgemmsim::analysis {
@@ -70,16 +69,11 @@ class Tap final : public TraceSource {
 
 }  // namespace
 
-RunResult Subject::run(const std::vector<Watcher*>& watchers) const {
+RunResult run_watched(Session& session, const RunRequest& request,
+                      const std::vector<Watcher*>& watchers) {
   std::optional<Tap> tap;
-  SourceWrapper wrap;
-  if (!watchers.empty())
-    wrap = [&](TraceSource& source) -> TraceSource& { return tap.emplace(source, watchers); };
-  if (live_launch) return {live_launch(options.timing, wrap)};
-  RunResult result = workload ? run_workload(*workload, gpu, options, wrap)
-                              : RunResult{replay_trace(trace, gpu, options, wrap)};
-  result.report.settings = settings;
-  return result;
+  return session.run(
+      request, [&](TraceSource& source) -> TraceSource& { return tap.emplace(source, watchers); });
 }
 
 void require_warp(const Launch& launch, std::uint64_t block, int warp) {

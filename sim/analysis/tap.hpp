@@ -1,11 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/isa/operand_access.hpp"
 
 // How a view sees a launch: it stands between the trace and timing, and changes neither.
@@ -37,19 +35,9 @@ class Watcher {
 /// A watcher throws this when it has seen enough.
 struct SeenEnough {};
 
-/// What to simulate, and how.
-struct Subject {
-  GpuConfig gpu;
-  std::vector<std::string> settings;  ///< Those that `gpu` includes, for the report.
-  RunOptions options;
-  std::optional<Workload> workload;
-  std::filesystem::path trace;  ///< If there is no workload.
-  /// In place of both: times a launch of a running program, which can be done only once.
-  std::function<Report(const TimingOptions&, const SourceWrapper&)> live_launch;
-
-  /// Throws as run_workload() does.
-  RunResult run(const std::vector<Watcher*>& watchers) const;
-};
+/// Session::run(), with the watchers seeing the launch's events.
+RunResult run_watched(Session& session, const RunRequest& request,
+                      const std::vector<Watcher*>& watchers);
 
 /// Throws InputError unless the launch has this block, and its blocks this warp.
 void require_warp(const Launch& launch, std::uint64_t block, int warp);

@@ -24,15 +24,16 @@ void remove_overlaps(std::vector<Span>& spans) {
 
 }  // namespace
 
-TimelineRecorder::TimelineRecorder(Subject& subject, const TimelineWindow& window)
-    : sub_cores_(subject.gpu.sm.sub_cores),
+TimelineRecorder::TimelineRecorder(const GpuConfig& gpu, TimingOptions& timing,
+                                   const TimelineWindow& window)
+    : sub_cores_(gpu.sm.sub_cores),
       room_(window.most_spans),
       timeline_{window.sm, window.from, window.from + window.cycles} {
-  if (window.sm >= subject.gpu.sm.count)
-    throw InputError({"--sm"}, fmt::format("the GPU has {}, numbered from 0",
-                                           counted(subject.gpu.sm.count, "SM")));
-  subject.options.timing.observer = this;
-  subject.options.timing.observed_sm = window.sm;
+  if (window.sm >= gpu.sm.count)
+    throw InputError({"--sm"},
+                     fmt::format("the GPU has {}, numbered from 0", counted(gpu.sm.count, "SM")));
+  timing.observer = this;
+  timing.observed_sm = window.sm;
   for (int sub_core = 0; sub_core < sub_cores_; ++sub_core)
     timeline_.units.push_back({fmt::format("tensor cores {}", sub_core)});
   timeline_.units.push_back({"banks"});

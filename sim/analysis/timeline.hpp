@@ -55,8 +55,8 @@ struct TimelineWindow {
 
 class TimelineRecorder final : public Watcher, public SmObserver {
  public:
-  /// Makes itself the observer of `subject`, whose run() must then have it as a watcher.
-  TimelineRecorder(Subject& subject, const TimelineWindow& window);
+  /// Makes itself the observer in `timing`. The run must also have it as a watcher.
+  TimelineRecorder(const GpuConfig& gpu, TimingOptions& timing, const TimelineWindow& window);
 
   /// Throws InputError if no warp was in the window.
   Timeline finish();

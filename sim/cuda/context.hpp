@@ -60,9 +60,9 @@ struct Context {
   const GpuConfig& gpu = options.gpu;
   Journal& journal;
   Client client;
-  AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.checks};
+  AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.run.checks};
   CommandProcessor command_processor{options, journal, client, memory};
-  HostHazards hazards{options.checks, client, memory};
+  HostHazards hazards{options.run.checks, client, memory};
   Streams streams{gpu.host, command_processor, hazards};
 
   /// Above every address, since the address of a kernel or a variable is its handle.

@@ -10,9 +10,7 @@
 
 #include "sim/cuda/abi.hpp"
 #include "sim/cuda/timeline.hpp"
-#include "sim/driver/forecaster.hpp"
-#include "sim/report/report.hpp"
-#include "sim/timing/device.hpp"
+#include "sim/driver/request.hpp"
 
 namespace hgemmsim::cuda {
 
@@ -63,22 +61,19 @@ struct Journal {
 
 struct ExecOptions {
   GpuConfig gpu;
-  std::optional<Isa> isa;
-  TimingOptions timing;
+  std::vector<std::string> settings;  ///< The KEY=VALUE changes that `gpu` includes.
+  RunOptions run;                     ///< For every launch.
   bool time_every_launch = false;
-  /// Whether to look for hazards: uses of memory that nothing wrote, or that is not yet awaited.
-  bool checks = true;
   LaunchFilter filter;
   std::filesystem::path capture_folder;  ///< Empty: capture nothing.
-  /// Times a launch with `device.run()`, and fills in its report. `is_chosen`: it passes the
-  /// filter, so its report is to be shown.
-  std::function<void(Report& report, Device& device, TraceSource& source,
-                     const LookAhead& look_ahead, bool is_chosen)>
-      time_and_report;
-  /// Shows the report of a launch that passes the filter, once its hazards are known too.
-  std::function<void(const Report& report)> show_report;
-  /// Hears, before each launch, how many have ended.
+  bool make_pages = false;               ///< Profile each reported launch, as a web page.
+
+  /// Called before each launch, with the number of launches that have ended.
   std::function<void(std::uint64_t launches)> on_launch;
+  /// Returns the listener for a launch that is about to be timed. It is destroyed afterwards.
+  std::function<ProgressListener(const std::string& launch_name)> progress_for;
+  /// Receives the report of each timed launch that passes the filter, and its page if one was made.
+  std::function<void(const Report& report, const std::string& page)> on_report;
 };
 
 /// "0003-scale" for launch 3 of `void scale<4>(float*)`: the stem of its files.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sim/analysis/profile.hpp"
 #include "sim/cuda/calls/limits.hpp"
 #include "sim/cuda/capture.hpp"
 #include "sim/cuda/path_digest.hpp"
@@ -48,17 +49,13 @@ std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& mem
   return allocations;
 }
 
-/// It executes without the allocations' data, so it cannot change them.
-Expectation expect_of_live_launch(const Report& report,
-                                  const std::vector<Allocation*>& allocations) {
-  if (needs_global_data(report.program, Values::for_timing)) return {};
+std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations) {
   std::vector<MemoryRegion> regions;
   regions.reserve(allocations.size());
   for (const Allocation* one : allocations)
-    regions.push_back({one->name, one->address, one->data().size()});
-  return expect_of_source(report.launch, [&] {
-    return make_executor(report.program, report.launch, regions, report.gpu, Values::for_timing);
-  });
+    regions.push_back(
+        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
+  return regions;
 }
 
 /// Gives a kernel that recurses the stack that cudaLimitStackSize asks for, if that is more than
@@ -171,7 +168,7 @@ void Launcher::warn_of_hazards(const Request& request) {
 }
 
 void Launcher::flush_caches() {
-  device_.reset();
+  session_.flush_caches();
   previous_ = nullptr;
 }
 
@@ -244,30 +241,40 @@ bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
   return false;
 }
 
+Statistics Launcher::time_and_report(const Request& request,
+                                     const std::vector<Allocation*>& allocations) {
+  const std::string name = launch_name(request.record.number, request.record.kernel);
+  RunRequest run{
+      LiveLaunch{name, &request.program, request.launch, regions_of(allocations), &effects_},
+      options_.run};
+  if (options_.progress_for) run.options.progress = options_.progress_for(name);
+  const bool has_page = request.is_chosen && options_.make_pages;
+  analysis::Profile profile;
+  try {
+    profile = has_page ? analysis::profile_launch(session_, run, {.for_page = true})
+                       : analysis::Profile{session_.run(run)};
+  } catch (const InputError& error) {
+    throw failure_from(error, Error::not_supported);
+  }
+  run.options.progress = {};
+  if (request.is_chosen && options_.on_report)
+    options_.on_report(profile.run.report, has_page ? analysis::profile_page(profile) : "");
+  return std::move(profile.run.report.statistics);
+}
+
 Launcher::Timing Launcher::simulate(Request& request) {
   constexpr std::uint64_t kAlwaysWorthBytes = 1 << 20;
   constexpr std::uint64_t kBytesPerInstruction = 256;
   const auto& [program, launch, history, record, is_chosen, contents, paths] = request;
   const GpuConfig& gpu = options_.gpu;
-  Report report{.name = launch_name(record.number, record.kernel), .warm = device_ != nullptr};
-  if (device_ == nullptr) device_ = std::make_unique<Device>(gpu);
-  report.gpu = gpu;
-  report.program = program;
-  report.launch = launch;
-  report.occupancy = compute_occupancy(gpu, program, launch);
   if (is_chosen) ++journal_.chosen_launches;
   const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
-  const LookAhead look_ahead = [&] { return expect_of_live_launch(report, allocations); };
-  execute(request, allocations, [&](TraceSource& source) {
-    options_.time_and_report(report, *device_, source, look_ahead, request.is_chosen);
-  });
-  if (options_.checks) report.set_hazards(effects_.hazards);
-  if (is_chosen) options_.show_report(report);
+  const Statistics statistics = time_and_report(request, allocations);
+  record_effects(request, allocations);
 
-  const Statistics& statistics = report.statistics;
   if (history.timings.empty()) {
     const std::uint64_t longest =
-        std::min(options_.timing.max_warp_instructions, statistics.counters.warp_instructions);
+        std::min(options_.run.timing.max_warp_instructions, statistics.counters.warp_instructions);
     history.needs_timing =
         longest > TimingOptions().max_warp_instructions ||
         std::ranges::any_of(program.instructions, functional::reads_time_or_place);
@@ -286,21 +293,19 @@ Launcher::Timing Launcher::simulate(Request& request) {
 
 void Launcher::execute(Request& request, const std::vector<Allocation*>& allocations,
                        const std::function<void(TraceSource&)>& drive) {
-  std::vector<MemoryRegion> regions;
-  regions.reserve(allocations.size());
-  for (const Allocation* one : allocations)
-    regions.push_back(
-        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
   std::unique_ptr<TraceSource> executor;
   try {
-    executor = make_executor(request.program, request.launch, std::move(regions), options_.gpu,
-                             options_.checks ? Values::checked : Values::all, &effects_);
+    executor = make_executor(request.program, request.launch, regions_of(allocations), options_.gpu,
+                             options_.run.checks ? Values::checked : Values::all, &effects_);
   } catch (const InputError& error) {
     throw failure_from(error, Error::not_supported);
   }
   drive(*executor);
   executor.reset();
+  record_effects(request, allocations);
+}
 
+void Launcher::record_effects(Request& request, const std::vector<Allocation*>& allocations) {
   History& history = request.history;
   std::vector<Address> touched;
   for (std::size_t i = 0; i < allocations.size(); ++i) {

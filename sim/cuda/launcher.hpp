@@ -8,7 +8,7 @@
 
 #include "sim/cuda/journal.hpp"
 #include "sim/cuda/module.hpp"
-#include "sim/functional/launch_effects.hpp"
+#include "sim/driver/session.hpp"
 
 namespace hgemmsim::cuda {
 
@@ -21,7 +21,10 @@ std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, cons
 class Launcher {
  public:
   Launcher(const ExecOptions& options, Journal& journal, AddressSpace& memory)
-      : options_(options), journal_(journal), memory_(memory) {}
+      : options_(options),
+        journal_(journal),
+        memory_(memory),
+        session_(options.gpu, options.settings) {}
 
   /// Adds what the kernel prints to `printed`. Throws KernelFault, and Failure if the kernel
   /// cannot run.
@@ -69,15 +72,20 @@ class Launcher {
   bool reuse(Request& request, const Timing& earlier);
   bool takes_same_paths(Request& request, const Timing& earlier);
   Timing simulate(Request& request);
+  /// Times the launch in the session, and passes its report on if the filter chooses it.
+  Statistics time_and_report(const Request& request, const std::vector<Allocation*>& allocations);
   /// Warns of the last execution's hazards, once for each kernel, kind and instruction.
   void warn_of_hazards(const Request& request);
+  /// Computes the launch's values without timing it. `drive` runs the executor to its end.
   void execute(Request& request, const std::vector<Allocation*>& allocations,
                const std::function<void(TraceSource&)>& drive);
+  /// Updates the launch's history from the effects of the execution that has just ended.
+  void record_effects(Request& request, const std::vector<Allocation*>& allocations);
 
   const ExecOptions& options_;
   Journal& journal_;
   AddressSpace& memory_;
-  std::unique_ptr<Device> device_;
+  Session session_;
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;
   LaunchEffects effects_;

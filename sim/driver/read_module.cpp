@@ -2,6 +2,7 @@
 
 #include "sim/frontend/ptx/read_ptx.hpp"
 #include "sim/frontend/sass/read_sass.hpp"
+#include "sim/workload/variables.hpp"
 
 namespace hgemmsim {
 
@@ -19,6 +20,14 @@ Program read_kernel(const KernelText& code, const std::string& kernel, const Gpu
 std::vector<DeviceVariable> module_variables(const KernelText& code, std::uint64_t module_base) {
   return (code.isa == Isa::sass ? sass_variables : ptx_variables)(code.text, code.file,
                                                                   module_base);
+}
+
+Program load_program(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa) {
+  const KernelText code = load_kernel_text(workload, gpu, isa);
+  const std::optional<std::uint64_t> base = module_base(workload);
+  Program program = read_kernel(code, choose_kernel(workload, kernel_names(code)), gpu, base);
+  if (base) bind_variables(workload, module_variables(code, *base), program);
+  return program;
 }
 
 }  // namespace hgemmsim

@@ -56,6 +56,9 @@ void Buffer::reset() {
       return fill_random(spec_.type, spec_.seed, bytes());
     case BufferSpec::Init::file:
       return read_npy(spec_, bytes());
+    case BufferSpec::Init::memory:
+      std::memcpy(data_.get(), spec_.contents.data(), spec_.bytes());
+      return;
   }
 }
 

@@ -29,12 +29,17 @@ std::string ptx_name(const Workload& workload) {
   return workload.source.string() + (workload.source_kind == SourceKind::ptx ? "" : " (PTX)");
 }
 
+std::string source_text(const Workload& workload) {
+  return workload.source_bytes ? decode_text(*workload.source_bytes, workload.source)
+                               : read_text_file(workload.source);
+}
+
 std::string source_as_ptx(const Workload& workload, const std::string& target) {
   if (workload.source_kind == SourceKind::cuda)
-    return compile_to_ptx(workload.source, workload.flags, target);
+    return compile_to_ptx(workload.source, workload.flags, target, workload.source_bytes);
   if (workload.source_kind != SourceKind::ptx)
     refuse_source(workload, "it holds machine code, from which no PTX can be had");
-  return read_text_file(workload.source);
+  return source_text(workload);
 }
 
 /// PTX runs on later GPUs too, so an earlier target's will do when none can be compiled.
@@ -57,7 +62,7 @@ KernelText load_ptx_text(const Workload& workload, const IsaConfig& isa) {
 
 KernelText load_sass_text(const Workload& workload, const std::string& target) {
   if (workload.source_kind == SourceKind::sass)
-    return {Isa::sass, read_text_file(workload.source), workload.source};
+    return {Isa::sass, source_text(workload), workload.source};
   return {Isa::sass, disassemble(load_cubin(workload, target), workload.source),
           workload.source.string() + " (SASS)"};
 }
@@ -139,7 +144,7 @@ std::string load_cubin(const Workload& workload, const std::string& target) {
   if (workload.source_kind == SourceKind::sass)
     refuse_source(workload, "a listing cannot be turned back into a cubin");
   if (workload.source_kind == SourceKind::cubin) {
-    std::string cubin = read_file(workload.source);
+    std::string cubin = workload.source_bytes ? *workload.source_bytes : read_file(workload.source);
     if (read_cubin(cubin, workload.source).empty()) refuse_source(workload, "it holds no kernel");
     return cubin;
   }

@@ -83,14 +83,40 @@ Feature read_feature(const YamlValue& item) {
                    fmt::format("unknown feature '{}'{}", item.text, suggest(item.text, names)));
 }
 
-void read_code(const YamlValue& root, Workload& workload) {
-  const YamlValue& source = root.at("source");
+void read_source(const YamlValue& root, const InMemoryInputs& in_memory, Workload& workload) {
+  const bool is_in_memory = !in_memory.source_name.empty() || !in_memory.source_bytes.empty();
+  const YamlValue source = is_in_memory ? YamlValue{.kind = YamlValue::Kind::scalar,
+                                                    .where = {"source_name"},
+                                                    .text = in_memory.source_name}
+                                        : root.at("source");
   workload.source_kind = read_source_kind(source);
   workload.source = workload.file.parent_path() / source.text;
-  workload.kernel_where = source.where;
+  workload.kernel_where = is_in_memory ? Location{workload.source} : source.where;
   std::error_code ignored;
-  if (!fs::is_regular_file(workload.source, ignored))
+  if (is_in_memory) {
+    workload.source_bytes = in_memory.source_bytes;
+    workload.built_in = false;  // The stored listings are of other code.
+  } else if (!fs::is_regular_file(workload.source, ignored)) {
     throw InputError(source.where, fmt::format("there is no file {}", workload.source.string()));
+  }
+}
+
+void attach_arrays(const InMemoryInputs& in_memory, Workload& workload) {
+  for (const auto& [name, array] : in_memory.arrays) {
+    BufferSpec& buffer = workload.buffers[workload.buffer_index(name)];
+    if (array.size() != buffer.bytes()) {
+      throw InputError(
+          buffer.where,
+          fmt::format("{} is {} of {}, which takes {} bytes, but its array has {}", name,
+                      fmt::join(buffer.shape, " x "), element_traits(buffer.type).name,
+                      with_commas(buffer.bytes()), with_commas(array.size())));
+    }
+    buffer.init = BufferSpec::Init::memory;
+    buffer.contents = array;
+  }
+}
+
+void read_code(const YamlValue& root, Workload& workload) {
   if (const YamlValue* kernel = find_given(root, "kernel")) {
     workload.kernel = kernel->scalar();
     workload.kernel_where = kernel->where;
@@ -219,19 +245,24 @@ std::size_t Workload::buffer_index(std::string_view buffer_name) const {
 }
 
 Workload load_workload(const std::string& name_or_file, const std::vector<std::string>& overrides,
-                       int sm_count) {
-  const fs::path file = locate_workload(name_or_file);
-  const YamlValue root = read_yaml_file(file);
+                       int sm_count, const InMemoryInputs& in_memory) {
+  const bool has_file = in_memory.workload.empty();
+  const fs::path file = has_file               ? locate_workload(name_or_file)
+                        : name_or_file.empty() ? fs::path("workload")
+                                               : fs::path(name_or_file);
+  const YamlValue root =
+      has_file ? read_yaml_file(file) : parse_yaml(decode_text(in_memory.workload, file), file);
   check_keys(root);
-  Workload workload{.name = file.stem(), .file = file};
+  Workload workload{.name = file.stem(), .file = file, .has_in_memory_inputs = !in_memory.empty()};
   std::error_code ignored;
   for (const std::string_view prefix : kCollectionPrefixes) {
     const std::string name = std::string(prefix) + file.stem().string();
     if (fs::equivalent(file, built_in_file(name), ignored)) workload.name = name;
   }
-  workload.built_in = fs::equivalent(file, built_in_file(workload.name), ignored);
+  workload.built_in = has_file && fs::equivalent(file, built_in_file(workload.name), ignored);
   if (const YamlValue* description = find_given(root, "description"))
     workload.description = description->scalar();
+  read_source(root, in_memory, workload);
   read_code(root, workload);
 
   const ParamScope scope(find_given(root, "params"), take_kernel_choice(overrides, workload),
@@ -242,6 +273,7 @@ Workload load_workload(const std::string& name_or_file, const std::vector<std::s
   read_defines(root, scope, workload);
   read_geometry(root, scope, workload);
   read_data(root, scope, workload);
+  attach_arrays(in_memory, workload);
   return workload;
 }
 

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +21,7 @@
 namespace hgemmsim {
 
 struct BufferSpec {
-  enum class Init : std::uint8_t { zero, random, file };
+  enum class Init : std::uint8_t { zero, random, file, memory };
 
   std::string name;
   Location where;
@@ -28,6 +30,7 @@ struct BufferSpec {
   Init init = Init::zero;
   std::uint64_t seed = 0;
   std::filesystem::path file;
+  std::span<const std::byte> contents;  ///< For Init::memory: the caller's array.
   std::uint64_t address = 0;  ///< On the simulated GPU. Unmapped space lies on both sides.
   std::string variable;       ///< The __device__ or __constant__ variable that it is, if any.
   bool holds_addresses = false;
@@ -80,11 +83,13 @@ struct Workload {
   std::string name;  ///< The file's, without folder and extension.
   std::filesystem::path file;
   bool built_in = false;
+  bool has_in_memory_inputs = false;  ///< So `file` does not describe the whole launch.
   std::string description;
 
   std::filesystem::path source;
   SourceKind source_kind = SourceKind::cuda;
-  std::string kernel;  ///< As written; empty if the source has one kernel.
+  std::optional<std::string> source_bytes;  ///< If present, `source` is only a name.
+  std::string kernel;                       ///< As written; empty if the source has one kernel.
   Location kernel_where;
   bool kernel_overridden = false;
   std::vector<std::string> flags;
@@ -109,11 +114,27 @@ struct Workload {
   std::size_t buffer_index(std::string_view buffer_name) const;
 };
 
+/// Parts of a workload that the caller supplies in memory, in place of files.
+struct InMemoryInputs {
+  std::string workload;  ///< The text of a workload file. Empty: the named workload is read.
+  /// If not empty, this replaces the workload's `source`, and `source_bytes` is its content. Its
+  /// extension gives the kind of code.
+  std::string source_name;
+  std::string source_bytes;
+  /// Initial contents by buffer name: row-major, in the buffer's element type. The arrays are not
+  /// copied here, so they must outlive the Workload.
+  std::map<std::string, std::span<const std::byte>> arrays;
+
+  bool empty() const {
+    return workload.empty() && source_name.empty() && source_bytes.empty() && arrays.empty();
+  }
+};
+
 /// Loads a built-in kernel by name, in any letter case, or a workload file. Each override is
 /// NAME=VALUE or kernel=NAME, and a later one wins. Reads no source and allocates no buffer. Throws
-/// InputError.
+/// InputError. With `in_memory.workload`, `name_or_file` only names the workload in messages.
 Workload load_workload(const std::string& name_or_file, const std::vector<std::string>& overrides,
-                       int sm_count);
+                       int sm_count, const InMemoryInputs& in_memory = {});
 
 /// Adds to the workload's `flags`. Throws InputError, at `where`, for one that is not allowed.
 void add_compiler_flags(Workload& workload, const std::vector<std::string>& flags,

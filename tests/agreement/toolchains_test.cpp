@@ -4,7 +4,7 @@
 #include "sim/base/platform/environment.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tests/agreement/toolchain.hpp"
@@ -25,8 +25,8 @@ void expect_bits_of_listing(const Workload& rung, const GpuConfig& gpu,
   other.source = source;
   other.source_kind = source.extension() == ".ptx" ? SourceKind::ptx : SourceKind::sass;
   const std::size_t c = rung.buffer_index("C");
-  EXPECT_EQ(run_workload(other, gpu, {.isa = isa}).buffers[c].hash(),
-            run_workload(rung, gpu, {}).buffers[c].hash());
+  EXPECT_EQ(Session(gpu).run({other, {.isa = isa}}).buffers[c].hash(),
+            Session(gpu).run({rung}).buffers[c].hash());
 }
 
 TEST(StoredToolchains, GiveTheBitsOfTheListings) {
@@ -49,8 +49,8 @@ TEST(StoredToolchains, GiveTheBitsOfTheListings) {
 TEST(StoredToolchains, AddressesInInstructionsAreFilledIn) {
   const GpuConfig gpu = load_gpu("a100");
   const std::filesystem::path file = data_folder() / "tests/agreement/toolchains/relocations.yaml";
-  EXPECT_EQ(run_workload(load_workload(file, {}, gpu.sm.count), gpu, {}).printed, "13 and 11\n");
-  EXPECT_THROW(run_workload(load_workload(file, {"INDEX=4"}, gpu.sm.count), gpu, {}), KernelFault);
+  EXPECT_EQ(Session(gpu).run({load_workload(file, {}, gpu.sm.count)}).printed, "13 and 11\n");
+  EXPECT_THROW(Session(gpu).run({load_workload(file, {"INDEX=4"}, gpu.sm.count)}), KernelFault);
 }
 
 class FetchedToolchain : public testing::TestWithParam<std::tuple<const char*, const char*>> {};

@@ -3,7 +3,7 @@
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/process.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
 #include "validate/comparison.hpp"
@@ -18,7 +18,7 @@ class Triton : public testing::Test {
   void expect_bits_and_sectors(const Workload& workload, const Measurement& measured,
                                Isa isa) const {
     SCOPED_TRACE(workload.name);
-    const RunResult result = run_workload(workload, gpu, {.isa = isa});
+    const RunResult result = Session(gpu).run({workload, {.isa = isa}});
     const std::size_t output = workload.buffer_index(workload.name == "attention" ? "O" : "C");
     EXPECT_EQ(short_hash(result.buffers[output]), hashes.at(workload.name));
     EXPECT_FALSE(result.report.has_hazards()) << hazards_text(result.report, false);

@@ -6,7 +6,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/driver/fit_program.hpp"
-#include "sim/driver/run_trace.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/isa/assembly.hpp"
 #include "sim/isa/assembly_names.hpp"
 
@@ -90,7 +90,8 @@ TEST(AnyTrace, IsTimedOrRefusedWithAMessage) {
     const std::string text = traces.next();
     write_file(folder.path() / "a.trace", text);
     try {
-      timed += replay_trace(folder.path() / "a.trace", gpu, {}).statistics.cycles > 0;
+      timed +=
+          Session(gpu).run({TraceInput{folder.path() / "a.trace"}}).report.statistics.cycles > 0;
     } catch (const InputError&) {
     } catch (const KernelFault&) {
     } catch (const std::exception& error) {

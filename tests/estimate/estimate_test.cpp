@@ -8,8 +8,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/driver/progress_log.hpp"
-#include "sim/driver/run.hpp"
-#include "sim/driver/run_trace.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/report/figures.hpp"
 
 namespace hgemmsim {
@@ -68,8 +67,9 @@ class Estimates : public testing::Test {
   RunOptions options_{.timing_only = true};
 
   Report run(const std::string& kernel, const Settings& params, std::uint64_t budget = 0) {
-    options_.estimate_budget = budget;
-    return run_workload(load_workload(kernel, params, gpu_.sm.count), gpu_, options_).report;
+    options_.fast = budget != 0;
+    options_.fast_budget = budget;
+    return Session(gpu_).run({load_workload(kernel, params, gpu_.sm.count), options_}).report;
   }
 
   /// Returns the estimate.
@@ -214,32 +214,33 @@ TEST_F(Estimates, TimingOnlyFillsOnlyTheBuffersThatItReads) {
 
 /// The first prediction of this kind, at which the run is stopped.
 template <class Run>
-Outlook first_prediction(RunOptions& options, Run run, Outlook::Until until = Outlook::Until::end) {
+RunProgress first_prediction(RunOptions& options, Run run,
+                             RunProgress::Until until = RunProgress::Until::end) {
   struct Told {
-    Outlook outlook;
+    RunProgress status;
   };
-  options.forecast = {[until](const Outlook& outlook) {
-                        if (outlook.until == until) throw Told{outlook};
+  options.progress = {[until](const RunProgress& status) {
+                        if (status.until == until) throw Told{status};
                       },
                       0};
   try {
     run();
   } catch (const Told& told) {
-    return told.outlook;
+    return told.status;
   }
   return {};
 }
 
 TEST_F(Estimates, ForecastsBeforeAnyBlockHasEnded) {
-  const Outlook large =
+  const RunProgress large =
       first_prediction(options_, [&] { run("persistent", mnk_overrides("8192")); });
-  EXPECT_EQ(large.until, Outlook::Until::end);
+  EXPECT_EQ(large.until, RunProgress::Until::end);
   EXPECT_EQ(large.blocks_done, 0);
   EXPECT_GT(large.seconds_left, 0);
   EXPECT_TRUE(large.can_estimate);
 
-  const Outlook small = first_prediction(options_, [&] { run("lessons/sparse-threads", {}); });
-  EXPECT_EQ(small.until, Outlook::Until::end);
+  const RunProgress small = first_prediction(options_, [&] { run("lessons/sparse-threads", {}); });
+  EXPECT_EQ(small.until, RunProgress::Until::end);
   EXPECT_FALSE(small.can_estimate);
 }
 
@@ -247,10 +248,12 @@ TEST_F(Estimates, ForecastsAReplay) {
   const ScratchFolder folder;
   const std::filesystem::path file = folder.path() / "huge.trace";
   write_file(file, "hgemmsim trace 1\ngrid 2147483647\nblock 32\nwarp all\n  exit\n");
-  const Outlook outlook = first_prediction(options_, [&] { replay_trace(file, gpu_, options_); });
-  EXPECT_EQ(outlook.until, Outlook::Until::end);
-  EXPECT_EQ(outlook.blocks, 2'147'483'647);
-  EXPECT_GT(outlook.seconds_left, 0);
+  const RunProgress status = first_prediction(options_, [&] {
+    Session(gpu_).run({TraceInput{file}, options_});
+  });
+  EXPECT_EQ(status.until, RunProgress::Until::end);
+  EXPECT_EQ(status.blocks, 2'147'483'647);
+  EXPECT_GT(status.seconds_left, 0);
 }
 
 TEST_F(Estimates, ForecastsTheLoopLimitIfNothingTellsTheEnd) {
@@ -258,10 +261,10 @@ TEST_F(Estimates, ForecastsTheLoopLimitIfNothingTellsTheEnd) {
                                     "grid: [1]\nbuffers:\n"
                                     "  counts: {type: u32, shape: [1], init: random, seed: 1}\n"
                                     "  unread: {type: u32, shape: [1]}\nargs: [counts, unread]\n");
-  const Outlook outlook = first_prediction(
-      options_, [&] { run(file, {}); }, Outlook::Until::loop_limit);
-  EXPECT_EQ(outlook.until, Outlook::Until::loop_limit);
-  EXPECT_GT(outlook.seconds_left, 0);
+  const RunProgress status = first_prediction(
+      options_, [&] { run(file, {}); }, RunProgress::Until::loop_limit);
+  EXPECT_EQ(status.until, RunProgress::Until::loop_limit);
+  EXPECT_GT(status.seconds_left, 0);
 }
 
 TEST(ProgressMessages, ComeSoonAndThenSeldom) {
@@ -277,7 +280,7 @@ TEST(ProgressMessages, ComeSoonAndThenSeldom) {
 
 TEST_F(Estimates, AForecastLeavesAFaultForTheRunToFind) {
   options_.timing.max_warp_instructions = 1000;
-  options_.forecast = {[](const Outlook&) {}, 0};
+  options_.progress = {[](const RunProgress&) {}, 0};
   // Looking ahead meets the end of the buffer, which the run does not reach.
   EXPECT_THAT([&] { run(loop_workload("K", "2048"), {}); },
               testing::ThrowsMessage<KernelFault>(HasSubstr("--max-warp-instructions")));

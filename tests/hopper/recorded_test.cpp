@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/base/platform/data_folder.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/workload/stored_listing.hpp"
 #include "validate/like_with_like.hpp"
 
@@ -31,7 +31,7 @@ class HopperCase : public testing::TestWithParam<Case> {
     // The code may differ, as under another toolkit: the bits depend on the source alone.
     ASSERT_EQ(launch_hash(workload_), measured.launch_hash) << "record it again";
     ASSERT_TRUE(measured.repeatable && !measured.output_hashes.empty());
-    const RunResult result = run_workload(workload_, gpu_, {.isa = isa});
+    const RunResult result = Session(gpu_).run({workload_, {.isa = isa}});
     EXPECT_FALSE(result.report.has_hazards()) << hazards_text(result.report, false);
     for (const auto& [buffer, hash] : measured.output_hashes)
       EXPECT_EQ(result.buffers[workload_.buffer_index(buffer)].hash(), hash) << buffer;

@@ -3,7 +3,7 @@
 
 #include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/trace/recorder.hpp"
 #include "sim/trace/text_trace.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 class HopperRung : public testing::TestWithParam<const char*> {
  protected:
   Cycle run(const RunOptions& options, const SourceWrapper& wrap = {}) const {
-    const RunResult result = run_workload(workload, gpu, options, wrap);
+    const RunResult result = Session(gpu).run({workload, options}, wrap);
     return result.report.statistics.cycles;
   }
 

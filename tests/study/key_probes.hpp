@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/driver/run_trace.hpp"
+#include "sim/driver/session.hpp"
 #include "tests/study/small_gpu.hpp"
 
 namespace hgemmsim {
@@ -27,9 +27,9 @@ inline std::ostream& operator<<(std::ostream& out, const Probe& probe) {
 /// `sm_count` sizes the grid of a persistent kernel.
 inline RunResult run_probe(const Probe& probe, const GpuConfig& gpu, int sm_count) {
   const RunOptions options{.isa = probe.isa, .timing_only = !probe.values, .warm = probe.warm};
-  if (probe.input.ends_with(".trace")) return {replay_trace(probe.input, gpu, options)};
+  if (probe.input.ends_with(".trace")) return Session(gpu).run({TraceInput{probe.input}, options});
   const Words sizes = probe.shape.empty() ? Words{} : mnk_overrides(probe.shape);
-  return run_workload(load_workload(probe.input, sizes, sm_count), gpu, options);
+  return Session(gpu).run({load_workload(probe.input, sizes, sm_count), options});
 }
 
 }  // namespace hgemmsim

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/config/load_config.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim {
@@ -10,10 +10,10 @@ namespace {
 /// Checks the product on both readers, and that they give the same bits.
 void expect_right_product(const Workload& workload, const GpuConfig& gpu) {
   SCOPED_TRACE(workload.name + " " + workload.params_text());
-  const RunResult from_ptx = run_workload(workload, gpu, {.isa = Isa::ptx});
+  const RunResult from_ptx = Session(gpu).run({workload, {.isa = Isa::ptx}});
   EXPECT_TRUE(from_ptx.report.check->passed) << from_ptx.report.check->summary();
   if (!gpu.isa.takes_sass()) return;
-  const RunResult from_sass = run_workload(workload, gpu, {.isa = Isa::sass});
+  const RunResult from_sass = Session(gpu).run({workload, {.isa = Isa::sass}});
   const std::size_t output = workload.gemm->d.buffer;
   EXPECT_EQ(from_sass.buffers[output].hash(), from_ptx.buffers[output].hash());
 }

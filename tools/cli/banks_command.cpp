@@ -64,13 +64,13 @@ struct SampleArguments {
                  execution, 0, INT64_MAX);
   }
 
-  std::string picture(const CommandLine& line, const analysis::Subject& subject, Space space,
-                      Pen pen) const {
+  std::string picture(const CommandLine& line, Session& session, const RunRequest& request,
+                      Space space, Pen pen) const {
     analysis::Sampler::Choice choice{place.block};
     if (line.given("warp")) choice.warp = place.warp;
     if (line.given("execution")) choice.execution = execution;
-    analysis::Sampler sampler(subject.gpu, choice);
-    const Report report = subject.run({&sampler}).report;
+    analysis::Sampler sampler(session.gpu(), choice);
+    const Report report = analysis::run_watched(session, request, {&sampler}).report;
 
     std::vector<analysis::Sample> samples = sampler.samples();
     std::erase_if(samples, [&](const analysis::Sample& sample) {
@@ -95,7 +95,7 @@ struct SampleArguments {
         sample.place.warp, sample.place.block, sample.execution,
         analysis::access_picture(analysis::access_name(instruction, sample.access.space),
                                  sample.access, sampler.layouts_for(sample),
-                                 subject.gpu.shared.banks, pen));
+                                 session.gpu().shared.banks, pen));
   }
 };
 
@@ -127,7 +127,9 @@ ExitStatus banks_command(CommandLine& line) {
                  "a kernel makes its own accesses");
   print_result([&] {
     ProgressBar progress;
-    return sample.picture(line, load_subject(arguments, line, progress), space, pen);
+    Session session = arguments.session();
+    return sample.picture(line, session, load_request(session, arguments, line, progress), space,
+                          pen);
   }());
   return ExitStatus::done;
 }

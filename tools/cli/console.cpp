@@ -25,13 +25,14 @@ bool is_terminal(int descriptor) {
   return isatty(descriptor) == 1 && environment_value("TERM") != "dumb";
 }
 
-std::string progress_text(const Outlook& outlook) {
+std::string progress_text(const RunProgress& status) {
   const std::string so_far =
-      fmt::format("{} of {} done, {} cycles", with_commas(outlook.blocks_done),
-                  counted(outlook.blocks, "block"), with_commas(outlook.cycles));
-  const std::string left = rough_time(outlook.seconds_left);
-  if (outlook.until == Outlook::Until::end) return fmt::format("{}; about {} left", so_far, left);
-  if (outlook.until == Outlook::Until::unknown) return so_far;
+      fmt::format("{} of {} done, {} cycles", with_commas(status.blocks_done),
+                  counted(status.blocks, "block"), with_commas(status.cycles));
+  const std::string left = rough_time(status.seconds_left);
+  if (status.until == RunProgress::Until::end)
+    return fmt::format("{}; about {} left", so_far, left);
+  if (status.until == RunProgress::Until::unknown) return so_far;
   return fmt::format("{}; unless a block ends, it is stopped as an endless loop in about {}",
                      so_far, left);
 }
@@ -69,40 +70,40 @@ ProgressBar::~ProgressBar() {
   if (drawn_) std::fputs(kEraseLine, stderr);
 }
 
-Forecast ProgressBar::forecast() {
-  return {[this](const Outlook& outlook) { show(outlook); }};
+ProgressListener ProgressBar::listener() {
+  return {[this](const RunProgress& status) { show(status); }};
 }
 
-void ProgressBar::show(const Outlook& outlook) {
-  announce(outlook);
+void ProgressBar::show(const RunProgress& status) {
+  announce(status);
   if (draws_)
-    draw(outlook);
+    draw(status);
   else if (messages_.take(start_.seconds()))
-    spdlog::info("{}{}", label_, progress_text(outlook));
+    spdlog::info("{}{}", label_, progress_text(status));
 }
 
-void ProgressBar::announce(const Outlook& outlook) {
+void ProgressBar::announce(const RunProgress& status) {
   constexpr double kLong = 15;
-  const double seconds = outlook.seconds + outlook.seconds_left;
-  if (announced_ || outlook.until != Outlook::Until::end || seconds < kLong) return;
+  const double seconds = status.seconds + status.seconds_left;
+  if (announced_ || status.until != RunProgress::Until::end || seconds < kLong) return;
   announced_ = true;
   if (drawn_) std::fputs(kEraseLine, stderr);
   spdlog::info(
       "{}this run will take about {}{}", label_, rough_time(seconds),
-      outlook.can_estimate ? "; 'hgemmsim run --fast' estimates its timing in seconds" : "");
+      status.can_estimate ? "; 'hgemmsim run --fast' estimates its timing in seconds" : "");
 }
 
-void ProgressBar::draw(const Outlook& outlook) {
+void ProgressBar::draw(const RunProgress& status) {
   const double now = start_.seconds();
   if (now < next_draw_) return;
   next_draw_ = now + 0.1;
   drawn_ = true;
-  const double done = outlook.until == Outlook::Until::end
-                          ? share(outlook.seconds, outlook.seconds + outlook.seconds_left)
-                          : share(outlook.blocks_done, outlook.blocks);
+  const double done = status.until == RunProgress::Until::end
+                          ? share(status.seconds, status.seconds + status.seconds_left)
+                          : share(status.blocks_done, status.blocks);
   // Wrapping is off while the line is drawn, so that a narrow terminal only cuts it short.
   fmt::print(stderr, "{}\033[?7l{}{} {}\033[?7h", kEraseLine, label_, bar(done, 12),
-             progress_text(outlook));
+             progress_text(status));
 }
 
 }  // namespace hgemmsim

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "sim/driver/progress_log.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/request.hpp"
 
 namespace hgemmsim {
 
@@ -27,14 +27,14 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  void show(const Outlook& outlook);
-  /// Calls show(), so this must outlive it.
-  Forecast forecast();
+  void show(const RunProgress& status);
+  /// A listener that calls show(). It must not outlive this bar.
+  ProgressListener listener();
 
  private:
   /// Says once how long the run will take, if that is long.
-  void announce(const Outlook& outlook);
-  void draw(const Outlook& outlook);
+  void announce(const RunProgress& status);
+  void draw(const RunProgress& status);
 
   std::string label_;  ///< Empty, or ending in ": ".
   bool draws_;

@@ -20,14 +20,17 @@ ExitStatus diverge_command(CommandLine& line) {
   std::vector<analysis::PathLog> logs;
   {
     ProgressBar progress;
-    const analysis::Subject subject = load_subject(arguments, line, progress);
-    if (!subject.workload)
+    const Session session = arguments.session();
+    const RunRequest request = load_request(session, arguments, line, progress);
+    if (request.workload() == nullptr)
       throw InputError({arguments.input()},
                        "a trace does not hold the reconvergence stack; name its workload");
     if (models != Models::independent)
-      logs.push_back(analysis::follow_warp(subject, DivergenceModel::stack, place, {}));
+      logs.push_back(
+          analysis::follow_warp(session.gpu(), request, DivergenceModel::stack, place, {}));
     if (models != Models::stack)
-      logs.push_back(analysis::follow_warp(subject, DivergenceModel::independent, place, {}));
+      logs.push_back(
+          analysis::follow_warp(session.gpu(), request, DivergenceModel::independent, place, {}));
   }
   ExitStatus status = ExitStatus::done;
   const Pen pen{results_in_colour()};

@@ -1,11 +1,9 @@
 #include <spdlog/spdlog.h>
 
-#include "sim/analysis/profile.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/cuda/executable.hpp"
 #include "sim/cuda/serve.hpp"
-#include "sim/driver/time_launch.hpp"
 #include "sim/report/html/page.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -16,7 +14,7 @@ namespace {
 
 struct ExecOutputs {
   std::string reports, json, perfetto;
-  bool quiet = false, has_pages = false;
+  bool quiet = false;
 };
 
 /// Now, so that a folder which cannot be written costs no simulation.
@@ -38,33 +36,18 @@ bool can_make_pages() {
   }
 }
 
-void time_live_launch(Report& report, Device& device, TraceSource& source,
-                      const LookAhead& look_ahead, const RunArguments& arguments,
-                      const std::string& page) {
-  report.settings = arguments.settings();
-  ProgressBar progress(report.name);
-  const RunOptions options = arguments.options(progress);
-  analysis::Subject subject{report.gpu, report.settings,
-                            with_forecast(options, report, look_ahead)};
-  subject.live_launch = [&](const TimingOptions& timing, const SourceWrapper& wrap) {
-    const Stopwatch start;
-    report.statistics = device.run(wrap ? wrap(source) : source, timing);
-    report.host = {.simulation_seconds = start.seconds(), .threads = timing.threads};
-    finish_host_figures(report, start);
-    return report;
-  };
-  if (page.empty())
-    subject.run({});
-  else
-    write_file(page,
-               analysis::profile_page(analysis::profile_subject(subject, {.for_page = true})));
+/// A listener that owns its progress bar, so that the bar is erased when the launch ends.
+ProgressListener launch_progress(const std::string& name) {
+  return {[bar = std::make_shared<ProgressBar>(name)](const RunProgress& now) { bar->show(now); }};
 }
 
-void show_report(const Report& report, const std::string& stem, const ExecOutputs& outputs) {
+void show_report(const Report& report, const std::string& page, const ExecOutputs& outputs) {
   if (!outputs.quiet) fmt::print(stderr, "{}\n", text_report(report, false));
   if (outputs.reports.empty()) return;
+  const std::string stem = std::filesystem::path(outputs.reports) / report.name;
   write_file(stem + ".txt", text_report(report, false));
   write_file(stem + ".json", json_report(report));
+  if (!page.empty()) write_file(stem + ".html", page);
 }
 
 ExitStatus conclude(const cuda::Journal& journal, const cuda::ExecOptions& options,
@@ -119,18 +102,13 @@ ExitStatus exec_command(CommandLine& line) {
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
 
   options.gpu = arguments.gpu();
-  options.isa = arguments.options().isa;
-  options.timing = arguments.options().timing;
-  options.checks = !no_checks;
+  options.settings = arguments.settings();
+  options.run = arguments.options();
+  options.run.checks = !no_checks;
   options.capture_folder = capture;
-  options.time_and_report = [&](Report& report, Device& device, TraceSource& source,
-                                const LookAhead& look_ahead, bool is_chosen) {
-    const std::string stem = std::filesystem::path(outputs.reports) / report.name;
-    time_live_launch(report, device, source, look_ahead, arguments,
-                     is_chosen && outputs.has_pages ? stem + ".html" : "");
-  };
-  options.show_report = [&](const Report& report) {
-    show_report(report, std::filesystem::path(outputs.reports) / report.name, outputs);
+  options.progress_for = launch_progress;
+  options.on_report = [&](const Report& report, const std::string& page) {
+    show_report(report, page, outputs);
   };
   StepProgress progress("kernel", 0);
   options.on_launch = [&](std::uint64_t launches) {
@@ -149,7 +127,7 @@ ExitStatus exec_command(CommandLine& line) {
   }
   prepare_folder(outputs.reports);
   prepare_folder(capture);
-  outputs.has_pages = !outputs.reports.empty() && can_make_pages();
+  options.make_pages = !outputs.reports.empty() && can_make_pages();
   check_outputs(files, arguments.inputs({words[0], program}));
   if (is_source) cuda::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
   return conclude(cuda::serve_program(program, words, options), options, outputs);

@@ -1,4 +1,5 @@
 #include "sim/analysis/occupancy_text.hpp"
+#include "sim/driver/read_module.hpp"
 #include "tools/cli/view_arguments.hpp"
 
 namespace hgemmsim {
@@ -24,15 +25,17 @@ ExitStatus occupancy_command(CommandLine& line) {
     refuse_options(line, {"param", "mnk", "flag", "isa"}, "it needs a kernel");
   } else {
     ProgressBar progress;
-    const analysis::Subject subject = load_subject(arguments, line, progress);
-    if (!subject.workload)
+    const Session session = arguments.session();
+    const RunRequest request = load_request(session, arguments, line, progress);
+    const Workload* workload = request.workload();
+    if (workload == nullptr)
       throw InputError({arguments.input()}, "name a workload; 'run' gives a trace's occupancy");
-    const Program program = load_program(*subject.workload, subject.gpu, subject.options.isa);
-    if (!line.given("block-threads")) needs.threads = subject.workload->block.count();
+    const Program program = load_program(*workload, session.gpu(), request.options.isa);
+    if (!line.given("block-threads")) needs.threads = workload->block.count();
     if (!line.given("registers")) needs.registers = program.registers;
     if (!line.given("barriers")) needs.barriers = barriers_used(program);
     if (!line.given("shared"))
-      needs.shared_bytes = program.static_shared_bytes + subject.workload->shared_bytes;
+      needs.shared_bytes = program.static_shared_bytes + workload->shared_bytes;
   }
   print_result(analysis::occupancy_text(arguments.gpu(), needs, {results_in_colour()}));
   return ExitStatus::done;

@@ -17,9 +17,10 @@ ExitStatus profile_command(CommandLine& line) {
 
   const analysis::Profile profile = [&] {
     ProgressBar progress;
-    analysis::Subject subject = load_subject(arguments, line, progress, outputs.files());
-    subject.options.timing_only = !outputs.options().check_races;
-    return analysis::profile_subject(subject, outputs.options());
+    Session session = arguments.session();
+    RunRequest request = load_request(session, arguments, line, progress, outputs.files());
+    request.options.timing_only = !outputs.options().check_races;
+    return analysis::profile_launch(session, request, outputs.options());
   }();
   return outputs.deliver(profile, analysis::profile_text(profile, choice, {results_in_colour()}),
                          analysis::profile_json(profile));

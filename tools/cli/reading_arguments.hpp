@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/platform/host.hpp"
 #include "tools/cli/command_line.hpp"
 #include "validate/calibration/readings.hpp"
 

@@ -43,14 +43,20 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
                timing.max_warp_instructions, 1, std::numeric_limits<std::int64_t>::max());
 }
 
+void RunArguments::declare_fast(CommandLine& line, const std::string& help) {
+  line.flag("fast", help, options_.fast);
+  line.integer("fast-budget",
+               fmt::format("The warp instructions that --fast may simulate (default: {})",
+                           with_commas(options_.fast_budget)),
+               options_.fast_budget, 1, std::numeric_limits<std::int64_t>::max());
+}
+
 GpuConfig RunArguments::gpu() const { return load_gpu(gpu_, settings_); }
 
-Workload RunArguments::workload(const GpuConfig& gpu) const {
-  std::vector<std::string> overrides = sizes_;
-  overrides.insert(overrides.end(), params_.begin(), params_.end());
-  Workload workload = load_workload(input_, overrides, gpu.sm.count);
-  add_compiler_flags(workload, flags_, {"--flag"});
-  return workload;
+InputChoice RunArguments::choice() const {
+  InputChoice choice{input_, sizes_, flags_};
+  choice.params.insert(choice.params.end(), params_.begin(), params_.end());
+  return choice;
 }
 
 std::vector<std::filesystem::path> RunArguments::inputs(
@@ -61,7 +67,7 @@ std::vector<std::filesystem::path> RunArguments::inputs(
 
 RunOptions RunArguments::options(ProgressBar& progress) const {
   RunOptions options = options_;
-  options.forecast = progress.forecast();
+  options.progress = progress.listener();
   return options;
 }
 

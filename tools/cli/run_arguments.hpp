@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/driver/run.hpp"
+#include "sim/base/platform/host.hpp"
+#include "sim/driver/session.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/console.hpp"
 
@@ -20,15 +21,19 @@ class RunArguments {
   RunArguments(const RunArguments&) = delete;
   RunArguments& operator=(const RunArguments&) = delete;
 
+  /// Declares --fast, with this help text, and --fast-budget.
+  void declare_fast(CommandLine& line, const std::string& help);
+
   const std::string& input() const { return input_; }
   const std::vector<std::string>& settings() const { return settings_; }
   const std::vector<std::string>& flags() const { return flags_; }
   GpuConfig gpu() const;
-  Workload workload(const GpuConfig& gpu) const;
+  Session session() const { return Session::open(gpu_, settings_); }
+  InputChoice choice() const;
   /// `files`, and those that describe the GPU.
   std::vector<std::filesystem::path> inputs(std::vector<std::filesystem::path> files) const;
   const RunOptions& options() const { return options_; }
-  /// They report to `progress`.
+  /// The options, with `progress` as their listener.
   RunOptions options(ProgressBar& progress) const;
 
  private:

@@ -1,42 +1,39 @@
 #include <fmt/format.h>
 
 #include "sim/base/text.hpp"
-#include "sim/estimate/estimate.hpp"
 #include "tools/cli/view_arguments.hpp"
 
 namespace hgemmsim {
 namespace {
 
 analysis::Profile simulate(const RunArguments& arguments, const CommandLine& line, bool timing_only,
-                           bool checks, std::uint64_t estimate_budget,
-                           const ReportArguments& outputs,
-                           const std::vector<std::string>& requests) {
+                           bool checks, const ReportArguments& outputs,
+                           const std::vector<std::string>& dump_options) {
   ProgressBar progress;
   std::vector<std::filesystem::path> files = outputs.files();
-  analysis::Subject subject = load_subject(arguments, line, progress, files);
-  subject.options.timing_only = timing_only;
-  subject.options.checks = checks;
-  subject.options.estimate_budget = estimate_budget;
-  if (!subject.workload) refuse_options(line, {"fast"}, "a trace can only be replayed whole");
+  Session session = arguments.session();
+  RunRequest request = load_request(session, arguments, line, progress, files);
+  request.options.timing_only = timing_only;
+  request.options.checks = checks;
   std::vector<DumpRequest> dumps;
-  if (subject.workload) {
-    for (const std::string& request : requests) {
-      dumps.push_back(parse_dump_request(*subject.workload, request));
+  if (const Workload* workload = request.workload()) {
+    for (const std::string& text : dump_options) {
+      dumps.push_back(parse_dump_request(*workload, text));
       if (dumps.back().file == "-")
         throw InputError({"--dump"}, "a buffer goes to a file, not to '-'");
       files.push_back(dumps.back().file);
     }
-    check_outputs(files, arguments.inputs(input_files(*subject.workload)));
+    check_outputs(files, arguments.inputs(input_files(*workload)));
   }
 
   const analysis::ProfileOptions wanted = outputs.options();
   analysis::Profile profile = wanted.check_races || wanted.for_page
-                                  ? analysis::profile_subject(subject, wanted)
-                                  : analysis::Profile{subject.run({})};
+                                  ? analysis::profile_launch(session, request, wanted)
+                                  : analysis::Profile{session.run(request)};
   Report& report = profile.run.report;
   if (checks && !wanted.check_races && report.check && !report.check->passed &&
       !report.has_hazards())
-    analysis::explain_wrong_result(subject, report);
+    analysis::explain_wrong_result(session, request, report);
   fmt::print(stderr, "{}", profile.run.printed);
   for (const DumpRequest& dump : dumps) profile.run.buffers[dump.buffer].dump(dump.file);
   return profile;
@@ -53,14 +50,8 @@ ExitStatus run_command(CommandLine& line) {
   bool no_checks = false;
   line.flag("no-checks", "Do not look for hazards, such as a read of memory that nothing wrote",
             no_checks);
-  bool fast = false;
-  std::uint64_t budget = kEstimateBudget;
-  line.flag("fast", "Estimate a large launch from some of its blocks and iterations; timing only",
-            fast);
-  line.integer("fast-budget",
-               fmt::format("The warp instructions that --fast may simulate (default: {})",
-                           with_commas(budget)),
-               budget, 1, INT64_MAX);
+  arguments.declare_fast(
+      line, "Estimate a large launch from some of its blocks and iterations; timing only");
   ReportArguments outputs(line);
   line.option("dump", "BUFFER=FILE", "Save a buffer after the launch, as .npy or as raw bytes",
               dumps);
@@ -69,6 +60,7 @@ ExitStatus run_command(CommandLine& line) {
   line.example("persistent --mnk 32768 --fast");
   line.example("my-kernel.yaml --dump C=c.npy --json report.json");
   if (!line.parse()) return ExitStatus::done;
+  const bool fast = arguments.options().fast;
   if (fast) {
     refuse_options(line, {"dump", "check-races", "html"},
                    "this needs the whole launch, and --fast runs only parts of it");
@@ -81,7 +73,7 @@ ExitStatus run_command(CommandLine& line) {
   }
 
   const analysis::Profile profile =
-      simulate(arguments, line, timing_only || fast, !no_checks, fast ? budget : 0, outputs, dumps);
+      simulate(arguments, line, timing_only || fast, !no_checks, outputs, dumps);
   return outputs.deliver(profile, text_report(profile.run.report, results_in_colour()),
                          json_report(profile.run.report));
 }

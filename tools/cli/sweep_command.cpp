@@ -218,7 +218,7 @@ ExitStatus sweep_command(CommandLine& line) {
     const study::Task given = study::parse_task(task);
     ProgressBar progress(given.point.command(), false);
     print_result(
-        study::answer_task(given, given.shows_progress ? progress.forecast() : Forecast{}));
+        study::answer_task(given, given.shows_progress ? progress.listener() : ProgressListener{}));
     return ExitStatus::done;
   }
   if (std::ranges::count(outputs.all(), "-") > 1) throw InputError("only one output can go to '-'");

@@ -27,12 +27,13 @@ ExitStatus timeline_command(CommandLine& line) {
   Report report;
   {
     ProgressBar progress;
-    analysis::Subject subject =
-        load_subject(arguments, line, progress,
+    Session session = arguments.session();
+    RunRequest request =
+        load_request(session, arguments, line, progress,
                      perfetto.empty() ? std::vector<std::filesystem::path>{}
                                       : std::vector<std::filesystem::path>{perfetto});
-    analysis::TimelineRecorder recorder(subject, window);
-    report = subject.run({&recorder}).report;
+    analysis::TimelineRecorder recorder(session.gpu(), request.options.timing, window);
+    report = analysis::run_watched(session, request, {&recorder}).report;
     timeline = recorder.finish();
   }
   if (timeline.until < std::min(timeline.end, window.from + window.cycles))

@@ -4,7 +4,6 @@
 
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
-#include "sim/driver/run_trace.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/trace/compressed_trace.hpp"
 #include "sim/trace/text_trace.hpp"
@@ -28,8 +27,8 @@ void convert_trace(const std::filesystem::path& input, const TraceFilter& filter
 
 void record_input(const RunArguments& arguments, const TraceFilter& filter,
                   const std::filesystem::path& output) {
-  const GpuConfig gpu = arguments.gpu();
-  const Workload workload = arguments.workload(gpu);
+  Session session = arguments.session();
+  const Workload workload = std::get<Workload>(session.load(arguments.choice()));
   check_outputs({output}, arguments.inputs(input_files(workload)));
   check_filter(filter, {.grid = workload.grid, .block = workload.block});
 
@@ -38,7 +37,7 @@ void record_input(const RunArguments& arguments, const TraceFilter& filter,
       has_compressed_name(output) ? output : scratch.path() / "recorded.trace.zst";
   const Report report = [&] {
     ProgressBar progress;
-    return record_trace(workload, gpu, arguments.options(progress), compressed);
+    return session.run({workload, arguments.options(progress), compressed}).report;
   }();
   if (compressed != output) convert_trace(compressed, filter, output);
 

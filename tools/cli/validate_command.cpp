@@ -102,7 +102,7 @@ Comparison compare_with_progress(const Measurements& measurements, const GpuConf
   std::optional<ProgressBar> bar;
   StepProgress cases("case", measurements.cases.size());
   std::uint64_t started = 0;
-  run.forecast.tell = [&](const Outlook& outlook) { bar->show(outlook); };
+  run.progress.notify = [&](const RunProgress& status) { bar->show(status); };
   return compare(measurements, gpu, run, outputs_folder, [&](const std::string& label) {
     bar.emplace(label);
     cases.note(started++);

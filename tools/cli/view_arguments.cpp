@@ -7,21 +7,20 @@
 
 namespace hgemmsim {
 
-analysis::Subject load_subject(const RunArguments& arguments, const CommandLine& line,
-                               ProgressBar& progress,
-                               const std::vector<std::filesystem::path>& outputs) {
-  analysis::Subject subject{arguments.gpu(), arguments.settings(), arguments.options(progress)};
-  subject.options.timing_only = true;
+RunRequest load_request(const Session& session, const RunArguments& arguments,
+                        const CommandLine& line, ProgressBar& progress,
+                        const std::vector<std::filesystem::path>& outputs) {
   if (is_trace_file(arguments.input())) {
     refuse_options(line, {"param", "mnk", "isa", "flag", "dump", "check-races"},
                    "a trace has its own code and sizes, and no values");
-    subject.trace = arguments.input();
-    check_outputs(outputs, arguments.inputs({subject.trace}));
-  } else {
-    subject.workload = arguments.workload(subject.gpu);
-    check_outputs(outputs, arguments.inputs(input_files(*subject.workload)));
+    refuse_options(line, {"fast"}, "a trace can only be replayed whole");
   }
-  return subject;
+  RunRequest request{session.load(arguments.choice()), arguments.options(progress)};
+  request.options.timing_only = true;
+  check_outputs(outputs, arguments.inputs(request.workload() != nullptr
+                                              ? input_files(*request.workload())
+                                              : std::vector{request.trace()->file}));
+  return request;
 }
 
 ReportArguments::ReportArguments(CommandLine& line) {

@@ -6,11 +6,11 @@
 
 namespace hgemmsim {
 
-/// The workload or the trace that was named, to be timed without values. It reports to `progress`.
-/// Throws InputError if one of `outputs` cannot be written or is one of its inputs.
-analysis::Subject load_subject(const RunArguments& arguments, const CommandLine& line,
-                               ProgressBar& progress,
-                               const std::vector<std::filesystem::path>& outputs = {});
+/// A request to time the named workload or trace without values, reporting to `progress`. Throws
+/// InputError if one of `outputs` cannot be written or is one of the run's inputs.
+RunRequest load_request(const Session& session, const RunArguments& arguments,
+                        const CommandLine& line, ProgressBar& progress,
+                        const std::vector<std::filesystem::path>& outputs = {});
 
 /// What `run` and `profile` can add to their text.
 class ReportArguments {

@@ -25,7 +25,8 @@ std::vector<PowerCase> simulate_power_cases(const Measurements& measurements, co
     const std::optional<PowerReading>& power = measurements.cases[i].power;
     if (!power) continue;
     const Report report =
-        run_workload(workloads[i], gpu, {.timing_only = true, .warm = true, .timing = options})
+        Session(gpu)
+            .run({workloads[i], {.timing_only = true, .warm = true, .timing = options}})
             .report;
     const double time_us = report.statistics.back_to_back_us;
     cases.push_back({case_label(workloads[i], gpu.sm.count), workloads[i].name, *power, time_us,

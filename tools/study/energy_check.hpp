@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/report/energy.hpp"
 #include "validate/measurements.hpp"
 

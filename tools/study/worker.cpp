@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <new>
 
-#include "sim/config/load_config.hpp"
-#include "sim/driver/run_trace.hpp"
+#include "sim/driver/session.hpp"
 #include "sim/trace/trace_file.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/study/json.hpp"
@@ -20,43 +19,44 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, point, threads, timeout_seconds, trace_
 
 namespace {
 
-/// None if the task's trace cannot serve. Whatever is wrong, execution then tells it in its words.
-std::optional<Report> run_through_trace(const Task& task, const Workload& workload,
-                                        const GpuConfig& gpu, const RunOptions& options) try {
+/// Replays or records the trace that the task shares with others. None if the trace cannot be used:
+/// the workload then runs as usual, and reports any error itself.
+std::optional<Report> run_through_trace(const Task& task, Session& session,
+                                        RunRequest request) try {
   std::error_code ignored;
   if (std::filesystem::exists(task.trace_file, ignored)) {
     if (open_trace(task.trace_file)->header().depends_on_time) return std::nullopt;
-    return replay_trace(task.trace_file, gpu, options);
+    request.input = TraceInput{task.trace_file};
+    request.options.isa.reset();
+  } else if (task.records) {
+    request.record_to = task.trace_file;
+  } else {
+    return std::nullopt;
   }
-  if (task.records) return record_trace(workload, gpu, options, task.trace_file);
-  return std::nullopt;
+  return session.run(request).report;
 } catch (const InputError&) {
   return std::nullopt;
 }
 
-Report simulate(const Task& task, const Forecast& forecast, bool& replayed) {
+Report simulate(const Task& task, const ProgressListener& progress, bool& replayed) {
   const Point& point = task.point;
-  const GpuConfig gpu = load_gpu(point.gpu, point.settings);
+  Session session = Session::open(point.gpu, point.settings);
   const RunOptions options{.isa = parse_isa_choice(point.isa),
                            .timing_only = !point.check,
                            .warm = point.warm,
                            .timing = {.threads = task.threads},
-                           .forecast = forecast};
-  if (is_trace_file(point.input)) {
-    if (!point.shape.empty() || !point.params.empty() || !point.flags.empty() || options.isa)
-      throw InputError({point.input}, "a trace has its own code and sizes");
-    return replay_trace(point.input, gpu, options);
-  }
-  std::vector<std::string> overrides;
-  if (!point.shape.empty()) overrides = mnk_overrides(point.shape);
-  overrides.insert(overrides.end(), point.params.begin(), point.params.end());
-  Workload workload = load_workload(point.input, overrides, gpu.sm.count);
-  add_compiler_flags(workload, point.flags, {"--flag"});
+                           .progress = progress};
+  InputChoice choice{.name = point.input, .flags = point.flags};
+  if (!point.shape.empty()) choice.params = mnk_overrides(point.shape);
+  choice.params.insert(choice.params.end(), point.params.begin(), point.params.end());
+  const RunRequest request{session.load(choice), options};
 
-  std::optional<Report> report = run_through_trace(task, workload, gpu, options);
-  if (!report) return run_workload(workload, gpu, options).report;
+  const Workload* workload = request.workload();
+  std::optional<Report> report;
+  if (workload != nullptr) report = run_through_trace(task, session, request);
+  if (!report) return session.run(request).report;
   replayed = report->mode == RunMode::replay;
-  report->name = workload.name;
+  report->name = workload->name;
   report->mode = RunMode::timing_only;
   return std::move(*report);
 }
@@ -73,10 +73,9 @@ Task parse_task(std::string_view line) try {
   throw InputError("this is not a task from a sweep");
 }
 
-Result perform(const Task& task, const Forecast& forecast) try {
+Result perform(const Task& task, const ProgressListener& progress) try {
   Result result;
-  Report report = simulate(task, forecast, result.replayed);
-  report.settings = task.point.settings;
+  const Report report = simulate(task, progress, result.replayed);
   Json json = Json::parse(json_report(report));
   json.erase("host");
   json.erase("counter_definitions");

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "sim/driver/run.hpp"
+#include "sim/driver/request.hpp"
 #include "tools/study/point.hpp"
 #include "tools/study/result.hpp"
 
@@ -26,7 +26,7 @@ std::string task_line(const Task& task);
 Task parse_task(std::string_view line);
 
 /// Simulates in this process. What goes wrong is told in the result, not thrown.
-Result perform(const Task& task, const Forecast& forecast = {});
+Result perform(const Task& task, const ProgressListener& progress = {});
 
 /// Whether this key can change only when things happen, and never what a warp does, unless the
 /// kernel itself looks at the time. A key that is not known to be such is taken not to be.

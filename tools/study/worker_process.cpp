@@ -71,10 +71,10 @@ std::string WorkerProcess::output() const {
   return text;
 }
 
-std::string answer_task(const Task& task, const Forecast& forecast) {
+std::string answer_task(const Task& task, const ProgressListener& progress) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const WarningCollector warnings;
-  Result result = perform(task, forecast);
+  Result result = perform(task, progress);
   result.warnings = warnings.messages();
   return result_line(result) + "\n";
 }

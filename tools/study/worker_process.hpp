@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "sim/driver/time_launch.hpp"
+#include "sim/driver/stopwatch.hpp"
 #include "tools/study/worker.hpp"
 
 namespace hgemmsim::study {
@@ -34,6 +34,6 @@ class WorkerProcess {
 };
 
 /// The other side: performs the task, and returns what to print. The process ends with its parent.
-std::string answer_task(const Task& task, const Forecast& forecast);
+std::string answer_task(const Task& task, const ProgressListener& progress);
 
 }  // namespace hgemmsim::study

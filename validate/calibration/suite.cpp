@@ -96,10 +96,10 @@ double simulate_reading(const Microbenchmark& benchmark, const GpuConfig& gpu, i
   const Workload workload =
       load_workload(benchmark.launch.workload, benchmark.launch.overrides, gpu.sm.count);
   const bool from_outside = benchmark.source == queued_ns || benchmark.source == profiler;
-  const RunResult result = run_workload(workload, gpu,
-                                        {.timing_only = from_outside,
-                                         .warm = benchmark.state == CacheState::warm,
-                                         .timing = {.threads = threads}});
+  const RunResult result = Session(gpu).run({workload,
+                                             {.timing_only = from_outside,
+                                              .warm = benchmark.state == CacheState::warm,
+                                              .timing = {.threads = threads}}});
   if (!from_outside) return benchmark.read_from(result.buffers[workload.buffer_index("cycles")]);
   const Statistics& statistics = result.report.statistics;
   if (benchmark.source == queued_ns) return statistics.back_to_back_us * 1000 / benchmark.steps;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/config/gpu_config.hpp"
-#include "sim/driver/run.hpp"
+#include "sim/driver/session.hpp"
 #include "validate/measurements.hpp"
 
 namespace hgemmsim {

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "sim/base/platform/environment.hpp"
-#include "sim/driver/time_launch.hpp"
+#include "sim/driver/stopwatch.hpp"
 
 namespace hgemmsim {
 namespace {

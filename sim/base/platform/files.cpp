@@ -98,7 +98,10 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 }
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {
-  std::string text = read_file(path, limit);
+  return decode_text(read_file(path, limit), path);
+}
+
+std::string decode_text(std::string text, const fs::path& path) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     text = utf16_to_utf8(std::move(text), path);
   while (text.ends_with('\0') || text.ends_with('\x1A')) text.pop_back();

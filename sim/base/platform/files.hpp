@@ -18,6 +18,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = kDe
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t limit = kDefaultFileLimit);
 
+/// The same for bytes in memory. An InputError calls them `path`.
+std::string decode_text(std::string text, const std::filesystem::path& path);
+
 /// A file that appears whole on commit(), or not at all. A device or a pipe is written directly.
 /// Every failure throws InputError.
 class OutputFile {

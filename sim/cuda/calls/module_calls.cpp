@@ -20,8 +20,9 @@ std::string read_code(Client& client, Address image) {
 Handle add_module(Call& call, std::function<std::string()> image) {
   Context& context = call.context;
   const std::string name = fmt::format("module {}", ++context.modules_made);
-  return context.add(context.modules, std::make_shared<Module>(name, std::move(image), call.gpu,
-                                                               context.options.isa, call.memory));
+  return context.add(context.modules,
+                     std::make_shared<Module>(name, std::move(image), call.gpu,
+                                              context.options.run.isa, call.memory));
 }
 
 void load_module(Call& call, Out<Handle> handle, const std::string& code) {

@@ -100,18 +100,23 @@ ToolOutput run_ptxas(const std::string& ptx, const std::string& name, const Word
 
 }  // namespace
 
-std::string compile_to_ptx(const fs::path& source, const Words& flags, const std::string& target) {
-  return compile_source(source, nvcc_arguments(flags, virtual_target(target)));
+std::string compile_to_ptx(const fs::path& source, const Words& flags, const std::string& target,
+                           const std::optional<std::string>& text) {
+  return compile_source(source, nvcc_arguments(flags, virtual_target(target)), text);
 }
 
-std::string compile_source(const fs::path& source, const Words& options) {
+std::string compile_source(const fs::path& source, const Words& options,
+                           const std::optional<std::string>& text) {
   const fs::path nvcc = require_tool("nvcc", "compile " + source.string());
   std::error_code ignored;
   const fs::path input =
       fs::canonical(fs::absolute(source).parent_path(), ignored) / source.filename();
   require_shell_safe(input, {source});
-  const Words arguments = joined(options, {"-x", "cu"});
-  Words key = joined(arguments, {input, read_file(source)});
+  Words arguments = joined(options, {"-x", "cu"});
+  // nvcc reads a copy of the text, whose includes must still be found beside `source`.
+  if (text && input.has_parent_path())
+    arguments.insert(arguments.begin(), "-I" + input.parent_path().string());
+  Words key = joined(arguments, {input, text ? *text : read_file(source)});
   for (const char* setting : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH"})
     key.emplace_back(environment_value(setting));
 
@@ -119,12 +124,16 @@ std::string compile_source(const fs::path& source, const Words& options) {
     const ScratchFolder scratch;
     const fs::path made = scratch.path() / "output";
     const fs::path rule = scratch.path() / "kernel.d";
-    ToolOutput output = run_tool(
-        nvcc, joined(arguments, {"-MMD", "-MT", "kernel", "-MF", rule, "-o", made}), input, source);
+    const fs::path copy = scratch.path() / source.filename();
+    if (text) write_file(copy, *text);
+    ToolOutput output =
+        run_tool(nvcc, joined(arguments, {"-MMD", "-MT", "kernel", "-MF", rule, "-o", made}),
+                 text ? copy : input, source);
     output.bytes = read_file(made);
     output.dependencies = rule_prerequisites(read_file(rule));
-    std::erase_if(output.dependencies,
-                  [&](const fs::path& file) { return is_toolkit_header(file, nvcc); });
+    std::erase_if(output.dependencies, [&](const fs::path& file) {
+      return file == fs::absolute(copy) || is_toolkit_header(file, nvcc);
+    });
     return output;
   };
   return with_warnings_shown(cached_output(nvcc, key, compile), "nvcc", source);

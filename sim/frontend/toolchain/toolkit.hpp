@@ -10,13 +10,16 @@
 // A compiler's warnings go to warn_once(), also when its output comes from the cache.
 namespace hgemmsim {
 
-/// nvcc. `target` is "sm_80" or "compute_80" alike.
+/// nvcc. `target` is "sm_80" or "compute_80" alike. With `text`, that is compiled as if it were
+/// the content of `source`, which need not exist.
 std::string compile_to_ptx(const std::filesystem::path& source,
-                           const std::vector<std::string>& flags, const std::string& target);
+                           const std::vector<std::string>& flags, const std::string& target,
+                           const std::optional<std::string>& text = std::nullopt);
 
 /// nvcc with these options, which say what it is to make.
 std::string compile_source(const std::filesystem::path& source,
-                           const std::vector<std::string>& options);
+                           const std::vector<std::string>& options,
+                           const std::optional<std::string>& text = std::nullopt);
 
 /// ptxas. Gives a cubin.
 std::string assemble_ptx(const std::string& ptx, const std::string& name,

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/driver/request.hpp"
+
+namespace hgemmsim {
+
+/// Executes a few blocks of a launch to learn its length. It must not change the launch's memory.
+using LookAhead = std::function<Expectation()>;
+
+/// Returns `options.timing` with a progress callback that predicts the end of the run for
+/// `options.progress`. The result must not outlive `options` or `report`. Without `look_ahead`, the
+/// prediction uses only the number of finished blocks.
+TimingOptions timing_with_progress(const RunOptions& options, const Report& report,
+                                   LookAhead look_ahead);
+
+}  // namespace hgemmsim
