@@ -55,6 +55,15 @@ std::size_t Allocation::digest() {
   return *known_digest + (written == nullptr || written->complete() ? 0 : unwritten_epoch);
 }
 
+std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations) {
+  std::vector<MemoryRegion> regions;
+  regions.reserve(allocations.size());
+  for (const Allocation* one : allocations)
+    regions.push_back(
+        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
+  return regions;
+}
+
 Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
   const bool on_device = kind == Allocation::Kind::device;
   if (on_device && bytes > free_bytes()) {
@@ -75,6 +84,7 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
 void AddressSpace::mark_unwritten(Allocation& allocation) {
   if (tracks_writes_) allocation.written = std::make_unique<WrittenBytes>(allocation.bytes);
   allocation.unwritten_epoch = ++epochs_;
+  allocation.version = ++versions_;
   allocation.known_digest.reset();
 }
 
@@ -226,7 +236,10 @@ std::byte* AddressSpace::locate(Address& address, std::uint64_t bytes, bool writ
     address = allocation->original + offset;
     return nullptr;
   }
-  if (writes) allocation->known_digest.reset();
+  if (writes) {
+    allocation->known_digest.reset();
+    allocation->version = ++versions_;
+  }
   return allocation->storage.get() + offset;
 }
 
@@ -249,6 +262,10 @@ void AddressSpace::write(Address to, std::span<const std::byte> from) {
 }
 
 std::optional<Address> AddressSpace::copy(Address to, Address from, std::uint64_t bytes) {
+  if (const Allocation* origin = find(from);
+      origin != nullptr && origin->results != Allocation::Results::present) {
+    if (Allocation* destination = find(to)) destination->results = Allocation::Results::lost;
+  }
   move_bytes(to, from, bytes);
   Allocation* target = find(to);
   const Allocation* source = find(from);

@@ -5,9 +5,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "sim/base/written_bytes.hpp"
 #include "sim/cuda/client.hpp"
+#include "sim/isa/launch.hpp"
 
 namespace hgemmsim::cuda {
 
@@ -17,6 +19,8 @@ using Storage = std::shared_ptr<std::byte>;
 /// Memory that kernels can reach.
 struct Allocation {
   enum class Kind : std::uint8_t { device, pinned, managed, registered };
+  /// Whether the memory holds what kernels have written to it. See DeferredLaunches.
+  enum class Results : std::uint8_t { present, deferred, lost };
 
   Kind kind = Kind::device;
   Address address = 0;
@@ -34,6 +38,8 @@ struct Allocation {
   std::uint64_t unwritten_epoch = 0;
   /// A graph's allocation keeps its address while it is freed, for the graph's next launch.
   bool belongs_to_graph = false, is_freed = false;
+  std::uint64_t version = 0;  ///< Changes whenever a CUDA call writes or allocates the memory.
+  Results results = Results::present;
 
   std::span<std::byte> data() const {
     return {storage.get(), storage == nullptr || is_freed ? 0 : bytes};
@@ -42,6 +48,9 @@ struct Allocation {
   /// reset `known_digest`.
   std::size_t digest();
 };
+
+/// The allocations as the executor takes them.
+std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations);
 
 /// The program's allocations. Pinned and managed ones are mapped into its process too, at the
 /// addresses that kernels use; device ones are not, so the host faults on them as it should.
@@ -104,7 +113,7 @@ class AddressSpace {
   Client& client_;
   std::uint64_t capacity_, used_ = 0;
   bool tracks_writes_;
-  std::uint64_t modules_ = 0, allocated_ = 0, epochs_ = 0;
+  std::uint64_t modules_ = 0, allocated_ = 0, epochs_ = 0, versions_ = 0;
   Allocations allocations_;
   std::map<Address, std::size_t> imported_;  ///< The digests of registered memory.
 };

@@ -28,7 +28,7 @@ struct LaunchFilter {
 enum class Effort : std::uint8_t {
   timed,     ///< By a simulation of its own.
   executed,  ///< From an earlier launch; only its values were computed.
-  repeated,  ///< From an earlier launch that showed it to change nothing.
+  repeated,  ///< From an earlier launch, and not executed: no value needed computing.
   faulted,
 };
 
@@ -53,10 +53,11 @@ struct Journal {
   std::vector<LaunchRecord> launches;
   std::vector<ProcessRecord> processes;
   std::size_t chosen_launches = 0;
-  std::set<std::string> told;  ///< The warnings so far.
-  bool faulted = false;        ///< A kernel did.
-  bool refused = false;        ///< A call or a kernel was beyond the simulator.
-  int exit_status = 0;         ///< 128 plus the signal, if one ended it.
+  std::size_t launches_without_values = 0;  ///< Under --timing-only.
+  std::set<std::string> told;               ///< The warnings so far.
+  bool faulted = false;                     ///< A kernel did.
+  bool refused = false;                     ///< A call or a kernel was beyond the simulator.
+  int exit_status = 0;                      ///< 128 plus the signal, if one ended it.
 };
 
 struct ExecOptions {

@@ -49,15 +49,6 @@ std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& mem
   return allocations;
 }
 
-std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations) {
-  std::vector<MemoryRegion> regions;
-  regions.reserve(allocations.size());
-  for (const Allocation* one : allocations)
-    regions.push_back(
-        {one->name, one->address, one->data().size(), one->storage.get(), one->written.get()});
-  return regions;
-}
-
 /// Gives a kernel that recurses the stack that cudaLimitStackSize asks for, if that is more than
 /// the default. The frames of a PTX kernel are not the GPU's, so it gets as many of them as the
 /// limit would hold of the smallest.
@@ -119,6 +110,10 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   LaunchRecord& record = journal_.launches.emplace_back(
       LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
   History& history = history_of(function, program, launch);
+  if (options_.run.timing_only && history.timings.empty() &&
+      !needs_global_data(program, Values::for_timing))
+    history.deferred_program = std::make_shared<const Program>(program);
+  if (history.deferred_program == nullptr) deferred_.execute_all();
   const bool passes = options_.filter.passes(number, function.name);
   Request request{program, launch, history, record, passes, digest(history)};
 
@@ -138,11 +133,17 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   } catch (const KernelFault&) {
     printed += effects_.printed;
     warn_of_hazards(request);
+    warn_of_lost_results(request);
     flush_caches();
     throw;
   }
   printed += history.printed;
   warn_of_hazards(request);
+  warn_of_lost_results(request);
+  if (history.deferred_program != nullptr) {
+    deferred_.add(history.deferred_program, launch, timing->second.task.slots);
+    ++journal_.launches_without_values;
+  }
   previous_ = &history;
   memory_.export_registered();
 
@@ -165,6 +166,21 @@ void Launcher::warn_of_hazards(const Request& request) {
     spdlog::warn("launch {} ({}): {}. {} {}", request.record.number, short_kernel_name(kernel),
                  words.title, with_plain_names(words.detail), words.advice);
   }
+}
+
+void Launcher::warn_of_lost_results(const Request& request) {
+  if (!options_.run.timing_only || request.history.deferred_program != nullptr) return;
+  std::vector<Allocation*> used = pointed_to(request.launch.arguments, memory_);
+  for (const Address address : request.history.touched) used.push_back(memory_.find(address));
+  const auto lost = std::ranges::find_if(used, [](const Allocation* allocation) {
+    return allocation != nullptr && allocation->results == Allocation::Results::lost;
+  });
+  if (lost == used.end() || !journal_.told.insert("lost results " + request.record.kernel).second)
+    return;
+  spdlog::warn(
+      "launch {} ({}): its time may be wrong. Its addresses or branches depend on memory, and {} "
+      "may lack the results of an earlier launch; run without --timing-only to compute them",
+      request.record.number, short_kernel_name(request.record.kernel), (*lost)->name);
 }
 
 void Launcher::flush_caches() {
@@ -201,6 +217,10 @@ std::optional<std::size_t> Launcher::digest(const History& history) {
 
 bool Launcher::reuse(Request& request, const Timing& earlier) {
   History& history = request.history;
+  if (history.deferred_program != nullptr && !history.needs_timing) {
+    request.record.effort = Effort::repeated;
+    return true;
+  }
   const bool same_contents = request.contents && request.contents == earlier.contents;
   const bool may_differ = history.needs_timing || history.follows_data;
   if (request.contents && request.contents == history.fixed_point &&
@@ -247,6 +267,7 @@ Statistics Launcher::time_and_report(const Request& request,
   RunRequest run{
       LiveLaunch{name, &request.program, request.launch, regions_of(allocations), &effects_},
       options_.run};
+  run.options.timing_only = request.history.deferred_program != nullptr;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);
   const bool has_page = request.is_chosen && options_.make_pages;
   analysis::Profile profile;
@@ -270,7 +291,7 @@ Launcher::Timing Launcher::simulate(Request& request) {
   if (is_chosen) ++journal_.chosen_launches;
   const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
   const Statistics statistics = time_and_report(request, allocations);
-  record_effects(request, allocations);
+  if (history.deferred_program == nullptr) record_effects(request, allocations);
 
   if (history.timings.empty()) {
     const std::uint64_t longest =

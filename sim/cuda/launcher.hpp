@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/cuda/deferred_launches.hpp"
 #include "sim/cuda/journal.hpp"
 #include "sim/cuda/module.hpp"
 #include "sim/driver/session.hpp"
@@ -49,6 +50,8 @@ class Launcher {
     /// It reads the clock, or may run for longer than an untimed launch is allowed to.
     bool needs_timing = false;
     bool follows_data = false, paths_differ = false;
+    /// Under --timing-only, if the launch's values can be skipped: its code and constants.
+    std::shared_ptr<const Program> deferred_program;
     /// Contents that a launch left as it found them, and what it printed.
     std::optional<std::size_t> fixed_point;
     std::string printed;
@@ -74,6 +77,8 @@ class Launcher {
   Timing simulate(Request& request);
   /// Times the launch in the session, and passes its report on if the filter chooses it.
   Statistics time_and_report(const Request& request, const std::vector<Allocation*>& allocations);
+  /// Warns, once for each kernel, if the launch depends on values that --timing-only has lost.
+  void warn_of_lost_results(const Request& request);
   /// Warns of the last execution's hazards, once for each kernel, kind and instruction.
   void warn_of_hazards(const Request& request);
   /// Computes the launch's values without timing it. `drive` runs the executor to its end.
@@ -86,6 +91,7 @@ class Launcher {
   Journal& journal_;
   AddressSpace& memory_;
   Session session_;
+  DeferredLaunches deferred_{options_.gpu, memory_};
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;
   LaunchEffects effects_;

@@ -91,6 +91,37 @@ TEST_F(Scripted, ARepeatNoticesWhatChangedMeanwhile) {
             summary()["launches"][3]["cycles"].get<int>() + 2000);
 }
 
+TEST_F(Scripted, TimingOnlySkipsValuesAndKeepsEveryTime) {
+  const Words steps = times(4, {"launch add 2"}) + Words{"launch spin 3000", "show"};
+  EXPECT_EQ(printed_by(steps), "8\n");
+  const nlohmann::json full = summary()["launches"];
+  EXPECT_EQ(printed_by(steps, {"--timing-only"}), "0\n");
+  EXPECT_EQ(efforts(), "ttrrt");
+  for (std::size_t i = 0; i < full.size(); ++i)
+    EXPECT_EQ(summary()["launches"][i]["cycles"], full[i]["cycles"]);
+  expect_refusal(2, command(steps, {"--timing-only", "--capture", "saved"}), {"no values"});
+}
+
+TEST_F(Scripted, TimingOnlyComputesTheValuesThatALaterLaunchBranchesOn) {
+  const Words steps = {"launch set 400", "launch add 50", "launch add 50", "launch loop 0", "show"};
+  printed_by(steps);
+  const nlohmann::json cycles = summary()["launches"][3]["cycles"];
+  const Outcome run = hgemmsim(command(steps, {"--timing-only", "-q"}));
+  EXPECT_EQ(run.output, "501\n");
+  EXPECT_EQ(run.errors, "");
+  EXPECT_EQ(summary()["launches"][3]["cycles"], cycles);
+}
+
+TEST_F(Scripted, TimingOnlyWarnsIfThoseValuesCanNoLongerBeComputed) {
+  const Outcome overwritten =
+      hgemmsim(command({"launch set 400", "put 0", "launch loop 0", "show"}, {"--timing-only"}));
+  EXPECT_EQ(overwritten.output, "1\n");
+  EXPECT_THAT(overwritten.errors, HasSubstr("launch 2 (loop): its time may be wrong"));
+  EXPECT_THAT(
+      hgemmsim(command({"managed", "launch set 400", "launch loop 0"}, {"--timing-only"})).errors,
+      HasSubstr("its time may be wrong"));
+}
+
 TEST_F(Scripted, L2StaysWarmUntilAFillPushesItOut) {
   printed_by({"launch add 1", "launch add 2", "clear 4000000", "launch add 3"},
              {"--reports", "each", "--set", "l2.size=2560KiB"});

@@ -59,6 +59,11 @@ ExitStatus conclude(const cuda::Journal& journal, const cuda::ExecOptions& optio
   } else if (!outputs.quiet) {
     fmt::print(stderr, "{}", cuda::text_summary(journal, options.gpu));
   }
+  if (journal.launches_without_values > 0 && !outputs.quiet)
+    spdlog::info(
+        "--timing-only skipped the values of {} of {} launches, so the program's own checks may "
+        "fail",
+        journal.launches_without_values, journal.launches.size());
   if (journal.chosen_launches == 0 &&
       !(options.filter.names.empty() && options.filter.numbers.empty()))
     spdlog::warn("none of the program's {} launches passes --kernel and --launch",
@@ -87,6 +92,10 @@ ExitStatus exec_command(CommandLine& line) {
   bool no_checks = false;
   line.flag("no-checks", "Do not look for hazards, such as a result that is used before its wait",
             no_checks);
+  bool timing_only = false;
+  line.flag("timing-only",
+            "Skip the values that timing does not need; the program's results are then wrong",
+            timing_only);
   line.flag("quiet", "Print no reports and no summary", outputs.quiet);
   line.also('q');
   line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",
@@ -100,11 +109,13 @@ ExitStatus exec_command(CommandLine& line) {
   line.example("--gpu a100 --launch 2 --capture saved -- my_program.cu");
   if (!line.parse()) return ExitStatus::done;
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
+  if (timing_only) refuse_options(line, {"capture"}, "--timing-only computes no values to save");
 
   options.gpu = arguments.gpu();
   options.settings = arguments.settings();
   options.run = arguments.options();
-  options.run.checks = !no_checks;
+  options.run.timing_only = timing_only;
+  options.run.checks = !no_checks && !timing_only;
   options.capture_folder = capture;
   options.progress_for = launch_progress;
   options.on_report = [&](const Report& report, const std::string& page) {
