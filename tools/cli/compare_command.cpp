@@ -81,7 +81,7 @@ ExitStatus compare_command(CommandLine& line) {
                       study::read_saved_result(points[1].input)};
   if (sides[1]) refuse_options(line, {"with"}, "B is a saved result");
   if (sides[0] && sides[1])
-    refuse_options(line, {"gpu", "mnk", "set", "param", "flag", "isa", "warm"},
+    refuse_options(line, {"gpu", "mnk", "set", "param", "flag", "isa", "warm", "fast"},
                    "both sides are saved results");
   std::vector<study::Point> to_run;
   std::vector<GpuConfig> configs;

@@ -17,6 +17,7 @@ void declare_point_options(CommandLine& line, study::Point& point) {
                 point.isa = to_lower(trim(isa));
               });
   line.flag("warm", "Find the caches as an earlier launch left them (default: cold)", point.warm);
+  line.flag("fast", "Estimate each large launch from samples, as 'run --fast' does", point.fast);
 }
 
 void declare_pool_options(CommandLine& line, study::WorkerPoolOptions& options) {

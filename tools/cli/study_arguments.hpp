@@ -8,7 +8,7 @@
 // The arguments that `compare`, `bottleneck` and `sweep` share.
 namespace hgemmsim {
 
-/// Declares --set, --param, --flag, --isa and --warm, which add to `point` or change it.
+/// Declares --set, --param, --flag, --isa, --warm and --fast, which add to `point` or change it.
 void declare_point_options(CommandLine& line, study::Point& point);
 
 /// Declares --jobs, --threads and --timeout.

@@ -92,6 +92,9 @@ class StudyFlags {
     std::ranges::copy(given_.columns, std::back_inserter(study.columns));
     study.base.warm |= given_.base.warm;
     study.base.check |= given_.base.check;
+    study.base.fast |= given_.base.fast;
+    if (study.base.fast && study.base.check)
+      throw InputError({"--fast"}, "an estimate computes no product for --check");
     if (line_.given("isa")) study.base.isa = given_.base.isa;
     if (line_.given("sample")) study.sample = given_.sample;
     if (line_.given("seed")) study.seed = given_.seed;

@@ -36,7 +36,7 @@ std::string Point::command() const {
   add("gpu", {gpu});
   add("set", settings);
   if (isa != "auto") add("isa", {isa});
-  return line + (warm ? " --warm" : "") + (check ? "" : " --timing-only");
+  return line + (warm ? " --warm" : "") + (fast ? " --fast" : check ? "" : " --timing-only");
 }
 
 std::string plain_shape(const std::string& sizes) {

@@ -16,6 +16,7 @@ struct Point {
   std::string isa = "auto";
   bool warm = false;
   bool check = false;  ///< Compute the values too, and check them.
+  bool fast = false;   ///< Estimate a large launch from samples.
 
   /// The shell command that gives the same report.
   std::string command() const;

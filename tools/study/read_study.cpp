@@ -25,8 +25,8 @@ class StudyReader {
           fmt::format("this program reads studies of version 1, not {}", version->text));
     }
     root_.allow_only({"version", "description", "kernels", "shapes", "gpus", "set", "params",
-                      "flags", "isa", "warm", "check", "vary", "sample", "seed", "cost", "pareto",
-                      "columns"});
+                      "flags", "isa", "warm", "check", "fast", "vary", "sample", "seed", "cost",
+                      "pareto", "columns"});
     if (const YamlValue* kernels = root_.find("kernels")) study_.vary(axis_of("kernel", *kernels));
     if (const YamlValue* shapes = root_.find("shapes")) read_shapes(*shapes);
     if (const YamlValue* gpus = root_.find("gpus")) study_.vary(axis_of("gpu", *gpus));
@@ -157,6 +157,7 @@ class StudyReader {
       base.isa = make_axis("isa", {isa->scalar()}, isa->where).levels[0].label;
     base.warm = truth("warm");
     base.check = truth("check");
+    base.fast = truth("fast");
   }
 
   std::string text(std::string_view key, const std::string& otherwise) const {

@@ -128,6 +128,7 @@ SweepTable::SweepTable(const Plan& plan) : plan_(plan) {
     columns_.emplace_back("cost");
   }
   if (study.base.check) add_column("check.verdict");
+  if (study.base.fast) add_column("mode");
   for (const std::string& name : study.columns) add_column(name);
 
   std::vector<std::string> goals = study.objectives;

@@ -13,7 +13,7 @@
 namespace hgemmsim::study {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, input, gpu, settings, shape, params, flags, isa, warm,
-                                   check)
+                                   check, fast)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, point, threads, timeout_seconds, trace_name, trace_file,
                                    records, shows_progress)
 
@@ -45,6 +45,7 @@ Report simulate(const Task& task, const ProgressListener& progress, bool& replay
                            .timing_only = !point.check,
                            .warm = point.warm,
                            .timing = {.threads = task.threads},
+                           .fast = point.fast,
                            .progress = progress};
   InputChoice choice{.name = point.input, .flags = point.flags};
   if (!point.shape.empty()) choice.params = mnk_overrides(point.shape);
@@ -53,7 +54,8 @@ Report simulate(const Task& task, const ProgressListener& progress, bool& replay
 
   const Workload* workload = request.workload();
   std::optional<Report> report;
-  if (workload != nullptr) report = run_through_trace(task, session, request);
+  // Recording a trace would simulate the whole launch.
+  if (workload != nullptr && !point.fast) report = run_through_trace(task, session, request);
   if (!report) return session.run(request).report;
   replayed = report->mode == RunMode::replay;
   report->name = workload->name;
