@@ -5,13 +5,13 @@
 
 #include "sim/isa/launch.hpp"
 
-// The structures of CUDA 13 that programs hand over, declared here so that building needs no
-// toolkit. A test compares them with its headers.
+// The CUDA 13 structures that programs pass to the runtime and the driver. They are declared here
+// so that the build needs no toolkit; a test compares them with the toolkit's headers.
 namespace hgemmsim::cuda {
 
-/// In the program's address space, which the simulated GPU shares.
+/// An address in the program's address space, which the simulated GPU shares.
 using Address = std::uint64_t;
-/// A stream, an event, a module and so on, as the program names it.
+/// The program's identifier for a stream, an event, a module or another object.
 using Handle = std::uint64_t;
 
 constexpr int kCudaVersion = 13000;
@@ -20,7 +20,7 @@ enum class CopyKind : int { host_to_host, to_device, from_device, on_device, inf
 enum class CaptureMode : int { global, thread, relaxed };
 enum class MemoryType : int { unregistered, host, device, managed };
 
-/// cudaDeviceProp. What is unnamed describes textures and features that are not simulated.
+/// cudaDeviceProp. The unnamed fields describe textures and other features that are not simulated.
 struct DeviceProperties {
   std::array<char, 256> name;
   std::array<char, 28> identifiers;
@@ -144,7 +144,7 @@ struct UpdateResult {
   Handle node, from_node;
 };
 
-/// What nvcc registers.
+/// The wrapper around a fat binary that nvcc's startup code registers.
 struct FatBinaryWrapper {
   std::uint32_t magic, version;
   Address image;

@@ -13,8 +13,8 @@
 namespace hgemmsim::cuda {
 namespace {
 
-// Linux and the sanitizers leave these ranges alone. Their starts are unlike any likely data, since
-// a capture looks for pointers in buffers.
+// Address ranges that Linux and the sanitizers do not use. Their bases are unlikely as data values,
+// since a capture searches buffers for pointers.
 constexpr std::uint64_t kRangeBytes = std::uint64_t{1} << 42;
 constexpr Address kFirstSharedAddress = 0x337b'c000'0000;
 constexpr Address kFirstModuleAddress = 0x397b'0000'0000;
@@ -70,7 +70,8 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
     throw Failure{Error::memory_allocation, fmt::format("it asks for {}, but dram.size leaves {}",
                                                         byte_size(bytes), byte_size(free_bytes()))};
   }
-  const Address address = find_room(on_device ? kFirstDeviceAddress : kFirstSharedAddress, bytes);
+  const Address address =
+      find_free_range(on_device ? kFirstDeviceAddress : kFirstSharedAddress, bytes);
   Storage storage = make_storage(address, bytes, is_shared(kind));
   allocations_[address] = {kind, address, bytes, std::move(storage),
                            fmt::format("allocation_{}", ++allocated_)};
@@ -105,7 +106,7 @@ void AddressSpace::revive(Address address) {
   mark_unwritten(allocation);
 }
 
-Address AddressSpace::find_room(Address first, std::uint64_t bytes) const {
+Address AddressSpace::find_free_range(Address first, std::uint64_t bytes) const {
   require(bytes < kRangeBytes, Error::memory_allocation);
   Address address = first;
   for (auto next = allocations_.lower_bound(first);
@@ -172,9 +173,9 @@ void AddressSpace::register_host(Address address, std::uint64_t bytes) {
                 other.original + other.bytes <= address,
             Error::host_memory_already_registered);
   }
-  // The copy is aligned as the original is.
+  // The device-side copy has the same alignment as the host memory.
   constexpr std::uint64_t kHostPage = 4096;
-  const Address alias = find_room(kFirstSharedAddress, bytes) + address % kHostPage;
+  const Address alias = find_free_range(kFirstSharedAddress, bytes) + address % kHostPage;
   allocations_[alias] = {.kind = Allocation::Kind::registered,
                          .address = alias,
                          .bytes = bytes,

@@ -13,7 +13,7 @@
 
 namespace hgemmsim::cuda {
 
-/// Host memory of the simulator, zero at first.
+/// A block of the simulator's own memory, initially zero.
 using Storage = std::shared_ptr<std::byte>;
 
 /// Memory that kernels can reach.
@@ -28,13 +28,13 @@ struct Allocation {
   Storage storage;
   std::string name;
   bool is_variable = false;
-  /// Of registered memory: where the program has it. `storage` is a copy for kernels, made only if
-  /// the program has asked for its device pointer.
+  /// For registered memory: its address in the program. `storage` is a copy for kernels, made only
+  /// if the program has asked for its device pointer.
   Address original = 0;
   std::optional<std::size_t> known_digest;
-  /// Of device memory that the program allocated, if hazards are checked: its written bytes.
+  /// The bytes that have been written. Kept for allocated device memory, if hazards are checked.
   std::unique_ptr<WrittenBytes> written;
-  /// Changes whenever bytes become unwritten. No two allocations have the same.
+  /// A counter that changes whenever bytes become unwritten. It differs between allocations.
   std::uint64_t unwritten_epoch = 0;
   /// A graph's allocation keeps its address while it is freed, for the graph's next launch.
   bool belongs_to_graph = false, is_freed = false;
@@ -52,8 +52,8 @@ struct Allocation {
 /// The allocations as the executor takes them.
 std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations);
 
-/// The program's allocations. Pinned and managed ones are mapped into its process too, at the
-/// addresses that kernels use; device ones are not, so the host faults on them as it should.
+/// The program's allocations. Pinned and managed memory is also mapped into the program's process,
+/// at the addresses that kernels use. Device memory is not, so a host access to it faults.
 class AddressSpace {
  public:
   using Allocations = std::map<Address, Allocation>;
@@ -62,20 +62,21 @@ class AddressSpace {
       : client_(client), capacity_(device_bytes), tracks_writes_(tracks_writes) {}
 
   Address allocate(Allocation::Kind kind, std::uint64_t bytes);
-  /// Fails unless an allocation of one of these kinds starts there.
+  /// Frees the allocation that starts at `address`. Throws Failure unless it is of one of these
+  /// kinds.
   void release(Address address, std::initializer_list<Allocation::Kind> kinds);
-  /// Makes a device allocation a graph's, and freed until the graph runs. It stays the graph's for
-  /// as long as the result is held.
+  /// Transfers a device allocation to a graph, and marks it freed until the graph runs. The graph
+  /// owns it for as long as the returned token exists.
   std::shared_ptr<void> give_to_graph(Address address);
   /// Allocates a graph's memory again, with no byte written.
   void revive(Address address);
-  /// Everything but variables.
+  /// Frees every allocation except variables.
   void release_all();
   std::uint64_t free_bytes() const { return capacity_ - used_; }
 
-  /// Where the variables of one more module go.
+  /// Reserves the base address for the variables of a new module.
   Address next_module_base();
-  /// With `shared`, the program's process has it too, at `address`.
+  /// Allocates backing memory. With `shared`, it is also mapped into the program at `address`.
   Storage make_storage(Address address, std::uint64_t bytes, bool shared);
   void add_variable(Allocation variable);
   void remove_variable(Address address) { allocations_.erase(address); }
@@ -84,30 +85,31 @@ class AddressSpace {
   void unregister_host(Address address);
   /// The registered memory that holds this address of the program; null if there is none.
   Allocation* find_registered(Address address);
-  /// Before and after a kernel: brings the copies of registered memory up to date, and the
-  /// originals.
+  /// Copy registered host memory to its device-side copy before a kernel, and back after it.
   void import_registered();
   void export_registered();
 
   /// The allocation that holds this address; null if there is none.
   Allocation* find(Address address);
   Allocations& allocations() { return allocations_; }
-  /// Whether the address is one for device memory, allocated or not.
+  /// Whether the address lies in the range for device memory, allocated or not.
   static bool is_device_range(Address address);
 
-  /// These reach any memory, the program's own included.
+  /// Read and write any memory, including the program's own.
   void read(Address from, std::span<std::byte> to);
   void write(Address to, std::span<const std::byte> from);
-  /// Device memory that the program allocated takes over which bytes are unwritten. Other memory
-  /// cannot, so the result is then the address of the first unwritten byte that was copied, if any.
+  /// Copies bytes. A destination in allocated device memory inherits the source's record of
+  /// unwritten bytes. For any other destination, returns the address of the first unwritten byte
+  /// that was copied.
   std::optional<Address> copy(Address to, Address from, std::uint64_t bytes);
 
  private:
-  Address find_room(Address first, std::uint64_t bytes) const;
+  Address find_free_range(Address first, std::uint64_t bytes) const;
   void mark_unwritten(Allocation& allocation);
   void move_bytes(Address to, Address from, std::uint64_t bytes);
   void forget(Allocations::iterator allocation);
-  /// Null if the bytes are in the program's process, where `address` is changed to point.
+  /// The simulator's pointer to these bytes. Null if they are in the program's process; `address`
+  /// is then set to their address there.
   std::byte* locate(Address& address, std::uint64_t bytes, bool writes);
 
   Client& client_;

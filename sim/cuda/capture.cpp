@@ -23,11 +23,11 @@ std::uint64_t number_in(Bytes bytes) {
   return value;
 }
 
-/// A pointer just past an allocation's end is still one of its pointers.
-Allocation* home_of(Address address, AddressSpace& memory) {
-  Allocation* home = memory.find(address);
-  if (home == nullptr) home = memory.find(address - 1);
-  return home != nullptr && home->storage != nullptr ? home : nullptr;
+/// The allocation that an address points into. A pointer one past the end counts too.
+Allocation* allocation_of(Address address, AddressSpace& memory) {
+  Allocation* allocation = memory.find(address);
+  if (allocation == nullptr) allocation = memory.find(address - 1);
+  return allocation != nullptr && allocation->storage != nullptr ? allocation : nullptr;
 }
 
 template <class T>
@@ -43,7 +43,7 @@ class WorkloadWriter {
   void write(Function& function, const Launch& launch) {
     Module& module = *function.module;
     for (const DeviceVariable& variable : module.variables()) {
-      // Compilers and libraries make many variables that nothing changes.
+      // Skip variables that still hold their initial values: compilers and libraries define many.
       Allocation& allocation = module.memory_of(variable);
       variables_[&allocation] = &variable;
       const bool is_users = is_identifier(variable.name) && !variable.name.starts_with('_');
@@ -55,7 +55,7 @@ class WorkloadWriter {
           "\n  - " + argument(Bytes(launch.arguments).subspan(parameter.offset, parameter.bytes),
                               parameter.offset);
     std::string buffers;
-    // Saving a buffer may find more.
+    // Saving a buffer may add further buffers, through the pointers that it holds.
     for (std::size_t saved = 0; saved < reached_.size();) buffers += save(*reached_[saved++]);
 
     const CodeImage& code = module.image_of(function.program());
@@ -80,7 +80,7 @@ class WorkloadWriter {
   }
 
  private:
-  /// A file of the folder, as the workload beside it names it.
+  /// The path of a file in the capture folder, relative to the workload file.
   std::string relative(const std::string& file) const { return folder_.filename() / file; }
 
   std::string name_of(Allocation& allocation) {
@@ -116,17 +116,19 @@ class WorkloadWriter {
     std::vector<std::string> fields;
     for (std::size_t at = 0; at < bytes.size();) {
       const Bytes rest = bytes.subspan(at);
-      Allocation* home =
-          holds_pointers && at % sizeof(Address) == 0 ? home_of(number_in(rest), memory_) : nullptr;
-      const bool may_be_map = home != nullptr && (at | bytes.size()) % kTensorMapAlignment == 0;
-      if (const auto map = may_be_map ? tensor_map(rest, *home) : std::nullopt) {
+      Allocation* allocation = holds_pointers && at % sizeof(Address) == 0
+                                   ? allocation_of(number_in(rest), memory_)
+                                   : nullptr;
+      const bool may_be_map =
+          allocation != nullptr && (at | bytes.size()) % kTensorMapAlignment == 0;
+      if (const auto map = may_be_map ? tensor_map(rest, *allocation) : std::nullopt) {
         fields.push_back(*map);
         at += kTensorMapBytes;
-      } else if (home != nullptr) {
-        const std::uint64_t inside = number_in(rest) - home->address;
-        fields.push_back(inside == 0
-                             ? name_of(*home)
-                             : fmt::format("{{address: {}, offset: {}}}", name_of(*home), inside));
+      } else if (allocation != nullptr) {
+        const std::uint64_t inside = number_in(rest) - allocation->address;
+        fields.push_back(
+            inside == 0 ? name_of(*allocation)
+                        : fmt::format("{{address: {}, offset: {}}}", name_of(*allocation), inside));
         at += sizeof(Address);
       } else {
         const std::uint64_t value = number_in(rest.first(word));
@@ -139,8 +141,8 @@ class WorkloadWriter {
     return fields.size() == 1 ? fields[0] : fmt::format("[{}]", fmt::join(fields, ", "));
   }
 
-  /// Declares the map with which `bytes` begin, if they do, and gives its name.
-  std::optional<std::string> tensor_map(Bytes bytes, Allocation& home) {
+  /// If `bytes` begin with a tensor map, declares it in the workload and returns its name.
+  std::optional<std::string> tensor_map(Bytes bytes, Allocation& allocation) {
     TensorMapBytes encoded{};
     if (bytes.size() < encoded.size()) return std::nullopt;
     std::ranges::copy(bytes.first(encoded.size()), encoded.begin());
@@ -150,14 +152,14 @@ class WorkloadWriter {
     for (std::uint64_t& stride : map->strides) stride /= element;
     map->strides[0] = 1;
     std::string name = fmt::format("map_{}", maps_.size() + 1);
-    maps_.push_back(
-        fmt::format("  {}: {{buffer: {}, type: {}, offset: {}, shape: {}, strides: {}, box: {}, "
-                    "element_strides: {}, swizzle: {}, fill: {}}}\n",
-                    name, name_of(home), kTensorElements[element_index(*map)].name,
-                    (map->address - home.address) / element, outermost_first(map->dims, map->rank),
-                    outermost_first(map->strides, map->rank), outermost_first(map->box, map->rank),
-                    outermost_first(map->element_strides, map->rank), map->swizzle,
-                    map->fill_nan ? "nan" : "zero"));
+    maps_.push_back(fmt::format(
+        "  {}: {{buffer: {}, type: {}, offset: {}, shape: {}, strides: {}, box: {}, "
+        "element_strides: {}, swizzle: {}, fill: {}}}\n",
+        name, name_of(allocation), kTensorElements[element_index(*map)].name,
+        (map->address - allocation.address) / element, outermost_first(map->dims, map->rank),
+        outermost_first(map->strides, map->rank), outermost_first(map->box, map->rank),
+        outermost_first(map->element_strides, map->rank), map->swizzle,
+        map->fill_nan ? "nan" : "zero"));
     return name;
   }
 
@@ -177,8 +179,9 @@ std::vector<Allocation*> pointed_to(Bytes bytes, AddressSpace& memory) {
   for (; bytes.size() >= sizeof(Address); bytes = bytes.subspan(sizeof(Address))) {
     const Address word = number_in(bytes);
     if (word < lowest || word >= kSharedWindow) continue;
-    Allocation* home = home_of(word, memory);
-    if (home != nullptr && std::ranges::count(found, home) == 0) found.push_back(home);
+    Allocation* allocation = allocation_of(word, memory);
+    if (allocation != nullptr && std::ranges::count(found, allocation) == 0)
+      found.push_back(allocation);
   }
   return found;
 }
@@ -187,7 +190,7 @@ void capture_launch(const std::filesystem::path& folder, Function& function, con
                     AddressSpace& memory) {
   std::error_code ignored;
   std::filesystem::create_directories(folder, ignored);
-  // The workload is written last, so that one which is there is whole.
+  // The workload file is written last, so its presence means that the capture is complete.
   std::filesystem::remove(folder.string() + ".yaml", ignored);
   WorkloadWriter(folder, memory).write(function, launch);
 }

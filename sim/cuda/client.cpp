@@ -14,25 +14,25 @@ std::optional<CallMessage> Client::receive_call() const {
 }
 
 void Client::finish_call(Word result) {
-  queue({Order::Kind::finish, result});
+  queue({ShimCommand::Kind::finish, result});
   flush();
 }
 
 void Client::read_bytes(Address from, std::span<std::byte> to) {
   if (to.empty()) return;
   require(from != 0);
-  queue({Order::Kind::read, from, to.size()});
+  queue({ShimCommand::Kind::read, from, to.size()});
   receive(to);
 }
 
 void Client::write_bytes(Address to, std::span<const std::byte> from) {
   require(to != 0);
-  queue({Order::Kind::write, to, from.size()}, from);
+  queue({ShimCommand::Kind::write, to, from.size()}, from);
 }
 
 std::string Client::read_text(Address from) {
   require(from != 0);
-  queue({Order::Kind::measure_text, from});
+  queue({ShimCommand::Kind::measure_text, from});
   return read_image(from, answer());
 }
 
@@ -45,40 +45,42 @@ std::string Client::read_image(Address from, std::size_t bytes) {
 
 Address Client::keep_text(std::string_view text) {
   if (const auto found = kept_.find(text); found != kept_.end()) return found->second;
-  queue_text(Order::Kind::keep_text, text);
+  queue_text(ShimCommand::Kind::keep_text, text);
   return kept_[std::string(text)] = answer();
 }
 
 void Client::print(std::string_view text) {
-  if (!text.empty()) queue_text(Order::Kind::print, text);
+  if (!text.empty()) queue_text(ShimCommand::Kind::print, text);
 }
 
 Address Client::find_function(std::string_view name) {
-  queue_text(Order::Kind::find_function, name);
+  queue_text(ShimCommand::Kind::find_function, name);
   return answer();
 }
 
 bool Client::map(Address at, std::uint64_t bytes, const Descriptor& file) {
-  queue({Order::Kind::map, at, bytes});
+  queue({ShimCommand::Kind::map, at, bytes});
   flush();
   if (!connection_.send_descriptor(file)) throw Disconnected{};
   return answer() == at;
 }
 
-void Client::unmap(Address at, std::uint64_t bytes) { queue({Order::Kind::unmap, at, bytes}); }
+void Client::unmap(Address at, std::uint64_t bytes) {
+  queue({ShimCommand::Kind::unmap, at, bytes});
+}
 
 void Client::watch(std::span<const WatchedRange> ranges) {
-  queue({Order::Kind::watch, 0, ranges.size_bytes()}, std::as_bytes(ranges));
+  queue({ShimCommand::Kind::watch, 0, ranges.size_bytes()}, std::as_bytes(ranges));
 }
 
 void Client::call_back(Address function, const std::array<Word, 3>& arguments) {
-  queue({Order::Kind::call_back, function, 0, arguments});
+  queue({ShimCommand::Kind::call_back, function, 0, arguments});
   answer();
 }
 
-void Client::queue(const Order& order, std::span<const std::byte> payload) {
+void Client::queue(const ShimCommand& command, std::span<const std::byte> payload) {
   constexpr std::size_t kWorthCopying = 1 << 16;
-  const auto header = std::as_bytes(std::span(&order, 1));
+  const auto header = std::as_bytes(std::span(&command, 1));
   outgoing_.insert(outgoing_.end(), header.begin(), header.end());
   if (outgoing_.size() + payload.size() <= kWorthCopying) {
     outgoing_.insert(outgoing_.end(), payload.begin(), payload.end());
@@ -88,7 +90,7 @@ void Client::queue(const Order& order, std::span<const std::byte> payload) {
   if (!connection_.send(payload)) throw Disconnected{};
 }
 
-void Client::queue_text(Order::Kind kind, std::string_view text) {
+void Client::queue_text(ShimCommand::Kind kind, std::string_view text) {
   queue({kind, 0, text.size()}, std::as_bytes(std::span(text)));
 }
 

@@ -18,14 +18,14 @@ namespace hgemmsim::cuda {
 /// Thrown when the program has died in the middle of a call.
 struct Disconnected {};
 
-/// A process of the program, as the simulator reaches into it during a call. A null address fails
-/// the call.
+/// The simulator's connection to one process of the program, through which it accesses that process
+/// during a call. A null address fails the call.
 class Client {
  public:
   explicit Client(LocalConnection connection) : connection_(std::move(connection)) {}
 
   const Descriptor& socket() const { return connection_.descriptor(); }
-  /// A path as the process means it, from its own working folder.
+  /// Resolves a path against the process's working folder.
   std::filesystem::path resolve(const std::string& path) const;
   /// Waits for the next call; none if the process has ended.
   std::optional<CallMessage> receive_call() const;
@@ -53,22 +53,22 @@ class Client {
     write_bytes(to, std::as_bytes(std::span(&value, 1)));
   }
 
-  /// The address of a copy that lasts as long as the process.
+  /// Copies a string into the process, for the rest of its life, and returns its address there.
   Address keep_text(std::string_view text);
-  /// To the process's own stdout, so that it is in order with what the host code prints.
+  /// Prints through the process's own stdout, to stay in order with the host code's output.
   void print(std::string_view text);
   /// The address of a function of the shim driver; 0 if there is none.
   Address find_function(std::string_view name);
-  /// Whether the file could be mapped at exactly this address.
+  /// Maps the file into the process at exactly this address. Returns false if that fails.
   bool map(Address at, std::uint64_t bytes, const Descriptor& file);
   void unmap(Address at, std::uint64_t bytes);
   void watch(std::span<const WatchedRange> ranges);
   void call_back(Address function, const std::array<Word, 3>& arguments);
 
  private:
-  /// Orders that need no answer wait here, to leave in one piece.
-  void queue(const Order& order, std::span<const std::byte> payload = {});
-  void queue_text(Order::Kind kind, std::string_view text);
+  /// Commands that need no reply are buffered here, and sent together.
+  void queue(const ShimCommand& command, std::span<const std::byte> payload = {});
+  void queue_text(ShimCommand::Kind kind, std::string_view text);
   void flush();
   void receive(std::span<std::byte> to);
   Word answer();

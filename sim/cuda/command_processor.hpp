@@ -7,11 +7,12 @@
 
 namespace hgemmsim::cuda {
 
-/// Where one end of a copy lies. Managed memory counts as the device's.
+/// The kind of memory at one end of a copy. Managed memory counts as device memory.
 enum class Place : std::uint8_t { pageable, pinned, device };
 Place place_of(Address address, AddressSpace& memory);
 
-/// Carries out work at once, and tells what it would take on the GPU.
+/// The GPU's command processor: executes a stream's work at once, and returns a Task that says how
+/// long the work would take on the GPU.
 class CommandProcessor {
  public:
   CommandProcessor(const ExecOptions& options, Journal& journal, Client& client,
@@ -22,11 +23,11 @@ class CommandProcessor {
         memory_(memory),
         launcher_(options, journal, memory) {}
 
-  /// Does nothing once a kernel has faulted.
+  /// Executes one piece of work. After a kernel has faulted, it does nothing.
   Task perform(const Work& work);
   /// The error of the first kernel that faulted.
   Error fault() const { return fault_; }
-  /// Hands the program what its kernels have printed.
+  /// Sends the kernels' printf output to the program.
   void flush_prints() { client_.print(std::exchange(printed_, {})); }
   void reset();
   void set_stack_limit(std::uint32_t bytes) { launcher_.set_stack_limit(bytes); }
@@ -43,7 +44,8 @@ class CommandProcessor {
 
   void warn_of_unwritten_source(Address unwritten);
   Task over_link(std::string name, bool to_device, bool pinned, std::uint64_t bytes) const;
-  /// `traffic` counts what is read and what is written.
+  /// The Task of a copy or fill within device memory. `traffic` is the bytes read plus those
+  /// written.
   Task within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic);
 
   const GpuConfig& gpu_;

@@ -29,7 +29,7 @@ constexpr Handle kPrimaryContext = 0x100;
 
 struct ThreadState {
   Error last_error = Error::none;
-  std::vector<LaunchRequest> configurations;  ///< Of <<<...>>>.
+  std::vector<LaunchRequest> configurations;  ///< Pushed by <<<...>>> launches.
   Stream* own_stream = nullptr;
   CaptureMode capture_mode = CaptureMode::global;
   std::vector<Handle> contexts;  ///< A stack, with the current context last.
@@ -65,7 +65,8 @@ struct Context {
   HostHazards hazards{options.run.checks, client, memory};
   Streams streams{gpu.host, command_processor, hazards};
 
-  /// Above every address, since the address of a kernel or a variable is its handle.
+  /// The next handle. Handles lie above every address, since the host address of a kernel or a
+  /// variable also serves as its handle.
   Handle last_handle = 0x4000'0000'0000'0000;
   Handles<std::shared_ptr<Module>> modules;
   Handles<std::shared_ptr<Function>> functions;

@@ -26,7 +26,7 @@ inline constexpr std::array kErrorNames = {
 #undef HGEMMSIM_CUDA_ERROR
 };
 
-/// Null for a code that CUDA does not have.
+/// The names and message of an error code; null if CUDA has no such code.
 inline const ErrorNames* find_error(Error error) {
   for (const ErrorNames& names : kErrorNames) {
     if (names.error == error) return &names;
@@ -44,7 +44,7 @@ inline void require(bool condition, Error otherwise = Error::invalid_value) {
   if (!condition) throw Failure{otherwise};
 }
 
-/// Fails a call that a real GPU would carry out.
+/// Fails a call that a real GPU would execute but the simulator does not support.
 [[noreturn]] inline void unsupported(const std::string& what) {
   throw Failure{Error::not_supported, what + " is not supported"};
 }

@@ -14,7 +14,7 @@ constexpr std::string_view kLibraryAdvice =
     "NVIDIA's libraries, such as cuBLAS, need the real driver: leave their calls out, and check "
     "results with host code or with a kernel of the program's own, such as CUTLASS's.";
 
-/// What an executable says of itself. All is empty for a script.
+/// The dynamic-linking information of an executable. It is empty for a script.
 struct Linkage {
   std::vector<std::string> libraries;
   bool has_gpu_code = false;
@@ -22,13 +22,13 @@ struct Linkage {
 };
 Linkage read_linkage(const std::filesystem::path& program);
 
-/// Throws InputError, saying what to do, for a program that the shim libraries cannot serve.
+/// Throws InputError, with advice, if the program cannot run with the shim libraries.
 void require_servable(const Linkage& linkage, const std::string& program);
 
 /// The file that a shell would start for this name. Throws InputError.
 std::filesystem::path find_program(const std::string& name);
 
-/// Where libcudart.so.13 and libcuda.so.1 are. Throws InputError.
+/// The folder that holds the shims libcudart.so.13 and libcuda.so.1. Throws InputError.
 std::filesystem::path shim_folder();
 
 /// Compiles a .cu file, or takes it from the cache, and puts the program at `output`. Throws

@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view kFatMagic = "\x50\xed\x55\xba";
 constexpr std::uint64_t kLargestImage = std::numeric_limits<int>::max();
 
-/// The start of a fat binary, and of each of its entries.
+/// The headers of a fat binary and of each of its entries.
 struct FatHeader {
   std::uint32_t magic;
   std::uint16_t version, header_bytes;
@@ -87,7 +87,7 @@ std::vector<CodeImage> unpack_fat_binary(std::string_view bytes) {
   return images;
 }
 
-/// The SASS reader checks whether its target is specific.
+/// Describes a bare cubin. The SASS reader checks whether its target is architecture-specific.
 CodeImage describe_cubin(std::string_view cubin) {
   constexpr int kFirstAbiOfCuda13 = 8;
   const auto header = required_record(read_elf_header(cubin));

@@ -14,21 +14,21 @@ namespace hgemmsim::cuda {
 struct CodeImage {
   Isa isa = Isa::sass;
   int version = 0;        ///< 90 for sm_90a.
-  bool specific = false;  ///< Its target ends in a letter, so no other GPU runs it.
+  bool specific = false;  ///< Architecture-specific, as sm_90a: no other GPU runs it.
   std::string bytes;
 
-  /// "sm_90a" or "compute_75".
+  /// The target's name, such as "sm_90a" or "compute_75".
   std::string target() const;
   bool runs_on(const IsaConfig& gpu) const;
 };
 
-/// So many bytes of a fat binary or a cubin tell its size.
+/// The number of leading bytes from which the size of a fat binary or a cubin can be read.
 constexpr std::size_t kImageHeaderBytes = 64;
 bool is_binary_image(std::string_view first_four_bytes);
 std::size_t image_bytes(std::string_view header);
 
-/// What a fat binary holds, uncompressed; or a cubin or a PTX text as the only image. Throws
-/// InputError if it is damaged.
+/// The decompressed images of a fat binary. A cubin or PTX text gives one image. Throws InputError
+/// if the input is damaged.
 std::vector<CodeImage> unpack_images(std::string_view bytes);
 
 /// The image of this kind that suits the GPU best; null if none runs on it.

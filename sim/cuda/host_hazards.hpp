@@ -21,17 +21,17 @@ class HostHazards {
   HostHazards(bool enabled, Client& client, AddressSpace& memory)
       : enabled_(enabled), client_(client), memory_(memory) {}
 
-  /// Call before `work`, which follows the tasks `after`, is carried out.
+  /// Call before `work` is executed. `after` lists the tasks that it depends on.
   void before_work(const Work& work, std::span<const Timeline::Id> after);
-  /// Call once it has been carried out, and has become this task.
+  /// Call after the work has been executed, with the id of its task.
   void after_work(const Work& work, Timeline::Id task);
-  /// Records the order of every task, with or without work.
+  /// Records the dependences of a task, whether or not it has work.
   void add_task(Timeline::Id task, std::span<const Timeline::Id> after);
 
-  /// The host knows that these tasks are done, and with them all that they follow.
+  /// Records that the host has synchronised with these tasks, and so with all their predecessors.
   void complete(std::span<const Timeline::Id> tasks);
   void complete_all();
-  /// Brings the program's process up to date. Call before any of its code runs again.
+  /// Sends the watched ranges to the program's process. Call before its code runs again.
   void publish();
 
  private:
@@ -56,7 +56,7 @@ class HostHazards {
   bool enabled_;
   Client& client_;
   AddressSpace& memory_;
-  std::map<Timeline::Id, std::vector<Timeline::Id>> predecessors_;  ///< Of each pending task.
+  std::map<Timeline::Id, std::vector<Timeline::Id>> predecessors_;  ///< For each pending task.
   std::vector<PendingRange> pending_;
   std::vector<WatchedRange> published_;
   std::vector<Snapshot> snapshots_;

@@ -16,7 +16,7 @@ namespace hgemmsim::cuda {
 
 /// Which launches are reported and captured. Launches are numbered from 1.
 struct LaunchFilter {
-  std::vector<std::string> names;  ///< Parts of a demangled or mangled name. None: any.
+  std::vector<std::string> names;  ///< Substrings of a kernel's name. Empty: any.
   std::vector<std::pair<std::uint64_t, std::uint64_t>> numbers;  ///< Inclusive. None: any.
 
   /// Adds "3", "5-8" or a list of such. Throws InputError.
@@ -48,15 +48,15 @@ struct ProcessRecord {
   std::vector<Timeline::Entry> tasks;
 };
 
-/// All that a program did.
+/// The record of a whole program's run.
 struct Journal {
   std::vector<LaunchRecord> launches;
   std::vector<ProcessRecord> processes;
   std::size_t chosen_launches = 0;
   std::size_t launches_without_values = 0;  ///< Under --timing-only.
-  std::set<std::string> told;               ///< The warnings so far.
-  bool faulted = false;                     ///< A kernel did.
-  bool refused = false;                     ///< A call or a kernel was beyond the simulator.
+  std::set<std::string> told;               ///< The warnings that have been shown.
+  bool faulted = false;                     ///< A kernel faulted.
+  bool refused = false;                     ///< A call or a kernel was not supported.
   int exit_status = 0;                      ///< 128 plus the signal, if one ended it.
 };
 
@@ -79,10 +79,10 @@ struct ExecOptions {
 
 /// "0003-scale" for launch 3 of `void scale<4>(float*)`: the stem of its files.
 std::string launch_name(std::uint64_t number, const std::string& mangled_name);
-/// "scale<4>" for that, cut to a readable length.
+/// The kernel's demangled name without parameters, such as "scale<4>", shortened if it is long.
 std::string short_kernel_name(const std::string& mangled_name);
 
-/// The time, and a table of kernels and copies.
+/// The program's total time, and a table of its kernels and copies.
 std::string text_summary(const Journal& journal, const GpuConfig& gpu);
 /// The document that docs/programs.md describes.
 std::string json_summary(const Journal& journal, const GpuConfig& gpu);

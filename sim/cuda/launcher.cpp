@@ -38,7 +38,8 @@ std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// The executor searches them in order, so those that the arguments point into come first.
+/// All allocations. The executor searches in order, so those that the arguments point into come
+/// first.
 std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& memory) {
   std::vector<Allocation*> allocations = pointed_to(launch.arguments, memory);
   const std::ptrdiff_t named = std::ssize(allocations);
@@ -117,7 +118,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   const bool passes = options_.filter.passes(number, function.name);
   Request request{program, launch, history, record, passes, digest(history)};
 
-  // A launch that is asked for by its number gets a report of its own.
+  // A launch that is selected by its number is always timed, so that it gets its own report.
   const bool must_time = options_.time_every_launch || (passes && !options_.filter.numbers.empty());
   auto timing = history.timings.find(previous_);
   effects_.printed.clear();
@@ -208,7 +209,7 @@ std::optional<std::size_t> Launcher::digest(const History& history) {
   std::size_t hash = 0;
   for (const Address address : history.touched) {
     Allocation* allocation = memory_.find(address);
-    if (allocation == nullptr || (bytes += allocation->bytes) > history.worth_bytes)
+    if (allocation == nullptr || (bytes += allocation->bytes) > history.max_digest_bytes)
       return std::nullopt;
     hash = mix_bits(hash + address) + allocation->digest();
   }
@@ -222,7 +223,7 @@ bool Launcher::reuse(Request& request, const Timing& earlier) {
     return true;
   }
   const bool same_contents = request.contents && request.contents == earlier.contents;
-  const bool may_differ = history.needs_timing || history.follows_data;
+  const bool may_differ = history.needs_timing || history.is_data_dependent;
   if (request.contents && request.contents == history.fixed_point &&
       (same_contents || !may_differ)) {
     request.record.effort = Effort::repeated;
@@ -239,7 +240,7 @@ bool Launcher::reuse(Request& request, const Timing& earlier) {
   return true;
 }
 
-/// Executes the launch, and undoes that unless it took the paths that `earlier` did.
+/// Executes the launch untimed, and rolls it back unless its path digest equals that of `earlier`.
 bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
   History& history = request.history;
   if (history.paths_differ || !request.contents) return false;
@@ -254,7 +255,7 @@ bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
     if (request.paths == earlier.paths) return true;
     history.paths_differ = earlier.paths.has_value();
   } catch (const KernelFault&) {
-    // It may only have reached for memory that was not saved.
+    // The fault may only be an access to an allocation that was not saved.
     history.paths_differ = true;
   }
   for (SavedAllocation& one : saved) one.restore();
@@ -284,7 +285,7 @@ Statistics Launcher::time_and_report(const Request& request,
 }
 
 Launcher::Timing Launcher::simulate(Request& request) {
-  constexpr std::uint64_t kAlwaysWorthBytes = 1 << 20;
+  constexpr std::uint64_t kMinDigestBytes = 1 << 20;
   constexpr std::uint64_t kBytesPerInstruction = 256;
   const auto& [program, launch, history, record, is_chosen, contents, paths] = request;
   const GpuConfig& gpu = options_.gpu;
@@ -299,11 +300,11 @@ Launcher::Timing Launcher::simulate(Request& request) {
     history.needs_timing =
         longest > TimingOptions().max_warp_instructions ||
         std::ranges::any_of(program.instructions, functional::reads_time_or_place);
-    history.follows_data = needs_global_data(program, Values::for_timing);
+    history.is_data_dependent = needs_global_data(program, Values::for_timing);
   }
-  history.worth_bytes = kAlwaysWorthBytes +
-                        kBytesPerInstruction * statistics.counters.warp_instructions +
-                        4 * kSectorBytes * statistics.counters.l2_sectors;
+  history.max_digest_bytes = kMinDigestBytes +
+                             kBytesPerInstruction * statistics.counters.warp_instructions +
+                             4 * kSectorBytes * statistics.counters.l2_sectors;
   record.effort = Effort::timed;
   record.cycles = statistics.cycles;
   record.time_us = statistics.time_us;
@@ -334,7 +335,7 @@ void Launcher::record_effects(Request& request, const std::vector<Allocation*>& 
     touched.push_back(allocations[i]->address);
     allocations[i]->known_digest.reset();
   }
-  // A digest of other allocations than those that were read proves nothing.
+  // The digest is void if it covered other allocations than this execution accessed.
   if (touched != std::exchange(history.touched, touched)) request.contents.reset();
   history.printed = effects_.printed;
   history.fixed_point =

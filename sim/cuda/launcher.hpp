@@ -13,12 +13,12 @@
 
 namespace hgemmsim::cuda {
 
-/// Blocks of the launch that the GPU holds at once; 0 if a block or a cluster does not fit.
+/// The number of blocks that the GPU holds at once; 0 if a block or a cluster does not fit.
 std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch);
 
-/// Executes kernels on the program's memory, and times each as if it ran alone on the caches that
-/// the one before left. A launch that repeats an earlier one takes its time from it if that is sure
-/// to be the same.
+/// Runs the program's kernel launches in a Session. Each is timed as if it ran alone, on the caches
+/// that the previous launch left. A repeat of an earlier launch reuses that launch's time, if the
+/// time is certain to be the same.
 class Launcher {
  public:
   Launcher(const ExecOptions& options, Journal& journal, AddressSpace& memory)
@@ -27,10 +27,10 @@ class Launcher {
         memory_(memory),
         session_(options.gpu, options.settings) {}
 
-  /// Adds what the kernel prints to `printed`. Throws KernelFault, and Failure if the kernel
-  /// cannot run.
+  /// Runs one launch, and appends its printf output to `printed`. Throws KernelFault, and Failure
+  /// if the kernel cannot run.
   Task run(Function& function, const Launch& launch, std::string& printed);
-  /// As after a pass over more memory than L2 holds.
+  /// Empties the caches, as a pass over more memory than L2 holds would.
   void flush_caches();
   /// The program's cudaLimitStackSize, for kernels that recurse. 0 if it has set none.
   void set_stack_limit(std::uint32_t bytes) { stack_limit_ = bytes; }
@@ -40,22 +40,22 @@ class Launcher {
   struct Timing {
     LaunchRecord record;
     Task task;
-    std::optional<std::size_t> contents;  ///< That it began with.
+    std::optional<std::size_t> contents;  ///< The digest of memory before the launch.
     std::optional<std::uint64_t> paths;
   };
-  /// What is known of launches with one kernel, shape, arguments and constants.
+  /// The history of the launches that share a kernel, shape, arguments and constants.
   struct History {
     std::vector<Address> touched;
-    std::uint64_t worth_bytes = 0;  ///< Hashing or copying more would take longer than simulating.
-    /// It reads the clock, or may run for longer than an untimed launch is allowed to.
+    std::uint64_t max_digest_bytes = 0;  ///< Beyond this, hashing costs more than simulating.
+    /// The kernel reads the clock, or may exceed the instruction limit of an untimed launch.
     bool needs_timing = false;
-    bool follows_data = false, paths_differ = false;
+    bool is_data_dependent = false, paths_differ = false;
     /// Under --timing-only, if the launch's values can be skipped: its code and constants.
     std::shared_ptr<const Program> deferred_program;
-    /// Contents that a launch left as it found them, and what it printed.
+    /// The digest of memory that a launch left unchanged, and that launch's printf output.
     std::optional<std::size_t> fixed_point;
     std::string printed;
-    /// By the launch before, which decides what the caches hold.
+    /// Keyed by the preceding launch, which decides what the caches hold.
     std::map<const History*, Timing> timings;
   };
   struct Request {
@@ -69,9 +69,10 @@ class Launcher {
   };
 
   History& history_of(const Function& function, const Program& program, const Launch& launch);
-  /// A hash of the memory that such launches touch; none if that is not worth making.
+  /// A hash of the memory that these launches access; none if it is too large to be worth hashing.
   std::optional<std::size_t> digest(const History& history);
-  /// Gives the launch its values without timing it, if `earlier` has its time.
+  /// Computes the launch's values without timing it. Returns false if the time of `earlier` may not
+  /// apply.
   bool reuse(Request& request, const Timing& earlier);
   bool takes_same_paths(Request& request, const Timing& earlier);
   Timing simulate(Request& request);

@@ -14,7 +14,7 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Where, from the module's base, the program finds its __constant__ variables.
+/// The offset from the module's base at which the program addresses its __constant__ variables.
 constexpr std::uint64_t kConstantsOffset = kModuleSpacing / 2;
 
 template <class Action>

@@ -13,11 +13,11 @@
 
 namespace hgemmsim::cuda {
 
-/// The complaint of a reader, the executor or a tool, as a CUDA error.
+/// Converts an error of a reader, the executor or a tool to a CUDA error.
 Failure failure_from(const InputError& cause, Error error);
 
-/// The GPU code of one source file, and its variables. Nothing is read before it is needed. A
-/// function throws Failure if the module has no code that can run.
+/// The GPU code and variables of one source file, read on first use. Member functions throw Failure
+/// if the module has no code that can run.
 class Module {
  public:
   /// `image` gives a fat binary, a cubin or a PTX text. `name` is for messages.
@@ -28,24 +28,24 @@ class Module {
   ~Module();
 
   bool has_kernel(const std::string& kernel);
-  /// From PTX, with a warning, if its SASS cannot run and was not asked for.
+  /// Reads a kernel. If its SASS cannot run and was not asked for, warns and reads its PTX instead.
   Program read(const std::string& kernel);
   /// The cubin or the PTX that runs, and the image that it came from.
   const CodeImage& running();
   int source_version();
   /// The cubin or the PTX that read() took this program from.
   const CodeImage& image_of(const Program& program);
-  /// Where its variables start. No two modules have the same.
+  /// The base address of the module's variables. It is unique to the module.
   Address base() const { return base_; }
 
-  /// Must come before the module is loaded.
+  /// Marks a variable as __managed__. Call this before the module is loaded.
   void mark_managed(const std::string& variable) { managed_.insert(variable); }
-  /// Null if there is none.
+  /// The variable with this name; null if there is none.
   Allocation* variable(const std::string& variable_name);
-  /// With their addresses as kernels see them.
+  /// The module's variables, with their device addresses.
   const std::vector<DeviceVariable>& variables();
   Allocation& memory_of(const DeviceVariable& variable);
-  /// Gives the program the present values of the __constant__ variables.
+  /// Copies the current values of the __constant__ variables into `program`.
   void update_constants(Program& program);
   void reset_variables();
 
@@ -67,7 +67,7 @@ class Module {
 
   bool loaded_ = false;
   CodeImage running_;
-  std::optional<CodeImage> ptx_;  ///< None if there is none, or if SASS was asked for.
+  std::optional<CodeImage> ptx_;  ///< Absent if the module has no PTX, or SASS was asked for.
   int source_version_ = 0;
   KernelText text_;
   Address base_ = 0;

@@ -20,7 +20,7 @@ class DigestedBlock final : public BlockTrace {
       if ((event.flags & TraceEvent::has_addresses) == 0) continue;
       for (int i = address_entries(program_.instructions[event.pc].opcode); i > 0;
            --i, ++addresses) {
-        // A lane that is switched off may hold data in its address register.
+        // An inactive lane may hold arbitrary data in its address register.
         std::uint64_t sum = 0;
         for_each_bit(event.enabled,
                      [&](int lane) { sum += mix_bits((*addresses)[lane] << 5 | lane); });

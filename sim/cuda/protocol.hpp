@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-// What passes between the shim libraries and the simulator. The program sends a CallMessage,
-// and then obeys Orders until one finishes the call.
+// The protocol between the shim libraries and the simulator. The program sends a CallMessage, and
+// then executes the simulator's commands until one finishes the call.
 namespace hgemmsim::cuda {
 
-/// Holds the socket's name in the abstract namespace.
+/// The environment variable that holds the socket's name in the abstract namespace.
 constexpr const char* kSocketVariable = "HGEMMSIM_SOCKET";
 
 using Word = std::uint64_t;
-/// A call's arguments as they lay in registers and on the stack. A dim3 takes two.
+/// A call's argument words, from registers and the stack. A dim3 takes two words.
 using CallWords = std::array<Word, 12>;
 
 struct CallMessage {
@@ -21,8 +21,9 @@ struct CallMessage {
   CallWords words{};
 };
 
-/// `value` is an address in the program unless said otherwise. An answer is one Word.
-struct Order {
+/// A command from the simulator to the shim. `value` is an address in the program unless stated
+/// otherwise. A reply is one Word.
+struct ShimCommand {
   enum class Kind : Word {
     finish,         ///< The call returns `value`.
     read,           ///< Send the bytes.
@@ -43,7 +44,7 @@ struct Order {
   std::array<Word, 3> arguments{};
 };
 
-/// Host memory that queued work is still using, so that the program must leave it alone.
+/// A range of host memory that queued work is still using, so the program must not access it.
 struct WatchedRange {
   Word begin = 0, end = 0;
   Word pages_begin = 0, pages_end = 0;  ///< The pages to protect for it.

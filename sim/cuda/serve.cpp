@@ -35,7 +35,7 @@ int exit_status(const ProcessExit& exit) {
   return 128 + exit.signal;
 }
 
-/// Returns false if the process has ended.
+/// Serves one call. Returns false if the process has ended.
 bool answer_call(Context& context) {
   const std::optional<CallMessage> message = context.client.receive_call();
   if (!message) return false;

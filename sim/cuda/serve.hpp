@@ -8,9 +8,9 @@
 
 namespace hgemmsim::cuda {
 
-/// Starts a program with the shim CUDA libraries, and answers the calls of all its processes
-/// until they end. `words` are its arguments, from its own name on. It keeps this process's input,
-/// output and environment. Throws InputError.
+/// Starts a program with the shim CUDA libraries, and serves the calls of all its processes until
+/// they end. `words` is its argv. The program inherits this process's input, output and
+/// environment. Throws InputError.
 Journal serve_program(const std::filesystem::path& program, std::vector<std::string> words,
                       const ExecOptions& options);
 

@@ -14,12 +14,12 @@ void add_missing(std::vector<T>& to, const std::vector<T>& more) {
   }
 }
 
-[[noreturn]] void spoil(Recording& recording, Error error) {
+[[noreturn]] void spoil(StreamCapture& recording, Error error) {
   recording.is_spoilt = true;
   throw Failure{error};
 }
 
-/// Whether the position is in a capture, which must still be sound.
+/// Whether the position belongs to a capture. Fails if that capture has been invalidated.
 bool is_recording(const Position& position) {
   if (!position.is_captured()) return false;
   require(!position.recording->is_spoilt, Error::stream_capture_invalidated);
@@ -53,8 +53,8 @@ void Streams::destroy(Stream& stream) {
     stream.end.recording->is_spoilt = true;
     stream.end.recording->is_over = stream.end.recording->origin == &stream;
   }
-  // Its work goes on, and the default stream still waits for it.
-  if (stream.blocks) add_missing(orphans_, stream.end.tasks);
+  // A destroyed stream's work continues, and the default stream still waits for it.
+  if (stream.blocks) add_missing(destroyed_stream_tasks_, stream.end.tasks);
   streams_.erase(stream.number);
 }
 
@@ -78,8 +78,9 @@ std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
     if (other.end.is_captured()) spoil(*other.end.recording, Error::stream_capture_implicit);
     add_missing(tasks, other.end.tasks);
   }
-  std::erase_if(orphans_, [&](Timeline::Id id) { return timeline_.entries()[id].done; });
-  add_missing(tasks, orphans_);
+  std::erase_if(destroyed_stream_tasks_,
+                [&](Timeline::Id id) { return timeline_.entries()[id].done; });
+  add_missing(tasks, destroyed_stream_tasks_);
   return tasks;
 }
 
@@ -208,7 +209,7 @@ bool Streams::query(std::span<const Timeline::Id> tasks) {
     notice_end(false);
     return true;
   }
-  // A loop that only polls must not need a call for each microsecond.
+  // Advance the host's clock further, so that a polling loop does not need a call per microsecond.
   constexpr double kFirstPollUs = 0.25;
   poll_us_ = std::max(kFirstPollUs, 1.25 * poll_us_);
   timeline_.wait(tasks, timeline_.host_time() + poll_us_);
@@ -243,13 +244,13 @@ void Streams::begin_capture(Stream& stream, CaptureMode mode, Word thread) {
   require(mode >= CaptureMode::global && mode <= CaptureMode::relaxed);
   require(&stream != &legacy_, Error::stream_capture_unsupported);
   require(!stream.end.is_captured(), Error::illegal_state);
-  stream.end = {stream.end.tasks,
-                std::make_shared<Recording>(Recording{{}, &stream, mode, thread, ++recordings_})};
+  stream.end = {stream.end.tasks, std::make_shared<StreamCapture>(
+                                      StreamCapture{{}, &stream, mode, thread, ++recordings_})};
 }
 
 Graph Streams::end_capture(Stream& stream, Word thread) {
   require(stream.end.is_captured(), Error::illegal_state);
-  Recording& recording = *stream.end.recording;
+  StreamCapture& recording = *stream.end.recording;
   if (recording.origin != &stream) spoil(recording, Error::stream_capture_unmatched);
   require(recording.mode == CaptureMode::relaxed || recording.thread == thread,
           Error::stream_capture_wrong_thread);
@@ -263,7 +264,7 @@ void Streams::refuse_during_capture(Word thread, CaptureMode mode) {
   if (mode == CaptureMode::relaxed) return;
   for (auto& [number, stream] : streams_) {
     if (!stream.end.is_captured()) continue;
-    Recording& recording = *stream.end.recording;
+    StreamCapture& recording = *stream.end.recording;
     if (recording.thread == thread ? recording.mode != CaptureMode::relaxed
                                    : mode == CaptureMode::global && recording.mode == mode)
       spoil(recording, Error::stream_capture_unsupported);

@@ -12,8 +12,8 @@ namespace hgemmsim::cuda {
 
 struct Stream;
 
-/// A stream capture that has begun.
-struct Recording {
+/// A stream capture in progress.
+struct StreamCapture {
   Graph graph;
   Stream* origin = nullptr;
   CaptureMode mode = CaptureMode::global;
@@ -22,11 +22,11 @@ struct Recording {
   bool is_spoilt = false, is_over = false;
 };
 
-/// A place in a stream: what must be done before it is reached. While a capture is on, these are
-/// nodes of its graph instead of tasks.
+/// A position in a stream: the tasks that must finish before it is reached. During a capture, these
+/// are nodes of the captured graph instead.
 struct Position {
   std::vector<Timeline::Id> tasks;
-  std::shared_ptr<Recording> recording;
+  std::shared_ptr<StreamCapture> recording;
   std::vector<std::size_t> nodes;
 
   bool is_captured() const { return recording != nullptr && !recording->is_over; }
@@ -52,8 +52,8 @@ struct GraphInstance {
   std::shared_ptr<void> token = std::make_shared<int>();  ///< For Graph::instance.
 };
 
-/// CUDA's rules of order. Work is carried out as it is queued, which is one of the orders that the
-/// rules allow; the timeline then finds when it would have run.
+/// CUDA's ordering rules for streams, events and graphs. Work is executed as it is queued, which is
+/// one of the legal orders. The Timeline then computes when it would have run.
 class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
@@ -62,31 +62,31 @@ class Streams {
       : host_(host), command_processor_(command_processor), hazards_(hazards) {}
 
   Stream& legacy() { return legacy_; }
-  /// It lasts until destroy() or reset().
+  /// Creates a stream, which is valid until destroy() or reset().
   Stream& create(bool blocks, int priority);
   void destroy(Stream& stream);
   void reset();
 
-  /// Returns whether it was queued rather than captured.
+  /// Submits work to a stream. Returns true if it was queued, and false if it was captured.
   bool submit(Stream& stream, Work work);
   void launch(Stream& stream, GraphInstance& instance);
   void record(Event& event, Stream& stream);
   void wait_for(Stream& stream, const Event& event);
-  /// The host's own time.
+  /// Advances the host's clock by the time of its own work.
   void spend(double microseconds) { timeline_.spend(microseconds); }
 
-  /// What the host waits for, or asks about.
+  /// The tasks that a synchronisation or a query by the host refers to.
   std::vector<Timeline::Id> pending(Stream& stream);
   static std::vector<Timeline::Id> pending(const Event& event);
   void synchronise(std::span<const Timeline::Id> tasks);
   void synchronise_all();
-  /// The same, even during a capture.
+  /// Waits for every stream, even during a capture.
   void await_idle();
   bool query(std::span<const Timeline::Id> tasks);
   double elapsed_us(const Event& start, const Event& stop);
-  /// A kernel's fault, once the host has waited for the GPU or found it done.
+  /// A kernel's fault. It is visible once the host has synchronised with the GPU, or found it idle.
   Error noticed_fault() const { return noticed_; }
-  /// Lets all work end, once the process has.
+  /// Runs the remaining work to its end, after the process has exited.
   ProcessRecord conclude();
 
   /// Whether a capture keeps the legacy stream from being used.
@@ -98,7 +98,7 @@ class Streams {
 
  private:
   std::vector<Timeline::Id> predecessors(Stream& stream);
-  /// Carries out work that follows these tasks, and returns what it takes in this stream.
+  /// Executes work that depends on these tasks, and adds its task to the timeline.
   Task perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after);
   Timeline::Id add_to_timeline(Task task, std::span<const Timeline::Id> after);
   void add_task(Stream& stream, Task task, std::span<const Timeline::Id> after);
@@ -110,7 +110,8 @@ class Streams {
   Timeline timeline_;
   Stream legacy_;
   std::map<int, Stream> streams_;
-  std::vector<Timeline::Id> orphans_;  ///< The ends of blocking streams that were destroyed.
+  std::vector<Timeline::Id>
+      destroyed_stream_tasks_;  ///< The last tasks of destroyed blocking streams.
   int created_ = 0;
   Handle recordings_ = 0;
   double poll_us_ = 0;

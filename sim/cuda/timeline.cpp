@@ -11,7 +11,7 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Rounding must neither keep a task alive nor keep a block out.
+/// The tolerance that keeps rounding errors from prolonging a task or blocking a block.
 constexpr double kSlack = 1e-9;
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 
@@ -23,7 +23,7 @@ double demand(const Task& task, std::uint64_t blocks, int resource) {
   return blocks * std::min(of_block, 1.0 / std::min(task.blocks, task.slots));
 }
 
-/// The most that any of these demands gets when the modest ones are met first.
+/// Max-min fairness: the largest share that any demand gets when smaller demands are met first.
 double fair_share(std::vector<double> demands) {
   std::ranges::sort(demands);
   double left = 1 + kSlack;
@@ -79,7 +79,7 @@ void Timeline::make_ready(Id id) {
 }
 
 void Timeline::run_until(double time) {
-  // The last step takes no time, and ends what needs none.
+  // The last step has zero length, and ends the tasks of zero duration.
   for (std::size_t changes = 1; now_ < time || changes != 0;) {
     const std::size_t before = finished_;
     step(time);
@@ -113,14 +113,15 @@ void Timeline::dispatch() {
     if (ready.from > now_ || ready.waiting == 0) continue;
     Entry& entry = entries_[ready.id];
     const Task& task = entry.task;
-    const double room = task.kind == Task::Kind::marker ? 1 : std::max(0.0, 1 - taken[task.kind]);
-    const auto blocks = std::min<std::uint64_t>(ready.waiting, (room + kSlack) * task.slots);
+    const double free_share =
+        task.kind == Task::Kind::marker ? 1 : std::max(0.0, 1 - taken[task.kind]);
+    const auto blocks = std::min<std::uint64_t>(ready.waiting, (free_share + kSlack) * task.slots);
     if (blocks != 0) {
       if (ready.waiting == task.blocks) entry.start = now_;
       batches_.push_back({ready.id, blocks, task.duration / waves_of(task)});
       ready.waiting -= blocks;
     }
-    // Nothing overtakes blocks that wait for room.
+    // No later task overtakes blocks that are waiting for a slot.
     taken[task.kind] += ready.waiting != 0 ? 1 : static_cast<double>(blocks) / task.slots;
   }
 }

@@ -11,41 +11,42 @@
 
 namespace hgemmsim::cuda {
 
-/// What tasks that run at once compete for. The pipes of the SMs follow `pipes`.
+/// A resource that concurrent tasks compete for. The SMs' execution pipes are numbered from
+/// `pipes`.
 enum class Resource : std::uint8_t { host_link, issue, l1, crossbar, l2, dram, pipes };
 constexpr int kResourceCount = static_cast<int>(Resource::pipes) + kPipeCount;
 
 /// A piece of a stream's work, as it would run alone. Times are in microseconds.
 struct Task {
-  /// Each kind has a room of its own: the SMs, or a copy engine. A marker needs none.
+  /// Each kind runs on its own engine: the SMs, or a copy engine. A marker needs no engine.
   enum class Kind : std::uint8_t { marker, kernel, to_device, from_device, on_device };
 
   Kind kind = Kind::marker;
   std::string name;
-  double latency = 0;         ///< Before it needs anything.
-  double duration = 0;        ///< After that.
-  double saved_in_graph = 0;  ///< The part of the latency that a graph does without.
-  /// It runs in waves: `slots` of its blocks fill the room.
+  double latency = 0;         ///< Before the task needs its engine.
+  double duration = 0;        ///< On the engine.
+  double saved_in_graph = 0;  ///< The latency that a graph launch saves.
+  /// The task runs in waves: `slots` of its blocks fill the engine.
   std::uint64_t blocks = 1, slots = 1;
-  /// The share of each resource that it uses.
+  /// The task's utilisation of each resource.
   std::array<float, kResourceCount> load{};
   int stream = 0;
-  int priority = 0;          ///< The lower gets room first.
+  int priority = 0;          ///< A lower value is dispatched first.
   std::uint64_t bytes = 0;   ///< Of a copy or a fill.
   std::uint64_t launch = 0;  ///< A kernel's number.
 
   float& load_of(Resource resource) { return load[static_cast<int>(resource)]; }
 };
 
-/// The host's clock, and when each task runs. Blocks take room in the order of their tasks'
-/// priority and readiness. Those that then run at once share each resource fairly, and slow down as
-/// far as the scarcest makes them.
+/// The host's clock, and the start and end of each task. Blocks are dispatched in order of their
+/// tasks' priority and readiness. Concurrent blocks share each resource by max-min fairness, and
+/// are slowed by the scarcest.
 class Timeline {
  public:
   using Id = std::size_t;
   struct Entry {
     Task task;
-    double queued = 0, start = 0, end = 0;  ///< `start` is when its first block got room.
+    double queued = 0, start = 0, end = 0;  ///< `start`: its first block's dispatch.
     bool done = false;
     int awaited = 0;
     std::vector<Id> followers;
@@ -54,13 +55,14 @@ class Timeline {
   double host_time() const { return host_; }
   void spend(double microseconds) { host_ += microseconds; }
 
-  /// Queues it at the host's time, to begin when all of `after` are done.
+  /// Queues a task at the host's current time, to begin when all of `after` are done.
   Id add(Task task, std::span<const Id> after);
-  /// Whether they are done at the host's time.
+  /// Whether these tasks are done at the host's current time.
   bool are_done(std::span<const Id> tasks);
-  /// Moves the host's clock to their end, but not past `limit`. Returns whether it moved.
+  /// Advances the host's clock to the end of these tasks, but not past `limit`. Returns whether it
+  /// moved.
   bool wait(std::span<const Id> tasks, double limit = 1e300);
-  /// The same for every task.
+  /// Advances the host's clock to the end of every task.
   bool wait_for_all();
 
   const std::deque<Entry>& entries() const { return entries_; }
@@ -68,7 +70,7 @@ class Timeline {
  private:
   struct Ready {
     Id id;
-    double from;  ///< The end of its latency.
+    double from;  ///< When the task's latency ends.
     std::uint64_t waiting, unfinished;
   };
   /// Blocks of one task that began together.
@@ -79,7 +81,7 @@ class Timeline {
   };
 
   void make_ready(Id id);
-  /// Runs until the next change, or until `limit`.
+  /// Advances the simulation to the next event, or to `limit`.
   void step(double limit);
   void run_until(double time);
   void dispatch();

@@ -7,16 +7,16 @@
 
 #include "sim/cuda/module.hpp"
 
-// What a stream or a graph can be given to do.
+// The kinds of work that a stream or a graph node can hold.
 namespace hgemmsim::cuda {
 
 struct KernelWork {
   std::shared_ptr<Function> function;
   Launch launch;
-  std::optional<int> priority;  ///< None: the stream's.
+  std::optional<int> priority;  ///< None: the stream's priority.
 };
 
-/// Rows of memory, in slices.
+/// A pitched region of memory: rows, grouped in slices.
 struct Rows {
   Address address = 0;
   std::uint64_t pitch = 0, slice_pitch = 0;
@@ -35,7 +35,7 @@ struct FillWork {
   std::uint64_t width = 0, height = 1;  ///< The width is in elements.
 };
 
-/// Takes the time of moving managed memory over the link.
+/// A prefetch of managed memory. It only takes time on the host link.
 struct PrefetchWork {
   std::uint64_t bytes = 0;
   bool to_device = true;
@@ -63,13 +63,13 @@ struct Graph {
   struct Node {
     Work work;
     std::vector<std::size_t> after;
-    Handle handle = 0;  ///< 0 until the program has been told of it.
+    Handle handle = 0;  ///< 0 until a handle is given to the program.
   };
 
   std::vector<Node> nodes;
-  std::weak_ptr<void> instance = {};  ///< Has not expired while its latest instance exists.
+  std::weak_ptr<void> instance = {};  ///< Valid while the latest instance exists.
 
-  /// An order in which each node follows those that it waits for. Short if there is a cycle.
+  /// A topological order of the nodes. It omits some if the graph has a cycle.
   std::vector<std::size_t> order() const;
 };
 

@@ -14,7 +14,8 @@
 namespace hgemmsim {
 namespace {
 
-/// The instruction as the PTX scheduler sees dependences: one number a word or a predicate.
+/// The instruction as a node of the PTX scheduler, with one operand for each register word or
+/// predicate.
 ptx::Node node_of(const Instruction& instruction, const Program& program, int cycle) {
   ptx::Node node;
   node.opcode = instruction.opcode;
@@ -36,8 +37,8 @@ ptx::Node node_of(const Instruction& instruction, const Program& program, int cy
   return node;
 }
 
-/// The scheduler wants an empty first block, an exit at the end, and every block within reach. A
-/// trace's warps may start anywhere, so each block is taken to fall through too.
+/// The program in the PTX scheduler's form: an empty first block, an exit at the end, and every
+/// block reachable. A trace's warps may start anywhere, so each block also falls through.
 ptx::Function function_of(const Program& program, const std::vector<int>& stalls) {
   const ControlFlow flow = analyse_control_flow(program.instructions);
   ptx::Function function{.blocks = std::vector<ptx::Block>(flow.blocks.size() + 2)};

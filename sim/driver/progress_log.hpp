@@ -5,10 +5,10 @@
 
 #include "sim/driver/stopwatch.hpp"
 
-// Progress messages for a log: few lines, the first of them soon.
+// Progress messages for a log file, at growing intervals.
 namespace hgemmsim {
 
-/// "40 seconds", "3 minutes", "2 days".
+/// A rounded duration, such as "40 seconds" or "2 days".
 std::string rough_time(double seconds);
 
 /// Messages are due after 8 seconds, then each time the elapsed time has doubled, and at least
@@ -22,13 +22,13 @@ class MessageSchedule {
   double next_ = 8;
 };
 
-/// Logs how far a job of many like steps has come, and how long the rest should take.
+/// Logs the progress of a job of many similar steps, and the time that the rest should take.
 class StepProgress {
  public:
   /// `noun` names one step. `steps` is 0 if their number is not known.
   StepProgress(std::string noun, std::uint64_t steps);
 
-  /// May be called at any rate.
+  /// Records that `done` steps have ended. It logs only when a message is due.
   void note(std::uint64_t done);
   std::string text(std::uint64_t done, double seconds) const;
 

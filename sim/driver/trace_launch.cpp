@@ -29,14 +29,15 @@ void warn_if_loads_are_never_awaited(const Program& program, const std::filesyst
   const auto is_load = [](const Instruction& instruction) {
     return instruction.pipe == Pipe::memory && !instruction.destinations.empty();
   };
-  const auto holds_counter = [](const Instruction& instruction) {
+  const auto sets_scoreboard = [](const Instruction& instruction) {
     return instruction.control.write_counter != kNoCounter;
   };
   if (std::ranges::none_of(program.instructions, is_load) ||
-      std::ranges::any_of(program.instructions, holds_counter))
+      std::ranges::any_of(program.instructions, sets_scoreboard))
     return;
   spdlog::warn(
-      "{}: no load holds a counter, so nothing waits for one; add 'derive_control yes' to have "
+      "{}: no load sets a scoreboard, so nothing waits for a load; add 'derive_control yes' to "
+      "have "
       "them assigned",
       file.string());
 }

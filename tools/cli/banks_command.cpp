@@ -9,7 +9,7 @@
 namespace hgemmsim {
 namespace {
 
-/// An access that the command line describes.
+/// A warp's access, described by an address formula on the command line.
 struct FormulaArguments {
   std::string address, lanes = "1";
   int bytes_choice = 2, pitch = 0, swizzle_choice = 0;
@@ -49,7 +49,7 @@ struct FormulaArguments {
   }
 };
 
-/// An access of a real run.
+/// A warp's access, picked from a simulated launch.
 struct SampleArguments {
   analysis::WarpPlace place;
   std::uint32_t source_line = 0, pc = 0;

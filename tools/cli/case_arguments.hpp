@@ -12,16 +12,17 @@ namespace hgemmsim {
 /// The arguments that `measure` and `validate` share: which cases, and how a GPU is timed.
 class CaseArguments {
  public:
-  /// Declares them on `line`, whose parse() must come before any other call.
+  /// Declares the options on `line`. Call line.parse() before any other member.
   explicit CaseArguments(CommandLine& line);
   CaseArguments(const CaseArguments&) = delete;
   CaseArguments& operator=(const CaseArguments&) = delete;
 
-  /// Empty if nothing was chosen. Sizes or parameters alone apply to every built-in kernel.
+  /// The cases that the options choose; empty if they choose none. Sizes or parameters alone apply
+  /// to every built-in kernel.
   std::vector<Case> cases() const;
-  /// Those cases, or else the ladder's, ready to run on the device.
+  /// The chosen cases, or else the built-in kernels' defaults, loaded for the device.
   std::vector<Workload> prepare(const DeviceInfo& device) const;
-  /// The files that those workloads and the case list are read from.
+  /// The input files of the chosen workloads, and the case list.
   std::vector<std::filesystem::path> inputs(const std::vector<Workload>& workloads) const;
   const MeasureOptions& options() const { return options_; }
 

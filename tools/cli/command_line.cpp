@@ -175,11 +175,11 @@ std::string CommandLine::help() const {
   return text;
 }
 
-std::int64_t CommandLine::integer_between(const std::string& text, std::int64_t least,
-                                          std::int64_t most) {
+std::int64_t CommandLine::integer_between(const std::string& text, std::int64_t min,
+                                          std::int64_t max) {
   const std::optional<std::int64_t> value = parse_integer(text);
-  if (!value || *value < least || *value > most)
-    throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+  if (!value || *value < min || *value > max)
+    throw InputError(fmt::format("'{}' is not a whole number from {} to {}", text, min, max));
   return *value;
 }
 

@@ -22,22 +22,22 @@ class CommandLine {
     std::string help;
     char letter = 0;
   };
-  /// What a subcommand declares. Its call of parse() returns false, so it does nothing else.
+  /// Collects a subcommand's declarations without running it: its call of parse() returns false.
   static std::vector<Declared> declared_by(const std::function<void(CommandLine&)>& subcommand);
 
   /// An argument without a name, such as "FILE". It is required, unless it is like "[FILE]".
   void operand(const std::string& metavar, const std::string& help, std::string& into);
-  /// Any number of further ones.
+  /// Any number of further operands.
   void operands(const std::string& metavar, const std::string& help,
                 std::vector<std::string>& into);
-  /// A required command: the operands, and every word after "--" as it stands.
+  /// A required program and its arguments: the operands, and every word after "--" unchanged.
   void command(const std::string& metavar, const std::string& help, std::vector<std::string>& into);
 
   void flag(const std::string& name, const std::string& help, bool& into);
   /// An option that may be given once. `into` keeps its value if it is not.
   void option(const std::string& name, const std::string& metavar, const std::string& help,
               std::string& into);
-  /// The same for a number that is not negative.
+  /// An option that takes a non-negative number, and may be given once.
   void option(const std::string& name, const std::string& metavar, const std::string& help,
               std::optional<double>& into);
   /// An option that may be repeated.
@@ -46,12 +46,12 @@ class CommandLine {
   /// An option that may be given once. An InputError from `take` is prefixed with its name.
   void option(const std::string& name, const std::string& metavar, const std::string& help,
               Take take);
-  /// A whole number from `least` to `most`.
+  /// An option that takes an integer within the given bounds.
   template <class Integer>
-  void integer(const std::string& name, const std::string& help, Integer& into, std::int64_t least,
-               std::int64_t most) {
+  void integer(const std::string& name, const std::string& help, Integer& into, std::int64_t min,
+               std::int64_t max) {
     option(name, "N", help, [=, &into](const std::string& text) {
-      into = static_cast<Integer>(integer_between(text, least, most));
+      into = static_cast<Integer>(integer_between(text, min, max));
     });
   }
   /// One of `choices`, in any letter case, stored as the enumerator with the same position.
@@ -64,12 +64,12 @@ class CommandLine {
   }
   /// Gives the option that was declared last a short form.
   void also(char letter);
-  /// A line for the end of the help, without the leading "hgemmsim COMMAND".
+  /// Adds an example to the help, written without the leading "hgemmsim COMMAND".
   void example(const std::string& arguments);
 
   /// Fills the variables. Returns false if it printed the help instead. Throws InputError.
   [[nodiscard]] bool parse();
-  /// Whether parse() met this option.
+  /// Whether this option was on the command line.
   bool given(const std::string& name) const;
 
  private:
@@ -80,8 +80,7 @@ class CommandLine {
     bool is_command = false;
   };
 
-  static std::int64_t integer_between(const std::string& text, std::int64_t least,
-                                      std::int64_t most);
+  static std::int64_t integer_between(const std::string& text, std::int64_t min, std::int64_t max);
   static int position_among(const std::string& text, const std::vector<std::string>& choices);
   static std::string alternatives(const std::vector<std::string>& choices);
 

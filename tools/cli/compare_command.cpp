@@ -13,7 +13,7 @@
 namespace hgemmsim {
 namespace {
 
-/// One value is for both sides, and two are for A and B.
+/// Assigns an option's values to runs A and B: one value goes to both, and two go to one each.
 void deal_to_sides(const std::string& what, const std::vector<std::string>& values,
                    std::string study::Point::*field, std::array<study::Point, 2>& points) {
   if (values.size() > 2) throw InputError({what}, "there are only two sides");

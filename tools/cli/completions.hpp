@@ -6,11 +6,11 @@
 
 namespace hgemmsim {
 
-/// Those that tools/completion has a script for.
+/// The shells for which tools/completion has a script.
 std::vector<std::string> shell_names();
 
-/// The words that could finish `line`, which starts with the program's name. They follow from what
-/// the subcommands declare. If there are none, the shell offers files.
+/// The completions of `line`, which starts with the program's name. They come from the subcommands'
+/// declarations. If there are none, the shell offers files.
 std::vector<std::string> completions_of(std::string_view line);
 
 }  // namespace hgemmsim

@@ -32,7 +32,7 @@ class ProgressBar {
   ProgressListener listener();
 
  private:
-  /// Says once how long the run will take, if that is long.
+  /// Logs the predicted duration once, if the run is a long one.
   void announce(const RunProgress& status);
   void draw(const RunProgress& status);
 

@@ -24,10 +24,10 @@ namespace {
 
 constexpr int kDoctorVersion = 1;
 
-/// Something that hgemmsim can use.
+/// A tool, library or folder that `doctor` looks for.
 struct Part {
   std::string name;
-  /// Says what was found, or throws InputError with what is wrong.
+  /// Returns a description of what was found, or throws InputError with the problem.
   std::function<std::string()> look;
   std::string enables, remedy;
   bool found = false;
@@ -70,7 +70,7 @@ std::string look_for_charts() {
   throw InputError(fmt::format("there is no {}", page_library_file().string()));
 }
 
-/// The first is the only one that simulating cannot do without.
+/// Simulation requires only the first entry; the others are optional.
 std::vector<Part> known_parts() {
   const auto tool = [](const char* name) { return [name] { return look_for_tool(name); }; };
   constexpr const char* kToolkit = "Install the CUDA Toolkit 13, or conda-forge's cuda-nvcc";

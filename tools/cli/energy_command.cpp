@@ -15,7 +15,7 @@ namespace {
 
 std::string energy_error_text(double error) { return fmt::format("{:+.1f}%", 100 * error); }
 
-/// Adds a column of errors with their mean and their worst, and returns the mean in percent.
+/// Adds a column of errors, with their mean and maximum, and returns the mean in percent.
 double add_error_column(TableRows& rows, const std::string& title,
                         const std::vector<double>& errors) {
   double mean = 0;

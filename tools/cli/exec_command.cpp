@@ -17,7 +17,7 @@ struct ExecOutputs {
   bool quiet = false;
 };
 
-/// Now, so that a folder which cannot be written costs no simulation.
+/// Creates an output folder and tests that it is writable, before any time goes into simulation.
 void prepare_folder(const std::filesystem::path& folder) {
   if (folder.empty()) return;
   std::error_code error;

@@ -70,7 +70,8 @@ ExitStatus report_error(ExitStatus status, const std::string& message) {
 ExitStatus guarded_main(int argc, char** argv) {
   try {
     start_logging();
-    // A quota then fails a write as a full disk does, with a message.
+    // With this signal ignored, a file-size quota fails a write with a message, as a full disk
+    // does.
     std::signal(SIGXFSZ, SIG_IGN);
     return dispatch({argv + 1, argv + argc});
   } catch (const InputError& error) {

@@ -9,17 +9,17 @@
 
 namespace hgemmsim {
 
-/// The arguments that `microbench` and `calibrate` share: which microbenchmarks, and whose
-/// readings.
+/// The arguments that `microbench` and `calibrate` share: the microbenchmarks, and the source of
+/// their readings.
 class ReadingArguments {
  public:
-  /// Declares them on `line`, whose parse() must come before any other call.
+  /// Declares the options on `line`. Call line.parse() before any other member.
   explicit ReadingArguments(CommandLine& line);
   ReadingArguments(const ReadingArguments&) = delete;
   ReadingArguments& operator=(const ReadingArguments&) = delete;
 
   std::vector<Microbenchmark> benchmarks() const { return load_microbenchmarks(words_); }
-  /// From the file, or else from this machine's GPU.
+  /// The readings from the --readings file, or else measured on this machine's GPU.
   Readings readings(const std::vector<Microbenchmark>& benchmarks) const;
   const std::string& file() const { return file_; }
   int threads() const { return threads_; }

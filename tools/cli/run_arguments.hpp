@@ -13,10 +13,10 @@ namespace hgemmsim {
 /// The arguments that `run`, `trace` and the views share: what to simulate, and how.
 class RunArguments {
  public:
-  /// With `none`, there is no workload, and so none of its options.
+  /// Whether the command takes an INPUT. With `none`, the workload's options are left out too.
   enum class Input : std::uint8_t { required, optional, none };
 
-  /// Declares them on `line`, whose parse() must come before any other call.
+  /// Declares the options on `line`. Call line.parse() before any other member.
   explicit RunArguments(CommandLine& line, Input input = Input::required);
   RunArguments(const RunArguments&) = delete;
   RunArguments& operator=(const RunArguments&) = delete;
@@ -30,7 +30,7 @@ class RunArguments {
   GpuConfig gpu() const;
   Session session() const { return Session::open(gpu_, settings_); }
   InputChoice choice() const;
-  /// `files`, and those that describe the GPU.
+  /// Returns `files` plus the files that describe the GPU.
   std::vector<std::filesystem::path> inputs(std::vector<std::filesystem::path> files) const;
   const RunOptions& options() const { return options_; }
   /// The options, with `progress` as their listener.
@@ -46,8 +46,8 @@ class RunArguments {
   RunOptions options_;
 };
 
-/// Throws InputError unless each of these can be written, and none is another of them or one of
-/// `inputs`. "-" is the standard output.
+/// Throws InputError if an output is not writable, is named twice, or is one of `inputs`. "-" is
+/// the standard output.
 void check_outputs(const std::vector<std::filesystem::path>& outputs,
                    std::vector<std::filesystem::path> inputs);
 

@@ -14,7 +14,7 @@ void declare_point_options(CommandLine& line, study::Point& point);
 /// Declares --jobs, --threads and --timeout.
 void declare_pool_options(CommandLine& line, study::WorkerPoolOptions& options);
 
-/// Declares --json FILE|-, and delivers a result in the form that it asks for.
+/// The option --json FILE|-, which chooses between text and JSON output.
 class JsonOption {
  public:
   explicit JsonOption(CommandLine& line);

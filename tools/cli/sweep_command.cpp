@@ -17,7 +17,7 @@
 namespace hgemmsim {
 namespace {
 
-/// What the flags add to a study, or put in the place of its parts.
+/// The command-line options that extend or override a study file.
 class StudyFlags {
  public:
   explicit StudyFlags(CommandLine& line) : line_(line) {
@@ -117,7 +117,7 @@ struct SweepOutputs {
     return files;
   }
 
-  /// Beside the first output that is a plain file. Empty if none is.
+  /// The journal's path, beside the first output that is a regular file. Empty if there is none.
   std::filesystem::path journal() const {
     for (const std::filesystem::path& file : all())
       if (std::error_code ignored; file != "-" && !is_other(file, ignored))
@@ -138,7 +138,7 @@ struct SweepOutputs {
   }
 };
 
-/// Runs the points that `known` lacks.
+/// Runs the points that have no result in `known`.
 std::vector<study::Result> run_points(const study::Plan& plan,
                                       std::map<std::string, study::Result> known,
                                       study::WorkerPool& pool, study::Journal* journal) {
@@ -174,7 +174,7 @@ std::vector<study::Result> run_points(const study::Plan& plan,
   return results;
 }
 
-/// A refusal is no fault: most grids have corners that cannot be built.
+/// A refused point does not fail the sweep: most grids have corners that cannot be built.
 ExitStatus status_of(const std::vector<study::Row>& rows) {
   const auto count = [&](study::Status status) {
     return std::ranges::count(rows, status,

@@ -12,7 +12,7 @@ RunRequest load_request(const Session& session, const RunArguments& arguments,
                         const CommandLine& line, ProgressBar& progress,
                         const std::vector<std::filesystem::path>& outputs = {});
 
-/// What `run` and `profile` can add to their text.
+/// The output options that `run` and `profile` share: --check-races, --json and --html.
 class ReportArguments {
  public:
   explicit ReportArguments(CommandLine& line);
@@ -20,7 +20,8 @@ class ReportArguments {
   std::vector<std::filesystem::path> files() const;
   analysis::ProfileOptions options() const { return {check_races_, !html_.empty()}; }
 
-  /// Writes the files, prints `text` or `json`, and says whether the kernel passed its checks.
+  /// Writes the files and prints `text` or `json`. The status says whether the kernel passed its
+  /// checks.
   ExitStatus deliver(const analysis::Profile& profile, const std::string& text,
                      const std::string& json) const;
 

@@ -26,8 +26,8 @@ bool strip_per_thread_suffix(std::string_view& name) {
                             kStaticRuntimeAdvice, kLibraryAdvice)};
 }
 
-/// A program that ignores errors may make the same mistake in every turn of a loop.
-void tell_once(Journal& journal, std::string_view function, const Failure& failure) {
+/// Logs each message once: a program that ignores errors may repeat a mistake in every iteration.
+void log_once(Journal& journal, std::string_view function, const Failure& failure) {
   const bool is_refusal =
       failure.error == Error::not_supported || failure.error == Error::no_kernel_image_for_device;
   journal.refused |= is_refusal;
@@ -39,7 +39,7 @@ void tell_once(Journal& journal, std::string_view function, const Failure& failu
     spdlog::log(is_refusal ? spdlog::level::err : spdlog::level::warn, "{}", message);
 }
 
-/// What the runtime does before any call that needs a context.
+/// The runtime's lazy initialisation, which precedes any call that needs a context.
 void use_primary_context(Call& call) {
   call.context.is_initialised = true;
   if (!call.thread.contexts.empty()) return;
@@ -105,7 +105,7 @@ Word perform_call(Context& context, const CallMessage& message) {
     if (!is_driver && !entry->works_after_fault) use_primary_context(call);
     return entry->handler(call, message.words);
   } catch (const Failure& failure) {
-    if (!failure.why.empty()) tell_once(context.journal, function, failure);
+    if (!failure.why.empty()) log_once(context.journal, function, failure);
     if (!is_driver && failure.error != Error::not_ready) call.thread.last_error = failure.error;
     const bool is_known = !is_driver || !find_error(failure.error)->driver.empty();
     return static_cast<Word>(is_known ? failure.error : Error::invalid_value);

@@ -10,8 +10,8 @@
 
 #include "sim/cuda/context.hpp"
 
-// A handler is a function of a Call and of the CUDA function's own parameters. It returns nothing
-// for success, or what the CUDA function returns instead of an error; and it throws Failure.
+// A handler takes a Call followed by the CUDA function's own parameters. It returns void, or the
+// CUDA function's value if that is not an error code. It reports an error by throwing Failure.
 namespace hgemmsim::cuda {
 
 struct Call {
@@ -28,13 +28,13 @@ struct Call {
   Stream& stream(Handle handle);
   /// Fails a driver call if the thread has no current context.
   void require_context() const;
-  /// For calls that a stream capture cannot follow.
+  /// Fails a call that is not allowed during a stream capture.
   void refuse_during_capture() const {
     streams.refuse_during_capture(thread_id, thread.capture_mode);
   }
 };
 
-/// A pointer through which the program takes a result. It may be null.
+/// An output parameter of a CUDA call. The pointer may be null.
 template <class T>
 struct Optional {
   Client& client;
@@ -44,14 +44,14 @@ struct Optional {
     if (address != 0) client.write(address, value);
   }
 };
-/// One that may not.
+/// An output parameter that must not be null.
 template <class T>
 struct Out : Optional<T> {};
 
-/// A parameter that must be 0: there is one GPU.
+/// A device ordinal. It must be 0, since there is one GPU.
 struct TheDevice {};
 
-/// Takes parameters, in order, from a call's words.
+/// Decodes a call's parameters, in order, from its argument words.
 class Parameters {
  public:
   Parameters(Call& call, const CallWords& words) : call_(call), words_(words) {}
@@ -93,10 +93,10 @@ class Parameters {
   std::size_t next_ = 0;
 };
 
-/// A handler, with its parameters hidden.
+/// A type-erased handler.
 class Handler {
  public:
-  /// From a function, or a lambda that captures nothing.
+  /// Wraps a function, or a lambda that captures nothing.
   template <class Lambda>
   Handler(Lambda lambda)
       : function_(std::bit_cast<Erased>(+lambda)), invoke_(invoker_for(+lambda)) {}
@@ -133,7 +133,7 @@ class Handler {
   Invoker invoke_;
 };
 
-/// Handlers by name. A name without its _v2 or _ptsz serves for those with them.
+/// Handlers by function name. A name also matches its forms with a _v2 or _ptsz suffix.
 class CallTable {
  public:
   struct Entry {
@@ -144,11 +144,11 @@ class CallTable {
   /// `names` are separated by spaces, and must outlive the table.
   void add(std::string_view names, Handler handler, bool works_after_fault = false);
   void add_unfailing(std::string_view names, Handler handler) { add(names, handler, true); }
-  /// Calls that only give hints, which change nothing that is simulated.
+  /// Registers calls that only give hints, and so change nothing that is simulated.
   void add_hints(std::string_view names) {
     add(names, [](Call& /*call*/) {});
   }
-  /// Null if there is none.
+  /// The handler for this function; null if it is not supported.
   const Entry* find(std::string_view name) const;
   const std::map<std::string_view, Entry>& entries() const { return entries_; }
 
@@ -167,10 +167,10 @@ void add_launch_calls(CallTable& table);
 void add_stream_calls(CallTable& table);
 void add_graph_calls(CallTable& table);
 
-/// Every call that is supported.
+/// The table of all supported calls.
 const CallTable& call_table();
 
-/// Carries out a call, and gives what it returns.
+/// Executes a call, and returns the CUDA function's result.
 Word perform_call(Context& context, const CallMessage& message);
 
 }  // namespace hgemmsim::cuda

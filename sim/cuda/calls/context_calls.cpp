@@ -1,4 +1,4 @@
-// The driver's contexts: each thread's stack of them, and their flags.
+// Driver contexts: each thread's context stack, and the contexts' flags.
 #include "sim/cuda/calls/call.hpp"
 
 namespace hgemmsim::cuda {
@@ -29,7 +29,7 @@ void get_current_flags(Call& call, Out<unsigned> flags) {
   flags.set(call.context.context_flags[context] | (context == kPrimaryContext ? kMapHostFlag : 0));
 }
 
-/// Null stands for the current context.
+/// A null handle means the current context.
 void require_known_context(Call& call, Handle context) {
   if (context == 0) return call.require_context();
   require(call.context.context_flags.contains(context), Error::device_uninitialized);

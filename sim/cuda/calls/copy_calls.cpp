@@ -6,7 +6,7 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Fails unless the rows lie in one allocation, or else in the host's own memory and may.
+/// Fails unless the rows lie in one allocation, or in pageable host memory where that is allowed.
 void check_rows(Call& call, const Rows& rows, const CopyWork& shape, bool may_be_pageable) {
   require(rows.address != 0);
   const double bytes =
@@ -31,15 +31,15 @@ bool is_managed(Call& call, const Rows& rows) {
   return allocation != nullptr && allocation->kind == Allocation::Kind::managed;
 }
 
-/// The host waits as far as CUDA's rules make it: for a copy that involves pageable memory, and for
-/// a synchronous one that involves the host at all.
+/// Queues a copy. By CUDA's rules, the host waits for any copy of pageable memory, and for a
+/// synchronous copy to or from host memory.
 void submit_copy(Call& call, const CopyWork& copy, Stream& stream, bool is_synchronous) {
   if (copy.bytes() == 0) return;
   const Place to = place_of(copy.to.address, call.memory);
   const Place from = place_of(copy.from.address, call.memory);
   if (!call.streams.submit(stream, copy)) return;
   if (to == Place::device && from == Place::device) {
-    // Managed memory is timed as the device's, but it is also the host's.
+    // Managed memory is timed as device memory, but the host can access it too.
     if (is_synchronous && (is_managed(call, copy.to) || is_managed(call, copy.from)))
       call.context.hazards.complete(stream.end.tasks);
     return;
@@ -51,7 +51,7 @@ void submit_copy(Call& call, const CopyWork& copy, Stream& stream, bool is_synch
   }
 }
 
-/// The synchronous form of a call has no stream: it uses the default one, whatever word follows.
+/// The synchronous form of a call has no stream parameter, and uses the default stream.
 template <bool kAsync>
 void copy_rows(Call& call, Address to, std::uint64_t to_pitch, Address from,
                std::uint64_t from_pitch, std::uint64_t width, std::uint64_t height, CopyKind kind,

@@ -10,7 +10,7 @@ namespace {
 /// CUdriverProcAddressQueryResult.
 enum class Lookup : int { found, unknown_name, version_too_old };
 
-/// The CUDA versions that introduced a function's forms: NAME, NAME_v2 and so on.
+/// The CUDA versions that introduced each version of a function: NAME, NAME_v2 and so on.
 const std::map<std::string_view, std::vector<int>>& entry_point_versions() {
   static const auto table = [] {
     std::map<std::string_view, std::vector<int>> versions;
@@ -25,7 +25,7 @@ const std::map<std::string_view, std::vector<int>>& entry_point_versions() {
   return table;
 }
 
-/// The address of the function's form with this number, or else of the nearest earlier form.
+/// The address of this version of the function, or else of the nearest earlier version.
 Address find_form(Client& client, const std::string& name, std::ptrdiff_t form, bool per_thread) {
   for (; form >= 1; --form) {
     const std::string symbol = form == 1 ? name : fmt::format("{}_v{}", name, form);

@@ -28,7 +28,7 @@ std::vector<std::size_t> node_indices(Call& call, const Graph& graph, Address ha
   return indices;
 }
 
-/// The node in whichever graph has it.
+/// Finds a node by its handle, searching every graph.
 Graph::Node& find_node(Call& call, Handle handle) {
   for (auto& [graph_handle, graph] : call.context.graphs) {
     const auto found = std::ranges::find(graph.nodes, handle, &Graph::Node::handle);
@@ -122,7 +122,7 @@ void instantiate(Call& call, Out<Handle> handle, Graph& graph, Word flags) {
   constexpr Word kAutoFreeOnLaunch = 1;
   if (graph.order().size() != graph.nodes.size())
     throw Failure{Error::invalid_value, "the graph has a cycle"};
-  // Two instances would use the same memory.
+  // A graph with allocations may have one instance: two would use the same memory.
   require(graph.instance.expired() || !has_memory_nodes(graph), Error::not_supported);
   GraphInstance instance{.graph = graph, .frees_on_launch = (flags & kAutoFreeOnLaunch) != 0};
   graph.instance = instance.token;
@@ -169,7 +169,7 @@ void add_graph_calls(CallTable& table) {
                                            Optional<Handle> id, Address graph, Address nodes) {
     status.set(capture_status(call, stream));
     if (!stream.end.is_captured()) return;
-    if (graph != 0 || nodes != 0) unsupported("a look at a graph during its capture");
+    if (graph != 0 || nodes != 0) unsupported("inspecting a graph during its capture");
     id.set(stream.end.recording->id);
   });
   table.add("cudaThreadExchangeStreamCaptureMode cuThreadExchangeStreamCaptureMode",

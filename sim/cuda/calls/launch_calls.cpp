@@ -24,7 +24,7 @@ LaunchExtras read_attributes(Call& call, const LaunchRequest& request) {
     if (id == Id::priority)
       extras.priority = std::clamp(static_cast<int>(value[0]), kGreatestPriority, 0);
     if (id == Id::cooperative) extras.is_cooperative = value[0] != 0;
-    // The others are hints, or allow an overlap that need not happen.
+    // The other launch attributes are hints, or permit an overlap that need not happen.
     if (id == Id::programmatic_event || id == Id::completion_event || id == Id::updatable_node ||
         id > Id::preferred_carve_out)
       unsupported(fmt::format("launch attribute {}", static_cast<int>(id)));
@@ -55,7 +55,7 @@ int most_threads(const GpuConfig& gpu, const Program& program) {
   return launch.block.x;
 }
 
-/// The one that the code or the function's attributes demand, if any.
+/// The cluster shape that the code or the function's attributes require, if any.
 std::optional<Dim3> required_cluster(Function& function) {
   if (function.program().directives.has_cluster_size) return function.program().cluster;
   if (function.required_cluster[0] == 0) return std::nullopt;
@@ -79,7 +79,7 @@ Launch shape_of(Function& function, const LaunchRequest& request, const LaunchEx
           extras.is_cooperative};
 }
 
-/// Gives a launch from shape_of() the grid and the block that its kernel's directives demand.
+/// Applies the kernel's launch directives to the grid and block from shape_of().
 void apply_directives(Function& function, const LaunchExtras& extras, Launch& launch) try {
   const bool has_cluster = extras.cluster || required_cluster(function);
   apply_launch_directives(function.program(),
@@ -205,7 +205,7 @@ FunctionAttributes function_attributes(const GpuConfig& gpu, Function& function)
       .allows_large_clusters = function.allows_large_clusters ? 1 : 0};
 }
 
-/// By CUfunction_attribute.
+/// The value of a CUfunction_attribute.
 void get_function_attribute(Call& call, Out<int> value, unsigned attribute, Function& function) {
   const FunctionAttributes f = function_attributes(call.gpu, function);
   const auto size = [](std::uint64_t bytes) { return static_cast<int>(bytes); };

@@ -1,4 +1,4 @@
-// Allocation, and questions about pointers.
+// Memory allocation and pointer queries.
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/calls/limits.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using MemoryKind = Allocation::Kind;
 
-/// The pool of cudaMallocAsync. It keeps nothing.
+/// The memory pool of cudaMallocAsync. It caches no freed memory.
 constexpr Handle kThePool = 0x200;
 
 template <MemoryKind kKind>
@@ -41,7 +41,7 @@ void allocate_in_stream(Call& call, Out<Address> result, std::uint64_t bytes, St
 
 void free_in_stream(Call& call, Address address, Stream& stream) {
   if (address == 0) return;
-  // The work before it has been carried out already, unless it is captured.
+  // Earlier work in the stream has already been executed, unless the stream is being captured.
   if (!stream.end.is_captured()) return call.memory.release(address, {MemoryKind::device});
   const Allocation* allocation = call.memory.find(address);
   if (allocation == nullptr || allocation->address != address || !allocation->belongs_to_graph)
@@ -49,7 +49,7 @@ void free_in_stream(Call& call, Address address, Stream& stream) {
   call.streams.submit(stream, FreeWork{address});
 }
 
-/// Registered memory, by the program's address, or any other allocation.
+/// The allocation that holds an address. Registered memory is found by its host address.
 Allocation* find_either(Call& call, Address address) {
   Allocation* allocation = call.memory.find(address);
   return allocation != nullptr ? allocation : call.memory.find_registered(address);

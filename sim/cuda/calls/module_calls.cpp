@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint32_t kWrapperMagic = 0x4662'43b1;
 
-/// A fat binary or its wrapper, a cubin, or a PTX text.
+/// Reads a module image from the program: a fat binary or its wrapper, a cubin, or PTX text.
 std::string read_code(Client& client, Address image) {
   if (client.read<std::uint32_t>(image) == kWrapperMagic)
     image = client.read<FatBinaryWrapper>(image).image;
@@ -119,7 +119,7 @@ void add_module_calls(CallTable& table) {
   table.add_unfailing("__cudaRegisterVar", register_variable<false>);
   table.add_unfailing("__cudaRegisterManagedVar", register_variable<true>);
   table.add_unfailing("__cudaInitModule", bind_managed_variables);
-  // A kernel and a function are the same here, and so are a library and a module.
+  // The simulator treats a CUkernel as a CUfunction, and a CUlibrary as a CUmodule.
   table.add_unfailing("__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cuKernelGetFunction",
                       [](Call& call, Out<Handle> handle, Handle function) {
                         call.context.functions.get(function);

@@ -25,7 +25,7 @@ void create_event(Call& call, Out<Handle> handle, unsigned flags) {
   handle.set(call.context.add(call.context.events, Event{flags}));
 }
 
-/// A graph's own nodes for events are not simulated.
+/// Event-record and event-wait nodes of a graph are not simulated.
 void refuse_external_event(const Stream& stream, unsigned flags) {
   require(flags <= 1);
   if (flags == 0) return;
@@ -61,7 +61,7 @@ void add_stream_calls(CallTable& table) {
       [](Call& call, Stream& stream, LaunchAttribute::Id id, Address value) {
         if (id == LaunchAttribute::Id::priority)
           stream.priority = std::clamp(call.client.read<int>(value), kGreatestPriority, 0);
-        // A window starts with its address and its size.
+        // An access policy window starts with its address and its size.
         if (id == LaunchAttribute::Id::access_policy_window)
           require(call.client.read<std::array<Word, 2>>(value)[1] <= max_access_window(call.gpu));
       });

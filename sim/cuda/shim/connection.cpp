@@ -20,7 +20,8 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// These two must work even where no other call does, since they cannot return an error.
+/// Answers cudaGetErrorName and cudaGetErrorString locally. They cannot return an error, so they
+/// must work even where no other call does.
 std::optional<Word> describe_error(std::string_view function, Word code) {
   const bool wants_name = function == "cudaGetErrorName";
   if (!wants_name && function != "cudaGetErrorString") return std::nullopt;
@@ -36,7 +37,7 @@ std::optional<Word> describe_error(std::string_view function, Word code) {
   _exit(3);
 }
 
-/// Has no destructor, since a program may call CUDA until its very end.
+/// The connection has no destructor, since a program may call CUDA while it exits.
 class Connection {
  public:
   Connection() {
@@ -54,10 +55,10 @@ class Connection {
   Word call(const CallMessage& message) {
     const std::scoped_lock lock(mutex_);
     send(&message, sizeof message);
-    for (Order order;;) {
-      receive(&order, sizeof order);
-      obey(order);
-      if (order.kind == Order::Kind::finish) return order.value;
+    for (ShimCommand command;;) {
+      receive(&command, sizeof command);
+      execute(command);
+      if (command.kind == ShimCommand::Kind::finish) return command.value;
     }
   }
 
@@ -78,48 +79,48 @@ class Connection {
     return text;
   }
 
-  void obey(const Order& order) const {
-    auto* const place = std::bit_cast<char*>(order.value);
-    switch (order.kind) {
-      case Order::Kind::read:
-        open_pages(order.value, order.bytes);
-        return send(place, order.bytes);
-      case Order::Kind::write:
-        open_pages(order.value, order.bytes);
-        return receive(place, order.bytes);
-      case Order::Kind::measure_text:
+  void execute(const ShimCommand& command) const {
+    auto* const place = std::bit_cast<char*>(command.value);
+    switch (command.kind) {
+      case ShimCommand::Kind::read:
+        open_pages(command.value, command.bytes);
+        return send(place, command.bytes);
+      case ShimCommand::Kind::write:
+        open_pages(command.value, command.bytes);
+        return receive(place, command.bytes);
+      case ShimCommand::Kind::measure_text:
         return answer(std::strlen(place));
-      case Order::Kind::keep_text:
-        return answer(std::bit_cast<Word>(strdup(receive_text(order.bytes).c_str())));
-      case Order::Kind::print:
-        std::fwrite(receive_text(order.bytes).data(), 1, order.bytes, stdout);
+      case ShimCommand::Kind::keep_text:
+        return answer(std::bit_cast<Word>(strdup(receive_text(command.bytes).c_str())));
+      case ShimCommand::Kind::print:
+        std::fwrite(receive_text(command.bytes).data(), 1, command.bytes, stdout);
         return;
-      case Order::Kind::find_function: {
+      case ShimCommand::Kind::find_function: {
         void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-        return answer(std::bit_cast<Word>(dlsym(driver, receive_text(order.bytes).c_str())));
+        return answer(std::bit_cast<Word>(dlsym(driver, receive_text(command.bytes).c_str())));
       }
-      case Order::Kind::map: {
+      case ShimCommand::Kind::map: {
         const int file = receive_file(socket_);
-        const void* mapped = mmap(place, order.bytes, PROT_READ | PROT_WRITE,
+        const void* mapped = mmap(place, command.bytes, PROT_READ | PROT_WRITE,
                                   MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
         close(file);
         return answer(std::bit_cast<Word>(mapped));
       }
-      case Order::Kind::unmap:
-        munmap(place, order.bytes);
+      case ShimCommand::Kind::unmap:
+        munmap(place, command.bytes);
         return;
-      case Order::Kind::watch: {
-        std::vector<WatchedRange> ranges(order.bytes / sizeof(WatchedRange));
-        receive(ranges.data(), order.bytes);
+      case ShimCommand::Kind::watch: {
+        std::vector<WatchedRange> ranges(command.bytes / sizeof(WatchedRange));
+        receive(ranges.data(), command.bytes);
         return watch_ranges(std::move(ranges));
       }
-      case Order::Kind::call_back: {
+      case ShimCommand::Kind::call_back: {
         close_pages();
-        const auto& [a, b, c] = order.arguments;
-        std::bit_cast<void (*)(Word, Word, Word)>(order.value)(a, b, c);
+        const auto& [a, b, c] = command.arguments;
+        std::bit_cast<void (*)(Word, Word, Word)>(command.value)(a, b, c);
         return answer(0);
       }
-      case Order::Kind::finish:
+      case ShimCommand::Kind::finish:
         return close_pages();
     }
   }

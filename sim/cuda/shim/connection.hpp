@@ -2,6 +2,6 @@
 
 #include "sim/cuda/protocol.hpp"
 
-/// Has the simulator carry out a call, and returns its result.
+/// Sends a call to the simulator, and returns its result.
 extern "C" hgemmsim::cuda::Word hgemmsim_forward(const char* function,
                                                  const hgemmsim::cuda::CallWords& words);

@@ -20,7 +20,8 @@ void access_pieces(Word pieces, Word count, bool writes) {
 
 }  // namespace
 
-// Each takes at most five integers or pointers. `access` is an expression in those, a to e.
+// Each wrapped function takes at most five integers or pointers, a to e. `access` is an expression
+// in them.
 #define HGEMMSIM_WRAP(name, access)                                                              \
   extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e) asm(#name);            \
   extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e) {                      \

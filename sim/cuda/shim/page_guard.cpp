@@ -16,7 +16,8 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Needs no constructor or destructor, since the program may do I/O before and after they run.
+/// The guard's state. It has no constructor or destructor, since the program may do I/O before and
+/// after those run.
 struct GuardState {
   std::span<WatchedRange> ranges;
   Word generation = 0;  ///< Counts the changes of `ranges`.

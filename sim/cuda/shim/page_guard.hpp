@@ -4,8 +4,9 @@
 
 #include "sim/cuda/protocol.hpp"
 
-// The program's half of HostHazards. The pages of the watched ranges are protected. A handler of
-// SIGSEGV prints a range's warning if the access lies in it, and in any case lets the access go on.
+// The part of HostHazards that runs in the program. It protects the pages of the watched ranges. A
+// SIGSEGV handler prints a range's warning if the access lies in that range, and always lets the
+// access continue.
 namespace hgemmsim::cuda {
 
 /// Replaces the watched ranges.
