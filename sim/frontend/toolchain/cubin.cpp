@@ -33,7 +33,7 @@ struct ParameterInfo {
   std::uint32_t bytes() const { return flags >> 18; }
 };
 
-/// What kernels with over 4 KiB of parameters have instead.
+/// Replaces ParameterInfo in kernels with over 4 KiB of parameters.
 struct LargeParameterInfo : ParameterInfo {
   static constexpr std::uint8_t kAttribute = 0x45;
 

@@ -28,7 +28,7 @@ Words joined(Words first, const Words& second) {
   return first;
 }
 
-/// Stands for the input's path in a tool's messages, which are cached apart from the input's name.
+/// A placeholder for the input's path in cached messages, since the key may not include that path.
 constexpr std::string_view kInputMark = "<input>";
 
 std::string replace_in_messages(std::string text, std::string_view from, std::string_view to) {
@@ -148,7 +148,7 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words&
                                             const std::string& target) {
   const std::optional<fs::path> ptxas = find_tool("ptxas");
   if (!ptxas) return std::nullopt;
-  // A refusal is cached too, as no output.
+  // A failure is cached too, as an empty output.
   ToolOutput cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
     const int version = IsaConfig{target}.version();
     for (const std::string& next : Words{real_target(target), "sm_75", "sm_80", "sm_90"}) {
@@ -175,7 +175,7 @@ std::string disassemble(const std::string& cubin, const std::string& name) {
     write_file(input, cubin);
     return run_tool(nvdisasm, arguments, input, name);
   });
-  // It warns of its own analyses, as for every cubin of CUDA 12, and never of the user's code.
+  // nvdisasm warns only of its own analyses (for every CUDA 12 cubin), never of the user's code.
   if (!listing.messages.empty()) spdlog::debug("{}", shown_messages(listing.messages, name));
   return std::move(listing.bytes);
 }
