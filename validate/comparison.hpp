@@ -12,7 +12,7 @@
 #include "validate/bit_difference.hpp"
 #include "validate/measurements.hpp"
 
-// The simulator beside a real GPU.
+// Compares the simulator's cycles and bits with a real GPU's.
 namespace hgemmsim {
 
 enum class Bits : std::uint8_t {
@@ -29,7 +29,7 @@ struct CaseComparison {
   Statistics statistics;
   std::optional<CheckResult> check;
   std::string hazard;  ///< A summary of the simulated run's hazards; empty if it had none.
-  double measured = 0, simulated = 0;  ///< Of Comparison::quantity().
+  double measured = 0, simulated = 0;  ///< Values of Comparison::quantity().
   Bits bits = Bits::not_compared;
   /// Each output that differs, with the details if the GPU's data were at hand.
   std::map<std::string, std::optional<BitDifference>> differences;
@@ -42,13 +42,13 @@ struct Comparison {
   std::string gpu;
   std::string origin;  ///< "live", or the date of the measurements.
   CacheState state = CacheState::cold;
-  bool by_cycles = true;  ///< If not, by the time of a launch among others.
+  bool by_cycles = true;  ///< If false, back-to-back launch times are compared.
   std::vector<CaseComparison> cases;
 
   std::string quantity() const { return by_cycles ? "cycles" : "back_to_back_us"; }
 };
 
-/// Told, as "2/31 naive 256x256x256", which case is about to be simulated.
+/// Called with a label such as "2/31 naive 256x256x256" before each case is simulated.
 using CaseListener = std::function<void(const std::string&)>;
 
 /// Simulates every measured case. Without profiles it compares warm back-to-back times, whatever
@@ -58,8 +58,8 @@ Comparison compare(const Measurements& measurements, const GpuConfig& gpu, RunOp
                    const std::filesystem::path& outputs_folder, const CaseListener& on_case);
 
 struct ErrorSummary {
-  double mean_percent = 0;  ///< Of the absolute errors.
-  double bias_percent = 0;  ///< Of the signed errors.
+  double mean_percent = 0;  ///< Mean of the absolute errors.
+  double bias_percent = 0;  ///< Mean of the signed errors.
   std::size_t worst = 0;    ///< The case with the largest absolute error.
   /// Pairs of cases that the GPU tells apart, and those that the simulator puts in the same order.
   int pairs = 0, pairs_in_order = 0;

@@ -28,7 +28,7 @@ HappensBefore::HappensBefore(int blocks, int block_warps)
 }
 
 Epoch HappensBefore::group_epoch(int member, AsyncKind kind, std::uint32_t group) const {
-  // A wait for wgmma is for those of the whole warpgroup, so its warps are one agent.
+  // A wgmma wait covers the whole warpgroup's operations, so its warps share one agent.
   const int owner =
       kind == AsyncKind::wgmma ? member - member % block_warps_ % kWarpgroupWarps : member;
   const Member& warp = members_[member];

@@ -13,13 +13,13 @@
 
 namespace hgemmsim::analysis {
 
-/// A moment of one agent: a warp, its copies, a warpgroup's wgmma, or an mbarrier's phases.
+/// A logical time of one agent: a warp, its copies, a warpgroup's wgmma, or an mbarrier's phases.
 struct Epoch {
   std::uint32_t agent = 0;
   std::uint32_t time = 0;  ///< 0 is before everything.
 };
 
-/// The latest moment of each agent that is known to be over.
+/// For each agent, the latest epoch that is known to happen before the present.
 class VectorClock {
  public:
   bool follows(Epoch epoch) const {
@@ -35,27 +35,27 @@ class VectorClock {
   std::vector<std::uint32_t> times_;
 };
 
-/// The order that barriers, mbarriers and waits give the warps of one cluster. Its members are the
-/// warps of all its blocks, numbered by rank first.
+/// The happens-before order that barriers, mbarriers and waits give the warps of one cluster. A
+/// member is a warp, numbered by its block's rank and then within the block.
 class HappensBefore {
  public:
   HappensBefore(int blocks, int block_warps);
 
   const VectorClock& clock(int member) const { return members_[member].clock; }
 
-  /// The warp's own present moment.
+  /// The warp's current epoch.
   Epoch now(int member) const { return {agent_of(member, kWarp), members_[member].time}; }
-  /// A clock follows this once a proxy fence lies between it and the warp's `store`.
+  /// The epoch that a vector clock covers once a proxy fence has followed the warp's `store`.
   static Epoch fenced(Epoch store) { return {store.agent - kWarp + kFenced, store.time}; }
-  /// The moment of an access by this instruction. `barrier` counts it, if it is a bulk load.
+  /// The epoch of an access by this instruction. For a bulk load, `barrier` is its mbarrier.
   Epoch epoch(int member, const Instruction& instruction, std::uint32_t barrier);
 
-  /// Before a chunk: whatever ended the last one has been waited for.
+  /// Called before a trace chunk: the wait that ended the warp's previous chunk has completed.
   void resume(int member);
   void give_up_wait(int member) { members_[member].awaited.clear(); }
-  /// Before the instruction's accesses.
+  /// Called before the instruction's accesses are checked.
   void begin(int member, const Instruction& instruction, const TraceEvent& event);
-  /// After them. `copies` are those of a bulk copy.
+  /// Called after the instruction's accesses. `copies` describes a bulk copy's transfers.
   void end(int member, const Instruction& instruction, const TraceEvent& event,
            const LaneAddresses* entries, const BulkCopy* copies);
   void exit(int member);

@@ -13,8 +13,8 @@ bool is_join(const LaneGroup& group) {
   return group.state == GroupState::join_at_pc || group.state == GroupState::join_at_barrier;
 }
 
-/// Puts each path above the innermost join that it belongs to. As in the textbook stack, lanes that
-/// have reached their join are no longer an entry of their own.
+/// Orders lane groups as a reconvergence stack, each path above its innermost reconvergence entry.
+/// Lanes that have reached their reconvergence point have no entry of their own.
 std::vector<LaneGroup> as_stack(const std::vector<LaneGroup>& groups) {
   std::vector<LaneGroup> stack;
   for (const LaneGroup& group : groups) {
@@ -85,7 +85,7 @@ std::string lanes_text(LaneMask lanes) {
   return (std::popcount(lanes) == 1 ? "lane " : "lanes ") + lane_ranges(lanes);
 }
 
-/// Whether `stack` holds this entry. Exits take lanes out of a join, which is still the same one.
+/// Whether `stack` holds this entry. A reconvergence entry stays the same one when lanes exit.
 bool holds_entry(const std::vector<LaneGroup>& stack, const LaneGroup& entry) {
   return std::ranges::any_of(stack, [&](const LaneGroup& other) {
     return other == entry || (is_join(entry) && other.state == entry.state &&

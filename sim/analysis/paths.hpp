@@ -6,12 +6,12 @@
 #include "sim/analysis/sampler.hpp"
 #include "sim/analysis/words.hpp"
 
-// One warp, step by step, as its lanes part and meet.
+// Follows one warp, instruction by instruction, as its lanes diverge and reconverge.
 namespace hgemmsim::analysis {
 
 struct PathStep {
   TraceEvent event;
-  /// Before the instruction, from the bottom of the stack up. The last is the running path.
+  /// The stack before the instruction, from the bottom up. The last entry is the running path.
   std::vector<LaneGroup> stack;
 
   bool operator==(const PathStep&) const = default;
@@ -23,7 +23,7 @@ struct PathLog {
   DivergenceModel model = DivergenceModel::stack;
   WarpPlace place;
   Program program;
-  std::vector<PathStep> steps;  ///< The first of them, if there were too many.
+  std::vector<PathStep> steps;  ///< Only the first steps, if there were too many.
   std::uint64_t instructions = 0, active_lanes = 0, splits = 0;
   Ending ending = Ending::exited;
   std::string fault;

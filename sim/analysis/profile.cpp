@@ -5,7 +5,7 @@
 namespace hgemmsim::analysis {
 namespace {
 
-/// These keep a page of any launch below 5 MB.
+/// These limits keep the HTML page of any launch below 5 MB.
 constexpr std::size_t kPageSpans = 200'000;
 constexpr PathLimits kPagePaths{.most_steps = 1500, .stop_there = true};
 constexpr std::size_t kMaxSamples = 48;

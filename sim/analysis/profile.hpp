@@ -9,7 +9,7 @@
 #include "sim/analysis/source_lines.hpp"
 #include "sim/analysis/timeline.hpp"
 
-// A launch, with all that is needed to explain it.
+// The profile of a launch: per-line statistics, sampled accesses and ranked findings.
 namespace hgemmsim::analysis {
 
 struct Finding {
@@ -19,8 +19,8 @@ struct Finding {
   std::string title, detail;
   std::vector<std::string> advice;
   std::optional<std::uint32_t> pc;
-  double share = 0;      ///< How much it matters, from 0 to 1.
-  std::string share_of;  ///< "of the banks' time is lost".
+  double share = 0;      ///< The finding's weight, from 0 to 1.
+  std::string share_of;  ///< What `share` measures: "of the banks' time is lost".
 };
 
 struct SampleWithRemedies : Sample {
@@ -37,7 +37,7 @@ struct Profile {
   std::vector<Finding> findings;
 
   std::optional<Timeline> timeline;
-  std::vector<PathLog> paths;  ///< The first warp that splits, under each model.
+  std::vector<PathLog> paths;  ///< The first divergent warp, under each divergence model.
 };
 
 struct ProfileOptions {
@@ -48,14 +48,15 @@ struct ProfileOptions {
 /// Runs the request with the watchers that a profile needs. Throws as Session::run() does.
 Profile profile_launch(Session& session, const RunRequest& request, const ProfileOptions& options);
 
-/// The waste that the code causes comes first, then what bounds the launch; each by its share.
+/// The findings: wasted work first, then what bounds the launch, each sorted by share.
 std::vector<Finding> find_causes(const Profile& profile);
 
 struct ListingChoice {
   enum class Code : std::uint8_t { hot, all, none };
 
   Code code = Code::hot;
-  std::uint32_t line = 0;  ///< If not 0, only this one, with every instruction and stall.
+  /// If not 0, show only this source line, with every instruction and stall.
+  std::uint32_t line = 0;
 };
 std::string profile_text(const Profile& profile, const ListingChoice& choice, Pen pen);
 

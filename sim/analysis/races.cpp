@@ -14,7 +14,8 @@ namespace {
 
 bool is_copy(Opcode opcode) { return opcode == Opcode::cp_async || copies_in_bulk(opcode); }
 
-/// A cp.async is left out: Triton feeds wgmma from it without a fence, and GPUs run that correctly.
+/// Whether a store needs a proxy fence. cp.async is excluded: Triton feeds wgmma from it without a
+/// fence, and GPUs run that correctly.
 bool is_ordinary_store(Opcode opcode) {
   return opcode == Opcode::st || opcode == Opcode::stmatrix || opcode == Opcode::atom;
 }
@@ -27,7 +28,7 @@ bool passes_a_message(const Instruction& instruction) {
 
 }  // namespace
 
-/// What was last done to each cell of a cluster's shared memory.
+/// Shadow memory: the latest accesses to each cell of a cluster's shared memory.
 class RaceChecker::Cluster {
  public:
   Cluster(RaceChecker& checker, std::uint64_t index)
@@ -74,10 +75,10 @@ class RaceChecker::Cluster {
   struct Touch {
     Epoch epoch;
     std::uint32_t pc = 0;
-    int thread = 0;  ///< In the cluster.
+    int thread = 0;  ///< Thread index within the cluster.
   };
-  /// Two readers that are not in order are enough: a write must then race with one, or follow a
-  /// barrier that both have passed.
+  /// The last write and up to two unordered reads. Two are enough: a later write must either race
+  /// with one or follow a barrier that both have passed.
   struct Cell {
     Touch write;
     std::array<Touch, 2> reads;
@@ -162,7 +163,7 @@ class RaceChecker::Cluster {
     }
     const auto* reader = std::ranges::find_if(cell.reads, races);
     if (reader == cell.reads.end()) return false;
-    // A read that found nothing there has come too early, rather than this write too soon.
+    // If the cell was never written, the fault is an early read and not an early write.
     if (cell.write.epoch.time != 0) return report(write_after_read, now, *reader, offset);
     return report(is_copy(opcode_of(now)) ? unawaited_copy : read_after_write, *reader, now,
                   offset);
@@ -260,7 +261,7 @@ void RaceChecker::merge(const HazardLog& found) {
 void RaceChecker::add_hazards(Report& report) const {
   using enum Hazard::Kind;
   std::vector<Hazard> hazards;
-  // An earlier hazard of a line explains why a read there finds nothing.
+  // A race on the same source line explains an uninitialised read, which is then dropped.
   const auto add_unless_explained = [&](const Hazard& hazard, bool from_executor) {
     const auto explains = [&](const Hazard& known) {
       return (known.kind == hazard.kind

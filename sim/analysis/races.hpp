@@ -10,20 +10,22 @@
 
 namespace hgemmsim::analysis {
 
-/// Finds accesses to shared memory that nothing puts in order, whichever came first in this run.
-/// So it finds missing proxy fences, and uses of an mbarrier that may precede its initialisation.
-/// Lanes of one warp are taken to be in order. It needs an executor that computes all values.
+/// Finds data races in shared memory: conflicting accesses with no happens-before order, whichever
+/// came first in this run. These include missing proxy fences, and uses of an mbarrier that may
+/// precede its initialisation. Lanes of one warp count as ordered. The executor must compute all
+/// values.
 class RaceChecker final : public Watcher {
  public:
-  /// Once so many clusters have finished, it ends the launch by throwing SeenEnough.
+  /// After `max_clusters` clusters have finished, the checker ends the launch by throwing
+  /// SeenEnough.
   explicit RaceChecker(std::uint64_t max_clusters = UINT64_MAX);
   ~RaceChecker() override;
 
   void on_source(const TraceSource& source) override;
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
 
-  /// For after the launch. Adds the races to the hazards that the executor found, and drops those
-  /// of the latter which a race explains.
+  /// Called after the launch. Adds the races to the report's hazards, and drops the executor's
+  /// hazards that a race explains.
   void add_hazards(Report& report) const;
 
  private:
@@ -34,11 +36,11 @@ class RaceChecker final : public Watcher {
 
   std::uint64_t max_clusters_, finished_clusters_ = 0;
   const TraceSource* source_ = nullptr;
-  std::uint32_t cell_bytes_ = 0;  ///< No access is narrower.
+  std::uint32_t cell_bytes_ = 0;  ///< The width of the narrowest access.
   std::vector<bool> is_atomic_;
   std::mutex mutex_;
   HazardLog hazards_;
-  /// Clusters of which some blocks have yet to start, and how many have.
+  /// Partly started clusters, each with the number of its blocks that have started.
   std::map<std::uint64_t, std::pair<std::shared_ptr<Cluster>, std::uint64_t>> starting_;
 };
 

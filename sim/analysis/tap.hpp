@@ -6,11 +6,11 @@
 #include "sim/driver/session.hpp"
 #include "sim/isa/operand_access.hpp"
 
-// How a view sees a launch: it stands between the trace and timing, and changes neither.
+// Lets an analysis observe the trace on its way from execution to timing, without changing it.
 namespace hgemmsim::analysis {
 
-/// Hears the chunks of one block. Each warp's come in program order, and the arrivals at a barrier
-/// all come before anything that follows it.
+/// Receives the trace chunks of one block. Each warp's chunks come in program order, and all
+/// arrivals at a barrier come before anything that follows the barrier.
 class BlockWatcher {
  public:
   enum class Detail : std::uint8_t { none, spans, steps };
@@ -18,21 +18,21 @@ class BlockWatcher {
   virtual ~BlockWatcher() = default;
   virtual Detail wants(int /*warp*/) const { return Detail::none; }
   virtual void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& detail) = 0;
-  /// The mbarrier wait that ended the warp's last chunk has given up.
+  /// Called when the mbarrier wait that ended the warp's last chunk has failed.
   virtual void on_failed_wait(int /*warp*/) {}
 };
 
-/// As with a TraceSource, calls for different SMs or clusters may overlap.
+/// Observes a launch. As with a TraceSource, calls for different SMs or clusters may be concurrent.
 class Watcher {
  public:
   virtual ~Watcher() = default;
   /// `source` lasts until the launch ends.
   virtual void on_source(const TraceSource& source) = 0;
-  /// Null if it has no interest in this block.
+  /// An observer for this block, or null to ignore it.
   virtual std::unique_ptr<BlockWatcher> watch(std::uint64_t /*block*/, int /*sm*/) { return {}; }
 };
 
-/// A watcher throws this when it has seen enough.
+/// Thrown by a watcher to end the launch early.
 struct SeenEnough {};
 
 /// Session::run(), with the watchers seeing the launch's events.

@@ -13,7 +13,7 @@ namespace {
 /// The tracks that follow those of the sub-cores' tensor cores.
 enum OtherUnit : std::uint8_t { kBanksTrack, kLoadsTrack, kCopiesTrack };
 
-/// Makes turns at a unit disjoint. The issue of a wgmma overlaps the work of earlier ones.
+/// Makes a unit's busy intervals disjoint. The issue of a wgmma overlaps the work of earlier ones.
 void remove_overlaps(std::vector<Span>& spans) {
   Cycle free = 0;
   for (Span& span : spans) {
@@ -84,7 +84,8 @@ void TimelineRecorder::add(std::vector<Span>& spans, Span span) {
   span.from = std::max(span.from, timeline_.from);
   if (span.from >= std::min(span.until, timeline_.until)) return;
   spans.push_back(span);
-  // Stalls may be told early or late. An issue is told in its own cycle, so it is where to end.
+  // Stalls may be reported early or late, but an issue is reported in its own cycle, so the window
+  // ends at an issue.
   if (room_ > 0) --room_;
   if (room_ == 0 && span.reason == Stall::selected && span.until == span.from + 1)
     timeline_.until = std::min(timeline_.until, span.until);

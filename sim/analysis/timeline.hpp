@@ -10,11 +10,11 @@
 
 namespace hgemmsim::analysis {
 
-/// Cycles count from the end of the launch overhead. `until` is left out.
+/// A half-open interval of cycles, counted from the end of the launch overhead.
 struct Span {
   Cycle from = 0, until = 0;
   std::uint32_t pc = 0;
-  Stall reason = Stall::selected;  ///< Only of a warp's span.
+  Stall reason = Stall::selected;  ///< Meaningful only in a warp's track.
 };
 
 /// A warp, from its start to its end. Its spans leave no gap.
@@ -27,7 +27,7 @@ struct WarpTrack {
 
 struct UnitTrack {
   std::string name;
-  bool overlaps = false;  ///< Its spans are things in flight, not turns at a unit.
+  bool overlaps = false;  ///< The spans are operations in flight, not busy intervals.
   std::vector<Span> spans;
 };
 
@@ -38,11 +38,11 @@ using GroupCycles = std::array<std::uint64_t, kStallGroups.size()>;
 struct Timeline {
   int sm = 0;
   Cycle from = 0, until = 0;
-  Cycle end = 0;  ///< Of the SM's last warp.
+  Cycle end = 0;  ///< The cycle at which the SM's last warp ends.
   std::vector<WarpTrack> warps;
-  std::vector<UnitTrack> units;  ///< Those that did something.
+  std::vector<UnitTrack> units;  ///< Only the units that were used.
 
-  /// The SM's whole time, whatever the window, in equal bins.
+  /// The bin width of the overview, which covers the SM's whole run whatever the window.
   Cycle bin_cycles = 1;
   std::vector<GroupCycles> bins;
 };
@@ -50,7 +50,7 @@ struct Timeline {
 struct TimelineWindow {
   int sm = 0;
   Cycle from = 0, cycles = kNever;
-  std::size_t most_spans = 0;  ///< The window ends early when it holds so many.
+  std::size_t most_spans = 0;  ///< The window ends early at this many spans.
 };
 
 class TimelineRecorder final : public Watcher, public SmObserver {
@@ -58,7 +58,7 @@ class TimelineRecorder final : public Watcher, public SmObserver {
   /// Makes itself the observer in `timing`. The run must also have it as a watcher.
   TimelineRecorder(const GpuConfig& gpu, TimingOptions& timing, const TimelineWindow& window);
 
-  /// Throws InputError if no warp was in the window.
+  /// Returns the recorded timeline. Throws InputError if no warp was in the window.
   Timeline finish();
 
   void on_source(const TraceSource& source) override { program_ = &source.program(); }

@@ -87,8 +87,7 @@ class ExpressionParser {
       : text_(trim(text)), rest_(text_), params_(params), where_(where) {}
 
   Number parse() {
-    constexpr std::size_t kMaxLength =
-        1000;  // The length limit also bounds the parser's recursion.
+    constexpr std::size_t kMaxLength = 1000;  // This also bounds the parser's recursion.
     if (text_.size() > kMaxLength)
       throw InputError(where_, fmt::format("an expression is over {} characters", kMaxLength));
     if (!parse_integer(text_) && text_.find_first_of(".eE") != std::string_view::npos) {

@@ -24,7 +24,7 @@ KernelText from_listing(StoredListing listing, Isa isa) {
   return code;
 }
 
-/// What messages call the PTX: a text compiled from the source is in no file.
+/// The name of the PTX in messages. PTX compiled from the source has no file of its own.
 std::string ptx_name(const Workload& workload) {
   return workload.source.string() + (workload.source_kind == SourceKind::ptx ? "" : " (PTX)");
 }
@@ -42,7 +42,8 @@ std::string source_as_ptx(const Workload& workload, const std::string& target) {
   return source_text(workload);
 }
 
-/// PTX runs on later GPUs too, so an earlier target's will do when none can be compiled.
+/// The stored PTX for this GPU. PTX is forward compatible, so an earlier target's is used if none
+/// can be compiled.
 std::optional<StoredListing> find_ptx_listing(const Workload& workload, const IsaConfig& isa) {
   std::optional<StoredListing> listing = find_listing(workload, isa.target, Isa::ptx);
   if (listing || !workload.built_in || find_tool("nvcc")) return listing;
@@ -67,7 +68,7 @@ KernelText load_sass_text(const Workload& workload, const std::string& target) {
           workload.source.string() + " (SASS)"};
 }
 
-/// SASS, or with a warning the PTX, if a tool that leads from one to the other is missing or fails.
+/// Loads SASS. Falls back to PTX, with a warning, if ptxas or nvdisasm is missing or fails.
 KernelText load_sass_or_ptx(const Workload& workload, const IsaConfig& isa) {
   // A source that does not compile has no PTX either, so its error is reported as it is.
   const bool is_stored = find_ptx_listing(workload, isa).has_value();

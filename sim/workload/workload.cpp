@@ -129,7 +129,7 @@ void read_code(const YamlValue& root, Workload& workload) {
     workload.features.push_back(read_feature(item));
 }
 
-/// Applies an override kernel=NAME, and returns the others.
+/// Applies a kernel=NAME override, and returns the remaining overrides.
 std::vector<std::string> take_kernel_choice(const std::vector<std::string>& overrides,
                                             Workload& workload) {
   constexpr std::string_view kPrefix = "kernel=";

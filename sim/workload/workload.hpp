@@ -31,8 +31,8 @@ struct BufferSpec {
   std::uint64_t seed = 0;
   std::filesystem::path file;
   std::span<const std::byte> contents;  ///< For Init::memory: the caller's array.
-  std::uint64_t address = 0;  ///< On the simulated GPU. Unmapped space lies on both sides.
-  std::string variable;       ///< The __device__ or __constant__ variable that it is, if any.
+  std::uint64_t address = 0;  ///< Simulated device address. Unmapped space lies on both sides.
+  std::string variable;       ///< The __device__ or __constant__ variable that it holds, if any.
   bool holds_addresses = false;
 
   std::uint64_t elements() const;
@@ -42,8 +42,8 @@ struct BufferSpec {
 struct TensorMapSpec {
   std::string name;
   std::size_t buffer = 0;
-  TensorMap map;              ///< Its address counts from the buffer's start.
-  std::uint64_t address = 0;  ///< Of the map itself, for a kernel that takes a pointer to it.
+  TensorMap map;              ///< The map's address is an offset into the buffer.
+  std::uint64_t address = 0;  ///< The descriptor's address, for a kernel that takes a pointer.
 };
 
 struct Argument {
@@ -53,10 +53,10 @@ struct Argument {
   Location where;
   std::string text;
   Number number;
-  std::size_t index = 0;         ///< Of the buffer or the tensor map.
-  std::uint32_t bytes = 0;       ///< 0 if the kernel's parameter decides.
+  std::size_t index = 0;         ///< Index of the buffer or the tensor map.
+  std::uint32_t bytes = 0;       ///< Size; 0 to use the kernel parameter's size.
   std::uint64_t offset = 0;      ///< Added to a buffer's address.
-  std::vector<Argument> fields;  ///< Of a structure.
+  std::vector<Argument> fields;  ///< The fields, if the argument is a struct.
 };
 
 /// A matrix, or one for each batch, in Workload::buffers[buffer].
@@ -73,14 +73,14 @@ struct Gemm {
   double alpha = 1, beta = 0;
   std::uint64_t batches = 1, m = 0, n = 0, k = 0;
 
-  /// Counting a multiply-add as two.
+  /// Floating-point operations, counting a multiply-add as two.
   double operations() const { return 2.0 * batches * m * n * k; }
 };
 
 enum class SourceKind : std::uint8_t { cuda, ptx, cubin, sass };
 
 struct Workload {
-  std::string name;  ///< The file's, without folder and extension.
+  std::string name;  ///< The file name, without folder and extension.
   std::filesystem::path file;
   bool built_in = false;
   bool has_in_memory_inputs = false;  ///< So `file` does not describe the whole launch.
@@ -93,7 +93,7 @@ struct Workload {
   Location kernel_where;
   bool kernel_overridden = false;
   std::vector<std::string> flags;
-  std::vector<Feature> features;  ///< What the GPU must have.
+  std::vector<Feature> features;  ///< Features that the GPU must have.
 
   std::vector<WorkloadParam> params;   ///< In file order, overrides applied.
   std::vector<std::string> overrides;  ///< As given to load_workload().
@@ -110,7 +110,7 @@ struct Workload {
 
   /// "M=512 N=512 K=512".
   std::string params_text() const;
-  /// Throws InputError, naming the nearest, if there is no such buffer.
+  /// The named buffer's index. Throws InputError, suggesting a similar name, if there is none.
   std::size_t buffer_index(std::string_view buffer_name) const;
 };
 
@@ -143,11 +143,11 @@ void add_compiler_flags(Workload& workload, const std::vector<std::string>& flag
 /// "M,N,K", "MxNxK" or one size for all three, as the overrides of M, N and K.
 std::vector<std::string> mnk_overrides(std::string_view sizes);
 
-/// The names of the workloads in kernels/, from the foot of the ladder up.
+/// The names of the workloads in kernels/, from the simplest to the most optimised.
 std::vector<std::string> built_in_kernels();
 /// The other built-in workloads: lessons/NAME in kernels/ and corpus/NAME in validate/.
 std::vector<std::string> collection_kernels();
-/// In any letter case, and with `_` for `-`.
+/// Whether `name` is a built-in kernel, ignoring letter case and treating `_` as `-`.
 bool is_built_in_kernel(std::string_view name);
 
 }  // namespace hgemmsim

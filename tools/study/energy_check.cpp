@@ -37,7 +37,7 @@ std::vector<PowerCase> simulate_power_cases(const Measurements& measurements, co
   return cases;
 }
 
-// Coordinate descent: each step puts one coefficient at its best, given the others.
+// Coordinate descent: each step optimises one coefficient with the others held fixed.
 EnergyConfig fit_energy(const std::vector<PowerCase>& cases, double idle_watts) {
   constexpr int kSweeps = 20'000;
   EnergyConfig fitted{.idle_watts = idle_watts};

@@ -7,17 +7,17 @@
 #include "sim/report/energy.hpp"
 #include "validate/measurements.hpp"
 
-// The estimate of energy beside the power that a real board drew.
+// Compares the energy model with the measured power of a real board.
 namespace hgemmsim::study {
 
 struct PowerCase {
   std::string label, kernel;
   PowerReading measured;
-  double simulated_us = 0;        ///< Back to back.
-  std::vector<EnergyTerm> terms;  ///< Of the simulated launch, over that time.
+  double simulated_us = 0;        ///< Time of one of several back-to-back launches.
+  std::vector<EnergyTerm> terms;  ///< The simulated launch's energy terms.
 
   double estimated_uj(const EnergyConfig& coefficients) const;
-  /// How far that is from the measured energy of a launch: 0.1 for a tenth too much.
+  /// The model's relative error against the measured energy of a launch: 0.1 is 10% too high.
   double error(const EnergyConfig& coefficients) const;
 };
 
@@ -25,8 +25,8 @@ struct PowerCase {
 std::vector<PowerCase> simulate_power_cases(const Measurements& measurements, const GpuConfig& gpu,
                                             const TimingOptions& options);
 
-/// The coefficients, none negative, with the least squared relative error. The measured times are
-/// used, so that they do not make up for errors of timing.
+/// Fits non-negative coefficients by least squares of the relative error. The fit uses measured
+/// times, so that the coefficients do not compensate for timing errors.
 EnergyConfig fit_energy(const std::vector<PowerCase>& cases, double idle_watts);
 
 /// For each case, its error under a fit to the other kernels' cases.

@@ -9,27 +9,27 @@
 
 namespace hgemmsim::study {
 
-/// A point, and how the process that simulates it is to go about it. No result depends on the rest.
+/// A point, and options for the worker that simulates it. The options do not affect the result.
 struct Task {
   Point point;
   int threads = 1;
   double timeout_seconds = 0;  ///< 0 for none.
-  /// Points whose warps do the same have the same name here. Empty if too few do to record a trace.
+  /// Shared by points that have the same trace. Empty if too few do for recording to pay off.
   std::string trace_name;
-  std::string trace_file;  ///< Replayed if it is there.
-  bool records = false;    ///< Otherwise it is to be made.
+  std::string trace_file;  ///< The trace to replay, if the file exists.
+  bool records = false;    ///< Whether to record the trace if it does not exist.
   bool shows_progress = false;
 };
 
 std::string task_line(const Task& task);
-/// Throws InputError.
+/// Parses a serialised task. Throws InputError.
 Task parse_task(std::string_view line);
 
-/// Simulates in this process. What goes wrong is told in the result, not thrown.
+/// Simulates the task in this process. Errors are returned in the result, not thrown.
 Result perform(const Task& task, const ProgressListener& progress = {});
 
-/// Whether this key can change only when things happen, and never what a warp does, unless the
-/// kernel itself looks at the time. A key that is not known to be such is taken not to be.
+/// Whether this key affects only timing and never the trace, unless the kernel reads the clock. An
+/// unknown key is assumed to affect the trace.
 bool only_changes_timing(std::string_view key);
 
 }  // namespace hgemmsim::study

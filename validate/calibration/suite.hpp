@@ -15,16 +15,16 @@ namespace hgemmsim {
 struct Microbenchmark {
   enum class Source : std::uint8_t {
     slowest,    ///< The largest element of the buffer `cycles`.
-    mean,       ///< The mean of those that are not 0.
-    element,    ///< One of them.
-    queued_ns,  ///< The time of a launch among others.
+    mean,       ///< The mean of the non-zero elements of `cycles`.
+    element,    ///< One element of `cycles`.
+    queued_ns,  ///< The time of one of several back-to-back launches.
     profiler,   ///< The cycles or a counter of a launch on its own.
   };
 
   std::string topic;
-  std::string name;  ///< Its workload, parameters and reading, which identify it in a file.
+  std::string name;  ///< The workload, parameters and reading; the key in a readings file.
   Case launch;
-  double steps = 1;  ///< What was read is divided by this.
+  double steps = 1;  ///< The raw reading is divided by this.
   Source source = Source::slowest;
   std::size_t element = 0;
   CacheState state = CacheState::cold;
@@ -35,8 +35,8 @@ struct Microbenchmark {
   double read_from(const Buffer& cycles) const;
 };
 
-/// Those whose topic, name or key contains one of `words`; all if there are none. Throws InputError
-/// if none does.
+/// The benchmarks whose topic, name or key contains one of `words`, or all if `words` is empty.
+/// Throws InputError if none matches.
 std::vector<Microbenchmark> load_microbenchmarks(const std::vector<std::string>& words);
 
 /// The reading that the simulator gives.

@@ -17,7 +17,7 @@ namespace {
 constexpr int kSmClock = 1;  // nvmlClockType_t.
 constexpr double kSettlingSeconds = 0.25;
 constexpr double kLongestCounterStep = 3;
-/// Enough that the host's pause after each batch costs under a percent of the time.
+/// Batches are long enough that the host's pause after each costs under 1% of the time.
 constexpr int kLaunchesInBatch = 100, kBatchesInFlight = 4;
 
 std::string nvml_name() {
@@ -51,7 +51,7 @@ PowerMeter::PowerMeter(const RealGpu& gpu, double seconds)
     call("nvmlDeviceGetHandleByIndex_v2", 0U, &device_);
 }
 
-/// The counter moves only about ten times a second, so a reading is taken just as it does.
+/// Waits for the energy counter's next update, which comes only about ten times a second.
 PowerMeter::Step PowerMeter::next_step() const {
   const auto millijoules = [this] {
     std::uint64_t count = 0;
