@@ -116,7 +116,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
     history.deferred_program = std::make_shared<const Program>(program);
   if (history.deferred_program == nullptr) deferred_.execute_all();
   const bool passes = options_.filter.passes(number, function.name);
-  Request request{program, launch, history, record, passes, digest(history)};
+  CurrentLaunch current{program, launch, history, record, passes, digest(history)};
 
   // A launch that is selected by its number is always timed, so that it gets its own report.
   const bool must_time = options_.time_every_launch || (passes && !options_.filter.numbers.empty());
@@ -124,23 +124,23 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   effects_.printed.clear();
   effects_.hazards.clear();
   try {
-    if (must_time || timing == history.timings.end() || !reuse(request, timing->second)) {
+    if (must_time || timing == history.timings.end() || !reuse(current, timing->second)) {
       if (passes && !options_.capture_folder.empty()) {
         capture_launch(options_.capture_folder / launch_name(number, function.name), function,
                        launch, memory_);
       }
-      timing = history.timings.insert_or_assign(previous_, simulate(request)).first;
+      timing = history.timings.insert_or_assign(previous_, simulate(current)).first;
     }
   } catch (const KernelFault&) {
     printed += effects_.printed;
-    warn_of_hazards(request);
-    warn_of_lost_results(request);
+    warn_of_hazards(current);
+    warn_of_lost_results(current);
     flush_caches();
     throw;
   }
   printed += history.printed;
-  warn_of_hazards(request);
-  warn_of_lost_results(request);
+  warn_of_hazards(current);
+  warn_of_lost_results(current);
   if (history.deferred_program != nullptr) {
     deferred_.add(history.deferred_program, launch, timing->second.task.slots);
     ++journal_.launches_without_values;
@@ -157,31 +157,31 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   return task;
 }
 
-void Launcher::warn_of_hazards(const Request& request) {
-  const std::string& kernel = request.record.kernel;
+void Launcher::warn_of_hazards(const CurrentLaunch& current) {
+  const std::string& kernel = current.record.kernel;
   for (const Hazard& hazard : effects_.hazards) {
     const std::string place =
         fmt::format("{} {} {}", kernel, hazard_name(hazard.kind), hazard.access.pc);
     if (!journal_.told.insert(place).second) continue;
-    const HazardWords words = hazard_words(hazard, request.program, request.launch);
-    spdlog::warn("launch {} ({}): {}. {} {}", request.record.number, short_kernel_name(kernel),
+    const HazardWords words = hazard_words(hazard, current.program, current.launch);
+    spdlog::warn("launch {} ({}): {}. {} {}", current.record.number, short_kernel_name(kernel),
                  words.title, with_plain_names(words.detail), words.advice);
   }
 }
 
-void Launcher::warn_of_lost_results(const Request& request) {
-  if (!options_.run.timing_only || request.history.deferred_program != nullptr) return;
-  std::vector<Allocation*> used = pointed_to(request.launch.arguments, memory_);
-  for (const Address address : request.history.touched) used.push_back(memory_.find(address));
+void Launcher::warn_of_lost_results(const CurrentLaunch& current) {
+  if (!options_.run.timing_only || current.history.deferred_program != nullptr) return;
+  std::vector<Allocation*> used = pointed_to(current.launch.arguments, memory_);
+  for (const Address address : current.history.touched) used.push_back(memory_.find(address));
   const auto lost = std::ranges::find_if(used, [](const Allocation* allocation) {
     return allocation != nullptr && allocation->results == Allocation::Results::lost;
   });
-  if (lost == used.end() || !journal_.told.insert("lost results " + request.record.kernel).second)
+  if (lost == used.end() || !journal_.told.insert("lost results " + current.record.kernel).second)
     return;
   spdlog::warn(
       "launch {} ({}): its time may be wrong. Its addresses or branches depend on memory, and {} "
       "may lack the results of an earlier launch; run without --timing-only to compute them",
-      request.record.number, short_kernel_name(request.record.kernel), (*lost)->name);
+      current.record.number, short_kernel_name(current.record.kernel), (*lost)->name);
 }
 
 void Launcher::flush_caches() {
@@ -216,43 +216,43 @@ std::optional<std::size_t> Launcher::digest(const History& history) {
   return hash;
 }
 
-bool Launcher::reuse(Request& request, const Timing& earlier) {
-  History& history = request.history;
+bool Launcher::reuse(CurrentLaunch& current, const Timing& earlier) {
+  History& history = current.history;
   if (history.deferred_program != nullptr && !history.needs_timing) {
-    request.record.effort = Effort::repeated;
+    current.record.effort = Effort::repeated;
     return true;
   }
-  const bool same_contents = request.contents && request.contents == earlier.contents;
+  const bool same_contents = current.contents && current.contents == earlier.contents;
   const bool may_differ = history.needs_timing || history.is_data_dependent;
-  if (request.contents && request.contents == history.fixed_point &&
+  if (current.contents && current.contents == history.fixed_point &&
       (same_contents || !may_differ)) {
-    request.record.effort = Effort::repeated;
+    current.record.effort = Effort::repeated;
     return true;
   }
   if (history.needs_timing) return false;
   if (may_differ && !same_contents) {
-    if (!takes_same_paths(request, earlier)) return false;
+    if (!takes_same_paths(current, earlier)) return false;
   } else {
-    execute(request, allocations_for(request.launch, memory_),
+    execute(current, allocations_for(current.launch, memory_),
             [&](TraceSource& source) { run_untimed(source, earlier.task.slots); });
   }
-  request.record.effort = Effort::executed;
+  current.record.effort = Effort::executed;
   return true;
 }
 
 /// Executes the launch untimed, and rolls it back unless its path digest equals that of `earlier`.
-bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
-  History& history = request.history;
-  if (history.paths_differ || !request.contents) return false;
+bool Launcher::takes_same_paths(CurrentLaunch& current, const Timing& earlier) {
+  History& history = current.history;
+  if (history.paths_differ || !current.contents) return false;
   std::vector<Allocation*> allocations;
   std::vector<SavedAllocation> saved;
   for (const Address address : history.touched)
     saved.emplace_back(*allocations.emplace_back(memory_.find(address)));
   try {
-    execute(request, allocations, [&](TraceSource& source) {
-      request.paths = run_and_digest_paths(source, earlier.task.slots);
+    execute(current, allocations, [&](TraceSource& source) {
+      current.paths = run_and_digest_paths(source, earlier.task.slots);
     });
-    if (request.paths == earlier.paths) return true;
+    if (current.paths == earlier.paths) return true;
     history.paths_differ = earlier.paths.has_value();
   } catch (const KernelFault&) {
     // The fault may only be an access to an allocation that was not saved.
@@ -262,15 +262,15 @@ bool Launcher::takes_same_paths(Request& request, const Timing& earlier) {
   return false;
 }
 
-Statistics Launcher::time_and_report(const Request& request,
+Statistics Launcher::time_and_report(const CurrentLaunch& current,
                                      const std::vector<Allocation*>& allocations) {
-  const std::string name = launch_name(request.record.number, request.record.kernel);
+  const std::string name = launch_name(current.record.number, current.record.kernel);
   RunRequest run{
-      LiveLaunch{name, &request.program, request.launch, regions_of(allocations), &effects_},
+      LiveLaunch{name, &current.program, current.launch, regions_of(allocations), &effects_},
       options_.run};
-  run.options.timing_only = request.history.deferred_program != nullptr;
+  run.options.timing_only = current.history.deferred_program != nullptr;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);
-  const bool has_page = request.is_chosen && options_.make_pages;
+  const bool has_page = current.is_chosen && options_.make_pages;
   analysis::Profile profile;
   try {
     profile = has_page ? analysis::profile_launch(session_, run, {.for_page = true})
@@ -279,20 +279,20 @@ Statistics Launcher::time_and_report(const Request& request,
     throw failure_from(error, Error::not_supported);
   }
   run.options.progress = {};
-  if (request.is_chosen && options_.on_report)
+  if (current.is_chosen && options_.on_report)
     options_.on_report(profile.run.report, has_page ? analysis::profile_page(profile) : "");
   return std::move(profile.run.report.statistics);
 }
 
-Launcher::Timing Launcher::simulate(Request& request) {
+Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   constexpr std::uint64_t kMinDigestBytes = 1 << 20;
   constexpr std::uint64_t kBytesPerInstruction = 256;
-  const auto& [program, launch, history, record, is_chosen, contents, paths] = request;
+  const auto& [program, launch, history, record, is_chosen, contents, paths] = current;
   const GpuConfig& gpu = options_.gpu;
   if (is_chosen) ++journal_.chosen_launches;
   const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
-  const Statistics statistics = time_and_report(request, allocations);
-  if (history.deferred_program == nullptr) record_effects(request, allocations);
+  const Statistics statistics = time_and_report(current, allocations);
+  if (history.deferred_program == nullptr) record_effects(current, allocations);
 
   if (history.timings.empty()) {
     const std::uint64_t longest =
@@ -313,22 +313,22 @@ Launcher::Timing Launcher::simulate(Request& request) {
   return {record, std::move(task), contents, paths};
 }
 
-void Launcher::execute(Request& request, const std::vector<Allocation*>& allocations,
+void Launcher::execute(CurrentLaunch& current, const std::vector<Allocation*>& allocations,
                        const std::function<void(TraceSource&)>& drive) {
   std::unique_ptr<TraceSource> executor;
   try {
-    executor = make_executor(request.program, request.launch, regions_of(allocations), options_.gpu,
+    executor = make_executor(current.program, current.launch, regions_of(allocations), options_.gpu,
                              options_.run.checks ? Values::checked : Values::all, &effects_);
   } catch (const InputError& error) {
     throw failure_from(error, Error::not_supported);
   }
   drive(*executor);
   executor.reset();
-  record_effects(request, allocations);
+  record_effects(current, allocations);
 }
 
-void Launcher::record_effects(Request& request, const std::vector<Allocation*>& allocations) {
-  History& history = request.history;
+void Launcher::record_effects(CurrentLaunch& current, const std::vector<Allocation*>& allocations) {
+  History& history = current.history;
   std::vector<Address> touched;
   for (std::size_t i = 0; i < allocations.size(); ++i) {
     if (!effects_.touched[i]) continue;
@@ -336,10 +336,10 @@ void Launcher::record_effects(Request& request, const std::vector<Allocation*>& 
     allocations[i]->known_digest.reset();
   }
   // The digest is void if it covered other allocations than this execution accessed.
-  if (touched != std::exchange(history.touched, touched)) request.contents.reset();
+  if (touched != std::exchange(history.touched, touched)) current.contents.reset();
   history.printed = effects_.printed;
   history.fixed_point =
-      request.contents && request.contents == digest(history) ? request.contents : std::nullopt;
+      current.contents && current.contents == digest(history) ? current.contents : std::nullopt;
 }
 
 }  // namespace hgemmsim::cuda

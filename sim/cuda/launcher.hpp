@@ -58,7 +58,8 @@ class Launcher {
     /// Keyed by the preceding launch, which decides what the caches hold.
     std::map<const History*, Timing> timings;
   };
-  struct Request {
+  /// The launch that run() is handling. `contents` and `paths` are digests, as in Timing.
+  struct CurrentLaunch {
     const Program& program;
     const Launch& launch;
     History& history;
@@ -73,20 +74,21 @@ class Launcher {
   std::optional<std::size_t> digest(const History& history);
   /// Computes the launch's values without timing it. Returns false if the time of `earlier` may not
   /// apply.
-  bool reuse(Request& request, const Timing& earlier);
-  bool takes_same_paths(Request& request, const Timing& earlier);
-  Timing simulate(Request& request);
+  bool reuse(CurrentLaunch& current, const Timing& earlier);
+  bool takes_same_paths(CurrentLaunch& current, const Timing& earlier);
+  Timing simulate(CurrentLaunch& current);
   /// Times the launch in the session, and passes its report on if the filter chooses it.
-  Statistics time_and_report(const Request& request, const std::vector<Allocation*>& allocations);
+  Statistics time_and_report(const CurrentLaunch& current,
+                             const std::vector<Allocation*>& allocations);
   /// Warns, once for each kernel, if the launch depends on values that --timing-only has lost.
-  void warn_of_lost_results(const Request& request);
+  void warn_of_lost_results(const CurrentLaunch& current);
   /// Warns of the last execution's hazards, once for each kernel, kind and instruction.
-  void warn_of_hazards(const Request& request);
+  void warn_of_hazards(const CurrentLaunch& current);
   /// Computes the launch's values without timing it. `drive` runs the executor to its end.
-  void execute(Request& request, const std::vector<Allocation*>& allocations,
+  void execute(CurrentLaunch& current, const std::vector<Allocation*>& allocations,
                const std::function<void(TraceSource&)>& drive);
   /// Updates the launch's history from the effects of the execution that has just ended.
-  void record_effects(Request& request, const std::vector<Allocation*>& allocations);
+  void record_effects(CurrentLaunch& current, const std::vector<Allocation*>& allocations);
 
   const ExecOptions& options_;
   Journal& journal_;

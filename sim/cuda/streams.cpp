@@ -14,15 +14,15 @@ void add_missing(std::vector<T>& to, const std::vector<T>& more) {
   }
 }
 
-[[noreturn]] void spoil(StreamCapture& recording, Error error) {
-  recording.is_spoilt = true;
+[[noreturn]] void invalidate_capture(StreamCapture& recording, Error error) {
+  recording.is_invalidated = true;
   throw Failure{error};
 }
 
 /// Whether the position belongs to a capture. Fails if that capture has been invalidated.
 bool is_recording(const Position& position) {
   if (!position.is_captured()) return false;
-  require(!position.recording->is_spoilt, Error::stream_capture_invalidated);
+  require(!position.recording->is_invalidated, Error::stream_capture_invalidated);
   return true;
 }
 
@@ -50,7 +50,7 @@ Stream& Streams::create(bool blocks, int priority) {
 
 void Streams::destroy(Stream& stream) {
   if (stream.end.is_captured()) {
-    stream.end.recording->is_spoilt = true;
+    stream.end.recording->is_invalidated = true;
     stream.end.recording->is_over = stream.end.recording->origin == &stream;
   }
   // A destroyed stream's work continues, and the default stream still waits for it.
@@ -75,7 +75,8 @@ std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
   }
   for (auto& [number, other] : streams_) {
     if (!other.blocks) continue;
-    if (other.end.is_captured()) spoil(*other.end.recording, Error::stream_capture_implicit);
+    if (other.end.is_captured())
+      invalidate_capture(*other.end.recording, Error::stream_capture_implicit);
     add_missing(tasks, other.end.tasks);
   }
   std::erase_if(destroyed_stream_tasks_,
@@ -122,7 +123,8 @@ bool Streams::submit(Stream& stream, Work work) {
 }
 
 void Streams::launch(Stream& stream, GraphInstance& instance) {
-  if (is_recording(stream.end)) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+  if (is_recording(stream.end))
+    invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
   std::vector<Timeline::Id> before = predecessors(stream);
   add_missing(before, instance.last_launch);
   spend(host_.call_ns * kMicrosecondsPerNanosecond);
@@ -160,23 +162,26 @@ void Streams::wait_for(Stream& stream, const Event& event) {
   if (!is_recording(awaited)) {
     require(awaited.recording == nullptr);
     if (is_recording(end) && !awaited.tasks.empty())
-      spoil(*end.recording, Error::stream_capture_isolation);
+      invalidate_capture(*end.recording, Error::stream_capture_isolation);
     add_missing(end.tasks, awaited.tasks);
     return;
   }
-  if (&stream == &legacy_) spoil(*awaited.recording, Error::stream_capture_implicit);
+  if (&stream == &legacy_) invalidate_capture(*awaited.recording, Error::stream_capture_implicit);
   if (!end.is_captured()) end = {end.tasks, awaited.recording};
-  if (end.recording != awaited.recording) spoil(*end.recording, Error::stream_capture_merge);
+  if (end.recording != awaited.recording)
+    invalidate_capture(*end.recording, Error::stream_capture_merge);
   add_missing(end.nodes, awaited.nodes);
 }
 
 std::vector<Timeline::Id> Streams::pending(Stream& stream) {
-  if (stream.end.is_captured()) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+  if (stream.end.is_captured())
+    invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
   return predecessors(stream);
 }
 
 std::vector<Timeline::Id> Streams::pending(const Event& event) {
-  if (event.position.is_captured()) spoil(*event.position.recording, Error::captured_event);
+  if (event.position.is_captured())
+    invalidate_capture(*event.position.recording, Error::captured_event);
   require(event.position.recording == nullptr);
   return event.position.tasks;
 }
@@ -193,7 +198,8 @@ void Streams::await_idle() {
 
 void Streams::synchronise_all() {
   for (auto& [number, stream] : streams_) {
-    if (stream.end.is_captured()) spoil(*stream.end.recording, Error::stream_capture_unsupported);
+    if (stream.end.is_captured())
+      invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
   }
   await_idle();
 }
@@ -251,11 +257,11 @@ void Streams::begin_capture(Stream& stream, CaptureMode mode, Word thread) {
 Graph Streams::end_capture(Stream& stream, Word thread) {
   require(stream.end.is_captured(), Error::illegal_state);
   StreamCapture& recording = *stream.end.recording;
-  if (recording.origin != &stream) spoil(recording, Error::stream_capture_unmatched);
+  if (recording.origin != &stream) invalidate_capture(recording, Error::stream_capture_unmatched);
   require(recording.mode == CaptureMode::relaxed || recording.thread == thread,
           Error::stream_capture_wrong_thread);
   recording.is_over = true;
-  require(!recording.is_spoilt, Error::stream_capture_invalidated);
+  require(!recording.is_invalidated, Error::stream_capture_invalidated);
   require(all_lead_to(recording.graph, stream.end.nodes), Error::stream_capture_unjoined);
   return std::move(recording.graph);
 }
@@ -267,7 +273,7 @@ void Streams::refuse_during_capture(Word thread, CaptureMode mode) {
     StreamCapture& recording = *stream.end.recording;
     if (recording.thread == thread ? recording.mode != CaptureMode::relaxed
                                    : mode == CaptureMode::global && recording.mode == mode)
-      spoil(recording, Error::stream_capture_unsupported);
+      invalidate_capture(recording, Error::stream_capture_unsupported);
   }
 }
 

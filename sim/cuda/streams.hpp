@@ -19,7 +19,7 @@ struct StreamCapture {
   CaptureMode mode = CaptureMode::global;
   Word thread = 0;
   Handle id = 0;
-  bool is_spoilt = false, is_over = false;
+  bool is_invalidated = false, is_over = false;
 };
 
 /// A position in a stream: the tasks that must finish before it is reached. During a capture, these

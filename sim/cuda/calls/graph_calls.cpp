@@ -11,7 +11,7 @@ int capture_status(Call& call, const Stream& stream) {
   require(&stream != &call.streams.legacy() || !call.streams.captures_blocking_stream(),
           Error::stream_capture_implicit);
   if (!stream.end.is_captured()) return 0;
-  return stream.end.recording->is_spoilt ? 2 : 1;
+  return stream.end.recording->is_invalidated ? 2 : 1;
 }
 
 std::size_t node_index(const Graph& graph, Handle handle) {
