@@ -184,8 +184,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                                         with_commas(kMaxBlocks)));
   }
   try {
-    if (source.recurses)
-      program.local_bytes = ptx::build_stack(function, frame, program.local_bytes);
+    if (source.recurses) ptx::build_stack(function, frame, program);
     compile(function, entry, gpu, registers, program);
   } catch (const ptx::TooManyLiveRegisters&) {
     throw InputError(

@@ -55,8 +55,8 @@ void read_module_attributes(const Listing& listing, Program& program) {
   });
   // For a kernel that recurses, some releases of ptxas give this, and others the kernel's own
   // frame.
-  if (program.local_bytes == kUnknownStackBytes)
-    program.local_bytes = std::max(frame_bytes, kDefaultStackBytes);
+  const bool recurses = program.local_bytes == kUnknownStackBytes;
+  if (recurses) program.local_bytes = std::max(frame_bytes, kDefaultStackBytes);
   if (program.registers == 0) {
     throw InputError(listing.at(0),
                      "its .nv.info section gives no register count for " + program.name);
@@ -65,6 +65,7 @@ void read_module_attributes(const Listing& listing, Program& program) {
     throw InputError(listing.at(0), program.name + " needs a stack of over 512 KiB");
   }
   program.local_bytes = round_up(program.local_bytes, 16U);
+  if (recurses) program.default_stack_bytes = program.local_bytes;
 }
 
 /// The compiler cannot bound the stack of recursive or indirect calls; the driver's default serves.
@@ -76,8 +77,9 @@ void allow_for_deep_calls(Program& program) {
     uses_stack |= instruction.address.space == Space::local;
     may_recurse |= instruction.opcode == Opcode::call && instruction.target <= pc;
   }
-  if (uses_stack && may_recurse)
-    program.local_bytes = std::max(program.local_bytes, kDefaultStackBytes);
+  if (!uses_stack || !may_recurse) return;
+  program.local_bytes = std::max(program.local_bytes, kDefaultStackBytes);
+  program.default_stack_bytes = program.local_bytes;
 }
 
 /// `word(i)` reads the attribute's value.

@@ -69,10 +69,11 @@ void save_or_restore(Builder& build, bool saves, const Operands& registers, Addr
 
 }  // namespace
 
-std::uint32_t build_stack(Function& function, const Operand& frame, std::uint32_t local_bytes) {
+void build_stack(Function& function, const Operand& frame, Program& program) {
   std::map<std::uint32_t, Operands> kept = solve_caller_saved(function, frame);
-  const Address area{
-      .space = Space::local, .base = frame, .offset = round_up(local_bytes, kFrameAlignment)};
+  const Address area{.space = Space::local,
+                     .base = frame,
+                     .offset = round_up(program.local_bytes, kFrameAlignment)};
   std::uint64_t frame_bytes = area.offset;
   for (const auto& [number, registers] : kept) {
     std::uint64_t end = area.offset;
@@ -94,7 +95,9 @@ std::uint32_t build_stack(Function& function, const Operand& frame, std::uint32_
       node = block.nodes.erase(node);
     }
   }
-  return std::min(frame_bytes * kMaxRecursionDepth, kMaxLocalBytes);
+  program.frame_bytes = std::min(frame_bytes, kMaxLocalBytes);
+  program.local_bytes = std::min(frame_bytes * kMaxRecursionDepth, kMaxLocalBytes);
+  program.default_stack_bytes = program.local_bytes;
 }
 
 }  // namespace hgemmsim::ptx
