@@ -30,6 +30,7 @@ constexpr std::array<std::pair<std::string_view, SpecialRegister>, 16> kSpecialR
 Operand special_source(std::string_view name, std::uint8_t words) {
   // SR_LMEMHIOFF is the lowest address of the stack.
   if (name == "SRZ" || name == "SR_LMEMHIOFF") return Operand::immediate(0, words);
+  if (name == "SR_SWINLO") return Operand::immediate(kSharedWindow & UINT32_MAX);
   if (name == "SR_SWINHI") return Operand::immediate(kSharedWindow >> 32);
   for (const auto& [spelling, special] : kSpecialRegisters) {
     if (name == spelling) return Operand::special(special, words);
