@@ -8,7 +8,7 @@ using testing::Not;
 
 /// A report without what tells a replay from a direct run.
 nlohmann::json figures_of(nlohmann::json report) {
-  for (const char* key : {"workload", "mode", "check"}) report.erase(key);
+  for (const char* key : {"workload", "mode", "check", "hazards"}) report.erase(key);
   return report;
 }
 
