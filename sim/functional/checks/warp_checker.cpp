@@ -7,6 +7,19 @@
 #include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim::functional {
+namespace {
+
+/// How many of an instruction's sources, from the first, must be defined.
+std::size_t checked_sources(const Instruction& instruction) {
+  // The routine and printf's two pointers. Only a failed assert, which faults, takes more.
+  constexpr std::size_t kPrintSources = 5;
+  const std::size_t all = instruction.sources.size();
+  if (instruction.opcode == Opcode::system_call) return std::min(all, kPrintSources);
+  // A second source of a cp.async repeats its address.
+  return instruction.opcode == Opcode::cp_async ? std::min<std::size_t>(all, 1) : all;
+}
+
+}  // namespace
 
 void WarpChecker::reset(const CheckedProgram* code, const StepPool& pool, Frame& frame,
                         LaneMask lanes) {
@@ -103,12 +116,10 @@ void WarpChecker::follow_inputs() {
   if (role != Role::copies)
     check_address(now.address, matrices == 0 ? frame_->enabled : low_bits(8 * matrices));
 
-  // The second source of a cp.async repeats its address, and is skipped. The loop runs backwards so
-  // that `origin_` ends as that of the first undefined source.
+  // Going backwards leaves the origin of the first undefined source.
   LaneMask lanes = 0;
-  for (std::size_t i = now.sources.size(); i-- > 0;) {
-    if (role != Role::copies || i == 0) lanes |= find_undefined(now.sources[i], frame_->enabled);
-  }
+  for (std::size_t i = checked_sources(now); i-- > 0;)
+    lanes |= find_undefined(now.sources[i], frame_->enabled);
   if (lanes == 0) return;
   if (role == Role::branches) return follow_branch(lanes, origin_);
   if (role == Role::controls || role == Role::copies) {
