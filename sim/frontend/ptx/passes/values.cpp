@@ -11,15 +11,19 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// A register that may be read before it is written starts as zero.
+/// Defines each register that may be read before it is written. One of the kernel's own becomes a
+/// copy of a register that nothing writes, so that the hazard checks see the read. One that
+/// lowering added, such as the frame pointer, starts as zero.
 void define_on_entry(Function& function) {
   const Liveness liveness(function);
   Nodes& nodes = function.blocks[0].nodes;
   const Node origin = nodes.empty() ? Node() : nodes.front();
   Builder build(function, nodes, nodes.begin(), origin);
   for (const RegisterId id : liveness.on_entry(0)) {
-    const Operand undefined = function.operand(id);
-    build.copy(undefined, Operand::immediate(0, undefined.words));
+    const Operand live = function.operand(id);
+    build.copy(live, function.registers[id].declared
+                         ? function.add_register({.bits = function.registers[id].bits})
+                         : Operand::immediate(0, live.words));
   }
 }
 

@@ -6,7 +6,8 @@
 #include "sim/frontend/ptx/ir/function.hpp"
 
 // Static single assignment, with copies in place of phi nodes. Each register is one of two kinds:
-// - A value has one unguarded definition, which runs before all its readers.
+// - A value has one unguarded definition, which runs before all its readers, or none if the kernel
+//   reads it without having written it.
 // - A joined register carries one of several values to a point where paths meet, or past a guarded
 //   node. Only one node reads it: a copy into a value, just after that point.
 namespace hgemmsim::ptx {
