@@ -116,7 +116,8 @@ TEST_F(PlainRun, FindsEachMissingWaitOfTheLadder) {
 }
 
 TEST_F(PlainRun, ExplainsAWrongProductByTheRaceCheck) {
-  EXPECT_THAT(after_mutation("tiled", "bar.sync 0;", 1), ElementsAre("write_after_read"));
+  EXPECT_THAT(after_mutation("tiled", "bar.sync 0;", 1),
+              ElementsAre("read_after_write", "write_after_read"));
 }
 
 TEST_F(PlainRun, ReportsTheSameOnAnyNumberOfThreadsAndNothingWithoutChecks) {

@@ -18,7 +18,7 @@ class FallbackToPtx : public Cli {
 };
 
 TEST_F(FallbackToPtx, IsAnnouncedOnceByEachCommand) {
-  const std::string workload = workload_for("count_to");
+  const std::string workload = workload_for("if_else");
   for (const Words& command : {Words{"run"}, Words{"run", "--warm"}, Words{"profile"},
                                Words{"occupancy"}, Words{"sweep", "--vary", "sm.count=1,2,3"}}) {
     const Words line = Words{"HGEMMSIM_NVDISASM=none", "hgemmsim"} + command + Words{workload};
