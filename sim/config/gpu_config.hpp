@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/features.hpp"
+#include "sim/isa/features.hpp"
 #include "sim/isa/instruction.hpp"
 
 // The description of a GPU. keys.def declares most fields, with their units, ranges and meanings.

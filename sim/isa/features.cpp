@@ -1,4 +1,4 @@
-#include "sim/config/features.hpp"
+#include "sim/isa/features.hpp"
 
 #include "sim/isa/operand_access.hpp"
 
