@@ -70,7 +70,10 @@ Measurement parse_measurement(const nlohmann::json& json, const fs::path& file) 
 }  // namespace
 
 std::string DeviceInfo::target() const {
-  return fmt::format("sm_{}{}", compute_capability, compute_capability >= 90 ? "a" : "");
+  if (const Target* known = find_target(compute_capability)) return std::string(known->name);
+  // A GPU newer than the table has architecture-specific instructions, as its last row does.
+  const bool is_newer = compute_capability > kTargets.back().compute_capability;
+  return fmt::format("sm_{}{}", compute_capability, is_newer ? "a" : "");
 }
 
 std::vector<std::string> DeviceInfo::differences_from(const GpuConfig& gpu) const {

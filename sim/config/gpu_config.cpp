@@ -1,8 +1,8 @@
 #include "sim/config/gpu_config.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "sim/base/error.hpp"
 #include "sim/base/lanes.hpp"
 
 namespace hgemmsim {
@@ -18,7 +18,11 @@ bool IsaConfig::has(Feature feature) const {
   return std::find(features.begin(), features.end(), feature) != features.end();
 }
 
-int IsaConfig::version() const { return std::atoi(target.c_str() + (target.find('_') + 1)); }
+const Target& IsaConfig::target_traits() const {
+  const Target* found = find_target(version());
+  if (found == nullptr) throw InputError("isa.target is '" + target + "', which is unknown");
+  return *found;
+}
 
 double peak_tensor_tflops(const GpuConfig& gpu) {
   const TensorConfig& tensor = gpu.datapath.tensor;

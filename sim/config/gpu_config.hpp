@@ -7,6 +7,7 @@
 
 #include "sim/isa/features.hpp"
 #include "sim/isa/instruction.hpp"
+#include "sim/isa/targets.hpp"
 
 // The description of a GPU. keys.def declares most fields, with their units, ranges and meanings.
 namespace hgemmsim {
@@ -30,7 +31,9 @@ struct IsaConfig {
   bool has(Feature feature) const;
   bool takes_sass() const { return target.starts_with("sm_"); }
   /// 90 for "sm_90a".
-  int version() const;
+  int version() const { return compute_capability_of(target); }
+  /// The row of targets.def. load_gpu() has checked that there is one.
+  const Target& target_traits() const;
 };
 
 struct PipeConfig {

@@ -14,12 +14,10 @@ std::optional<BrokenRule> find_broken_rule(const GpuConfig& gpu) {
   const auto require = [&](bool holds, std::vector<std::string> keys, std::string message) {
     if (!holds && !broken) broken = {std::move(keys), std::move(message)};
   };
-  constexpr std::array kTargets = {"sm_75",      "sm_80",      "sm_86",      "sm_89",
-                                   "sm_90a",     "compute_75", "compute_80", "compute_86",
-                                   "compute_89", "compute_90a"};
-  require(std::count(kTargets.begin(), kTargets.end(), gpu.isa.target) == 1, {"isa.target"},
+  const std::vector<std::string> targets = described_target_names();
+  require(std::ranges::count(targets, gpu.isa.target) == 1, {"isa.target"},
           fmt::format("isa.target is '{}', but must be one of {}", gpu.isa.target,
-                      fmt::join(kTargets, ", ")));
+                      fmt::join(targets, ", ")));
 
   const SmConfig& sm = gpu.sm;
   require(sm.max_warps % sm.sub_cores == 0 && sm.max_warps / sm.sub_cores <= kMaxSubCoreWarps,

@@ -61,7 +61,7 @@ Task CommandProcessor::task_for(const KernelWork& work) {
     const Program& program = work.function->program();
     const bool lacks_barrier = !work.launch.is_cooperative &&
                                error_of_fault(fault) == Error::launch_failure &&
-                               reads_driver_word(program, grid_workspace_word(program));
+                               uses_grid_workspace(program);
     spdlog::error("launch {}: {}{}", journal_.launches.size(), with_plain_names(fault.what()),
                   lacks_barrier
                       ? "\nThe kernel uses the grid's barrier, which traps unless it is launched "

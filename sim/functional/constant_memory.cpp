@@ -11,7 +11,7 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// The words that only sm_90 has: the cluster's extents, and where the parameters are.
+/// The words of Abi::has_cluster_words: the cluster's extents, and the parameters' generic address.
 void add_cluster_words(const Program& program, const Launch& launch, std::map<U64, U32>& words) {
   const Dim3& size = launch.cluster;
   const Dim3 clusters = cluster_grid(launch);
@@ -40,9 +40,8 @@ void add_cluster_words(const Program& program, const Launch& launch, std::map<U6
 std::map<U64, U32> driver_words(const Program& program, const Launch& launch,
                                 const GpuConfig& gpu) {
   if (program.isa != Isa::sass) return {};
-  // Every global access names a memory descriptor, which lies just below the parameters on sm_90.
-  const U64 descriptor = program.parameter_base > 0x208 ? 0x208 : 0x118;
-  const U64 variables = program.parameter_base > 0x208 ? 0xd0 : 0x50;
+  const U64 descriptor = abi_of(program).memory_descriptor_word;
+  const U64 variables = abi_of(program).constant_variables_word;
   return {{0x00, launch.block.x},
           {0x04, launch.block.y},
           {0x08, launch.block.z},
@@ -68,14 +67,15 @@ ConstantMemory::ConstantMemory(const Program& program, const Launch& launch, con
     : banks_(program.constant_banks),
       parameter_base_(program.parameter_base),
       driver_words_(driver_words(program, launch, gpu)) {
-  if (program.isa == Isa::sass && gpu.isa.version() >= 90)
+  const Abi& abi = abi_of(program);
+  if (abi.has_cluster_words)
     add_cluster_words(program, launch, driver_words_);
-  driver_words_[group_scratch_word(program)] =
+  driver_words_[abi.group_scratch_word] =
       program.shared_base + group_scratch_offset(program, launch);
   // Cooperative groups trap at the grid's barrier if this address is null.
   const U64 workspace = launch.is_cooperative ? kGridWorkspace : 0;
-  driver_words_[grid_workspace_word(program)] = workspace >> 32;
-  driver_words_[grid_workspace_word(program) + 4] = static_cast<U32>(workspace);
+  driver_words_[abi.grid_workspace_word] = workspace >> 32;
+  driver_words_[abi.grid_workspace_word + 4] = static_cast<U32>(workspace);
   std::vector<std::byte>& zero = banks_[0];
   zero.assign(parameter_base_ + launch.arguments.size(), {});
   std::ranges::copy(launch.arguments, zero.begin() + parameter_base_);

@@ -348,10 +348,9 @@ void decode_stmatrix(StepBuilder& b, std::vector<Slot>& in) {
 
 }  // namespace
 
-bool decode_access(StepBuilder& b, bool move_data) {
+void decode_access(StepBuilder& b, bool move_data) {
   const Instruction& instruction = b.instruction;
   const Address& form = instruction.address;
-  if (!accesses_memory(instruction.opcode)) return false;
   require(
       std::has_single_bit(instruction.access_bytes) && instruction.access_bytes <= kGranuleBytes,
       "an access has 1, 2, 4, 8 or 16 bytes");
@@ -377,7 +376,6 @@ bool decode_access(StepBuilder& b, bool move_data) {
   } else {
     decode_ldmatrix(b, in);
   }
-  return true;
 }
 
 }  // namespace hgemmsim::functional

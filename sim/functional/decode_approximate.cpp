@@ -110,16 +110,14 @@ void decode_double_estimate(StepBuilder& b) {
 
 }  // namespace
 
-bool decode_approximate(StepBuilder& b) {
+void decode_special_function(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
   const auto* function = std::ranges::find(kApproximations, opcode, &Approximation::opcode);
   const bool may_be_exact = opcode == Opcode::rcp || opcode == Opcode::sqrt;
-  if (function == kApproximations.end() || (may_be_exact && !b.modifiers.approximate)) return false;
-  if (type == Type::f64) {
-    decode_double_estimate(b);
-    return true;
-  }
+  if (may_be_exact && !b.modifiers.approximate) return decode_float(b);
+  require(function != kApproximations.end(), kWrongType);
+  if (type == Type::f64) return decode_double_estimate(b);
   require(type == Type::f32 || (is_half(type) && function->of_halves != nullptr), kWrongType);
   Slot argument = b.source(0);
   if ((opcode == Opcode::sin || opcode == Opcode::cos) && !b.modifiers.wrap) {
@@ -128,7 +126,6 @@ bool decode_approximate(StepBuilder& b) {
   }
   b.emit(is_half(type) ? function->of_halves : function->of_single, {b.destination(0, 1)},
          {argument});
-  return true;
 }
 
 }  // namespace hgemmsim::functional

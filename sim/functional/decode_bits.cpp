@@ -89,13 +89,13 @@ void decode_pair_shift(StepBuilder& b, bool left) {
 
 }  // namespace
 
-bool decode_bits(StepBuilder& b) {
+void decode_bits(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
+  if (type == Type::pred) return decode_predicate_logic(b);
   if (const auto* rule = std::ranges::find(kBitRules, opcode, &BitRule::opcode);
       rule != kBitRules.end()) {
-    decode_by_rule(b, *rule);
-    return true;
+    return decode_by_rule(b, *rule);
   }
   switch (opcode) {
     case Opcode::bit_not:
@@ -114,9 +114,8 @@ bool decode_bits(StepBuilder& b) {
                {b.compute(kFindBit.of(type), {b.source(0)}), b.constant(type_bits(type) - 1)});
       break;
     default:
-      return false;
+      throw Unsupported{kWrongType};
   }
-  return true;
 }
 
 }  // namespace hgemmsim::functional

@@ -167,7 +167,7 @@ void emit_with_results(StepBuilder& b, StepFunction function, StepBuilder::Slots
 
 }  // namespace
 
-bool decode_collective(StepBuilder& b) {
+void decode_collective(StepBuilder& b) {
   const Type type = b.instruction.type;
   const auto word = [&](int i) { return b.source(i, Type::u32); };
   switch (b.instruction.opcode) {
@@ -202,9 +202,8 @@ bool decode_collective(StepBuilder& b) {
       decode_mma(b);
       break;
     default:
-      return false;
+      throw Unsupported{kWrongType};
   }
-  return true;
 }
 
 }  // namespace hgemmsim::functional

@@ -194,9 +194,28 @@ void emit_integer_conversion(StepBuilder& b, Slot result, Slot value) {
   }
 }
 
+}  // namespace
+
+Slot float_source(StepBuilder& b, std::size_t source, Type type) {
+  return flushed(b, b.source(source, type), type);
+}
+
+Slot widen_half(StepBuilder& b, Slot packed, Type type, int half) {
+  return b.compute(is_bfloat(type) ? LaneOp::from_bf16 : LaneOp::from_f16,
+                   {packed, b.constant(16 * half)});
+}
+
+void decode_float(StepBuilder& b) {
+  const auto* rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
+  require(rule != kFloatRules.end() && is_float(b.instruction.type), kWrongType);
+  decode_arithmetic(b, *rule);
+}
+
 void decode_conversion(StepBuilder& b) {
   const Type to = b.instruction.type;
   const Type from = b.instruction.source_type;
+  if (is_float8_pair(to)) return emit_pair_conversion(b, b.destination(0, 1));
+  require(!is_integer_pair(to), kWrongType);
   require(type_bytes(to) > 0 && type_bytes(from) > 0 && (is_packed(to) || !is_packed(from)),
           kWrongType);
   // Only single precision is flushed.
@@ -223,28 +242,6 @@ void decode_conversion(StepBuilder& b) {
     emit_general_conversion(b, result, value);
   }
   adjust_result(b, result, b.modifiers.flush_to_zero && to == Type::f32);
-}
-
-}  // namespace
-
-Slot float_source(StepBuilder& b, std::size_t source, Type type) {
-  return flushed(b, b.source(source, type), type);
-}
-
-Slot widen_half(StepBuilder& b, Slot packed, Type type, int half) {
-  return b.compute(is_bfloat(type) ? LaneOp::from_bf16 : LaneOp::from_f16,
-                   {packed, b.constant(16 * half)});
-}
-
-bool decode_float(StepBuilder& b) {
-  if (b.instruction.opcode == Opcode::cvt) {
-    decode_conversion(b);
-    return true;
-  }
-  const auto* rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
-  if (rule == kFloatRules.end() || !is_float(b.instruction.type)) return false;
-  decode_arithmetic(b, *rule);
-  return true;
 }
 
 }  // namespace hgemmsim::functional

@@ -169,9 +169,11 @@ Slot integer_extreme(StepBuilder& b, Type type, bool greatest, Slot x, Slot y) {
   return b.compute(kSelect.of(type), {x, y, wins});
 }
 
-bool decode_integer(StepBuilder& b) {
+void decode_integer(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
+  if (type == Type::pred) return decode_predicate_logic(b);
+  if (is_integer_pair(type)) return decode_integer_pair(b);
   const int words = type_words(type);
   switch (opcode) {
     case Opcode::mov:
@@ -220,9 +222,8 @@ bool decode_integer(StepBuilder& b) {
       decode_imad(b);
       break;
     default:
-      return false;
+      throw Unsupported{kWrongType};
   }
-  return true;
 }
 
 }  // namespace hgemmsim::functional

@@ -89,16 +89,6 @@ Slot integer_half(StepBuilder& b, int half) {
   return b.modifiers.relu ? integer_extreme(b, Type::s32, true, result, b.constant(0)) : result;
 }
 
-bool decode_integer_pair(StepBuilder& b) {
-  using enum Opcode;
-  const Type type = b.instruction.type;
-  if (type != Type::u16x2 && type != Type::s16x2) return false;
-  constexpr std::array kPaired = {add, min, max, add_min, add_max};
-  require(std::ranges::count(kPaired, b.instruction.opcode) != 0, kWrongType);
-  b.finish(LaneOp::move32, {with_field(b, integer_half(b, 0), 1, 16, integer_half(b, 1))});
-  return true;
-}
-
 /// The width of each of the two values that a conversion packs.
 int packed_bits(const Instruction& cvt) {
   return cvt.opcode == Opcode::cvt_pack ? type_bits(cvt.type) : type_bits(cvt.type) / 2;
@@ -125,8 +115,6 @@ void convert_pair(const Step& step, Frame& frame) {
   });
 }
 
-bool is_float8_pair(Type type) { return type == Type::e4m3x2 || type == Type::e5m2x2; }
-
 }  // namespace
 
 void emit_pair_conversion(StepBuilder& b, Slot result) {
@@ -140,32 +128,32 @@ void emit_pair_conversion(StepBuilder& b, Slot result) {
          {high, low, b.has_source(rest) ? b.source(rest, Type::u32) : b.constant(0)});
 }
 
-bool decode_packed(StepBuilder& b) {
+void decode_packed(StepBuilder& b) {
   const Type type = b.instruction.type;
   switch (b.instruction.opcode) {
     case Opcode::dp4a:
+      return decode_dot_product(b, 4);
     case Opcode::dp2a:
-      decode_dot_product(b, b.instruction.opcode == Opcode::dp4a ? 4 : 2);
-      return true;
+      return decode_dot_product(b, 2);
     case Opcode::prmt:
-      if (b.has_source(3)) decode_permute_by_mode(b);
-      return b.has_source(3);
+      return b.has_source(3) ? decode_permute_by_mode(b) : decode_bits(b);
     case Opcode::sad:
-      decode_sad(b);
-      return true;
+      return decode_sad(b);
     case Opcode::sad4:
-      decode_sad4(b);
-      return true;
+      return decode_sad4(b);
     case Opcode::cvt_pack:
       require(!is_float(type) && type_bits(type) > 0 && type_bits(type) <= 16, kWrongType);
-      emit_pair_conversion(b, b.destination(0, 1));
-      return true;
-    case Opcode::cvt:
-      if (is_float8_pair(type)) emit_pair_conversion(b, b.destination(0, 1));
-      return is_float8_pair(type);
+      return emit_pair_conversion(b, b.destination(0, 1));
     default:
-      return decode_integer_pair(b);
+      throw Unsupported{kWrongType};
   }
+}
+
+void decode_integer_pair(StepBuilder& b) {
+  using enum Opcode;
+  constexpr std::array kPaired = {add, min, max, add_min, add_max};
+  require(std::ranges::count(kPaired, b.instruction.opcode) != 0, kWrongType);
+  b.finish(LaneOp::move32, {with_field(b, integer_half(b, 0), 1, 16, integer_half(b, 1))});
 }
 
 }  // namespace hgemmsim::functional

@@ -174,29 +174,9 @@ void decode_r2p(StepBuilder& b) {
   }
 }
 
-bool decode_predicate_logic(StepBuilder& b) {
-  struct Rule {
-    Opcode opcode;
-    int sources;
-    U32 table;
-  };
-  constexpr std::array kRules = {Rule{Opcode::mov, 1, kTableA},
-                                 Rule{Opcode::bit_not, 1, ~kTableA},
-                                 Rule{Opcode::bit_and, 2, kTableA & kTableB},
-                                 Rule{Opcode::bit_or, 2, kTableA | kTableB},
-                                 Rule{Opcode::bit_xor, 2, kTableA ^ kTableB},
-                                 Rule{Opcode::selp, 3, (kTableA & kTableC) | (kTableB & ~kTableC)}};
-  const auto* rule = std::ranges::find(kRules, b.instruction.opcode, &Rule::opcode);
-  if (rule == kRules.end()) return false;
-  std::array<Slot, 3> in{};
-  for (int i = 0; i < rule->sources; ++i) in[i] = b.predicate(b.operand(i));
-  b.emit_logic(b.predicate_destination(0), in[0], in[1], in[2], rule->table);
-  return true;
-}
-
 }  // namespace
 
-bool decode_predicate(StepBuilder& b) {
+void decode_predicate(StepBuilder& b) {
   switch (b.instruction.opcode) {
     case Opcode::setp:
     case Opcode::setp_high:
@@ -225,9 +205,27 @@ bool decode_predicate(StepBuilder& b) {
              {b.source(0, Type::f32), b.source(1, Type::f32)});
       break;
     default:
-      return b.instruction.type == Type::pred && decode_predicate_logic(b);
+      throw Unsupported{kWrongType};
   }
-  return true;
+}
+
+void decode_predicate_logic(StepBuilder& b) {
+  struct Rule {
+    Opcode opcode;
+    int sources;
+    U32 table;
+  };
+  constexpr std::array kRules = {Rule{Opcode::mov, 1, kTableA},
+                                 Rule{Opcode::bit_not, 1, ~kTableA},
+                                 Rule{Opcode::bit_and, 2, kTableA & kTableB},
+                                 Rule{Opcode::bit_or, 2, kTableA | kTableB},
+                                 Rule{Opcode::bit_xor, 2, kTableA ^ kTableB},
+                                 Rule{Opcode::selp, 3, (kTableA & kTableC) | (kTableB & ~kTableC)}};
+  const auto* rule = std::ranges::find(kRules, b.instruction.opcode, &Rule::opcode);
+  require(rule != kRules.end(), kWrongType);
+  std::array<Slot, 3> in{};
+  for (int i = 0; i < rule->sources; ++i) in[i] = b.predicate(b.operand(i));
+  b.emit_logic(b.predicate_destination(0), in[0], in[1], in[2], rule->table);
 }
 
 }  // namespace hgemmsim::functional

@@ -17,14 +17,6 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// Whether the opcode affects only timing, and no value.
-bool has_no_effect(Opcode opcode) {
-  return opcode == Opcode::nop ||
-         (opcode >= Opcode::cp_async_commit && opcode <= Opcode::invalidate_l1);
-}
-
-bool is_control(Opcode opcode) { return opcode >= Opcode::bra && opcode != Opcode::bar_result; }
-
 std::uint16_t asynchronous_flags(Opcode opcode) {
   std::uint16_t flags = TraceEvent::signals;
   if (uses_mbarrier(opcode)) flags |= TraceEvent::has_addresses;
@@ -113,14 +105,39 @@ std::array<Slot, 3> control_operands(StepBuilder& b, std::size_t instructions) {
   }
 }
 
-void decode_effect(StepBuilder& b) {
-  if (b.instruction.opcode == Opcode::system_call) return decode_system_call(b);
-  if (has_no_effect(b.instruction.opcode)) return;
-  require(decode_access(b, true) || decode_collective(b) || decode_predicate(b) ||
-              decode_approximate(b) || decode_packed(b) || decode_float(b) || decode_integer(b) ||
-              decode_bits(b),
-          kWrongType);
-  b.broadcast_uniform_results();
+/// Runs the decoder that opcodes.def names. Unless its values are `needed`, a bulk copy or a wgmma
+/// only has its addresses checked.
+void run_decoder(StepBuilder& b, bool needed) {
+  switch (traits_of(b.instruction.opcode).decoder) {
+    case Decoder::none:
+      return;
+    case Decoder::arithmetic:
+      return is_float(b.instruction.type) ? decode_float(b) : decode_integer(b);
+    case Decoder::integer:
+      return decode_integer(b);
+    case Decoder::bits:
+      return decode_bits(b);
+    case Decoder::packed:
+      return decode_packed(b);
+    case Decoder::conversion:
+      return decode_conversion(b);
+    case Decoder::special_function:
+      return decode_special_function(b);
+    case Decoder::predicate:
+      return decode_predicate(b);
+    case Decoder::collective:
+      return decode_collective(b);
+    case Decoder::access:
+      return decode_access(b, true);
+    case Decoder::system_call:
+      return decode_system_call(b);
+    case Decoder::mbarrier:
+      return decode_mbarrier(b);
+    case Decoder::bulk_copy:
+      return decode_bulk_copy(b, needed);
+    case Decoder::wgmma:
+      return decode_wgmma(b, needed);
+  }
 }
 
 void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram& decoded) {
@@ -137,19 +154,18 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   decode_warp_rules(b);
   if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
   if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {
-    if (instruction.opcode == Opcode::wgmma) decode_wgmma(b, needed);
-    if (uses_mbarrier(instruction.opcode)) decode_mbarrier(b);
-    if (copies_in_bulk(instruction.opcode)) decode_bulk_copy(b, needed);
+    run_decoder(b, needed);
     decoded.details[pc].operands = control_operands(b, launch.program.instructions.size());
     op.end_step = steps.size();
     return;
   }
 
   const bool at_once = needed && op.kind != Op::Kind::deferred;
-  if (!at_once) decode_access(b, false);
+  if (!at_once && accesses_memory(instruction.opcode)) decode_access(b, false);
   const std::size_t checks_end = steps.size();
-  // Decoded even if it is not needed, so that the same programs are refused either way.
-  decode_effect(b);
+  // An instruction is decoded even if it is not needed, so that the same programs are refused either way.
+  run_decoder(b, needed);
+  b.broadcast_uniform_results();
   if (!needed) steps.resize(checks_end);
   op.end_step = at_once ? steps.size() : checks_end;
   decoded.details[pc].end_deferred_step = steps.size();

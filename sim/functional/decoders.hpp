@@ -3,19 +3,25 @@
 #include "sim/functional/step_builder.hpp"
 #include "sim/isa/types.hpp"
 
-// Each decoder emits the steps of a family of instructions, and returns false for any other.
+// Each decoder emits the steps of the operations whose rows in sim/isa/opcodes.def name it. It
+// throws Unsupported for a type or an operand that the operation does not take.
 namespace hgemmsim::functional {
 
-bool decode_integer(StepBuilder& b);
-bool decode_bits(StepBuilder& b);
-bool decode_float(StepBuilder& b);
-bool decode_approximate(StepBuilder& b);
-bool decode_packed(StepBuilder& b);
-bool decode_predicate(StepBuilder& b);
-bool decode_collective(StepBuilder& b);
+void decode_integer(StepBuilder& b);
+void decode_bits(StepBuilder& b);
+void decode_float(StepBuilder& b);
+void decode_conversion(StepBuilder& b);
+void decode_special_function(StepBuilder& b);
+void decode_packed(StepBuilder& b);
+void decode_predicate(StepBuilder& b);
+void decode_collective(StepBuilder& b);
 
-/// Emits steps that record and check an access's addresses, and with `move_data` also perform it.
-bool decode_access(StepBuilder& b, bool move_data);
+/// Records and checks the addresses of an access; with `move_data`, carries the access out too.
+void decode_access(StepBuilder& b, bool move_data);
+
+/// The forms of integer and bit operations whose type is pred, and u16x2 or s16x2.
+void decode_predicate_logic(StepBuilder& b);
+void decode_integer_pair(StepBuilder& b);
 
 /// The variants of an operation on integers. Narrower types use those of 32 bits.
 struct IntegerOps {

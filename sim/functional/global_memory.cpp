@@ -117,7 +117,7 @@ GlobalMemory::GlobalMemory(std::vector<MemoryRegion> regions, const Program& pro
     std::vector<std::byte>& data = variables_.emplace_back(constants->second);
     regions_.push_back({"of __constant__ variables", kConstantVariables, data.size(), data.data()});
   }
-  if (reads_driver_word(program, grid_workspace_word(program))) {
+  if (uses_grid_workspace(program)) {
     std::vector<std::byte>& data = variables_.emplace_back(kGridWorkspaceBytes);
     regions_.push_back({"of the grid's barrier", kGridWorkspace, data.size(), data.data()});
   }

@@ -90,7 +90,7 @@ class NeedAnalysis {
     const auto read = [&](const Operand& operand) { use(operand, instruction.guard, live); };
     // The sources of control instructions and copies are always needed: they determine the trace.
     const Opcode opcode = instruction.opcode;
-    if (needed || opcode >= Opcode::bra || opcode == Opcode::cp_async ||
+    if (needed || is_control(opcode) || opcode == Opcode::cp_async ||
         prefetches_tensor(instruction) || (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
       for_each_read(instruction, read);
     } else {

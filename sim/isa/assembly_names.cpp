@@ -4,47 +4,6 @@
 
 namespace hgemmsim::spelling {
 
-bool starts_with_result(Opcode opcode) {
-  using enum Opcode;
-  constexpr std::array kWithout = {nop,
-                                   st,
-                                   cp_async,
-                                   cp_async_commit,
-                                   stmatrix,
-                                   mbarrier_init,
-                                   mbarrier_arrive,
-                                   cp_bulk,
-                                   cp_tensor,
-                                   cp_bulk_commit,
-                                   cp_bulk_wait,
-                                   wgmma_commit,
-                                   wgmma_wait,
-                                   cluster_arrive,
-                                   cluster_wait,
-                                   setmaxnreg,
-                                   wait_counter,
-                                   fence,
-                                   invalidate_l1,
-                                   bra,
-                                   brx,
-                                   call,
-                                   ret,
-                                   exit,
-                                   trap,
-                                   bar_sync,
-                                   bar_arrive,
-                                   bar_red,
-                                   warp_sync,
-                                   converge_begin,
-                                   converge_wait,
-                                   converge_leave,
-                                   converge_save,
-                                   converge_restore,
-                                   yield,
-                                   nanosleep};
-  return std::ranges::find(kWithout, opcode) == kWithout.end();
-}
-
 int default_access_bytes(const Instruction& instruction) {
   const int element = type_bytes(instruction.type);
   const auto of_words = [&](const std::vector<Operand>& data) {

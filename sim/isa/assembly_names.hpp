@@ -19,7 +19,7 @@ constexpr auto names(Words... words) {
 }
 
 inline constexpr std::array kOpcodes = {
-#define HGEMMSIM_OPCODE(name, spelling) std::string_view(spelling),
+#define HGEMMSIM_OPCODE(name, spelling, ...) std::string_view(spelling),
 #include "sim/isa/opcodes.def"
 #undef HGEMMSIM_OPCODE
 };
@@ -120,10 +120,6 @@ auto types_in_order(Self& instruction) {
   return compares ? std::array{&instruction.source_type, &instruction.type}
                   : std::array{&instruction.type, &instruction.source_type};
 }
-
-/// Whether the first operand is the destination, or the destinations between braces. Other
-/// operations list any that they have in the annotation `writes`.
-bool starts_with_result(Opcode opcode);
 
 /// Whether the last operand is the target. Other operations have the annotation `target`.
 inline bool ends_with_target(Opcode opcode) {

@@ -128,7 +128,7 @@ class InstructionParser {
   }
 
   void read_operands() {
-    if (spelling::starts_with_result(instruction_.opcode)) {
+    if (traits_of(instruction_.opcode).starts_with_result) {
       require_operand("a destination");
       instruction_.destinations = spelling::read_operand_group(line_);
     }

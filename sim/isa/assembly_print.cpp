@@ -134,7 +134,7 @@ std::string control_text(const Control& control) {
 
 std::string instruction_text(const Instruction& instruction) {
   std::vector<std::string> operands;
-  if (spelling::starts_with_result(instruction.opcode))
+  if (traits_of(instruction.opcode).starts_with_result)
     operands.push_back(operand_group_text(instruction.destinations));
   for (const Address* address : {&instruction.copy_to, &instruction.address}) {
     if (address->space != Space::none) operands.push_back(address_text(*address));
@@ -154,7 +154,7 @@ std::string annotated_text(const Instruction& instruction) {
   const auto annotate = [&](bool needed, const char* key, const auto& value) {
     if (needed) text += fmt::format(" {}={}", key, value);
   };
-  annotate(!spelling::starts_with_result(instruction.opcode) && !instruction.destinations.empty(),
+  annotate(!traits_of(instruction.opcode).starts_with_result && !instruction.destinations.empty(),
            "writes", operand_group_text(instruction.destinations));
   annotate(!spelling::ends_with_target(instruction.opcode) && instruction.target != 0, "target",
            instruction.target);

@@ -9,7 +9,7 @@
 
 namespace hgemmsim {
 
-/// An optional family of instructions.
+/// An optional family of instructions. The key isa.features lists those that a GPU has.
 enum class Feature : std::uint8_t {
   mma_m8n8k4,
   mma_m16n8k8,
@@ -32,7 +32,7 @@ constexpr std::string_view feature_name(Feature feature) {
   return kFeatureNames[static_cast<int>(feature)];
 }
 
-/// What a GPU must have to run the instruction.
+/// The feature that a GPU needs to run the instruction, if any.
 std::optional<Feature> feature_of(const Instruction& instruction);
 
 }  // namespace hgemmsim

@@ -11,7 +11,7 @@ namespace hgemmsim {
 constexpr int kInstructionBytes = 16;
 
 enum class Opcode : std::uint8_t {
-#define HGEMMSIM_OPCODE(name, spelling) name,
+#define HGEMMSIM_OPCODE(name, ...) name,
 #include "sim/isa/opcodes.def"
 #undef HGEMMSIM_OPCODE
 };

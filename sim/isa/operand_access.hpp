@@ -1,12 +1,13 @@
 #pragma once
 
 #include "sim/isa/instruction.hpp"
+#include "sim/isa/opcode_traits.hpp"
 
 namespace hgemmsim {
 
 /// Whether instructions with this opcode have an address.
 constexpr bool accesses_memory(Opcode opcode) {
-  return opcode >= Opcode::ld && opcode <= Opcode::cp_async;
+  return class_of(opcode) == OpcodeClass::memory_access;
 }
 
 /// The matrices of an ldmatrix or an stmatrix, for each of which eight lanes give addresses.
@@ -19,19 +20,18 @@ constexpr bool multiplies_matrices(Opcode opcode) {
   return opcode == Opcode::mma || opcode == Opcode::wgmma;
 }
 
-/// Whether it belongs to mbarriers, bulk copies, wgmma, the cluster barrier or setmaxnreg. These
-/// read or write shared memory unseen, or wait for what does, so nothing that touches memory may
-/// move past them.
 constexpr bool is_asynchronous(Opcode opcode) {
-  return opcode >= Opcode::mbarrier_init && opcode <= Opcode::setmaxnreg;
+  return class_of(opcode) == OpcodeClass::asynchronous;
 }
+
+constexpr bool is_control(Opcode opcode) { return class_of(opcode) == OpcodeClass::control; }
 
 constexpr bool is_block_barrier(Opcode opcode) {
   return opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red;
 }
 
 constexpr bool uses_mbarrier(Opcode opcode) {
-  return opcode >= Opcode::mbarrier_init && opcode <= Opcode::mbarrier_test;
+  return traits_of(opcode).decoder == Decoder::mbarrier;
 }
 
 constexpr bool waits_for_mbarrier(Opcode opcode) {
@@ -45,7 +45,7 @@ constexpr int address_entries(Opcode opcode) {
 }
 
 constexpr bool copies_in_bulk(Opcode opcode) {
-  return opcode == Opcode::cp_bulk || opcode == Opcode::cp_tensor;
+  return traits_of(opcode).decoder == Decoder::bulk_copy;
 }
 
 /// Calls `visit` on each operand that the instruction reads: guard, sources and addresses.

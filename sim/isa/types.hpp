@@ -4,7 +4,7 @@
 
 namespace hgemmsim {
 
-/// The size of a value; 0 for none and what is smaller than a byte.
+/// The size of a value; 0 for Type::none and for types smaller than a byte.
 constexpr int type_bytes(Type type) {
   switch (type) {
     case Type::none:
@@ -40,19 +40,36 @@ constexpr int type_bits(Type type) {
 /// The registers that a value occupies.
 constexpr std::uint8_t type_words(Type type) { return type_bytes(type) == 8 ? 2 : 1; }
 
-constexpr bool is_integer(Type type) { return type >= Type::u8 && type <= Type::s64; }
-constexpr bool is_float(Type type) { return type >= Type::f16; }
+/// A scalar integer of at least a byte.
+constexpr bool is_integer(Type type) {
+  using enum Type;
+  return type == u8 || type == s8 || type == u16 || type == s16 || type == u32 || type == s32 ||
+         type == u64 || type == s64;
+}
+
+constexpr bool is_integer_pair(Type type) { return type == Type::u16x2 || type == Type::s16x2; }
 
 constexpr bool is_signed_integer(Type type) {
   return type == Type::s4 || type == Type::s8 || type == Type::s16 || type == Type::s32 ||
          type == Type::s64;
 }
 
-/// f16 or bf16, alone or packed.
-constexpr bool is_half(Type type) { return type >= Type::f16 && type <= Type::bf16x2; }
+/// Two f16 or two bf16 values in one register.
 constexpr bool is_packed(Type type) { return type == Type::f16x2 || type == Type::bf16x2; }
+/// f16 or bf16, alone or packed.
+constexpr bool is_half(Type type) {
+  return type == Type::f16 || type == Type::bf16 || is_packed(type);
+}
 
+constexpr bool is_float8_pair(Type type) { return type == Type::e4m3x2 || type == Type::e5m2x2; }
 /// e4m3 or e5m2, alone or packed.
-constexpr bool is_float8(Type type) { return type >= Type::e4m3; }
+constexpr bool is_float8(Type type) {
+  return type == Type::e4m3 || type == Type::e5m2 || is_float8_pair(type);
+}
+
+constexpr bool is_float(Type type) {
+  return is_half(type) || is_float8(type) || type == Type::tf32 || type == Type::f32 ||
+         type == Type::f64;
+}
 
 }  // namespace hgemmsim

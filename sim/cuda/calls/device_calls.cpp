@@ -100,7 +100,7 @@ int device_attribute(const GpuConfig& gpu, int attribute) {
                                         {111, p.reserved_shared_bytes},
                                         {115, p.memory_pools},
                                         {120, p.cluster_launch},
-                                        {126, compute_capability(gpu) >= 90 ? 4 : 1},
+                                        {126, gpu.isa.target_traits().memory_sync_domains},
                                         {127, gpu.isa.has(Feature::tma)}};
   const auto found = values.find(attribute);
   return found == values.end() ? 0 : static_cast<int>(found->second);

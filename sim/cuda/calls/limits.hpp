@@ -17,12 +17,12 @@ constexpr std::uint64_t kPitchUnit = 512;
 constexpr int kGreatestPriority = -5;
 constexpr std::uint64_t kMaxStackBytes = 512 << 10;
 
-/// From compute capability 8.0 on, lines can be asked to persist in L2. These limits are an H100's.
+/// The limits on lines that a program asks to persist in L2. They are an H100's.
 inline std::uint64_t max_access_window(const GpuConfig& gpu) {
-  return gpu.isa.version() >= 80 ? 128 << 20 : 0;
+  return gpu.isa.target_traits().has_persisting_l2 ? 128 << 20 : 0;
 }
 inline std::uint64_t max_persisting_bytes(const GpuConfig& gpu) {
-  return gpu.isa.version() >= 80 ? gpu.l2.bytes / 8 * 5 : 0;
+  return gpu.isa.target_traits().has_persisting_l2 ? gpu.l2.bytes / 8 * 5 : 0;
 }
 
 /// 70 for 7.0. Volta is described as taking the PTX of 7.5, the oldest that CUDA 13 makes. A

@@ -17,8 +17,6 @@ namespace hgemmsim {
 namespace {
 
 constexpr std::size_t kMaxBlocks = 10'000;
-/// Aligned for any parameter, since a tensor map is used where it lies.
-constexpr std::uint32_t kPtxParameterBase = 0x200;
 constexpr int kMaxThreadRegisters = 255;
 /// What ptxas counts beyond live values: the stack pointer, two it reserves, and alignment.
 constexpr int kOverheadRegisters = 4;
@@ -173,7 +171,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                   .max_threads = entry.max_threads,
                   .cluster = entry.cluster,
                   .directives = entry.directives,
-                  .parameter_base = kPtxParameterBase};
+                  .parameter_base = kPtxAbi.parameter_base};
   const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base, placed);
   auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa);
   refuse_unsupported(module, entry, refused, file, gpu);

@@ -35,28 +35,26 @@ std::vector<std::string> kernel_names(const Listing& listing) {
   return names;
 }
 
-/// Returns the target's version. Machine code runs on later GPUs of its own generation, unless its
+/// Machine code runs on later GPUs of its own generation, unless its
 /// target ends in a letter.
-int check_target(const Listing& listing, const GpuConfig& gpu) {
+void check_target(const Listing& listing, const GpuConfig& gpu) {
   const std::string_view target = listing.target().name;
   const Location where = listing.at(listing.target().line);
-  std::string_view digits = target;
-  const bool specific = consume_suffix(digits, "a");
-  const auto version = consume_prefix(digits, "sm_") ? parse_digits(digits, 10).value_or(0) : 0;
-  if (version < 75 || version > 90) {
-    throw InputError(where,
-                     fmt::format("SASS for {} cannot be read, only for sm_75 to sm_90a", target));
+  const bool specific = target.ends_with('a');
+  const int version = compute_capability_of(target);
+  if (!target.starts_with("sm_") || find_target(version) == nullptr) {
+    throw InputError(where, fmt::format("SASS for {} cannot be read, only for {} to {}", target,
+                                        kTargets.front().name, kTargets.back().name));
   }
   if (!gpu.isa.takes_sass()) {
     throw InputError(where,
                      fmt::format("this is SASS for {}, but {} takes only PTX", target, gpu.name));
   }
-  const std::uint64_t own = gpu.isa.version();
+  const int own = gpu.isa.version();
   if (specific ? target != gpu.isa.target : version / 10 != own / 10 || version > own) {
     throw InputError(where, fmt::format("this is SASS for {}, but {} runs code for {}", target,
                                         gpu.name, gpu.isa.target));
   }
-  return version;
 }
 
 void translate_code(const Listing& listing, const CodeSection& code, const GpuConfig& gpu,
@@ -147,7 +145,7 @@ std::vector<DeviceVariable> sass_variables(std::string_view listing, const std::
 Program read_sass(std::string_view listing, const std::string& file, const std::string& kernel,
                   const GpuConfig& gpu, std::uint64_t variable_base) {
   const sass::Listing parsed(listing, file);
-  const int version = sass::check_target(parsed, gpu);
+  sass::check_target(parsed, gpu);
   const sass::Section* section = parsed.find(std::string(sass::kCodePrefix) + kernel);
   if (section == nullptr) {
     throw InputError(parsed.at(0),
@@ -164,7 +162,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
                   .listing_file = file};
   sass::apply_relocations(parsed, kernel, variable_base, code);
   sass::translate_code(parsed, code, gpu, program);
-  sass::read_resources(parsed, version, variable_base, program);
+  sass::read_resources(parsed, variable_base, program);
   sass::number_registers(program);
   sass::mark_unaligned_barriers(program);
   program.code_hash = sass::hash_code(parsed, code, kernel);

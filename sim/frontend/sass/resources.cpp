@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/base/numbers.hpp"
+#include "sim/isa/targets.hpp"
 
 namespace hgemmsim::sass {
 namespace {
@@ -186,17 +187,17 @@ std::vector<DeviceVariable> read_variables(const Listing& listing, std::uint64_t
   return variables;
 }
 
-void read_resources(const Listing& listing, int version, std::uint64_t variable_base,
+void read_resources(const Listing& listing, std::uint64_t variable_base,
                     Program& program) {
-  program.parameter_base = version >= 90 ? 0x210 : 0x160;
+  program.parameter_base = abi_of(program).parameter_base;
   read_module_attributes(listing, program);
   allow_for_deep_calls(program);
   read_kernel_attributes(listing, program);
   read_constant_banks(
       listing, read_device_variables(listing, variable_base, program.device_variables), program);
 
-  // From sm_90 on, the section and the code's addresses count the system's part as well.
-  program.shared_base = version >= 90 ? 1024 : 0;
+  // The section's size and the code's addresses include the system's shared memory, if any.
+  program.shared_base = abi_of(program).shared_base;
   const std::uint32_t shared = listing.data(".nv.shared." + program.name).bytes.size();
   program.static_shared_bytes = shared - std::min(shared, program.shared_base);
 }

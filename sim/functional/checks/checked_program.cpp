@@ -32,12 +32,10 @@ Role role_of(const Instruction& instruction) {
       return Role::wgmma;
     case Opcode::bra:
       return Role::branches;
-    case Opcode::bar_result:
-      return Role::computes;
     case Opcode::system_call:
       return Role::controls;
     default:
-      return instruction.opcode >= Opcode::mbarrier_init ? Role::controls : Role::computes;
+      return is_asynchronous(instruction.opcode) || is_control(instruction.opcode) ? Role::controls : Role::computes;
   }
 }
 

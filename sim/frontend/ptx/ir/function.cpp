@@ -24,8 +24,7 @@ bool reads_clock(const Node& node) {
 }
 
 bool is_computation(const Node& node) {
-  // opcodes.def lists arithmetic first, then memory.
-  return node.opcode > Opcode::nop && node.opcode < Opcode::ld && !reads_clock(node);
+  return class_of(node.opcode) == OpcodeClass::computation && !reads_clock(node);
 }
 
 bool has_side_effect(const Node& node) {

@@ -26,16 +26,16 @@ bool reads_launch_constant(const Node& node) {
          name == dynamic_smem_size;
 }
 
-/// LEA.
+/// Whether ptxas compiles the multiply-add to LEA.
 bool shifts_and_adds(const Node& node) {
   return node.opcode == Opcode::mad && node.modifiers.product == Product::low &&
          is_immediate(node.sources[1]) && std::has_single_bit(node.sources[1].value);
 }
 
-/// F2FP, which came with sm_80.
+/// Whether ptxas compiles the conversion to F2FP.
 bool packs_one_half(const Node& node, const IsaConfig& isa) {
   return node.opcode == Opcode::cvt && is_half(node.type) && node.source_type == Type::f32 &&
-         node.modifiers.rounding == Rounding::nearest && isa.version() >= 80;
+         node.modifiers.rounding == Rounding::nearest && isa.target_traits().has_f2fp;
 }
 
 Pipe usual_pipe(const Node& node, const IsaConfig& isa) {
@@ -47,7 +47,7 @@ Pipe usual_pipe(const Node& node, const IsaConfig& isa) {
 /// A second pipe that ptxas uses for the same work; else the node's own.
 Pipe other_pipe(const Node& node, const IsaConfig& isa) {
   const bool plain = std::all_of(node.sources.begin(), node.sources.end(), is_plain);
-  const bool has_second_half_pipe = isa.version() == 80 || isa.version() >= 90;
+  const bool has_second_half_pipe = isa.target_traits().has_hfma2_mma;
   if (node.opcode == Opcode::fma && node.type == Type::f16x2 && plain && has_second_half_pipe) {
     return Pipe::fp16_mma;
   }
