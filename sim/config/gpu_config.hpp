@@ -9,7 +9,7 @@
 #include "sim/isa/instruction.hpp"
 #include "sim/isa/targets.hpp"
 
-// The description of a GPU. keys.def declares most fields, with their units, ranges and meanings.
+// The description of a GPU. keys.def gives the unit, range and meaning of every field.
 namespace hgemmsim {
 
 constexpr int kSectorBytes = 32;
@@ -18,28 +18,28 @@ constexpr int kMaxSubCoreWarps = 64;
 constexpr int kPortCount = 16;
 
 enum class DivergenceModel : std::uint8_t { stack, independent };
-/// A position in scheduler_names().
+/// An index into scheduler_names().
 enum class SchedulerPolicy : std::uint8_t {};
 
 struct IsaConfig {
   /// "sm_90a", or "compute_75" for a GPU that takes PTX alone.
   std::string target;
   std::vector<Feature> features;
-  /// The file of configs/compilers with the latencies that the compiler had in mind.
+  /// The file of configs/compilers with the latencies that the compiler assumes.
   std::string scheduled_for;
 
   bool has(Feature feature) const;
   bool takes_sass() const { return target.starts_with("sm_"); }
-  /// 90 for "sm_90a".
+  /// The compute capability of the target: 90 for "sm_90a".
   int version() const { return compute_capability_of(target); }
   /// The row of targets.def. load_gpu() has checked that there is one.
   const Target& target_traits() const;
 };
 
 struct PipeConfig {
-  int interval = 1;  ///< Cycles that one pass of a warp holds the pipe.
+  int interval = 1;  ///< Initiation interval: cycles for which one pass occupies the pipe.
   int latency = 1;   ///< Cycles from issue until a dependent instruction may issue.
-  int port = 0;      ///< Pipes with the same port cannot be busy at once.
+  int port = 0;      ///< Pipes with the same issue port cannot be busy at once.
 
   bool operator==(const PipeConfig&) const = default;
 };
@@ -59,7 +59,7 @@ struct TensorRates {
 };
 
 struct TensorConfig {
-  int units = 0;  ///< In a sub-core.
+  int units = 0;  ///< Tensor cores in a sub-core.
   int m = 0, n = 0, k = 0;
   TensorRates rates;
   int operand_bytes_per_cycle = 0;
@@ -69,26 +69,29 @@ struct TensorConfig {
   bool operator==(const TensorConfig&) const = default;
 };
 
-/// Everything that a compiler must know to space instructions.
+/// The execution pipes of a sub-core: all that a compiler must know to set stall counts.
 struct Datapath {
   std::array<PipeConfig, kPipeCount> pipes;  ///< The tensor pipe is described by `tensor`.
   TensorConfig tensor;
   int predicate_latency = 0, cross_pipe_latency = 0;
 
+  PipeConfig& pipe(Pipe which) { return pipes[static_cast<int>(which)]; }
   const PipeConfig& pipe(Pipe which) const { return pipes[static_cast<int>(which)]; }
 
   bool operator==(const Datapath&) const = default;
 };
 
-#define HGEMMSIM_SECTION(type, name, feature) struct type {
+#define HGEMMSIM_SECTION(type, name, needed) struct type {
 #define HGEMMSIM_KEY(type, field, ...) type field{};
 #define HGEMMSIM_END_SECTION \
   }                          \
   ;
+#define HGEMMSIM_BOUND_KEY(...)
 #include "sim/config/keys.def"
 #undef HGEMMSIM_SECTION
 #undef HGEMMSIM_KEY
 #undef HGEMMSIM_END_SECTION
+#undef HGEMMSIM_BOUND_KEY
 
 struct GpuConfig {
   std::string name;
@@ -98,7 +101,7 @@ struct GpuConfig {
   LaunchConfig launch;
   SmConfig sm;
   Datapath datapath;
-  Datapath compiler_datapath;  ///< That of `isa.scheduled_for`, untouched by any what-if.
+  Datapath compiler_datapath;  ///< The datapath of `isa.scheduled_for`, which --set never changes.
   FetchConfig fetch;
   LsuConfig lsu;
   SharedConfig shared;
@@ -114,7 +117,7 @@ struct GpuConfig {
   EnergyConfig energy;
 };
 
-/// Peaks that follow from a config, counting a multiply-add as two operations.
+/// The peak rates of a GPU, counting a multiply-add as two operations.
 double peak_tensor_tflops(const GpuConfig& gpu);
 double peak_half_tflops(const GpuConfig& gpu);
 double peak_dram_gb_per_s(const GpuConfig& gpu);

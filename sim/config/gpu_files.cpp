@@ -48,7 +48,7 @@ std::vector<fs::path> gpu_files(const std::string& name_or_file) {
   std::vector files = {locate_gpu(name_or_file, {}, {"--gpu"})};
   // A pipe can be read only once, and that is for load_gpu().
   std::error_code ignored;
-  while (files.size() <= kLongestExtendsChain && fs::is_regular_file(files.back(), ignored)) {
+  while (files.size() <= kMaxExtendsDepth && fs::is_regular_file(files.back(), ignored)) {
     const YamlValue root = read_yaml_file(files.back());
     const YamlValue* parent = root.find("extends");
     if (parent == nullptr) break;

@@ -7,19 +7,19 @@
 
 #include "sim/base/error.hpp"
 
-// Where GPU descriptions lie.
+// Finds the files of GPU descriptions.
 namespace hgemmsim {
 
-constexpr std::size_t kLongestExtendsChain = 32;
+constexpr std::size_t kMaxExtendsDepth = 32;
 
-/// That of a name such as "h100" or "compilers/h100", whether or not it exists.
+/// The path of a built-in name such as "h100" or "compilers/h100", whether or not the file exists.
 std::filesystem::path built_in_path(std::string_view name);
 
 /// The names of a folder's descriptions, sorted.
 std::vector<std::string> descriptions_in(const std::filesystem::path& folder);
 
-/// A bare name is a built-in GPU if there is one; anything else is a path from `folder`, or
-/// failing that one of the examples, as what-if/NAME. Throws InputError, at `asker`.
+/// The file of a GPU. A bare name is a built-in GPU if there is one; anything else is a path from
+/// `folder`, or failing that one of the examples, as what-if/NAME. Throws InputError, at `asker`.
 std::filesystem::path locate_gpu(const std::string& name, const std::filesystem::path& folder,
                                  const Location& asker);
 

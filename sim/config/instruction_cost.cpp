@@ -40,7 +40,8 @@ int tensor_occupancy(const Instruction& instruction, const TensorConfig& tensor)
                   divide_up(operand_bytes, tensor.operand_bytes_per_cycle));
 }
 
-/// When each fixed-latency result and each port is ready, as one warp issues in program order.
+/// Tracks when each fixed-latency result is ready and each issue port is free, as one warp issues
+/// in program order.
 class Readiness {
  public:
   Readiness(const Program& program, const Datapath& datapath, bool every_pipe)
@@ -74,7 +75,7 @@ class Readiness {
     all_ready_ = std::max({all_ready_, port_free_[port_of(instruction)], fixed ? result.ready : 0});
   }
 
-  /// No instruction need wait beyond this.
+  /// The cycle by which every pending result and port is ready for any instruction.
   Cycle horizon() const {
     return all_ready_ + std::max(datapath_.predicate_latency, datapath_.cross_pipe_latency);
   }

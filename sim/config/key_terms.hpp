@@ -7,7 +7,7 @@
 // Finds keys by the terms that textbooks, datasheets and other simulators use.
 namespace hgemmsim {
 
-/// The other names of what a key sets, parted by commas; empty if there are none.
+/// The other names of what a key sets, separated by commas; empty if there are none.
 std::string_view standard_terms(std::string_view key_name);
 
 /// Whether `query` is part of the key's name or meaning, or its words are those of a standard term.

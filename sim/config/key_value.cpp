@@ -90,7 +90,7 @@ double read_number(const Key& key, const YamlValue& value, bool whole, double be
     number = parse_real(text.substr(0, end));
     if (number) *number *= scale_of(key, value, trim(text.substr(end)));
   }
-  if (!number || *number < key.least || *number > key.most) {
+  if (!number || *number < key.minimum || *number > key.maximum) {
     throw InputError(value.where, fmt::format("{} is '{}', but must be from {}", key.name, text,
                                               allowed_values(key)));
   }
@@ -187,8 +187,8 @@ std::string allowed_values(const Key& key) {
   if (std::holds_alternative<bool*>(key.field)) return "true, false";
   if (std::holds_alternative<std::string*>(key.field)) return "a name";
   const bool one_unit = suffixes(key.unit).size() == 1;
-  return fmt::format("{} to {}", with_unit(key.least, one_unit ? Unit::none : key.unit),
-                     with_unit(key.most, key.unit));
+  return fmt::format("{} to {}", with_unit(key.minimum, one_unit ? Unit::none : key.unit),
+                     with_unit(key.maximum, key.unit));
 }
 
 }  // namespace hgemmsim

@@ -10,8 +10,8 @@
 
 namespace hgemmsim {
 
-/// Stores `value` in the key's field; "2x" is twice what is there. Throws InputError if its form,
-/// unit or range is wrong.
+/// Stores `value` in the key's field; "2x" is twice what is there. Throws InputError if the value's
+/// form, unit or range is wrong.
 void assign(const Key& key, const YamlValue& value);
 
 /// The key's value as a description would give it: "50 MiB", "[ldmatrix, tma]", "stack".

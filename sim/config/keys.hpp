@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -30,7 +31,21 @@ enum class Unit : std::uint8_t {
 /// and for a key that does not affect time.
 enum class Faster : std::uint8_t { larger, smaller, neither };
 
-/// A value chosen by name: one of them, or with `is_list` any number.
+enum class Affects : std::uint8_t {
+  execution,  ///< The key may change what a warp does, and so the trace.
+  timing,     ///< It affects timing or energy only, unless the kernel itself reads the time.
+  programs,   ///< Only whole programs under `exec` use it; it does not affect a launch.
+};
+
+enum class ResourceGroup : std::uint8_t {
+  fixed,  ///< The key is never scaled: it is a policy, a layout, or no part of the GPU's speed.
+  alone,  ///< The key belongs to no group, and is scaled only by itself.
+#define HGEMMSIM_RESOURCE_GROUP(name) name,
+#include "sim/config/resource_groups.def"
+#undef HGEMMSIM_RESOURCE_GROUP
+};
+
+/// A field whose value is one of `names`, or with `is_list` any number of them.
 struct Choice {
   std::vector<std::string> names;
   std::function<void(const std::vector<int>&)> assign;
@@ -38,20 +53,25 @@ struct Choice {
   bool is_list = false;
 };
 
-/// One key of a GPU description, bound to its field in a GpuConfig.
+/// One key of a GPU description, bound to its field in a GpuConfig. keys.def explains the columns.
 struct Key {
   std::string name;
   std::variant<int*, std::int64_t*, double*, bool*, std::string*, std::vector<int>*, Choice> field;
   Unit unit;
-  double least, most;  ///< Of a number.
+  double minimum, maximum;  ///< The range of a number.
   Faster faster;
+  Affects affects;
+  ResourceGroup resource;
   std::string meaning;
-  const char* fallback = nullptr;       ///< Its value in a description that does not set it.
-  std::optional<Feature> feature = {};  ///< A GPU without it need not set the key.
-  bool optional = false;                ///< No GPU need set it; it is then 0.
+  const char* fallback = nullptr;       ///< The value in a description that does not set the key.
+  std::optional<Feature> feature = {};  ///< A GPU without this feature need not set the key.
+  bool optional = false;                ///< No GPU need set the key; its value is then 0.
 };
 
-/// Every key, in the order of the reference page.
+/// Every key, in the order of keys.def.
 std::vector<Key> keys_of(GpuConfig& gpu);
+
+/// Whether the key of this name cannot change a launch's trace. False for an unknown name.
+bool affects_timing_only(std::string_view key_name);
 
 }  // namespace hgemmsim

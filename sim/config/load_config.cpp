@@ -101,9 +101,9 @@ class ConfigBuilder {
       throw InputError(parent.where, fmt::format("'extends' forms a cycle: {} -> {}",
                                                  fmt::join(chain_, " -> "), path.string()));
     }
-    if (chain_.size() > kLongestExtendsChain) {
+    if (chain_.size() > kMaxExtendsDepth) {
       throw InputError(parent.where,
-                       fmt::format("'extends' goes through over {} files", kLongestExtendsChain));
+                       fmt::format("'extends' goes through over {} files", kMaxExtendsDepth));
     }
     read(path);
   }
@@ -150,7 +150,7 @@ class ConfigBuilder {
 
 Datapath datapath_of(const GpuConfig& gpu) {
   Datapath datapath = gpu.datapath;
-  datapath.pipes[static_cast<int>(Pipe::memory)].latency = gpu.shared.latency;
+  datapath.pipe(Pipe::memory).latency = gpu.shared.latency;
   return datapath;
 }
 

@@ -9,7 +9,7 @@
 namespace hgemmsim {
 
 struct BrokenRule {
-  std::vector<std::string> keys;  ///< The keys that it relates.
+  std::vector<std::string> keys;  ///< The keys that the rule relates.
   std::string message;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr WarpSet only(int slot) { return WarpSet{1} << slot; }
 
-/// The first member after `slot`, going round.
+/// The first warp of the set after `slot`, in round-robin order.
 int next_after(WarpSet warps, int slot) {
   return (std::countr_zero(std::rotr(warps, slot + 1)) + slot + 1) % kMaxSubCoreWarps;
 }
@@ -24,8 +24,8 @@ class LooseRoundRobin : public WarpScheduler {
   }
 };
 
-/// Stays with one warp while it is ready, then takes the one of highest rank. Equals take turns.
-/// The rank is this age of the warp, times `Sign`.
+/// Greedy-then-oldest (GTO) and its variants: issues from one warp while it is ready, then takes
+/// the warp of highest rank, which is `Sign` times its `Age`. Warps of equal rank take turns.
 template <std::int64_t WarpAge::*Age, int Sign>
 class Greedy : public WarpScheduler {
  public:
@@ -34,26 +34,26 @@ class Greedy : public WarpScheduler {
     eligible &= ~only(last);
     int best = std::countr_zero(eligible);
     for_each_bit(eligible & (eligible - 1), [&](int slot) {
-      if (standing_[slot] > standing_[best]) best = slot;
+      if (priority_[slot] > priority_[best]) best = slot;
     });
-    standing_[best].second = --turn_;
+    priority_[best].second = --turn_;
     return best;
   }
 
-  void on_start(int slot, WarpAge age) override { standing_[slot] = {Sign * (age.*Age), --turn_}; }
+  void on_start(int slot, WarpAge age) override { priority_[slot] = {Sign * (age.*Age), --turn_}; }
 
  private:
   std::int64_t turn_ = 0;
   /// Each warp's rank, and a number that is lower the later it was last chosen.
-  std::array<std::pair<std::int64_t, std::int64_t>, kMaxSubCoreWarps> standing_{};
+  std::array<std::pair<std::int64_t, std::int64_t>, kMaxSubCoreWarps> priority_{};
 };
 
-/// Goes round a small active set. A warp leaves it for a long wait, and a ready one takes its
-/// place.
+/// Two-level scheduling: round robin over a small active set. A warp leaves the set when it begins
+/// a long wait, and a ready warp takes its slot.
 class TwoLevel : public WarpScheduler {
  public:
   explicit TwoLevel(const SmConfig& sm)
-      : capacity_(sm.two_level_active_warps), longest_turn_(sm.two_level_turn) {}
+      : capacity_(sm.two_level_active_warps), max_turn_(sm.two_level_turn) {}
 
   bool may_leave_cycles_unused() const override { return true; }
 
@@ -65,14 +65,14 @@ class TwoLevel : public WarpScheduler {
     }
     if ((eligible & active_) == 0) return kNone;
     const int chosen = next_after(eligible & active_, last);
-    if (++issued_[chosen] == longest_turn_) on_long_wait(chosen);
+    if (++issued_[chosen] == max_turn_) on_long_wait(chosen);
     return chosen;
   }
 
   void on_long_wait(int slot) override { active_ &= ~only(slot); }
 
  private:
-  int capacity_, longest_turn_;
+  int capacity_, max_turn_;
   WarpSet active_ = 0;
   int last_admitted_ = kMaxSubCoreWarps - 1;
   std::array<int, kMaxSubCoreWarps> issued_{};

@@ -12,7 +12,7 @@ namespace hgemmsim {
 /// Bit i stands for the warp in slot i of a sub-core.
 using WarpSet = std::uint64_t;
 
-/// Numbers that are higher the later a warp, and its block, started.
+/// The order in which a warp and its block started: a later start has a higher number.
 struct WarpAge {
   std::int64_t warp, block;
 };
@@ -28,7 +28,7 @@ class WarpScheduler {
   /// the cycle unused. `last` issued last, and has `yielded` if it asks for another to go first.
   virtual int pick(WarpSet eligible, int last, bool yielded) = 0;
 
-  /// If not, it is not asked when only one warp is eligible.
+  /// Whether pick() may return kNone. If not, pick() is skipped when only one warp is eligible.
   virtual bool may_leave_cycles_unused() const { return false; }
 
   /// A new warp has taken the slot.

@@ -10,7 +10,7 @@
 #include "sim/isa/assembly_scanner.hpp"
 #include "sim/isa/program.hpp"
 
-// The text of the one instruction form, which docs/traces.md describes:
+// The text form of instructions, which docs/traces.md describes:
 //
 //   loop: ld.shared.u32 {r4, r5}, [r2 + 16]; write=0
 //         mma.m16n8k16.f32.f16 {r8..r11}, {r0..r3}, {r4, r5}, {r8..r11}; wait=0 stall=2
@@ -21,22 +21,23 @@ namespace hgemmsim {
 /// The operation and its operands, for people.
 std::string instruction_text(const Instruction& instruction);
 
-/// The same with annotations for all other fields, so that parse_instruction() gives it back.
+/// instruction_text() with annotations for all other fields, which parse_instruction() reads back.
 std::string annotated_text(const Instruction& instruction);
 
-/// These throw InputError. Annotations that are left out take their defaults: default_pipe(), one
-/// pass, the bytes that the data operands hold, and a default Control.
+/// Both parsers throw InputError. Annotations that are left out take their defaults:
+/// default_pipe(), one pass, the bytes that the data operands hold, and a default Control.
 Instruction parse_instruction(std::string_view text);
 Program parse_program(std::string_view text, const std::string& file = "program");
 
 /// Builds a program a line at a time.
 class Assembler {
  public:
-  /// Reads the value of an annotation that is not the instruction's; false if it is unknown too.
+  /// Reads the value of an annotation that is no field of Instruction. Returns false for an unknown
+  /// key.
   using OtherAnnotation = std::function<bool(const std::string& key, Scanner& line)>;
 
-  /// Takes labels, an instruction, both or nothing. A label that is a number must be the index of
-  /// the next instruction.
+  /// Adds a line, which holds labels, an instruction, both or nothing. A label that is a number
+  /// must be the index of the next instruction.
   void add_line(Scanner& line, const OtherAnnotation& other = {});
   void add(Instruction instruction);
 

@@ -126,7 +126,7 @@ inline bool ends_with_target(Opcode opcode) {
   return opcode == Opcode::bra || opcode == Opcode::call;
 }
 
-/// What Instruction::access_bytes is unless the annotation `bytes` says otherwise.
+/// The value of Instruction::access_bytes unless the annotation `bytes` says otherwise.
 int default_access_bytes(const Instruction& instruction);
 
 }  // namespace hgemmsim::spelling

@@ -17,7 +17,7 @@ Operand read_operand(Scanner& line);
 /// One operand, or any number between braces, where `r0..r3` stands for four.
 std::vector<Operand> read_operand_group(Scanner& line);
 
-/// `[bank: base*scale + index + offset]`. Leaves the space as it is.
+/// `[bank: base*scale + index + offset]`. Leaves Address::space unchanged.
 void read_address(Scanner& line, Address& address);
 
 /// Refuses `name` as an unknown `what`, suggesting the nearest of `known`.

@@ -12,11 +12,11 @@
 
 namespace hgemmsim {
 
-/// Reads the tokens of one line, skipping spaces and a comment after `#` or `//`. Whatever is
-/// required and missing throws an InputError that names the line. Copy it to look ahead.
+/// Reads the tokens of one line, skipping spaces and a comment after `#` or `//`. A missing token
+/// throws an InputError that names the line. Copy the scanner to look ahead.
 class Scanner {
  public:
-  /// `text` and `file` must outlive it.
+  /// `text` and `file` must outlive the scanner.
   Scanner(std::string_view text, std::string_view file, int line);
 
   bool at_end() const { return rest_.empty(); }
@@ -33,13 +33,13 @@ class Scanner {
   std::string peek_word() const;
   bool accept_word(std::string_view wanted);
 
-  /// Decimal or 0x, with `_` between digits.
+  /// A decimal or 0x number, which may have `_` between digits.
   std::uint64_t number(std::uint64_t most = std::numeric_limits<std::uint64_t>::max());
   template <class Unsigned>
   void read(Unsigned& into) {
     into = number(std::numeric_limits<Unsigned>::max());
   }
-  /// What in_quotes() wrote.
+  /// A string in the form that in_quotes() writes.
   std::string quoted();
 
   Location where() const { return {std::string(file_), line_}; }
@@ -62,7 +62,7 @@ void scan_lines(std::string_view text, std::string_view file,
 /// The number after `prefix` in a word such as "r12".
 std::optional<std::uint32_t> number_after(std::string_view prefix, std::string_view word);
 
-/// Between double quotes, with \", \\ and \xNN for what cannot stand there.
+/// The text between double quotes, with \", \\ and \xNN as escapes.
 std::string in_quotes(std::string_view text);
 
 }  // namespace hgemmsim

@@ -4,13 +4,14 @@
 
 #include "sim/isa/program.hpp"
 
-// Where blocks lie in their clusters, and how a shared address names a block.
+// Thread block clusters: the position of a block in its cluster, and how a shared address names a
+// block.
 namespace hgemmsim {
 
 constexpr int kMaxClusterBlocks = 16;
 
 struct ClusterPlace {
-  std::uint64_t cluster = 0;  ///< Linear, as blocks are in the grid.
+  std::uint64_t cluster = 0;  ///< The cluster's linear index in the grid, x fastest.
   int rank = 0;
 
   bool operator==(const ClusterPlace&) const = default;

@@ -16,7 +16,7 @@ enum class Opcode : std::uint8_t {
 #undef HGEMMSIM_OPCODE
 };
 
-/// The unit that an instruction is issued to.
+/// The execution pipe (functional unit) that an instruction is issued to.
 enum class Pipe : std::uint8_t {
   alu,       ///< Integer add, logic, shifts, compares, selects, moves, packing conversions.
   fp32,      ///< FADD, FMUL, FFMA.
@@ -138,13 +138,14 @@ struct MatrixShape {
 constexpr int kDependenceCounters = 6;
 constexpr std::uint8_t kNoCounter = 7;
 
-/// What the compiler tells the warp scheduler.
+/// The control information that the compiler gives the warp scheduler. A warp has
+/// kDependenceCounters scoreboards: counters of its unfinished variable-latency instructions.
 struct Control {
-  std::uint16_t stall = 1;                  ///< Cycles until the warp may issue again.
-  bool yield = false;                       ///< Prefer another warp next.
-  std::uint8_t write_counter = kNoCounter;  ///< Held until the result is written.
-  std::uint8_t read_counter = kNoCounter;   ///< Held until the sources have been read.
-  std::uint8_t wait_mask = 0;               ///< Counters that must be zero before issue.
+  std::uint16_t stall = 1;                  ///< Stall count: cycles until the next issue.
+  bool yield = false;                       ///< The scheduler should prefer another warp next.
+  std::uint8_t write_counter = kNoCounter;  ///< Scoreboard held until the result is written.
+  std::uint8_t read_counter = kNoCounter;   ///< Scoreboard held until the sources are read.
+  std::uint8_t wait_mask = 0;               ///< Scoreboards that must be zero before issue.
 
   bool operator==(const Control&) const = default;
 };
@@ -157,14 +158,14 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
-/// The one instruction form that both readers produce.
+/// The instruction form that both the SASS reader and the PTX reader produce.
 struct Instruction {
   Opcode opcode = Opcode::nop;
   Type type = Type::none;
   Type source_type = Type::none;  ///< Only of cvt, setp, set and mma.
   Modifiers modifiers;
   MatrixShape shape;
-  Operand guard;  ///< Absent: always executes.
+  Operand guard;  ///< The guard predicate; absent if the instruction always executes.
   std::vector<Operand> destinations;
   std::vector<Operand> sources;
   Address address;
@@ -176,9 +177,9 @@ struct Instruction {
   std::uint8_t passes = 1;  ///< Trips through the pipe: 2 for IMAD.WIDE or a 64-bit add.
   Control control;
 
-  SourceLine source;  ///< In the CUDA source, outside inlined library code if possible.
-  std::uint32_t listing_line = 0;  ///< In the PTX or SASS text.
-  std::string original;            ///< As the PTX or SASS text spells it.
+  SourceLine source;  ///< The line of CUDA source, outside inlined library code if possible.
+  std::uint32_t listing_line = 0;  ///< The line of the PTX or SASS text.
+  std::string original;            ///< The instruction as the PTX or SASS spells it.
 
   bool operator==(const Instruction&) const = default;
 };

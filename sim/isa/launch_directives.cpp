@@ -11,7 +11,7 @@ std::string extents_text(const Dim3& size) {
   return fmt::format("{} x {} x {}", size.x, size.y, size.z);
 }
 
-/// A block of one thread stands for the block that the kernel requires.
+/// The block that runs. A launch call may give one thread to mean the kernel's .reqntid.
 Dim3 block_of_launch(const Program& program, const Dim3& given) {
   const std::optional<Dim3>& required = program.directives.block;
   if (!required) return given;

@@ -5,7 +5,7 @@
 namespace hgemmsim {
 
 /// Untyped PTX values (.b32) are unsigned. A value under 32 bits lies in the low bits of its
-/// register, and whoever reads it ignores the rest.
+/// register, and readers ignore the other bits.
 enum class Type : std::uint8_t {
   none,
   pred,
@@ -102,13 +102,13 @@ struct Operand {
 
   Kind kind = Kind::none;
   std::uint8_t words = 1;
-  /// Held once a warp: a write reaches every lane, and a read uses no register bank. Uniform
-  /// registers and predicates have indices of their own among the others.
+  /// A uniform operand has one value for the warp: a write reaches every lane, and a read uses no
+  /// register bank. Uniform registers and predicates have indices of their own among the others.
   bool uniform = false;
-  bool negate = false;  ///< Arithmetic, in the type that the operation reads.
-  bool invert = false;  ///< Bitwise, or logical for a predicate.
+  bool negate = false;  ///< Arithmetic negation, in the type that the operation reads.
+  bool invert = false;  ///< Bitwise NOT, or logical NOT of a predicate.
   bool absolute = false;
-  bool reuse = false;  ///< Keep it in the operand reuse cache.
+  bool reuse = false;  ///< The value is kept in the operand reuse cache.
   HalfSelect halves = HalfSelect::both;
   std::uint32_t index = 0;
   std::uint64_t value = 0;
@@ -145,11 +145,12 @@ constexpr std::uint32_t kConstantVariableBank = 3;
 /// Where constant bank 0, with the parameters, lies among generic and global addresses.
 constexpr std::uint64_t kParameterWindow = 0x7f10'0000'0000;
 
-/// base * scale + index + offset. Global and generic addresses wrap at 64 bits, others at 32.
+/// The address base * scale + index + offset. Global and generic addresses wrap at 64 bits, others
+/// at 32.
 struct Address {
   Space space = Space::none;
   std::uint8_t scale = 1;
-  std::uint8_t bank = 0;  ///< Of Space::constant.
+  std::uint8_t bank = 0;  ///< The constant bank, for Space::constant.
   Operand base;
   Operand index;
   std::int64_t offset = 0;

@@ -20,7 +20,7 @@ struct Parameter {
   std::uint32_t bytes = 0;
 };
 
-/// A __device__ variable. The reader places it from kDeviceVariableBase up.
+/// A __device__ variable. The readers allocate them from kDeviceVariableBase up.
 struct DeviceVariable {
   std::string name;
   std::uint64_t address = 0;
@@ -38,18 +38,19 @@ struct LaunchDirectives {
   bool grid_counts_clusters = false;     ///< .blocksareclusters, from __block_size__.
 };
 
-/// One kernel, ready to run. It starts at instruction 0.
+/// One kernel, ready to run. Execution starts at instruction 0.
 struct Program {
   std::string name;
   Isa isa = Isa::sass;
-  std::string target;  ///< As its text says: "sm_90a".
+  std::string target;  ///< As the PTX or SASS names it: "sm_90a".
   std::vector<Instruction> instructions;
   std::vector<std::string> files;  ///< Source files, for SourceLine.
   std::string listing_file;        ///< The name of the PTX or SASS text, for messages.
 
   std::uint32_t register_slots = 0;   ///< One past the highest register index.
   std::uint32_t predicate_slots = 0;  ///< One past the highest predicate index.
-  /// Registers a thread occupies on the GPU, and whether liveness had to stand in for ptxas.
+  /// Registers that a thread occupies, and whether that is an estimate from liveness, without
+  /// ptxas.
   std::uint32_t registers = 0;
   bool registers_estimated = false;
 
@@ -57,7 +58,7 @@ struct Program {
   /// dynamic memory follows them: `static_shared_bytes` includes the padding between the two.
   std::uint32_t shared_base = 0;
   std::uint32_t static_shared_bytes = 0;
-  std::uint32_t local_bytes = 0;  ///< A thread's.
+  std::uint32_t local_bytes = 0;  ///< Local memory of one thread.
   /// Of a kernel that may recurse, else 0: `local_bytes` under CUDA's default stack limit and, for
   /// PTX, the bytes that each call takes.
   std::uint32_t default_stack_bytes = 0, frame_bytes = 0;
@@ -68,7 +69,7 @@ struct Program {
   /// Parameters lie in constant bank 0 from `parameter_base`.
   std::uint32_t parameter_base = 0;
   std::vector<Parameter> parameters;
-  std::map<std::uint32_t, std::vector<std::byte>> constant_banks;  ///< Other than bank 0.
+  std::map<std::uint32_t, std::vector<std::byte>> constant_banks;  ///< All banks but bank 0.
   std::vector<DeviceVariable> device_variables;
 
   /// SHA-256 of the code and constants, without line information or paths.

@@ -17,7 +17,7 @@ constexpr int kMaxTensorRank = 5;
 
 /// The element type of a tensor map.
 struct TensorElement {
-  std::string_view name;  ///< In workload files.
+  std::string_view name;  ///< Its spelling in workload files.
   Type type;
   bool flush_to_zero = false;  ///< Reductions flush subnormal numbers.
 };
@@ -37,7 +37,7 @@ constexpr auto kTensorElements = std::to_array<TensorElement>({{"u8", Type::u8},
                                                                {"tf32", Type::tf32},
                                                                {"tf32_ftz", Type::tf32, true}});
 
-/// A TMA descriptor: what cuTensorMapEncodeTiled is told. Dimension 0 is the innermost.
+/// A TMA descriptor: the arguments of cuTensorMapEncodeTiled. Dimension 0 is the innermost.
 struct TensorMap {
   template <class T>
   using Extents = std::array<T, kMaxTensorRank>;
@@ -49,7 +49,7 @@ struct TensorMap {
   Extents<std::uint64_t> strides{};  ///< In bytes. The first is unused, and 0.
   Extents<std::uint32_t> box{1, 1, 1, 1, 1};
   Extents<std::uint32_t> element_strides{1, 1, 1, 1, 1};
-  int swizzle = 0;             ///< Its span in bytes: 0, 32, 64 or 128.
+  int swizzle = 0;             ///< The swizzle's span in bytes: 0, 32, 64 or 128.
   bool fill_nan = false;       ///< Elements out of bounds are read as NaN, not zero.
   bool flush_to_zero = false;  ///< As in TensorElement.
   int interleave = 0;          ///< In bytes: 0, 16 or 32. Only maps without it can be used.
@@ -64,17 +64,17 @@ std::size_t element_index(const TensorMap& map);
 
 /// The driver's rule that the map breaks; empty if there is none.
 std::string tensor_map_fault(const TensorMap& map);
-/// The same for its rule that a box fits the shared memory of an SM. The map has no other fault.
+/// Why the map's box does not fit an SM's shared memory; empty if it fits. The map must be valid.
 std::string box_size_fault(const TensorMap& map, std::uint64_t shared_bytes);
 
-/// The map must have no fault.
+/// The descriptor's 128 bytes. The map must be valid.
 TensorMapBytes encode_tensor_map(const TensorMap& map);
-/// What the fields say, whether or not that is a sound map.
+/// Decodes a descriptor's fields without checking them.
 TensorMap read_tensor_map_fields(const TensorMapBytes& bytes);
-/// None if the bytes are not those of a sound map.
+/// Decodes a descriptor; none if it is not a valid map.
 std::optional<TensorMap> decode_tensor_map(const TensorMapBytes& bytes);
 
-/// Where a swizzle of this span puts a byte of shared memory. It follows the absolute address.
+/// The swizzled address of a byte of shared memory. The pattern depends on the absolute address.
 constexpr std::uint32_t swizzled(std::uint32_t address, std::uint32_t span) {
   return span == 0 ? address : address ^ (address >> 3 & (span - 16));
 }

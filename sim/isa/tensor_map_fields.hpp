@@ -27,7 +27,7 @@ constexpr std::uint32_t kF32Code = 7, kF32FtzCode = 8, kTf32Code = 11, kTf32FtzC
 constexpr Field stride_low(int dim) { return {2 + dim, 0, 32}; }
 constexpr Field stride_high(int dim) { return {7, 4 * (dim - 1), 4}; }
 
-/// These three hold their value less one.
+/// The extent, the box's extent and the element stride are stored minus one.
 constexpr Field extent(int dim) { return {8 + dim, 0, 32}; }
 constexpr Field element_stride(int dim) { return {13, 3 * dim, 3}; }
 constexpr Field box(int dim) { return dim == 0 ? Field{13, 24, 8} : Field{14, 8 * (dim - 1), 8}; }

@@ -4,7 +4,7 @@
 
 namespace hgemmsim {
 
-/// Machine code has instructions that cannot run. The kernel's PTX may still do.
+/// The kernel's SASS has instructions that cannot be executed. Its PTX may still run.
 class UnsupportedSass : public InputError {
  public:
   using InputError::InputError;

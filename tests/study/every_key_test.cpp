@@ -62,12 +62,13 @@ Words values_to_try(const Key& key) {
   Words values;
   if (const std::optional<double> now = number_in(key)) {
     const bool whole = !std::holds_alternative<double*>(key.field);
-    std::vector<double> numbers = {*now * 2, *now / 2, *now + 1, *now * 16, *now / 16, key.least};
-    for (double small = key.least; key.most - key.least <= 64 && small <= key.most; small += 1)
+    std::vector<double> numbers = {*now * 2, *now / 2, *now + 1, *now * 16, *now / 16, key.minimum};
+    for (double small = key.minimum; key.maximum - key.minimum <= 64 && small <= key.maximum;
+         small += 1)
       numbers.push_back(small);
     for (const double number : numbers) {
-      values.push_back(
-          fmt::format("{}", std::clamp(whole ? std::round(number) : number, key.least, key.most)));
+      values.push_back(fmt::format(
+          "{}", std::clamp(whole ? std::round(number) : number, key.minimum, key.maximum)));
     }
   } else if (const auto* choice = std::get_if<Choice>(&key.field)) {
     values = choice->is_list ? Words{"[]"} : choice->names;
@@ -122,15 +123,11 @@ class KeyTrial {
 
 class EveryKey : public Cli {
  protected:
-  static bool is_for_programs(const Key& key) {
-    return key.name.starts_with("host.") || key.name == "dram.size";
-  }
-
   static void expect_keys_to_move(const std::deque<KeyTrial>& trials, bool for_programs) {
     GpuConfig blank;
     const std::vector<Key> keys = keys_of(blank);
     for (std::size_t index = 0; index < keys.size(); ++index) {
-      if (is_for_programs(keys[index]) != for_programs) continue;
+      if ((keys[index].affects == Affects::programs) != for_programs) continue;
       const auto moves_with = [&](std::size_t first, std::size_t last) {
         return std::ranges::any_of(trials,
                                    [&](auto& trial) { return trial.moves(index, first, last); });
@@ -186,9 +183,10 @@ TEST_F(EveryKey, ThatIsARateBelongsToAResource) {
 }
 
 TEST_F(EveryKey, ThatOnlyChangesTimingLeavesATraceValid) {
-  Words changes = {"sm.scheduler=loose_round_robin"};
+  Words changes = {"sm.scheduler=loose_round_robin", "sm.reuse_cache=false",
+                   "sm.barrier_defers=false", "sm.memory_takes_banks=false"};
   for (const study::Resource& key : study::single_keys(load_gpu("h100", kShrunk), 2))
-    if (study::only_changes_timing(key.name)) changes = changes + key.settings;
+    if (affects_timing_only(key.name)) changes = changes + key.settings;
   ASSERT_GT(changes.size(), 80);
 
   for (const auto& [kernel, isa] :

@@ -22,9 +22,9 @@ constexpr double kReorderingShare = 0.1;
 Words fastest_to_slowest(const Key& key) {
   Words values;
   if (const std::optional<double> now = number_in(key)) {
-    std::set<double> numbers = {key.least, key.most};
+    std::set<double> numbers = {key.minimum, key.maximum};
     for (const double factor : {1.0 / 16, 0.5, 1.0, 2.0, 16.0}) {
-      const double number = std::clamp(*now * factor, key.least, key.most);
+      const double number = std::clamp(*now * factor, key.minimum, key.maximum);
       numbers.insert(std::holds_alternative<double*>(key.field) ? number : std::round(number));
     }
     for (const double number : numbers) values.push_back(fmt::format("{}", number));

@@ -16,8 +16,8 @@ Json number_schema(const Key& key) {
   if (!suffixes.empty() && suffixes.front().ends_with(" cycles")) suffixes.emplace_back("cycles");
   suffixes.emplace_back("x");
   const Json bare = {{"type", std::holds_alternative<double*>(key.field) ? "number" : "integer"},
-                     {"minimum", key.least},
-                     {"maximum", key.most}};
+                     {"minimum", key.minimum},
+                     {"maximum", key.maximum}};
   const Json written = {{"type", "string"},
                         {"pattern", fmt::format("^-?[0-9_.]+ *({})?$", fmt::join(suffixes, "|"))}};
   return {{"anyOf", {bare, written}}};

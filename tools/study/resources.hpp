@@ -15,8 +15,7 @@ struct Resource {
   std::vector<std::string> settings;
 };
 
-/// Every resource, `factor` times as large or as quick. A rate that is declared as a key and
-/// belongs to no named resource is one by itself, so none is left out.
+/// Every ResourceGroup, made `factor` times as large or as fast.
 std::vector<Resource> named_resources(GpuConfig gpu, double factor);
 
 /// Every numeric key as a resource of its own, scaled by `factor`.

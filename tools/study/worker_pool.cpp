@@ -54,7 +54,7 @@ std::string executed_keys(const std::string& name) {
   GpuConfig gpu = load_gpu(name);
   std::string text;
   for (const Key& key : keys_of(gpu))
-    if (!only_changes_timing(key.name)) text += value_text(key) + " ";
+    if (key.affects == Affects::execution) text += value_text(key) + " ";
   return text;
 }
 
@@ -63,7 +63,7 @@ std::string trace_name_of(Point point, const std::string& gpu_keys) {
   point.gpu = gpu_keys;
   point.warm = false;
   std::erase_if(point.settings, [](const std::string& setting) {
-    return only_changes_timing(to_lower(split(setting, '=').front()));
+    return affects_timing_only(to_lower(split(setting, '=').front()));
   });
   return sha256(point.command());
 }

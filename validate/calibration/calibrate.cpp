@@ -58,7 +58,8 @@ Search search_for(const std::string& name, GpuConfig gpu) {
   const auto key = std::ranges::find(keys, name, &Key::name);
   if (key == keys.end() || !number_in(*key))
     throw InputError(fmt::format("a microbenchmark sets '{}', which is no number of a GPU", name));
-  return {*number_in(*key), key->least, key->most, !std::holds_alternative<double*>(key->field)};
+  return {*number_in(*key), key->minimum, key->maximum,
+          !std::holds_alternative<double*>(key->field)};
 }
 
 /// Quotes text for YAML, which accepts any JSON string.
