@@ -22,8 +22,10 @@ bool is_ordinary_store(Opcode opcode) {
 
 /// Whether an atomic can be part of a lock, a flag or an mbarrier, and is not just arithmetic.
 bool passes_a_message(const Instruction& instruction) {
+  const Reduction reduction = instruction.modifiers.reduction;
   return instruction.opcode == Opcode::atom &&
-         instruction.modifiers.reduction >= Reduction::exchange;
+         (reduction == Reduction::exchange || reduction == Reduction::compare_and_swap ||
+          reduction == Reduction::arrive);
 }
 
 }  // namespace

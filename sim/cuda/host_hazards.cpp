@@ -18,7 +18,7 @@ constexpr std::uint64_t kMaxRangesPerTask = 64;
 /// A kernel with a fence beyond its block may be handing data to a host that polls for it.
 bool publishes_with_fence(const Program& program) {
   return std::ranges::any_of(program.instructions, [](const Instruction& instruction) {
-    return instruction.opcode == Opcode::fence && instruction.modifiers.strong;
+    return instruction.opcode == Opcode::fence && instruction.modifiers.beyond_block;
   });
 }
 

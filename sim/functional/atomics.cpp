@@ -50,11 +50,12 @@ U64 after_arrival(U64 barrier) {
 }  // namespace
 
 bool can_reduce(Reduction reduction, Type type) {
-  if (reduction == Reduction::count) return type == Type::u64;
+  if (reduction == Reduction::arrive) return type == Type::u64;
   if (reduction == Reduction::add || reduction == Reduction::exchange) {
     return type_bytes(type) >= 2 && type != Type::tf32;
   }
-  return is_integer(type) && reduction <= Reduction::compare_and_swap;
+  return is_integer(type) &&
+         (is_arithmetic_or_bitwise(reduction) || reduction == Reduction::compare_and_swap);
 }
 
 U64 reduce(Reduction reduction, Type type, U64 old, U64 a, U64 b) {
@@ -77,7 +78,7 @@ U64 reduce(Reduction reduction, Type type, U64 old, U64 a, U64 b) {
       return old | a;
     case Reduction::bit_xor:
       return old ^ a;
-    case Reduction::count:
+    case Reduction::arrive:
       return after_arrival(old);
     case Reduction::compare_and_swap:
       return old == a ? b : old;
@@ -101,7 +102,7 @@ U64 apply_atomic(const Instruction& atom, Space space, std::byte* place, U64 a, 
           ? meaning::flush_f32(typed_sum(Type::f32, meaning::flush_f32(old), meaning::flush_f32(a)))
           : reduce(reduction, atom.type, old, a, b);
   std::memcpy(place, &result, type_bytes(atom.type));
-  return atom.modifiers.compare == Compare::eq ? U64{old == a} : old;
+  return atom.modifiers.reports_success ? U64{old == a} : old;
 }
 
 void apply_vector_atomic(const Instruction& atom, Space space, std::byte* place,

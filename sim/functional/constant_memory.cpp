@@ -68,8 +68,7 @@ ConstantMemory::ConstantMemory(const Program& program, const Launch& launch, con
       parameter_base_(program.parameter_base),
       driver_words_(driver_words(program, launch, gpu)) {
   const Abi& abi = abi_of(program);
-  if (abi.has_cluster_words)
-    add_cluster_words(program, launch, driver_words_);
+  if (abi.has_cluster_words) add_cluster_words(program, launch, driver_words_);
   driver_words_[abi.group_scratch_word] =
       program.shared_base + group_scratch_offset(program, launch);
   // Cooperative groups trap at the grid's barrier if this address is null.

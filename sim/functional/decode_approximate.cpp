@@ -93,7 +93,7 @@ constexpr std::array kApproximations = {
 
 /// With ftz, PTX's approximate f64 instructions also use only the upper word.
 void decode_double_estimate(StepBuilder& b) {
-  const bool upper_alone = b.modifiers.product == Product::high;
+  const bool upper_alone = b.modifiers.upper_word_only;
   const Opcode opcode = b.instruction.opcode;
   require(opcode == Opcode::rcp || opcode == Opcode::rsqrt, kWrongType);
   if (!upper_alone && !b.modifiers.flush_to_zero) {
@@ -120,7 +120,7 @@ void decode_special_function(StepBuilder& b) {
   if (type == Type::f64) return decode_double_estimate(b);
   require(type == Type::f32 || (is_half(type) && function->of_halves != nullptr), kWrongType);
   Slot argument = b.source(0);
-  if ((opcode == Opcode::sin || opcode == Opcode::cos) && !b.modifiers.wrap) {
+  if ((opcode == Opcode::sin || opcode == Opcode::cos) && !b.modifiers.in_turns) {
     constexpr float kTurnsPerRadian = std::numbers::inv_pi_v<float> / 2;
     argument = b.compute(LaneOp::mul_f32, {argument, b.constant(bits_of(kTurnsPerRadian))});
   }

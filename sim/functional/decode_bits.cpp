@@ -72,7 +72,7 @@ void decode_lop3(StepBuilder& b) {
 
 void decode_pair_shift(StepBuilder& b, bool left) {
   const Type type = b.instruction.type;
-  const bool high = b.modifiers.product == Product::high;
+  const bool high = b.modifiers.shifted_word == LowOrHigh::high;
   const Slot distance = bit_count(b, 1);
   const Slot lower = b.source(0, Type::u32);
   const Slot upper = b.source(2, Type::u32);

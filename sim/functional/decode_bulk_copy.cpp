@@ -23,7 +23,7 @@ constexpr int kTileAlignment = 128;
 
 /// The store or atomic instruction under which the write log records one element of a bulk store.
 const Instruction& element_write(const TensorMap& map, const Modifiers& modifiers) {
-  constexpr int kReductions = static_cast<int>(Reduction::exchange);
+  constexpr int kReductions = kArithmeticAndBitwise.size();
   static const auto writes = [] {
     std::vector<Instruction> all;
     for (int kind = 0; kind <= kReductions; ++kind) {
@@ -31,7 +31,7 @@ const Instruction& element_write(const TensorMap& map, const Modifiers& modifier
         // Only loads round to tf32.
         all.push_back({.opcode = kind == kReductions ? Opcode::st : Opcode::atom,
                        .type = element.type == Type::tf32 ? Type::f32 : element.type,
-                       .modifiers = {.reduction = static_cast<Reduction>(kind),
+                       .modifiers = {.reduction = kArithmeticAndBitwise[kind % kReductions],
                                      .flush_to_zero = element.flush_to_zero,
                                      .accumulate = true}});
         all.back().access_bytes = type_bytes(all.back().type);
@@ -39,7 +39,9 @@ const Instruction& element_write(const TensorMap& map, const Modifiers& modifier
     }
     return all;
   }();
-  const int kind = modifiers.accumulate ? static_cast<int>(modifiers.reduction) : kReductions;
+  const auto* reduction = std::ranges::find(kArithmeticAndBitwise, modifiers.reduction);
+  const std::size_t kind =
+      modifiers.accumulate ? reduction - kArithmeticAndBitwise.begin() : kReductions;
   return writes[kind * kTensorElements.size() + element_index(map)];
 }
 
@@ -269,7 +271,7 @@ void decode_bulk_copy(StepBuilder& b, bool move_data) {
   require(copy.sources.size() > 2 && copy.sources.size() <= (is_tensor ? 2 + kMaxTensorRank : 3),
           "it has the wrong number of operands");
   require(!b.modifiers.accumulate ||
-              (b.modifiers.reduction < Reduction::exchange &&
+              (is_arithmetic_or_bitwise(b.modifiers.reduction) &&
                (is_tensor || can_reduce_in_bulk(b.modifiers.reduction, copy.type))),
           kWrongType);
   const bool stores = copy.copy_to.space == Space::global;

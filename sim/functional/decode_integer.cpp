@@ -113,7 +113,7 @@ void decode_lea(StepBuilder& b) {
   const U32 distance = b.immediate(3) % 32;
   const bool plain = !negate && !invert && !b.has_source(4) && !b.has_destination(1);
   Slot shifted = 0;
-  if (b.modifiers.product == Product::high) {
+  if (b.modifiers.shifted_word == LowOrHigh::high) {
     const Slot high = b.instruction.type == Type::s32
                           ? b.compute(LaneOp::shr_s32, {low, b.constant(31)})
                           : b.source(2, Type::u32);

@@ -21,7 +21,7 @@ Slot with_field(StepBuilder& b, Slot word, int index, int bits, Slot value) {
 void decode_dot_product(StepBuilder& b, int terms) {
   require(type_bits(b.instruction.type) == 32 && is_integer(b.instruction.type), kWrongType);
   const bool is_signed = is_signed_integer(b.instruction.type);
-  const int first = terms == 2 && b.modifiers.product == Product::high ? 2 : 0;
+  const int first = terms == 2 && b.modifiers.byte_pair == LowOrHigh::high ? 2 : 0;
   const Slot x = b.source(0);
   const Slot y = b.source(1);
   Slot sum = b.source(2);

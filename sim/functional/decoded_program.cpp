@@ -71,7 +71,7 @@ std::array<Slot, 3> control_operands(StepBuilder& b, std::size_t instructions) {
     case Opcode::call:
       require(instruction.target < instructions, "its target is outside the kernel");
       if (instruction.opcode == Opcode::call && b.has_source(0)) return {word(0)};
-      if (b.modifiers.compare == Compare::never) return {b.predicate(0, kTrue)};
+      if (b.modifiers.branch_test == BranchTest::none) return {b.predicate(0, kTrue)};
       return {word(0), b.predicate(1, kTrue)};
     case Opcode::bar_sync:
     case Opcode::bar_arrive:
@@ -163,7 +163,8 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   const bool at_once = needed && op.kind != Op::Kind::deferred;
   if (!at_once && accesses_memory(instruction.opcode)) decode_access(b, false);
   const std::size_t checks_end = steps.size();
-  // An instruction is decoded even if it is not needed, so that the same programs are refused either way.
+  // An instruction is decoded even if it is not needed, so that the same programs are refused
+  // either way.
   run_decoder(b, needed);
   b.broadcast_uniform_results();
   if (!needed) steps.resize(checks_end);

@@ -166,7 +166,7 @@ class NeedAnalysis {
 
 bool may_edit_tensor_maps(const Program& program) {
   return std::ranges::any_of(program.instructions, [](const Instruction& one) {
-    return one.opcode == Opcode::nop && one.modifiers.strong;
+    return one.modifiers.reloads_tensor_map;
   });
 }
 

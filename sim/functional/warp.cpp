@@ -220,15 +220,15 @@ void Warp::branch(TraceEvent& event) {
   const Instruction& jump = instruction();
   const Slot condition = detail().operands[0];
   LaneMask taken = event.enabled;
-  if (jump.modifiers.compare == Compare::never) {
+  if (jump.modifiers.branch_test == BranchTest::none) {
     taken &= frame_.predicate(condition);
   } else {
     const bool converged = (first_lane_of(condition) & paths_.live()) == event.enabled &&
                            (event.enabled & ~frame_.predicate(detail().operands[1])) == 0;
-    if (converged != (jump.modifiers.compare == Compare::eq)) taken = 0;
+    if (converged != (jump.modifiers.branch_test == BranchTest::converged)) taken = 0;
   }
   if (taken == 0) return;
-  if (jump.modifiers.reduction == Reduction::any) taken = event.active;
+  if (jump.modifiers.any_lane) taken = event.active;
   if (jump.target == pc_) {
     throw LaneFault{std::countr_zero(taken), "hangs: it branches to the same instruction forever",
                     KernelFault::Kind::hang};
@@ -301,7 +301,7 @@ void Warp::synchronise_lanes() {
   for (int lane = 0; lane < kWarpSize; ++lane) {
     wanted |= (frame_.enabled >> lane & 1) != 0 ? masks[lane] : 0;
   }
-  if (instruction().modifiers.compare == Compare::eq && masks[frame_.first_lane()] != wanted) {
+  if (instruction().modifiers.splits_by_mask && masks[frame_.first_lane()] != wanted) {
     // Groups with different masks go on one at a time.
     for (LaneMask left = frame_.enabled; left != 0; left &= ~frame_.enabled) {
       const int first = std::countr_zero(left);

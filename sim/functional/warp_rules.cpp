@@ -52,7 +52,7 @@ void count_wgmma(const Step& /*step*/, Frame& frame) {
 /// warp that asks for too many.
 void change_registers(const Step& step, Frame& frame) {
   const auto wanted = static_cast<U32>(step.instruction->sources[0].value);
-  const bool increases = step.instruction->modifiers.reduction == Reduction::inc;
+  const bool increases = step.instruction->modifiers.register_change == RegisterChange::increase;
   U32& held = own_history(frame).registers;
   if (increases ? wanted < held : wanted > held) {
     throw LaneFault{frame.first_lane(),

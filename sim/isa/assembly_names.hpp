@@ -52,8 +52,15 @@ inline constexpr auto kCompares = names("never", "lt", "eq", "le", "gt", "ne", "
                                         "ltu", "equ", "leu", "gtu", "neu", "geu", "always");
 inline constexpr auto kCombines = names("and", "or", "xor");
 inline constexpr auto kShuffles = names("idx", "up", "down", "bfly");
-inline constexpr auto kReductions = names("add", "min", "max", "inc", "dec", "bit_and", "bit_or",
-                                          "bit_xor", "exch", "cas", "all", "any", "uni", "popc");
+inline constexpr auto kReductions =
+    names("add", "min", "max", "inc", "dec", "bit_and", "bit_or", "bit_xor", "exch", "cas",
+          "arrive", "all", "any", "uni", "popc");
+/// An atomic takes only the reductions up to Reduction::arrive, which it spells "popc".
+inline constexpr auto kAtomicReductions =
+    names("add", "min", "max", "inc", "dec", "bit_and", "bit_or", "bit_xor", "exch", "cas", "popc");
+inline constexpr auto kLowOrHigh = names("lo", "hi");
+inline constexpr auto kBranchTests = names("never", "eq", "ne");
+inline constexpr auto kRegisterChanges = names("keep", "inc", "dec");
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value, Names list) {
@@ -68,24 +75,56 @@ constexpr std::optional<Enum> value_of(std::string_view name, Names list) {
   return static_cast<Enum>(found - list.begin());
 }
 
+// As in PTX, one word can spell different modifiers of different operations: .hi is a part of a
+// product for mul, and a pair of bytes for dp2a. The two functions below visit only the field that
+// the word means for the instruction's operation.
+
+template <class... Opcodes>
+constexpr bool is_one_of(Opcode opcode, Opcodes... some) {
+  return ((opcode == some) || ...);
+}
+
 /// Calls `visit(field, names, shown)` for each modifier with several values. The first value is
 /// the default, which is printed only if `shown`.
 template <class Self, class Visit>
 void for_each_choice(Self& instruction, Visit visit) {
+  using enum Opcode;
   auto& modifiers = instruction.modifiers;
   const Opcode opcode = instruction.opcode;
-  visit(modifiers.reduction, Names(kReductions), opcode == Opcode::atom || opcode == Opcode::redux);
-  visit(modifiers.shuffle, Names(kShuffles), opcode == Opcode::shfl);
-  visit(modifiers.compare, Names(kCompares), false);
+  if (opcode == setmaxnreg) {
+    visit(modifiers.register_change, Names(kRegisterChanges), false);
+  } else if (opcode == atom) {
+    visit(modifiers.reduction, Names(kAtomicReductions), true);
+  } else if (opcode != bra) {
+    visit(modifiers.reduction, Names(kReductions), opcode == redux);
+  }
+  visit(modifiers.shuffle, Names(kShuffles), opcode == shfl);
+  if (opcode == bra) {
+    visit(modifiers.branch_test, Names(kBranchTests), false);
+  } else if (!is_one_of(opcode, atom, warp_sync)) {
+    visit(modifiers.compare, Names(kCompares), false);
+  }
   visit(modifiers.combine, Names(kCombines), false);
-  visit(modifiers.product, Names(kProducts), false);
+  if (is_one_of(opcode, lea, pair_shl, pair_shr)) {
+    visit(modifiers.shifted_word, Names(kLowOrHigh), false);
+  } else if (opcode == dp2a) {
+    visit(modifiers.byte_pair, Names(kLowOrHigh), false);
+  } else if (!is_one_of(opcode, rcp, rsqrt)) {
+    visit(modifiers.product, Names(kProducts), false);
+  }
   visit(modifiers.rounding, Names(kRoundings), false);
 }
 
 /// Calls `visit(field, name)` for each modifier that is on or off.
 template <class Self, class Visit>
 void for_each_switch(Self& instruction, Visit visit) {
+  using enum Opcode;
   auto& modifiers = instruction.modifiers;
+  const Opcode opcode = instruction.opcode;
+  if (opcode == bra) visit(modifiers.any_lane, "any");
+  if (opcode == atom) visit(modifiers.reports_success, "eq");
+  if (opcode == warp_sync) visit(modifiers.splits_by_mask, "eq");
+  if (is_one_of(opcode, rcp, rsqrt)) visit(modifiers.upper_word_only, "hi");
   visit(modifiers.to_integral, "integral");
   visit(modifiers.approximate, "approx");
   visit(modifiers.flush_to_zero, "ftz");
@@ -96,9 +135,13 @@ void for_each_switch(Self& instruction, Visit visit) {
   visit(modifiers.xor_sign, "xorsign");
   visit(modifiers.mixed, "mixed");
   visit(modifiers.sparse, "sp");
-  visit(modifiers.wrap, "wrap");
+  visit(is_one_of(opcode, sin, cos) ? modifiers.in_turns : modifiers.wrap, "wrap");
   visit(modifiers.transpose, "trans");
-  visit(modifiers.strong, "strong");
+  if (opcode == fence) {
+    visit(modifiers.beyond_block, "strong");
+  } else {
+    visit(opcode == nop ? modifiers.reloads_tensor_map : modifiers.strong, "strong");
+  }
   visit(modifiers.bypass_l1, "cg");
   visit(modifiers.fills_line, "fill_line");
   visit(modifiers.once, "once");

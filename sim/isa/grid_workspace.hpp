@@ -3,7 +3,8 @@
 #include "sim/isa/group_scratch.hpp"
 
 // The grid barrier of cooperative groups keeps its counter in global memory that the driver
-// provides. Code finds the address at Abi::grid_workspace_word, which PTX calls %envreg1 and %envreg2.
+// provides. Code finds the address at Abi::grid_workspace_word, which PTX calls %envreg1 and
+// %envreg2.
 namespace hgemmsim {
 
 constexpr std::uint64_t kGridWorkspace = 0x7b00'0000'0000;

@@ -6,8 +6,8 @@
 #include "sim/isa/program.hpp"
 #include "sim/isa/targets.hpp"
 
-// Cooperative groups that are wider than a warp synchronise through a scratch area in shared memory.
-// Code finds the area's address at Abi::group_scratch_word.
+// Cooperative groups that are wider than a warp synchronise through a scratch area in shared
+// memory. Code finds the area's address at Abi::group_scratch_word.
 namespace hgemmsim {
 
 constexpr std::uint32_t kGroupScratchBytes = 288;

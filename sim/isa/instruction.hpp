@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -56,6 +58,7 @@ enum class Compare : std::uint8_t {
 };
 enum class Combine : std::uint8_t { with_and, with_or, with_xor };
 enum class Shuffle : std::uint8_t { index, up, down, butterfly };
+/// How values are combined: by an atomic or a bulk copy with memory, or across lanes.
 enum class Reduction : std::uint8_t {
   add,
   min,
@@ -67,22 +70,40 @@ enum class Reduction : std::uint8_t {
   bit_xor,
   exchange,
   compare_and_swap,
+  arrive,  ///< An atomic of u64 that arrives at an mbarrier of sm_80.
   all,
   any,
   uniform,
-  count
+  count  ///< The number of true predicates.
 };
+/// The reductions that a bulk copy can apply.
+inline constexpr std::array kArithmeticAndBitwise = {
+    Reduction::add, Reduction::min,     Reduction::max,    Reduction::inc,
+    Reduction::dec, Reduction::bit_and, Reduction::bit_or, Reduction::bit_xor};
+constexpr bool is_arithmetic_or_bitwise(Reduction reduction) {
+  return std::ranges::count(kArithmeticAndBitwise, reduction) != 0;
+}
+
+enum class LowOrHigh : std::uint8_t { low, high };
+/// BRA.CONV and BRA.DIV: the branch is taken if the warp is converged, or if it is not.
+enum class BranchTest : std::uint8_t { none, converged, divergent };
+enum class RegisterChange : std::uint8_t { none, increase, decrease };
 
 /// The routines of the driver that a kernel may call. The values stand for their addresses.
 enum class SystemRoutine : std::uint32_t { print = 0xffff'ff00, fail_assertion = 0xffff'ff10 };
 
+/// Each field has one meaning, whatever the operation. assembly_names.hpp has their spellings.
 struct Modifiers {
   Rounding rounding = Rounding::nearest;
-  Product product = Product::low;
-  Compare compare = Compare::never;
+  Product product = Product::low;    ///< The part of an integer product that is kept.
+  Compare compare = Compare::never;  ///< The comparison of setp and set.
   Combine combine = Combine::with_and;
   Shuffle shuffle = Shuffle::index;
   Reduction reduction = Reduction::add;
+  LowOrHigh shifted_word = LowOrHigh::low;  ///< The word that is kept of a shifted register pair.
+  LowOrHigh byte_pair = LowOrHigh::low;     ///< The two bytes of b that dp2a multiplies.
+  BranchTest branch_test = BranchTest::none;
+  RegisterChange register_change = RegisterChange::none;  ///< setmaxnreg.inc or .dec
   bool to_integral = false;  ///< cvt between floats rounds to a whole number.
   bool flush_to_zero = false;
   bool saturate = false;
@@ -93,18 +114,26 @@ struct Modifiers {
   bool mixed = false;     ///< The second factor has the other signedness, or the other 8-bit float.
   bool sparse = false;    ///< mma.sp
   bool approximate = false;
-  bool wrap = false;
+  bool upper_word_only =
+      false;              ///< MUFU.RCP64H, RSQ64H: maps an f64's upper word to an upper word.
+  bool in_turns = false;  ///< The argument of sin or cos is in turns, not radians.
+  bool wrap = false;      ///< A bit count wraps at the type's width, instead of being clamped.
   bool transpose = false;
-  bool strong = false;        ///< A volatile, relaxed, acquiring or releasing global access.
-  bool bypass_l1 = false;     ///< .cg
-  bool fills_line = false;    ///< .L2::128B: a miss in L2 reads the whole line from DRAM.
-  bool once = false;          ///< An asynchronous operation acts once for the warp.
-  bool drop = false;          ///< The arrivals are not expected in later phases.
-  bool after_copies = false;  ///< The arrival waits for the warp's earlier cp.async to land.
-  bool accumulate = false;    ///< A bulk copy applies `reduction` to its destination.
-  bool commits = false;       ///< A wgmma ends its group, as wgmma_commit would.
-  bool async_proxy = false;   ///< The nop is a fence.proxy.async that covers shared memory.
-  bool unaligned = false;     ///< A warp's lanes may reach the barrier by different instructions.
+  bool strong = false;              ///< A volatile, relaxed, acquiring or releasing global access.
+  bool beyond_block = false;        ///< A fence's scope is wider than the block.
+  bool reports_success = false;     ///< ATOM.CAST: the result is whether the old value equalled a.
+  bool bypass_l1 = false;           ///< .cg
+  bool fills_line = false;          ///< .L2::128B: a miss in L2 reads the whole line from DRAM.
+  bool once = false;                ///< An asynchronous operation acts once for the warp.
+  bool drop = false;                ///< The arrivals are not expected in later phases.
+  bool after_copies = false;        ///< The arrival waits for the warp's earlier cp.async to land.
+  bool accumulate = false;          ///< A bulk copy applies `reduction` to its destination.
+  bool commits = false;             ///< A wgmma ends its group, as wgmma_commit would.
+  bool async_proxy = false;         ///< The nop is a fence.proxy.async that covers shared memory.
+  bool reloads_tensor_map = false;  ///< The nop drops the cached copy of an edited TMA descriptor.
+  bool any_lane = false;            ///< BRA.ANY: the whole path branches if any of its lanes would.
+  bool splits_by_mask = false;      ///< At a warp_sync, lanes with different masks continue apart.
+  bool unaligned = false;  ///< A warp's lanes may reach the barrier by different instructions.
 
   bool operator==(const Modifiers&) const = default;
 };

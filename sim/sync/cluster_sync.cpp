@@ -45,7 +45,7 @@ void ClusterSync::begin_wait(int member, const Instruction& wait, std::span<cons
   waiter.awaited = wait.opcode == Opcode::wgmma_wait
                        ? waiter.groups - static_cast<std::uint32_t>(wait.sources.at(0).value)
                        : barrier_.phase_of(member);
-  if (wait.modifiers.reduction == Reduction::dec) try_set_registers(member, wait);
+  if (wait.modifiers.register_change == RegisterChange::decrease) try_set_registers(member, wait);
 }
 
 bool ClusterSync::try_end_wait(int member) {

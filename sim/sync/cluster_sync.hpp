@@ -22,9 +22,7 @@ constexpr bool awaits_others(Opcode opcode) {
 
 /// Whether the instruction is setmaxnreg.inc or setmaxnreg.dec. Other forms have no effect.
 inline bool uses_register_pool(const Instruction& instruction) {
-  const Reduction direction = instruction.modifiers.reduction;
-  return instruction.opcode == Opcode::setmaxnreg &&
-         (direction == Reduction::inc || direction == Reduction::dec);
+  return instruction.modifiers.register_change != RegisterChange::none;
 }
 
 /// The registers of a thread before any setmaxnreg. They are allocated in units of 8.

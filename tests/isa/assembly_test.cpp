@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 // If one of these fails, a field was added: give it a spelling, and a random value below.
-static_assert(sizeof(Modifiers) == 28 && sizeof(MatrixShape) == 10 && sizeof(Control) == 6);
+static_assert(sizeof(Modifiers) == 39 && sizeof(MatrixShape) == 10 && sizeof(Control) == 6);
 
 class RandomInstructions {
  public:
@@ -98,6 +98,32 @@ class RandomInstructions {
 
   std::mt19937_64 engine_{1};
 };
+
+TEST(Assembly, AWordOfStoredTracesSetsTheFieldThatItMeansForItsOperation) {
+  const std::vector<std::pair<std::string, Modifiers>> cases = {
+      {"bra.eq 3, 0", {.branch_test = BranchTest::converged}},
+      {"bra.ne 3, 0", {.branch_test = BranchTest::divergent}},
+      {"bra.any 0", {.any_lane = true}},
+      {"bar.warp.sync.eq r0", {.splits_by_mask = true}},
+      {"atom.shared.cas.eq.u32 r0, [r1], r2, r3",
+       {.reduction = Reduction::compare_and_swap, .reports_success = true}},
+      {"atom.shared.popc.u64 {}, [r1], 1", {.reduction = Reduction::arrive}},
+      {"bar.red.popc 0, p0", {.reduction = Reduction::count}},
+      {"setmaxnreg.inc 232", {.register_change = RegisterChange::increase}},
+      {"setmaxnreg.dec 40", {.register_change = RegisterChange::decrease}},
+      {"mul.hi.u32 r0, r1, r2", {.product = Product::high}},
+      {"lea.hi.u32 r0, r1, r2, r3, 4", {.shifted_word = LowOrHigh::high}},
+      {"dp2a.hi.u32 r0, r1, r2, r3", {.byte_pair = LowOrHigh::high}},
+      {"rcp.hi.approx.f64 r0, r1", {.approximate = true, .upper_word_only = true}},
+      {"sin.wrap.f32 r0, r1", {.in_turns = true}},
+      {"fence.strong", {.beyond_block = true}},
+      {"nop.strong", {.reloads_tensor_map = true}}};
+  for (const auto& [text, modifiers] : cases) {
+    const Instruction instruction = parse_instruction(text);
+    EXPECT_TRUE(instruction.modifiers == modifiers) << text;
+    EXPECT_EQ(instruction_text(instruction), text);
+  }
+}
 
 TEST(Assembly, AnyInstructionIsReadBackAsItWasPrinted) {
   RandomInstructions instructions;

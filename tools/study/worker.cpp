@@ -1,7 +1,5 @@
 #include "tools/study/worker.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <new>
 
@@ -98,17 +96,6 @@ Result perform(const Task& task, const ProgressListener& progress) try {
   return {Status::crashed, "this run needs more memory than the host has"};
 } catch (const std::exception& error) {
   return {Status::crashed, error.what()};
-}
-
-bool only_changes_timing(std::string_view key) {
-  constexpr std::array kPatterns = {"clocks.*",     "launch.*",     "pipes.*",      "lsu.*",
-                                    "fetch.*",      "l1.*",         "crossbar.*",   "l2.*",
-                                    "dram.*",       "energy.*",     "*latency",     "*interval",
-                                    "*_per_cycle",  "*queue",       "shared.banks", "sm.scheduler",
-                                    "tensor.units", "tensor.[mnk]", "*_depth"};
-  const std::string name(key);
-  return std::ranges::any_of(
-      kPatterns, [&](const char* pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; });
 }
 
 }  // namespace hgemmsim::study

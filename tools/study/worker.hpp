@@ -28,8 +28,4 @@ Task parse_task(std::string_view line);
 /// Simulates the task in this process. Errors are returned in the result, not thrown.
 Result perform(const Task& task, const ProgressListener& progress = {});
 
-/// Whether this key affects only timing and never the trace, unless the kernel reads the clock. An
-/// unknown key is assumed to affect the trace.
-bool only_changes_timing(std::string_view key);
-
 }  // namespace hgemmsim::study

@@ -81,7 +81,7 @@ std::uint32_t registers_at_entry(const Program& program, const ptx::Entry& entry
   }
   std::uint64_t largest = 0;
   for (const Instruction& one : program.instructions) {
-    if (one.opcode == Opcode::setmaxnreg && one.modifiers.reduction == Reduction::inc)
+    if (one.modifiers.register_change == RegisterChange::increase)
       largest = std::max(largest, one.sources[0].value);
   }
   return std::min<std::uint64_t>(

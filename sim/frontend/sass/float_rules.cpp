@@ -145,7 +145,7 @@ void mufu(Translation& t) {
   if (upper_word) {
     t.out.opcode = *upper_word;
     t.out.type = Type::f64;
-    modifiers.product = Product::high;
+    modifiers.upper_word_only = true;
     const bool number = spells_number(t.peek());
     t.out.sources = {number ? Operand::immediate(t.take_value(Type::f64).value >> 32)
                             : t.take_value(Type::f32)};
@@ -161,7 +161,7 @@ void mufu(Translation& t) {
                                         {"COS", cos},
                                         {"TANH", tanh}});
   modifiers.flush_to_zero = t.out.type != Type::f16 && t.out.opcode != tanh;
-  modifiers.wrap = t.out.opcode == sin || t.out.opcode == cos;
+  modifiers.in_turns = t.out.opcode == sin || t.out.opcode == cos;
 }
 
 void convert(Translation& t, Type to, Type from) {

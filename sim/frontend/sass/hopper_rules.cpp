@@ -83,7 +83,7 @@ void syncs(Translation& t) {
 void arrive_by_atomic(Translation& t) {
   t.out.opcode = Opcode::atom;
   t.out.type = Type::u64;
-  t.out.modifiers.reduction = Reduction::count;
+  t.out.modifiers.reduction = Reduction::arrive;
   t.out.access_bytes = 8;
   t.out.address = parse_address(t.take_operand(), Space::shared);
   t.out.sources = {Operand::immediate(1)};
@@ -218,7 +218,7 @@ void utmapf(Translation& t) {
 
 /// Prefetches a tensor map, or with .IV drops the cached copy of one that may have been edited.
 void utmacctl(Translation& t) {
-  t.out.modifiers.strong = t.take("IV");
+  t.out.modifiers.reloads_tensor_map = t.take("IV");
   prefetch_hint(t);
 }
 
@@ -318,9 +318,9 @@ void r2ur(Translation& t) {
 
 void usetmaxreg(Translation& t) {
   t.expect("CTAPOOL");
-  t.out.modifiers.reduction =
-      t.must_choose<Reduction>({{"TRY_ALLOC", Reduction::inc}, {"DEALLOC", Reduction::dec}});
-  if (t.out.modifiers.reduction == Reduction::inc) t.predicate_result();
+  t.out.modifiers.register_change = t.must_choose<RegisterChange>(
+      {{"TRY_ALLOC", RegisterChange::increase}, {"DEALLOC", RegisterChange::decrease}});
+  if (t.out.modifiers.register_change == RegisterChange::increase) t.predicate_result();
   t.sources(1, Type::u32);
 }
 

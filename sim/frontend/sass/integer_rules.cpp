@@ -127,7 +127,7 @@ void imad(Translation& t) {
 
 void lea(Translation& t) {
   const bool high = t.take("HI");
-  if (high) t.out.modifiers.product = Product::high;
+  if (high) t.out.modifiers.shifted_word = LowOrHigh::high;
   if (high && t.take("SX32")) t.out.type = Type::s32;
   result_and_carries(t, Type::u32, 1);
   t.sources(2);
@@ -164,7 +164,8 @@ void vabsdiff4(Translation& t) {
 void idp(Translation& t) {
   t.out.opcode = t.must_choose<Opcode>({{"4A", Opcode::dp4a}, {"2A", Opcode::dp2a}});
   if (t.out.opcode == Opcode::dp2a)
-    t.out.modifiers.product = t.must_choose<Product>({{"LO", Product::low}, {"HI", Product::high}});
+    t.out.modifiers.byte_pair =
+        t.must_choose<LowOrHigh>({{"LO", LowOrHigh::low}, {"HI", LowOrHigh::high}});
   const auto take_factor = [&t] {
     return t.must_choose<Type>(
         {{"S8", Type::s32}, {"S16", Type::s32}, {"U8", Type::u32}, {"U16", Type::u32}});
@@ -209,7 +210,7 @@ void plop3(Translation& t) {
 void shf(Translation& t) {
   t.out.opcode = t.must_choose<Opcode>({{"L", Opcode::pair_shl}, {"R", Opcode::pair_shr}});
   t.out.modifiers.wrap = t.take("W");
-  if (t.take("HI")) t.out.modifiers.product = Product::high;
+  if (t.take("HI")) t.out.modifiers.shifted_word = LowOrHigh::high;
   plain<3>(t);
   t.out.type = t.must_choose<Type>(
       {{"U32", Type::u32}, {"S32", Type::s32}, {"U64", Type::u64}, {"S64", Type::s64}});

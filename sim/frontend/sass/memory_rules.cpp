@@ -70,7 +70,7 @@ void take_reduction(Translation& t) {
   if (t.take("CAST")) {
     t.ignore({"SPIN"});
     modifiers.reduction = compare_and_swap;
-    modifiers.compare = Compare::eq;
+    modifiers.reports_success = true;
   } else {
     modifiers.reduction = t.must_choose<Reduction>({{"ADD", add},
                                                     {"MIN", min},
@@ -81,7 +81,7 @@ void take_reduction(Translation& t) {
                                                     {"OR", bit_or},
                                                     {"XOR", bit_xor},
                                                     {"EXCH", exchange},
-                                                    {"ARRIVE", count},
+                                                    {"ARRIVE", arrive},
                                                     {"CAS", compare_and_swap}});
   }
   using Vector = std::pair<Type, int>;
@@ -125,7 +125,7 @@ void atomic(Translation& t) {
   if (reduction == Reduction::inc && t.take("POPC")) {
     reduction = Reduction::add;
     t.out.sources = {Operand::immediate(1)};
-  } else if (reduction == Reduction::count) {
+  } else if (reduction == Reduction::arrive) {
     t.out.sources = {Operand::immediate(1)};
   } else if (elements > 1) {
     t.source_words(elements);
@@ -229,7 +229,7 @@ constexpr std::array kMemoryRules = {
     Rule{"DEPBAR", Opcode::wait_counter, Type::none, depbar},
     Rule{"MEMBAR", Opcode::fence, Type::none,
          [](Translation& t) {
-           t.out.modifiers.strong = !t.take("CTA");
+           t.out.modifiers.beyond_block = !t.take("CTA");
            t.ignore({"SC", "ALL", "GPU", "SYS"});
          }},
     Rule{"CCTL", Opcode::invalidate_l1, Type::none, cctl},

@@ -187,8 +187,7 @@ std::vector<DeviceVariable> read_variables(const Listing& listing, std::uint64_t
   return variables;
 }
 
-void read_resources(const Listing& listing, std::uint64_t variable_base,
-                    Program& program) {
+void read_resources(const Listing& listing, std::uint64_t variable_base, Program& program) {
   program.parameter_base = abi_of(program).parameter_base;
   read_module_attributes(listing, program);
   allow_for_deep_calls(program);

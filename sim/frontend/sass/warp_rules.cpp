@@ -17,14 +17,15 @@ void second_guard(Translation& t) {
 void bra(Translation& t) {
   // .U promises that the branch is uniform.
   t.ignore({"U"});
-  if (t.take("ANY")) t.out.modifiers.reduction = Reduction::any;
-  const auto test = t.choose<Compare>({{"CONV", Compare::eq}, {"DIV", Compare::ne}});
+  t.out.modifiers.any_lane = t.take("ANY");
+  const auto test =
+      t.choose<BranchTest>({{"CONV", BranchTest::converged}, {"DIV", BranchTest::divergent}});
   if (test) {
-    t.out.modifiers.compare = *test;
+    t.out.modifiers.branch_test = *test;
     t.out.sources = {t.peek().starts_with('`') ? Operand::immediate(kAllLanes)
                                                : t.take_value(Type::u32)};
     // A lane whose guard is false sends the whole path to the code for a divergent warp.
-    if (*test == Compare::ne && t.out.guard.present())
+    if (*test == BranchTest::divergent && t.out.guard.present())
       t.out.sources.push_back(std::exchange(t.out.guard, {}));
   } else {
     second_guard(t);
@@ -117,7 +118,7 @@ void bmov(Translation& t) {
 
 void warpsync(Translation& t) {
   const bool collective = t.take("COLLECTIVE");
-  if (collective || t.take("EXCLUSIVE")) t.out.modifiers.compare = Compare::eq;
+  t.out.modifiers.splits_by_mask = collective || t.take("EXCLUSIVE");
   t.out.sources = {t.take("ALL") ? Operand::immediate(kAllLanes) : t.take_value(Type::u32)};
   if (collective) t.take_label();
 }

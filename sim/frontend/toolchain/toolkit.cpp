@@ -150,9 +150,9 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words&
   if (!ptxas) return std::nullopt;
   // A failure is cached too, as an empty output.
   ToolOutput cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
-    const int version = IsaConfig{target}.version();
+    const int version = compute_capability_of(target);
     for (const std::string& next : Words{real_target(target), "sm_75", "sm_80", "sm_90"}) {
-      if (next != real_target(target) && IsaConfig{next}.version() <= version) continue;
+      if (next != real_target(target) && compute_capability_of(next) <= version) continue;
       try {
         return run_ptxas(ptx, "the PTX", flags, next);
       } catch (const InputError& error) {

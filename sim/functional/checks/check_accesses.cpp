@@ -150,7 +150,7 @@ void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresse
   const bool replaces = atom.modifiers.reduction == Reduction::exchange;
   // Before sm_90, copies arrive at an mbarrier by this atomic. The matching wait cannot be
   // recognised, so the copies count as complete here.
-  if (atom.modifiers.reduction == Reduction::count) end_copies(groups_.open(AsyncKind::copies));
+  if (atom.modifiers.reduction == Reduction::arrive) end_copies(groups_.open(AsyncKind::copies));
   LaneMask undefined_operands = poisoned_;
   for (const Operand& source : atom.sources) undefined_operands |= find_undefined(source, lanes);
   ShadowMemory* memory = shadow_of(area);

@@ -35,7 +35,8 @@ Role role_of(const Instruction& instruction) {
     case Opcode::system_call:
       return Role::controls;
     default:
-      return is_asynchronous(instruction.opcode) || is_control(instruction.opcode) ? Role::controls : Role::computes;
+      return is_asynchronous(instruction.opcode) || is_control(instruction.opcode) ? Role::controls
+                                                                                   : Role::computes;
   }
 }
 

@@ -127,7 +127,7 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
     return complete(access, now);
   }
   if (action == MemoryAction::invalidate) l1_.invalidate();
-  const bool is_wide_fence = action == MemoryAction::fence && access.operation->bypass_l1;
+  const bool is_wide_fence = access.operation->fences_beyond_block;
   if (!access.lines.empty() || action == MemoryAction::commit || is_wide_fence)
     return start_global(access, now, counters);
   const int detour = (access.step.flags & Step::kRemote) != 0 ? gpu_.cluster.latency : 0;

@@ -106,6 +106,7 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
                       .memory = memory_action(instruction),
                       .bypass_l1 = instruction.modifiers.bypass_l1 || instruction.modifiers.strong,
                       .fills_line = instruction.modifiers.fills_line,
+                      .fences_beyond_block = instruction.modifiers.beyond_block,
                       .control = instruction.control};
   operation.suspends =
       operation.memory == MemoryAction::fence || instruction.opcode == Opcode::nanosleep;

@@ -39,7 +39,7 @@ struct Operation {
   Pipe pipe = Pipe::alu;
   std::uint8_t port = 0;
   MemoryAction memory = MemoryAction::none;
-  bool bypass_l1 = false, fills_line = false;
+  bool bypass_l1 = false, fills_line = false, fences_beyond_block = false;
   Stall throttle = Stall::math_pipe_throttle;  ///< The stall reason while the port is closed.
   bool suspends = false;                       ///< A fence or a sleep.
   /// Only the previous instruction's stall count can delay this one, unless it is jumped to.

@@ -14,7 +14,7 @@ Operand real(float value) { return literal(std::bit_cast<std::uint32_t>(value));
 
 Operand estimate(Builder& build, Opcode opcode, const Operand& x, bool in_turns = false) {
   return build.compute(opcode, Type::f32, {x},
-                       {.flush_to_zero = true, .approximate = true, .wrap = in_turns});
+                       {.flush_to_zero = true, .approximate = true, .in_turns = in_turns});
 }
 
 Operand times(Builder& build, const Operand& a, const Operand& b, bool flushes = false) {

@@ -181,7 +181,7 @@ void lower_setmaxnreg(Lowering& in) {
   in.expect_terms(1);
   in.emit(Opcode::setmaxnreg, Type::none, {},
           {literal(Lowering::count(in.term(0), kMaxRegisterLimit))})
-      .modifiers.reduction = increases ? Reduction::inc : Reduction::dec;
+      .modifiers.register_change = increases ? RegisterChange::increase : RegisterChange::decrease;
 }
 
 /// Launches never overlap in the simulator, so there is no other grid to wait for or to start.

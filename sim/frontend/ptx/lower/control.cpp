@@ -64,7 +64,7 @@ void lower_cluster_barrier(Lowering& in) {
   const bool relaxed =
       in.suffixes.accept_one_of({"relaxed", arrives ? "release" : "acquire"}) == "relaxed";
   in.expect_terms(0);
-  if (arrives && !relaxed) in.emit(Opcode::fence).modifiers.strong = true;
+  if (arrives && !relaxed) in.emit(Opcode::fence).modifiers.beyond_block = true;
   in.emit(arrives ? Opcode::cluster_arrive : Opcode::cluster_wait);
   if (!arrives) in.emit(Opcode::invalidate_l1);
 }

@@ -59,7 +59,7 @@ void lower_dot_product(Lowering& in, Opcode opcode) {
   const bool mixed = in.suffixes.type(kWordTypes) != type;
   const Operand result =
       in.compute(opcode, type, three_words(in),
-                 {.product = high ? Product::high : Product::low, .mixed = mixed});
+                 {.byte_pair = high ? LowOrHigh::high : LowOrHigh::low, .mixed = mixed});
   in.copy(in.destination(in.term(0), Type::u32), result);
 }
 

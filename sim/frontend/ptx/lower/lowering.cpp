@@ -275,7 +275,8 @@ Operand Lowering::special_register(const Term& term, Type type) {
     return compute(Opcode::mov, Type::u32, {Operand::constant(0, kPtxAbi.group_scratch_word)});
   if ((name == "%envreg1" || name == "%envreg2") && type_bits(type) == 32) {
     const int offset = name == "%envreg1" ? 0 : 4;
-    return compute(Opcode::mov, Type::u32, {Operand::constant(0, kPtxAbi.grid_workspace_word + offset)});
+    return compute(Opcode::mov, Type::u32,
+                   {Operand::constant(0, kPtxAbi.grid_workspace_word + offset)});
   }
   const auto known = spelling::value_of<SpecialRegister>(name, spelling::kSpecialRegisters);
   if (!known) {

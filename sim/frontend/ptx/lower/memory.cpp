@@ -37,7 +37,7 @@ Ordering take_ordering(Suffixes& suffixes, std::initializer_list<std::string_vie
 Node& emit_access(Lowering& in, Opcode opcode, const Address& address, int bytes,
                   const Ordering& ordering) {
   const bool cached = address.space == Space::global || address.space == Space::generic;
-  if (ordering.releases) in.emit(Opcode::fence).modifiers.strong = !ordering.within_block;
+  if (ordering.releases) in.emit(Opcode::fence).modifiers.beyond_block = !ordering.within_block;
   Node& node = in.emit(opcode, Type::u32);
   node.address = address;
   node.access_bytes = bytes;
@@ -321,7 +321,7 @@ void lower_cp(Lowering& in) {
 void emit_fence(Lowering& in, bool within_block) {
   in.suffixes.finish();
   in.expect_terms(0);
-  in.emit(Opcode::fence).modifiers.strong = !within_block;
+  in.emit(Opcode::fence).modifiers.beyond_block = !within_block;
   if (!within_block) in.emit(Opcode::invalidate_l1);
 }
 
@@ -335,7 +335,8 @@ void lower_proxy_fence(Lowering& in) {
   in.expect_terms(0, proxy == "tensormap::generic" ? 2 : 0);
   Modifiers& fence = in.emit(Opcode::nop).modifiers;
   fence.async_proxy = proxy.starts_with("async") && space != Space::global;
-  fence.strong = in.term_count() != 0;  // Only the fence that acquires a tensor map has operands.
+  fence.reloads_tensor_map =
+      in.term_count() != 0;  // Only the fence that acquires a tensor map has operands.
 }
 
 void lower_fence(Lowering& in) {
