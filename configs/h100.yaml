@@ -9,29 +9,29 @@ isa:
 
 clocks:
   sm: 1980 MHz  # datasheet
-  pinned: false  # measured
-  tensor_drop: 0.088  # measured
-  tensor_hold: 900  # measured
-  switch_drop: 0.21  # measured
-  switch_time: 1000  # measured
+  pinned: false  # measured: pipes/mma_bursts
+  tensor_drop: 0.088  # measured: pipes/mma_rate
+  tensor_hold: 900  # measured: pipes/mma_bursts
+  switch_drop: 0.21  # measured: pipes/mma_bursts
+  switch_time: 1000  # measured: pipes/mma_bursts
   load_drop: 0.16  # fitted
   load_exponent: 2  # fitted
   load_time: 10000  # fitted
-  l2: 1705 MHz  # measured
+  l2: 1705 MHz  # observed
   dram: 2619 MHz  # datasheet
 
 launch:
-  overhead: 3920  # measured
-  back_to_back_overhead: 1980  # measured
-  block_latency: 330  # measured
-  block_interval: 0.57  # measured
-  warp_interval: 3  # measured
+  overhead: 3920  # measured: launch/fetch_16k
+  back_to_back_overhead: 1980  # measured: launch/nothing
+  block_latency: 330  # measured: launch/stay
+  block_interval: 0.57  # observed: launch/nothing gives about twice this
+  warp_interval: 3  # measured: launch/stay
 
 sm:
   count: 132  # datasheet
   gpcs: 8  # datasheet
-  spare_count: 8  # measured
-  spare_cluster_blocks: 2  # measured
+  spare_count: 8  # observed
+  spare_cluster_blocks: 2  # observed
   sub_cores: 4  # datasheet
   max_warps: 64  # datasheet
   max_blocks: 32  # datasheet
@@ -40,35 +40,35 @@ sm:
   registers: 65536  # datasheet
   register_allocation: 256  # datasheet
   register_banks: 2  # published
-  register_read_window: 2  # measured
+  register_read_window: 2  # measured: pipes/ffma_rate
   reuse_cache: true  # published
   memory_takes_banks: true  # fitted
-  wide_multiply_hold: 3  # measured
+  wide_multiply_hold: 3  # measured: pipes/imad_wide_with_4_fadd
   scheduler: greedy_oldest_block  # fitted: warps of a block measure as fair
   two_level_active_warps: 4  # assumed
   two_level_turn: 4096  # assumed
   divergence: independent  # datasheet
-  branch_latency: 5  # measured
-  barrier_latency: 11  # measured
-  barrier_interval: 2  # measured
+  branch_latency: 5  # measured: pipes/short_loop
+  barrier_latency: 11  # measured: pipes/barrier
+  barrier_interval: 2  # measured: pipes/barrier
   stall_lookback: 7  # assumed
-  barrier_defers: true  # measured
-  uniform_write_latency: 11  # measured
+  barrier_defers: true  # measured: pipes/barrier_then_add
+  uniform_write_latency: 11  # measured: pipes/uniform_special
 
 pipes:
-  alu: {interval: 2, latency: 4, port: 0}  # measured
-  fp32: {interval: 1, latency: 4, port: 1}  # measured
-  imad: {interval: 2, latency: 4, port: 2}  # measured
-  fp16: {interval: 2, latency: 5, port: 2}  # measured
-  fp16_mma: {interval: 2, latency: 8, port: 3}  # measured
-  fp64: {interval: 2, latency: 8, port: 4}  # measured
-  sfu: {interval: 8, latency: 17, port: 5}  # measured
+  alu: {interval: 2, latency: 4, port: 0}  # measured: pipes/logic_rate, pipes/logic_latency
+  fp32: {interval: 1, latency: 4, port: 1}  # measured: pipes/fadd_rate, pipes/fadd_latency
+  imad: {interval: 2, latency: 4, port: 2}  # measured: pipes/imad_rate, pipes/imad_latency
+  fp16: {interval: 2, latency: 5, port: 2}  # measured: pipes/widen_rate, pipes/widen_latency
+  fp16_mma: {interval: 2, latency: 8, port: 3}  # measured: pipes/hfma_rate, pipes/hfma_latency
+  fp64: {interval: 2, latency: 8, port: 4}  # measured: pipes/dfma_rate, pipes/dfma_latency
+  sfu: {interval: 8, latency: 17, port: 5}  # measured: pipes/mufu_rate, pipes/mufu_latency
   uniform: {interval: 2, latency: 6, port: 6}  # assumed
   branch: {interval: 1, latency: 5, port: 7}  # assumed
   special: {interval: 2, latency: 24, port: 8}  # assumed
   constant: {interval: 2, latency: 28, port: 9}  # published
-  cross_pipe_latency: 1  # measured
-  predicate_latency: 9  # measured
+  cross_pipe_latency: 1  # measured: pipes/hfma_latency
+  predicate_latency: 9  # measured: pipes/short_loop; it gives only the sum with sm.branch_latency
 
 tensor:
   units: 1  # datasheet
@@ -77,55 +77,55 @@ tensor:
   k: 16  # datasheet
   rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, sparse: 2}  # datasheet
   rates.int4: 4  # assumed
-  operand_bytes_per_cycle: 128  # measured
-  pipeline_depth: 18  # measured
-  port: 3  # measured
-  products_per_sum: 16  # measured
-  fraction_bits: 25  # measured
-  f16_exponent_floor: -21  # measured
+  operand_bytes_per_cycle: 128  # measured: pipes/mma_rate
+  pipeline_depth: 18  # measured: pipes/mma_latency
+  port: 3  # observed
+  products_per_sum: 16  # measured: tests/data/dot-products-h100.csv
+  fraction_bits: 25  # measured: tests/data/dot-products-h100.csv
+  f16_exponent_floor: -21  # measured: tests/data/dot-products-h100.csv
 
 lsu:
-  interval: 4  # measured
-  sub_core_queue: 9  # measured
-  sm_queue: 20  # measured
+  interval: 4  # measured: shared/lds32_rate
+  sub_core_queue: 9  # measured: shared/queue_depth
+  sm_queue: 20  # measured: shared/queue_depth
   operand_bytes_per_cycle: 128  # fitted
   release_latency: 6  # published
   fence_round_trips: 2  # fitted
-  wavefront_interval: 2  # measured
+  wavefront_interval: 2  # measured: shared/lds32_rate
 
 mbarrier:
-  poll_interval: 150  # measured
-  latency: 13  # measured
-  time_limit: 7750  # measured
+  poll_interval: 150  # observed: hopper/10 takes longer on the GPU than this explains
+  latency: 13  # measured: bulk/wait_for_ended_phase
+  time_limit: 7750  # measured: hopper/9
 
 tma:
   map_latency: 100  # fitted
-  latency: 15  # measured
+  latency: 15  # measured: bulk/copy_latency
   interval: 32  # assumed: at most 44
-  lines_per_cycle: 0.84  # measured
+  lines_per_cycle: 0.84  # measured: hopper/4
   lines_per_step: 16  # assumed
 
 wgmma:
-  latency: 32  # measured
-  queue: 16  # measured: two warps issue 8 each without a stall
+  latency: 32  # measured: hopper/7
+  queue: 16  # observed: two warps issue 8 each without a stall
 
 cluster:
   max_blocks: 16  # datasheet
-  latency: 170  # measured
+  latency: 170  # measured: hopper/13
 
 fetch:
-  cache_size: 32 KiB  # measured: between 16 and 64 KiB
-  miss_latency: 63  # measured
-  miss_interval: 17  # measured
-  gpc_miss_interval: 1.15  # measured
-  prefetch_lines: 4  # measured
-  cold_latency: 330  # measured
+  cache_size: 32 KiB  # measured: launch/fetch_16k, launch/fetch_64k; between 16 and 64 KiB
+  miss_latency: 63  # measured: launch/jumps
+  miss_interval: 17  # measured: launch/fetch_64k
+  gpc_miss_interval: 1.15  # measured: launch/fetch_16k
+  prefetch_lines: 4  # measured: launch/fetch_64k
+  cold_latency: 330  # measured: launch/fetch_4k
   constant_size: 2 KiB  # published
-  constant_miss_latency: 80  # measured
+  constant_miss_latency: 80  # measured: launch/first_reads
 
 shared:
   banks: 32  # datasheet
-  latency: 17  # measured
+  latency: 17  # measured: shared/lds32_latency
   carve_outs: [0, 8 KiB, 16 KiB, 32 KiB, 64 KiB, 100 KiB, 132 KiB, 164 KiB, 196 KiB, 228 KiB]  # datasheet
   max_block_size: 227 KiB  # datasheet
   reserved_block_size: 1 KiB  # datasheet
@@ -134,36 +134,36 @@ shared:
 l1:
   size: 256 KiB  # datasheet
   ways: 16  # assumed
-  latency: 25  # measured
-  tags_per_cycle: 4  # measured
+  latency: 25  # measured: latency/ldg32_latency
+  tags_per_cycle: 4  # measured: bandwidth/ldg32_rate
   hashed_tags: true  # assumed: the hash itself is a guess
   hit_queue: 32  # fitted
-  max_miss_sectors: 4096  # measured: at least 2,700
+  max_miss_sectors: 4096  # assumed: observed to be at least 2,700
   max_store_sectors: 1024  # assumed
   store_buffer: 8  # fitted: a lone warp's stores merge over 16 lines
   store_hold: 32  # assumed: at least 26
 
 crossbar:
-  latency: 70  # measured
-  latency_spread: 50  # measured
-  merged_reads: 4  # measured
+  latency: 70  # measured: latency/l2_load32_latency; it gives only the sum with l2.latency
+  latency_spread: 50  # measured: latency/l2_load32_latency
+  merged_reads: 4  # measured: bulk/read_in_turn
   merge_entries: 2048  # assumed
   sm_queue: 64  # assumed
-  sm_read_bytes_per_cycle: 120  # measured
-  sm_write_bytes_per_cycle: 32  # measured
+  sm_read_bytes_per_cycle: 120  # measured: bandwidth/l2_load128_rate
+  sm_write_bytes_per_cycle: 32  # measured: bandwidth/stg32_rate
   byte_mask_flits: 1  # fitted
-  gpc_read_bytes_per_cycle: 620  # measured
-  gpc_write_bytes_per_cycle: 345  # measured
+  gpc_read_bytes_per_cycle: 620  # measured: bandwidth/l2_load128_rate
+  gpc_write_bytes_per_cycle: 345  # measured: bandwidth/stg128_rate
 
 l2:
   size: 50 MiB  # datasheet
   partitions: 2  # datasheet
   slices: 80  # published
   ways: 16  # assumed
-  latency: 68  # measured
+  latency: 68  # measured: latency/l2_load32_latency
   slice_bytes_per_cycle: 64  # published
-  link_latency: 85  # measured
-  link_bytes_per_cycle: 640  # measured
+  link_latency: 85  # measured: latency/first_touch; together with dram.latency
+  link_bytes_per_cycle: 640  # measured: bandwidth/stg128_tiles
   link_request_size: 16  # fitted
   home_write_flits: 0  # fitted
 
@@ -173,32 +173,32 @@ dram:
   bus_width: 5120  # datasheet
   banks: 64  # assumed
   row_size: 1 KiB  # assumed
-  interleave: 512  # measured
-  burst_size: 64  # measured
+  interleave: 512  # observed
+  burst_size: 64  # measured: latency/first_touch
   queue: 64  # assumed
-  latency: 350  # measured
+  latency: 350  # measured: latency/first_touch
   activate: 40  # assumed
   precharge: 40  # assumed
-  activate_interval: 5.75  # measured
-  turnaround: 16  # measured
+  activate_interval: 5.75  # measured: bandwidth/scattered_loads
+  turnaround: 16  # measured: bandwidth/load_and_store
   refresh_interval: 10210  # assumed: 3.9 µs
-  refresh_time: 680  # measured: 260 ns
-  refresh_group: 8  # measured
+  refresh_time: 680  # measured: latency/first_touch; 260 ns
+  refresh_group: 8  # measured: latency/first_touch
   refresh_quiet: 160  # fitted
 
 host:
-  to_device_rate: 37.5 GB/s  # measured: these three with 32 MiB over PCIe 5.0; hosts differ
-  from_device_rate: 31 GB/s  # measured
-  duplex_rate: 44.5 GB/s  # measured
-  pageable_rate: 7 GB/s  # measured: from 4.4 to 8.7
-  copy_latency: 2500 ns  # measured
-  event_time: 1250 ns  # measured
-  call_time: 4500 ns  # measured
-  wake_latency: 4000 ns  # measured
+  to_device_rate: 37.5 GB/s  # measured: validate/programs/streams.cu; these three with 32 MiB over PCIe 5.0; hosts differ
+  from_device_rate: 31 GB/s  # measured: validate/programs/streams.cu
+  duplex_rate: 44.5 GB/s  # measured: validate/programs/streams.cu
+  pageable_rate: 7 GB/s  # measured: validate/programs/streams.cu; from 4.4 to 8.7
+  copy_latency: 2500 ns  # measured: validate/programs/streams.cu
+  event_time: 1250 ns  # measured: validate/programs/streams.cu
+  call_time: 4500 ns  # measured: validate/programs/streams.cu
+  wake_latency: 4000 ns  # measured: validate/programs/streams.cu
 
 # From `hgemmsim energy --fit`; docs/energy.md gives the error.
 energy:
-  idle_power: 135.5 W  # measured
+  idle_power: 135.5 W  # measured: validate/measurements/h100-power.json
   busy_cycle: 0 pJ  # fitted
   instruction: 62.02 pJ  # fitted
   register_access: 139.1 pJ  # fitted

@@ -1,5 +1,5 @@
-# An H100 with more and faster memory. Nothing here is fitted to a GEMM: the measured values are from
-# the microbenchmarks and the profiler's counters on two such cards.
+# An H100 with more and faster memory. Nothing here is fitted to a GEMM: the measured and observed
+# values are from the microbenchmarks and the profiler's counters on two such cards.
 version: 1
 extends: h100
 description: NVIDIA H200 SXM 141GB HBM3e
@@ -8,24 +8,24 @@ clocks:
   dram: 3201 MHz  # datasheet
 
 launch:
-  overhead: 3220  # measured: elapsed less active cycles are 700 fewer than the H100's; a lone block takes 2,500
-  back_to_back_overhead: 1440  # measured
+  overhead: 3220  # measured: launch/fetch_16k; elapsed less active cycles are 700 fewer than the H100's; a lone block takes 2,500
+  back_to_back_overhead: 1440  # measured: launch/nothing
 
 crossbar:
-  gpc_read_bytes_per_cycle: 745  # measured
-  gpc_write_bytes_per_cycle: 399  # measured: 345 in some GPCs
+  gpc_read_bytes_per_cycle: 745  # measured: bandwidth/l2_load128_rate
+  gpc_write_bytes_per_cycle: 399  # measured: bandwidth/stg128_rate; 345 in some GPCs
 
 l2:
   size: 60 MiB  # datasheet
-  slices: 94  # measured
-  link_bytes_per_cycle: 768  # measured: by the profiler's count of its busy cycles
+  slices: 94  # observed
+  link_bytes_per_cycle: 768  # observed: by the profiler's count of its busy cycles
 
 dram:
   size: 141 GiB  # datasheet
   channels: 94  # datasheet
   bus_width: 6016  # datasheet
-  latency: 437  # measured
-  refresh_time: 700  # measured
+  latency: 437  # measured: latency/first_touch
+  refresh_time: 700  # measured: latency/first_touch
   activate: 49  # assumed: the H100's time
   precharge: 49  # assumed: the H100's time
   turnaround: 20  # assumed: the H100's time

@@ -50,8 +50,9 @@ TEST(BuiltInGpus, NameTheSourceOfEveryValue) {
   for (const std::string& name : built_in_gpus()) {
     const std::string text = read_text_file(data_folder() / "configs" / (name + ".yaml"));
     for (std::size_t at = 0; (at = text.find("\n  ", at + 1)) != std::string::npos;) {
-      EXPECT_THAT(text.substr(at, text.find('\n', at + 1) - at),
-                  testing::ContainsRegex("# (datasheet|measured|fitted|published|assumed)"));
+      EXPECT_THAT(
+          text.substr(at, text.find('\n', at + 1) - at),
+          testing::ContainsRegex("# (datasheet|measured|observed|fitted|published|assumed)"));
     }
   }
 }

@@ -23,6 +23,7 @@ TEST(KeyTerms, FindKeysInAnySpelling) {
   EXPECT_THAT(keys_matching("L2 associativity"), testing::ElementsAre("l2.ways"));
   EXPECT_THAT(keys_matching("tRCD"), testing::ElementsAre("dram.activate"));
   EXPECT_THAT(keys_matching("CTA"), testing::Contains("sm.max_blocks"));
+  EXPECT_THAT(keys_matching("-gpgpu_n_clusters"), testing::ElementsAre("sm.count", "sm.gpcs"));
   EXPECT_THAT(keys_matching("?"), testing::IsEmpty());
 }
 

@@ -1,5 +1,7 @@
 #include <set>
 
+#include "sim/base/platform/data_folder.hpp"
+#include "sim/base/text.hpp"
 #include "sim/config/keys.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/workload/stored_listing.hpp"
@@ -33,6 +35,68 @@ TEST(Microbenchmarks, EachHasANameOfItsOwnAReadingAndARealKey) {
     EXPECT_TRUE(next.key.empty() || std::ranges::count(keys, next.key, &Key::name) == 1)
         << next.key;
   }
+}
+
+/// How a `measured` label names a microbenchmark: "pipes/mma_rate", or "hopper/7" for a reading.
+std::string label_of(const Microbenchmark& benchmark) {
+  const std::string workload(split(benchmark.name, ' ').front());
+  for (const std::string& param : benchmark.launch.overrides) {
+    if (param.starts_with("kernel=")) return workload + "/" + param.substr(param.find('=') + 1);
+  }
+  return workload + "/" + std::to_string(benchmark.element);
+}
+
+/// The sources that each `measured` value of a description names, by its key. A line such as
+/// `alu: {...}` gives "pipes.alu".
+std::map<std::string, std::vector<std::string>> measured_sources(const std::string& gpu) {
+  constexpr std::string_view kLabel = "# measured";
+  const std::string text = read_text_file(data_folder() / "configs" / (gpu + ".yaml"));
+  std::map<std::string, std::vector<std::string>> sources;
+  std::string section;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::string name(trim(line.substr(0, line.find(':'))));
+    const bool is_nested = line.starts_with(' ');
+    if (!is_nested) section = name + ".";
+    const std::size_t at = line.find(kLabel);
+    if (at == std::string_view::npos) continue;
+    std::string_view list = line.substr(at + kLabel.size());
+    if (list.starts_with(':')) list.remove_prefix(1);
+    for (const std::string_view source : split(list.substr(0, list.find(';')), ','))
+      sources[is_nested ? section + name : name].emplace_back(trim(source));
+    sources.try_emplace(is_nested ? section + name : name);
+  }
+  return sources;
+}
+
+void expect_sources_of(const std::string& key, const std::vector<std::string>& sources,
+                       const std::vector<Microbenchmark>& suite, const Readings& readings) {
+  EXPECT_THAT(sources, testing::Not(testing::IsEmpty())) << key;
+  for (const std::string& source : sources) {
+    const bool has_reading = std::ranges::any_of(suite, [&](const Microbenchmark& next) {
+      return label_of(next) == source && readings.values.contains(next.name);
+    });
+    EXPECT_TRUE(has_reading || std::filesystem::is_regular_file(data_folder() / source))
+        << key << " names '" << source << "', which is no recorded microbenchmark and no file";
+  }
+  for (const Microbenchmark& next : suite) {
+    if (next.key != key && !next.key.starts_with(key + ".")) continue;
+    EXPECT_THAT(sources, testing::Contains(label_of(next))) << key;
+  }
+}
+
+TEST(Microbenchmarks, AreNamedByEachValueThatIsLabelledMeasured) {
+  const std::vector<Microbenchmark> suite = load_microbenchmarks({});
+  std::size_t values = 0;
+  for (const std::string& gpu : built_in_gpus()) {
+    SCOPED_TRACE(gpu);
+    const auto measured = measured_sources(gpu);
+    if (measured.empty()) continue;
+    const Readings readings = load_readings(gpu);
+    for (const auto& [key, sources] : measured) expect_sources_of(key, sources, suite, readings);
+    values += measured.size();
+  }
+  EXPECT_GT(values, 60);
 }
 
 class Calibration : public Cli {
