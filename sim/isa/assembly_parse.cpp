@@ -174,7 +174,7 @@ class InstructionParser {
   }
 
   bool read_control(const std::string& key) {
-    constexpr int kLastCounter = kDependenceCounters - 1;
+    constexpr int kLastCounter = kScoreboards - 1;
     Control& control = instruction_.control;
     if (key == "yield") {
       control.yield = true;

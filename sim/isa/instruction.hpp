@@ -164,11 +164,11 @@ struct MatrixShape {
   bool operator==(const MatrixShape&) const = default;
 };
 
-constexpr int kDependenceCounters = 6;
+constexpr int kScoreboards = 6;
 constexpr std::uint8_t kNoCounter = 7;
 
 /// The control information that the compiler gives the warp scheduler. A warp has
-/// kDependenceCounters scoreboards: counters of its unfinished variable-latency instructions.
+/// kScoreboards scoreboards: counters of its unfinished variable-latency instructions.
 struct Control {
   std::uint16_t stall = 1;                  ///< Stall count: cycles until the next issue.
   bool yield = false;                       ///< The scheduler should prefer another warp next.

@@ -36,7 +36,7 @@ class AsyncGroups {
 
   std::array<std::uint32_t, kAsyncKinds.size()> committed_{}, awaited_{};
   /// The groups outstanding on each scoreboard, oldest first.
-  std::array<std::vector<Group>, kDependenceCounters> held_;
+  std::array<std::vector<Group>, kScoreboards> held_;
 };
 
 /// Whether the instruction commits a group, or waits until at most N groups are pending.

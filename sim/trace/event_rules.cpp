@@ -81,7 +81,7 @@ const char* instruction_fault(const Instruction& instruction) {
   if (multiplies_matrices(opcode) && shape.m * shape.n * shape.k == 0)
     return "mma needs a shape, such as .m16n8k16";
   if (instruction.opcode == Opcode::wait_counter &&
-      (literal_source(instruction, 0).value_or(kNoCounter) >= kDependenceCounters ||
+      (literal_source(instruction, 0).value_or(kNoCounter) >= kScoreboards ||
        !literal_source(instruction, 1)))
     return "wait_counter takes two numbers: a scoreboard from 0 to 5, and a count";
   if (is_block_barrier(instruction.opcode) && literal_source(instruction, 0) >= kBlockBarriers)

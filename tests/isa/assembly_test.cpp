@@ -90,9 +90,9 @@ class RandomInstructions {
   Control control() {
     Control made{.yield = rarely()};
     made.stall = any_width();
-    made.wait_mask = below(1 << kDependenceCounters);
-    if (rarely()) made.write_counter = below(kDependenceCounters);
-    if (rarely()) made.read_counter = below(kDependenceCounters);
+    made.wait_mask = below(1 << kScoreboards);
+    if (rarely()) made.write_counter = below(kScoreboards);
+    if (rarely()) made.read_counter = below(kScoreboards);
     return made;
   }
 

@@ -127,7 +127,7 @@ Control RawInstruction::control() const {
     return encoding[1] >> (first_bit - 64) & ((1U << bits) - 1);
   };
   const auto scoreboard = [&](int first_bit) {
-    return field(first_bit, 3) < kDependenceCounters ? field(first_bit, 3) : kNoCounter;
+    return field(first_bit, 3) < kScoreboards ? field(first_bit, 3) : kNoCounter;
   };
   return {.stall = field(105, 4),
           .yield = field(109, 1) == 0,

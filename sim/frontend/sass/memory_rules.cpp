@@ -186,7 +186,7 @@ void ldgsts(Translation& t) {
 
 std::uint32_t scoreboard_number(std::string_view digit) {
   const auto number = parse_digits(digit, 10);
-  if (!number || *number >= kDependenceCounters) refuse_operand(digit);
+  if (!number || *number >= kScoreboards) refuse_operand(digit);
   return *number;
 }
 

@@ -70,9 +70,9 @@ class Scoreboard {
     bool is_long = false;
   };
 
-  std::array<Counter, kDependenceCounters> counters_;
+  std::array<Counter, kScoreboards> counters_;
   std::uint8_t counted_ = 0;
-  std::array<std::vector<Cycle>, kDependenceCounters> releases_;
+  std::array<std::vector<Cycle>, kScoreboards> releases_;
 };
 
 }  // namespace hgemmsim::timing

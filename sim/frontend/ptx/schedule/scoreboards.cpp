@@ -162,7 +162,7 @@ std::vector<Request> find_requests(Block& block, bool in_loop, const Datapath& d
 /// Gives each request a free scoreboard, or else shares the one whose first waiter is delayed
 /// least.
 void grant_requests(const std::vector<Request>& requests, ScoreboardMask reserved) {
-  std::array<Request, kDependenceCounters> sharers{};
+  std::array<Request, kScoreboards> sharers{};
   for (const Request& request : requests) {
     const auto shared_with = [&](const Request& earlier) {
       if (earlier.awaited <= request.raised) return request;
@@ -177,7 +177,7 @@ void grant_requests(const std::vector<Request>& requests, ScoreboardMask reserve
                         both.done_cycle - both.awaited_cycle);
     };
     std::uint8_t best = 0;
-    for (std::uint8_t scoreboard = 1; scoreboard < kDependenceCounters; ++scoreboard) {
+    for (std::uint8_t scoreboard = 1; scoreboard < kScoreboards; ++scoreboard) {
       if (cost(scoreboard) < cost(best)) best = scoreboard;
     }
     sharers[best] = shared_with(sharers[best]);
