@@ -10,7 +10,7 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// Bytes a microsecond in a gigabyte a second, and nanoseconds in a microsecond.
+/// Converts GB/s to bytes per microsecond, and microseconds to nanoseconds.
 constexpr double kThousand = 1000;
 
 Error error_of_fault(const KernelFault& fault) {
@@ -32,15 +32,15 @@ Error error_of_fault(const KernelFault& fault) {
 
 }  // namespace
 
-Place place_of(Address address, AddressSpace& memory) {
+Residence residence_of(Address address, AddressSpace& memory) {
   const Allocation* allocation = memory.find(address);
   if (allocation == nullptr) {
-    if (AddressSpace::is_device_range(address)) return Place::device;
-    return memory.find_registered(address) != nullptr ? Place::pinned : Place::pageable;
+    if (AddressSpace::is_device_range(address)) return Residence::device;
+    return memory.find_registered(address) != nullptr ? Residence::pinned : Residence::pageable;
   }
   const bool on_device =
       allocation->kind == Allocation::Kind::device || allocation->kind == Allocation::Kind::managed;
-  return on_device ? Place::device : Place::pinned;
+  return on_device ? Residence::device : Residence::pinned;
 }
 
 Task CommandProcessor::perform(const Work& work) {
@@ -86,14 +86,14 @@ Task CommandProcessor::task_for(const CopyWork& work) {
     }
   }
   if (unwritten) warn_of_unwritten_source(*unwritten);
-  const Place target = place_of(to.address, memory_);
-  const Place source = place_of(from.address, memory_);
-  if (target == Place::device && source == Place::device)
+  const Residence target = residence_of(to.address, memory_);
+  const Residence source = residence_of(from.address, memory_);
+  if (target == Residence::device && source == Residence::device)
     return within_device("Copy within the device", work.bytes(), 2 * work.bytes());
-  if (target == Place::device)
-    return over_link("Copy to the device", true, source == Place::pinned, work.bytes());
-  if (source == Place::device)
-    return over_link("Copy from the device", false, target == Place::pinned, work.bytes());
+  if (target == Residence::device)
+    return over_link("Copy to the device", true, source == Residence::pinned, work.bytes());
+  if (source == Residence::device)
+    return over_link("Copy from the device", false, target == Residence::pinned, work.bytes());
   return {};
 }
 
@@ -110,7 +110,7 @@ Task CommandProcessor::task_for(const FillWork& work) {
     }
   }
   const std::uint64_t bytes = row_bytes * work.height;
-  if (place_of(work.to.address, memory_) != Place::device)
+  if (residence_of(work.to.address, memory_) != Residence::device)
     return over_link("Fill on the host", false, true, bytes);
   return within_device("Fill", bytes, bytes);
 }
@@ -137,7 +137,8 @@ Task CommandProcessor::task_for(const FreeWork& work) {
 
 void CommandProcessor::warn_of_unwritten_source(Address unwritten) {
   const Allocation& source = *memory_.find(unwritten);
-  if (!journal_.told.insert("a copy of unwritten bytes from " + source.name).second) return;
+  if (!journal_.shown_warnings.insert("a copy of unwritten bytes from " + source.name).second)
+    return;
   spdlog::warn(
       "a copy reads device memory that was never written, first at byte {} of {}, which has {}. "
       "On a GPU, fresh memory may hold anything",

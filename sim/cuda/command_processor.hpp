@@ -8,8 +8,8 @@
 namespace hgemmsim::cuda {
 
 /// The kind of memory at one end of a copy. Managed memory counts as device memory.
-enum class Place : std::uint8_t { pageable, pinned, device };
-Place place_of(Address address, AddressSpace& memory);
+enum class Residence : std::uint8_t { pageable, pinned, device };
+Residence residence_of(Address address, AddressSpace& memory);
 
 /// The GPU's command processor: executes a stream's work at once, and returns a Task that says how
 /// long the work would take on the GPU.

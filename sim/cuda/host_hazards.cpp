@@ -42,7 +42,8 @@ void HostHazards::before_work(const Work& work, std::span<const Timeline::Id> af
   if (!enabled_) return;
   if (const auto* kernel = std::get_if<KernelWork>(&work)) take_snapshots(*kernel);
   if (!std::holds_alternative<HostWork>(work)) return;
-  // A host function runs after the work before it, and may tell the other threads so.
+  // A host function runs after the preceding work, and may signal that to the program's other
+  // threads.
   complete(after);
   publish();
 }
@@ -55,9 +56,9 @@ void HostHazards::after_work(const Work& work, Timeline::Id task) {
   } else if (const auto* copy = std::get_if<CopyWork>(&work);
              copy != nullptr && copy->bytes() > 0) {
     // A copy within the host's memory is synchronous.
-    if (place_of(copy->from.address, memory_) == Place::device)
+    if (residence_of(copy->from.address, memory_) == Residence::device)
       watch_rows(task, copy->to, *copy, true, "the asynchronous copy");
-    if (place_of(copy->to.address, memory_) == Place::device)
+    if (residence_of(copy->to.address, memory_) == Residence::device)
       watch_rows(task, copy->from, *copy, false, "the asynchronous copy");
   } else if (const auto* fill = std::get_if<FillWork>(&work)) {
     watch_rows(task, fill->to, {.width = fill->width * fill->element_bytes, .height = fill->height},
@@ -92,7 +93,7 @@ void HostHazards::publish() {
 }
 
 void HostHazards::take_snapshots(const KernelWork& kernel) {
-  // Large buffers are worth a copy only if the arguments point into them.
+  // A large buffer is copied only if the kernel's arguments point into it.
   constexpr std::uint64_t kAlwaysComparedBytes = 4096;
   snapshots_.clear();
   const std::vector<Allocation*> named = pointed_to(kernel.launch.arguments, memory_);
@@ -127,7 +128,7 @@ void HostHazards::watch_changes(Timeline::Id task, const Snapshot& before,
 
 void HostHazards::watch_rows(Timeline::Id task, const Rows& rows, const CopyWork& shape,
                              bool is_written, std::string_view user) {
-  if (place_of(rows.address, memory_) != Place::pinned) return;
+  if (residence_of(rows.address, memory_) != Residence::pinned) return;
   const Allocation* allocation = memory_.find(rows.address);
   const std::uint64_t offset =
       allocation != nullptr

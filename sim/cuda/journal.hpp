@@ -54,7 +54,7 @@ struct Journal {
   std::vector<ProcessRecord> processes;
   std::size_t chosen_launches = 0;
   std::size_t launches_without_values = 0;  ///< Under --timing-only.
-  std::set<std::string> told;               ///< The warnings that have been shown.
+  std::set<std::string> shown_warnings;     ///< The warnings that have been shown.
   bool faulted = false;                     ///< A kernel faulted.
   bool refused = false;                     ///< A call or a kernel was not supported.
   int exit_status = 0;                      ///< 128 plus the signal, if one ended it.

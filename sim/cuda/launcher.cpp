@@ -162,7 +162,7 @@ void Launcher::warn_of_hazards(const CurrentLaunch& current) {
   for (const Hazard& hazard : effects_.hazards) {
     const std::string place =
         fmt::format("{} {} {}", kernel, hazard_name(hazard.kind), hazard.access.pc);
-    if (!journal_.told.insert(place).second) continue;
+    if (!journal_.shown_warnings.insert(place).second) continue;
     const HazardWords words = hazard_words(hazard, current.program, current.launch);
     spdlog::warn("launch {} ({}): {}. {} {}", current.record.number, short_kernel_name(kernel),
                  words.title, with_plain_names(words.detail), words.advice);
@@ -176,7 +176,8 @@ void Launcher::warn_of_lost_results(const CurrentLaunch& current) {
   const auto lost = std::ranges::find_if(used, [](const Allocation* allocation) {
     return allocation != nullptr && allocation->results == Allocation::Results::lost;
   });
-  if (lost == used.end() || !journal_.told.insert("lost results " + current.record.kernel).second)
+  if (lost == used.end() ||
+      !journal_.shown_warnings.insert("lost results " + current.record.kernel).second)
     return;
   spdlog::warn(
       "launch {} ({}): its time may be wrong. Its addresses or branches depend on memory, and {} "

@@ -22,7 +22,8 @@ Names both(Names first, const Names& second) {
   return first;
 }
 
-/// A shell offers files only if nothing else fits, so those that could be meant join the names.
+/// Adds matching file names, since a shell offers files itself only if there is no other
+/// completion.
 Names with_own_files(Names names) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {

@@ -65,7 +65,7 @@ struct ValidateArguments {
   }
 };
 
-/// Null if stored measurements are to be used.
+/// The real GPU; null if stored measurements are to be used.
 std::unique_ptr<RealGpu> open_gpu_if_wanted(const std::string& measurements) {
   if (to_lower(measurements) == "live") return std::make_unique<RealGpu>();
   if (!measurements.empty()) return nullptr;

@@ -35,7 +35,7 @@ void log_once(Journal& journal, std::string_view function, const Failure& failur
   const ErrorNames& names = *find_error(failure.error);
   const std::string message =
       fmt::format("{} fails with {}: {}", function, names.runtime, failure.why);
-  if (journal.told.insert(message).second)
+  if (journal.shown_warnings.insert(message).second)
     spdlog::log(is_refusal ? spdlog::level::err : spdlog::level::warn, "{}", message);
 }
 

@@ -20,8 +20,8 @@ void check_rows(Call& call, const Rows& rows, const CopyWork& shape, bool may_be
         fmt::format("{:.0f} bytes from byte {} on pass the end of {}, which has {}", bytes,
                     rows.address - allocation->address, allocation->name, allocation->bytes)};
   }
-  const Place place = place_of(rows.address, call.memory);
-  if (place == Place::device || (place == Place::pageable && !may_be_pageable))
+  const Residence place = residence_of(rows.address, call.memory);
+  if (place == Residence::device || (place == Residence::pageable && !may_be_pageable))
     throw Failure{Error::invalid_value, "a device pointer lies in no allocation"};
   require(bytes < kSharedWindow);
 }
@@ -35,18 +35,18 @@ bool is_managed(Call& call, const Rows& rows) {
 /// synchronous copy to or from host memory.
 void submit_copy(Call& call, const CopyWork& copy, Stream& stream, bool is_synchronous) {
   if (copy.bytes() == 0) return;
-  const Place to = place_of(copy.to.address, call.memory);
-  const Place from = place_of(copy.from.address, call.memory);
+  const Residence to = residence_of(copy.to.address, call.memory);
+  const Residence from = residence_of(copy.from.address, call.memory);
   if (!call.streams.submit(stream, copy)) return;
-  if (to == Place::device && from == Place::device) {
+  if (to == Residence::device && from == Residence::device) {
     // Managed memory is timed as device memory, but the host can access it too.
     if (is_synchronous && (is_managed(call, copy.to) || is_managed(call, copy.from)))
       call.context.hazards.complete(stream.end.tasks);
     return;
   }
-  if (is_synchronous || to == Place::pageable) {
+  if (is_synchronous || to == Residence::pageable) {
     call.streams.synchronise(stream.end.tasks);
-  } else if (from == Place::pageable) {
+  } else if (from == Residence::pageable) {
     call.streams.spend(copy.bytes() / call.gpu.host.pageable_gb_per_s / 1000);
   }
 }
@@ -107,7 +107,7 @@ void fill_rows(Call& call, Address to, std::uint64_t pitch, std::uint32_t value,
   const bool is_queued =
       call.streams.submit(queue, fill_of(call, {to, pitch, value, kElementBytes, width, height}));
   // The host waits for a synchronous fill only if it is of pinned memory.
-  if (is_queued && !kAsync && place_of(to, call.memory) == Place::pinned)
+  if (is_queued && !kAsync && residence_of(to, call.memory) == Residence::pinned)
     call.streams.synchronise(queue.end.tasks);
 }
 

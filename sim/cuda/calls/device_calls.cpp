@@ -1,4 +1,4 @@
-// Errors, versions, and what the GPU's description says of it.
+// Error state, version queries and device properties.
 #include <algorithm>
 
 #include "sim/cuda/calls/call.hpp"
@@ -48,7 +48,7 @@ DeviceProperties properties_of(const GpuConfig& gpu) {
   return p;
 }
 
-/// By cudaDeviceAttr. Those that are left out tell of features that are not simulated, and are 0.
+/// The value of a cudaDeviceAttr. Attributes of features that are not simulated are 0.
 int device_attribute(const GpuConfig& gpu, int attribute) {
   constexpr int kLastAttribute = 147;
   require(attribute >= 1 && attribute <= kLastAttribute);
@@ -106,7 +106,7 @@ int device_attribute(const GpuConfig& gpu, int attribute) {
   return found == values.end() ? 0 : static_cast<int>(found->second);
 }
 
-/// By cudaLimit. Only the stack's size has an effect.
+/// The values of cudaLimit. Only the stack size has an effect.
 std::uint64_t& device_limit(Context& context, unsigned limit) {
   constexpr std::array<std::uint64_t, 7> kDefaults = {1024, 8'650'752, 8 << 20, 2, 2048, 64, 0};
   require(limit < kDefaults.size());

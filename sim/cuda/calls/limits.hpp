@@ -35,7 +35,7 @@ inline int compute_capability(const GpuConfig& gpu) {
 /// The values of cudaFuncCache.
 inline bool is_cache_preference(unsigned preference) { return preference <= 3; }
 
-/// What a block may use unless its function asks for more.
+/// The shared memory that a block may use unless its function opts in to more.
 inline int default_shared_limit(const GpuConfig& gpu) {
   return std::min(48 << 10, gpu.shared.max_block_bytes);
 }
