@@ -300,7 +300,7 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
         std::min(options_.run.timing.max_warp_instructions, statistics.counters.warp_instructions);
     history.needs_timing =
         longest > TimingOptions().max_warp_instructions ||
-        std::ranges::any_of(program.instructions, functional::reads_time_or_place);
+        std::ranges::any_of(program.instructions, functional::reads_clock_or_smid);
     history.is_data_dependent = needs_global_data(program, Values::for_timing);
   }
   history.max_digest_bytes = kMinDigestBytes +

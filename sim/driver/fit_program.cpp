@@ -84,7 +84,7 @@ void derive_control(Program& program, const Datapath& datapath) {
   const std::vector<int> stalls = derive_stalls(program, datapath);
 
   ptx::Function function = function_of(program, stalls);
-  ptx::assign_counters(function, datapath);
+  ptx::assign_scoreboards(function, datapath);
 
   function.blocks.pop_back();
   std::size_t pc = 0;

@@ -28,7 +28,7 @@ std::uint16_t asynchronous_flags(Opcode opcode) {
 std::uint16_t event_flags(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   if (is_asynchronous(opcode)) return asynchronous_flags(opcode);
-  if (!accesses_memory(opcode)) return reads_time_or_place(instruction) ? TraceEvent::timed : 0;
+  if (!accesses_memory(opcode)) return reads_clock_or_smid(instruction) ? TraceEvent::timed : 0;
   std::uint16_t flags = TraceEvent::has_addresses;
   if (!may_touch(instruction.address, Space::global)) return flags;
   if (opcode == Opcode::atom) {

@@ -87,7 +87,7 @@ void read_special_register(const Step& step, Frame& frame) {
   frame.write(next_row(step.out[0]), high);
 }
 
-bool reads_time_or_place(const Instruction& instruction) {
+bool reads_clock_or_smid(const Instruction& instruction) {
   return std::ranges::any_of(instruction.sources, [](const Operand& source) {
     const auto name = static_cast<SpecialRegister>(source.index);
     return source.kind == Operand::Kind::special &&

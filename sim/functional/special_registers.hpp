@@ -8,6 +8,6 @@ namespace hgemmsim::functional {
 void read_special_register(const Step& step, Frame& frame);
 
 /// Whether the instruction reads the clock, the global timer or the SM's number.
-bool reads_time_or_place(const Instruction& instruction);
+bool reads_clock_or_smid(const Instruction& instruction);
 
 }  // namespace hgemmsim::functional

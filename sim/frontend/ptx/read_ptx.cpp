@@ -58,7 +58,8 @@ void refuse_unsupported(const ptx::Module& module, const ptx::Entry& entry,
                                                    entry.name, gpu.name, fmt::join(lines, "\n  ")));
 }
 
-/// ptxas would spill rather than go beyond what the kernel's directives allow.
+/// The estimated registers per thread. ptxas would spill rather than exceed the kernel's launch
+/// bounds.
 std::uint32_t estimate_registers(int live, const ptx::Entry& entry, const GpuConfig& gpu) {
   std::uint32_t registers = std::min(live + kOverheadRegisters, kMaxThreadRegisters);
   if (entry.max_registers > 0) registers = std::min(registers, entry.max_registers);
@@ -89,7 +90,7 @@ std::uint32_t registers_at_entry(const Program& program, const ptx::Entry& entry
 }
 
 /// ptxas ignores setmaxnreg when it cannot tell the registers at entry, or cannot keep to the
-/// limits. Its count then differs from registers_at_entry(), and the instruction has no effect.
+/// limits. Its register count then differs from registers_at_entry(), and setmaxnreg becomes a nop.
 void settle_register_pool(const ptx::Entry& entry, const GpuConfig& gpu, Program& program) {
   if (std::ranges::count(program.instructions, Opcode::setmaxnreg, &Instruction::opcode) == 0)
     return;
@@ -109,14 +110,14 @@ void compile(ptx::Function& function, const ptx::Entry& entry, const GpuConfig& 
   std::optional<int> usable;
   if (registers) usable = static_cast<int>(*registers) - kOverheadRegisters;
   const int live = ptx::schedule_blocks(function, datapath, usable);
-  ptx::assign_counters(function, datapath);
+  ptx::assign_scoreboards(function, datapath);
   ptx::emit_program(function, datapath, program);
   program.registers = registers.value_or(estimate_registers(live, entry, gpu));
   program.registers_estimated = !registers;
   settle_register_pool(entry, gpu, program);
 }
 
-/// Of the statements as written, so it does not change with the GPU or with this reader's passes.
+/// Hashes the statements as written, so the hash depends on neither the GPU nor the passes.
 std::string hash_code(const ptx::Kernel& kernel, const Program& program) {
   std::string code;
   const auto append = [&](const std::vector<std::byte>& bytes) {
@@ -178,8 +179,8 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
 
   const Location where{file, entry.line};
   if (function.blocks.size() > kMaxBlocks) {
-    throw InputError(where, fmt::format("a kernel may have at most {} blocks between branches",
-                                        with_commas(kMaxBlocks)));
+    throw InputError(
+        where, fmt::format("a kernel may have at most {} basic blocks", with_commas(kMaxBlocks)));
   }
   try {
     if (source.recurses) ptx::build_stack(function, frame, program);
@@ -187,7 +188,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
   } catch (const ptx::TooManyLiveRegisters&) {
     throw InputError(
         where, fmt::format("at most {} registers may be live at once, and {} when "
-                           "summed over all blocks between branches",
+                           "summed over all basic blocks",
                            with_commas(ptx::kMaxLiveRegisters), with_commas(ptx::kMaxLiveEntries)));
   }
   program.code_hash = hash_code(source, program);

@@ -76,8 +76,8 @@ void translate_code(const Listing& listing, const CodeSection& code, const GpuCo
   }
 }
 
-/// Where the compiler expects lanes to reach a barrier apart, it gathers them by a WARPSYNC a few
-/// instructions before the BAR.
+/// Marks the barriers that a warp may reach while diverged. The compiler puts a WARPSYNC a few
+/// instructions before such a BAR.
 void mark_unaligned_barriers(Program& program) {
   bool gathered = false;
   for (Instruction& instruction : program.instructions) {
@@ -88,7 +88,7 @@ void mark_unaligned_barriers(Program& program) {
   }
 }
 
-/// Counts the slots, and moves the uniform registers down to follow the others.
+/// Counts the registers and predicates, and renumbers the uniform registers to follow the others.
 void number_registers(Program& program) {
   const auto for_each_operand = [&](auto visit) {
     for (Instruction& instruction : program.instructions) {
@@ -111,7 +111,7 @@ void number_registers(Program& program) {
   });
 }
 
-/// The bytes that a cubin holds, so that it and its listing have one hash.
+/// Hashes the same bytes as for a cubin, so that a cubin and its listing have the same hash.
 std::string hash_code(const Listing& listing, const CodeSection& code, const std::string& kernel) {
   std::string content;
   const auto append = [&](std::span<const std::byte> bytes) {

@@ -54,8 +54,8 @@ void read_module_attributes(const Listing& listing, Program& program) {
     if (attribute == kFrameSize) frame_bytes = info.read(at + 4, 4);
     if (attribute == kMinStackSize) program.local_bytes = info.read(at + 4, 4);
   });
-  // For a kernel that recurses, some releases of ptxas give this, and others the kernel's own
-  // frame.
+  // For a recursive kernel, some releases of ptxas give kUnknownStackBytes, and others the size of
+  // the kernel's own frame.
   const bool recurses = program.local_bytes == kUnknownStackBytes;
   if (recurses) program.local_bytes = std::max(frame_bytes, kDefaultStackBytes);
   if (program.registers == 0) {
@@ -69,7 +69,7 @@ void read_module_attributes(const Listing& listing, Program& program) {
   if (recurses) program.default_stack_bytes = program.local_bytes;
 }
 
-/// The compiler cannot bound the stack of recursive or indirect calls; the driver's default serves.
+/// The compiler cannot bound the stack of recursive or indirect calls, so use the driver's default.
 void allow_for_deep_calls(Program& program) {
   bool uses_stack = false;
   bool may_recurse = false;
@@ -117,7 +117,8 @@ void read_kernel_attributes(const Listing& listing, Program& program) {
 
 using Addresses = std::map<std::string_view, std::uint64_t>;
 
-/// What is neither a device variable nor a SystemRoutine keeps a null address.
+/// Applies a data section's relocations. A symbol that is neither a device variable nor a
+/// SystemRoutine keeps a null address.
 void relocate(SectionData& data, const Addresses& addresses) {
   for (const auto& [offset, reference] : data.references) {
     const auto found = addresses.find(reference.symbol);
@@ -126,7 +127,7 @@ void relocate(SectionData& data, const Addresses& addresses) {
   }
 }
 
-/// A variable reaches to the next label.
+/// A variable extends to the next label.
 std::size_t variable_end(const SectionData& data, std::size_t start) {
   std::size_t end = data.bytes.size();
   for (const auto& [label, offset] : data.labels) {

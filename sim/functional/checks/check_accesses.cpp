@@ -161,9 +161,9 @@ void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresse
     const ByteMask old = memory != nullptr ? memory->undefined_bytes(offset, atom.access_bytes)
                                            : unwritten_in_global(area, place, atom.access_bytes);
     if (old != 0) {
-      spoil_results(1U << lane, memory != nullptr
-                                    ? memory->origin(offset + std::countr_zero(old), side(lane))
-                                    : origin_in_global(lane, area, place, old));
+      poison_results(1U << lane, memory != nullptr
+                                     ? memory->origin(offset + std::countr_zero(old), side(lane))
+                                     : origin_in_global(lane, area, place, old));
     }
     const bool poisons = (undefined_operands >> lane & 1) != 0 || (old != 0 && !replaces);
     if (memory == nullptr) {

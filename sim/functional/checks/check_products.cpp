@@ -196,7 +196,7 @@ void WarpChecker::follow_registers_in_flight() {
     if (entry_->role == Role::copies || entry_->role >= Role::branches) {
       report(origin, lane, Effect::control);
     } else {
-      spoil_results(frame_->enabled, origin);
+      poison_results(frame_->enabled, origin);
     }
   }
   if (entry_->role == Role::wgmma) return;

@@ -97,7 +97,7 @@ void WarpChecker::follow_guard(LaneMask active) {
   switch (entry_->role) {
     case Role::computes:
     case Role::loads:
-      return spoil_results(lanes, origin_);
+      return poison_results(lanes, origin_);
     case Role::branches:
       return follow_branch(lanes, origin_);
     default:
@@ -139,7 +139,7 @@ void WarpChecker::check_address(const Address& address, LaneMask lanes) {
     undefined_address_ = report(origin_, std::countr_zero(undefined), Effect::address);
 }
 
-void WarpChecker::spoil_results(LaneMask lanes, const Origin& origin) {
+void WarpChecker::poison_results(LaneMask lanes, const Origin& origin) {
   poisoned_ |= lanes;
   origin_ = origin;
 }

@@ -98,7 +98,7 @@ class WarpChecker {
   /// The lanes among `lanes` in which an operand is undefined; `origin_` then says why.
   LaneMask find_undefined(const Operand& operand, LaneMask lanes);
   void check_address(const Address& address, LaneMask lanes);
-  void spoil_results(LaneMask lanes, const Origin& origin);
+  void poison_results(LaneMask lanes, const Origin& origin);
   Hazard::Side side(int lane) const;
   Hazard report(const Origin& origin, int lane, Effect effect) const;
   void report(const Hazard& hazard) const;

@@ -10,10 +10,10 @@
 namespace hgemmsim::ptx {
 namespace {
 
-/// Any figure well above the SM's own latencies gives the same order.
+/// The latency assumed for a cache miss. Any value well above the SM's own gives the same order.
 constexpr int kPlannedMissLatency = 400;
 
-/// Trips through the special-function pipe that stand for a whole routine.
+/// Passes through the special-function pipe that are charged in place of a whole routine.
 constexpr int kExactF32Passes = 3;
 constexpr int kWideRoutinePasses = 24;
 
@@ -44,7 +44,7 @@ Pipe usual_pipe(const Node& node, const IsaConfig& isa) {
   return on_alu ? Pipe::alu : default_pipe(node);
 }
 
-/// A second pipe that ptxas uses for the same work; else the node's own.
+/// The alternative pipe that ptxas uses for the same operation; the node's own if there is none.
 Pipe other_pipe(const Node& node, const IsaConfig& isa) {
   const bool plain = std::all_of(node.sources.begin(), node.sources.end(), is_plain);
   const bool has_second_half_pipe = isa.target_traits().has_hfma2_mma;

@@ -18,7 +18,7 @@ void choose_pipes(Function& function, const IsaConfig& isa);
 int schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers);
 
 /// Allocates scoreboards to variable-latency nodes, and sets the wait masks of their dependants.
-void assign_counters(Function& function, const Datapath& datapath);
+void assign_scoreboards(Function& function, const Datapath& datapath);
 
 /// Allocates registers, and fills in the program's instructions, stall counts and register counts.
 void emit_program(const Function& function, const Datapath& datapath, Program& program);

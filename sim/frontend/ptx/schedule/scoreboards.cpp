@@ -187,7 +187,7 @@ void grant_requests(const std::vector<Request>& requests, ScoreboardMask reserve
 
 }  // namespace
 
-void assign_counters(Function& function, const Datapath& datapath) {
+void assign_scoreboards(Function& function, const Datapath& datapath) {
   ScoreboardMask for_copies = 0;
   for_each_node(function, [&](const Node& node) {
     if (node.opcode == Opcode::cp_async_commit || node.opcode == Opcode::wait_counter) {
