@@ -57,6 +57,10 @@ target_link_options(scripted_program PRIVATE -fno-sanitize=all)
 add_dependencies(cuda_test scripted_program)
 target_compile_definitions(cuda_test PRIVATE SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
 
+add_test(NAME Guide COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guide/run.sh ${CMAKE_COMMAND}
+  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+set_tests_properties(Guide PROPERTIES PROCESSORS 2)
+
 target_sources(driver_test PRIVATE fuzz/fuzzer.cpp fuzz/targets.cpp)
 if(HGEMMSIM_FUZZER)
   add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)

@@ -35,7 +35,7 @@ done
 
 install_missing g++ cmake ninja-build pkg-config libboost-program-options-dev libfmt-dev \
   libgmock-dev libgtest-dev libhwy-dev liblz4-dev libspdlog-dev libssl-dev libyaml-cpp-dev \
-  libzstd-dev libjs-chart.js nlohmann-json3-dev
+  libzstd-dev libjs-chart.js nlohmann-json3-dev patch
 if $with_mpi; then install_missing libopenmpi-dev openmpi-bin; fi
 if $with_nvdisasm; then fetch_nvdisasm; fi
 
