@@ -85,10 +85,14 @@ Feature read_feature(const YamlValue& item) {
 
 void read_source(const YamlValue& root, const InMemoryInputs& in_memory, Workload& workload) {
   const bool is_in_memory = !in_memory.source_name.empty() || !in_memory.source_bytes.empty();
-  const YamlValue source = is_in_memory ? YamlValue{.kind = YamlValue::Kind::scalar,
-                                                    .where = {"source_name"},
-                                                    .text = in_memory.source_name}
-                                        : root.at("source");
+  YamlValue source;
+  if (is_in_memory) {
+    source.kind = YamlValue::Kind::scalar;
+    source.where.file = "source_name";
+    source.text = in_memory.source_name;
+  } else {
+    source = root.at("source");
+  }
   workload.source_kind = read_source_kind(source);
   workload.source = workload.file.parent_path() / source.text;
   workload.kernel_where = is_in_memory ? Location{workload.source} : source.where;
