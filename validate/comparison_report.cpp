@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "validate/comparison.hpp"
 #include "validate/figure_errors.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/base/table.hpp"
 #include "sim/report/figures.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {

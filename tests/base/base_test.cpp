@@ -3,6 +3,7 @@
 #include "sim/base/half.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/platform/sha256.hpp"
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "tests/expect_error.hpp"
@@ -48,6 +49,12 @@ TEST(Text, SuggestsTheNearestNameOrListsThemAll) {
   EXPECT_EQ(suggest("blok", {"grid", "block"}), "; did you mean 'block'?");
   EXPECT_EQ(suggest("zzzzz", {"grid", "block"}), "; the choices are grid, block");
   EXPECT_EQ(with_commas(1234567), "1,234,567");
+}
+
+TEST(Table, AlignsItsColumns) {
+  const TableRows rows = {{"Name", "N"}, {"a", "100"}};
+  EXPECT_EQ(plain_table(rows, "lr"), "Name    N\na     100\n");
+  EXPECT_EQ(markdown_table(rows, "lr"), "| Name | N |\n|---|--:|\n| a | 100 |\n");
 }
 
 TEST(Sha256, MatchesTheStandardsExample) {

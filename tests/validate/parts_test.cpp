@@ -3,7 +3,6 @@
 #include "sim/base/platform/files.hpp"
 #include "validate/comparison.hpp"
 #include "validate/gpu/profiler.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -52,12 +51,6 @@ TEST(ProfilerCsv, SkipsLogsUnitsAndMissingValues) {
   ASSERT_EQ(rows.size(), 2U);
   EXPECT_THAT(rows[0], ElementsAre(Pair("ID", 0), Pair("a.max", 1234567), Pair("b.ratio", 0.25)));
   EXPECT_FALSE(rows[1].contains("b.ratio"));
-}
-
-TEST(Table, AlignsItsColumns) {
-  const TableRows rows = {{"Name", "N"}, {"a", "100"}};
-  EXPECT_EQ(plain_table(rows, "lr"), "Name    N\na     100\n");
-  EXPECT_EQ(markdown_table(rows, "lr"), "| Name | N |\n|---|--:|\n| a | 100 |\n");
 }
 
 TEST(CaseList, CrossesShapesAndRefusesAnAmbiguousOne) {

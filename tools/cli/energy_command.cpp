@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "sim/base/platform/data_folder.hpp"
+#include "sim/base/table.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/study/energy_check.hpp"
 #include "validate/like_with_like.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {

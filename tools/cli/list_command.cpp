@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/table.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/cli/case_arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/run_arguments.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/table.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/reading_arguments.hpp"
 #include "tools/cli/run_arguments.hpp"
 #include "validate/like_with_like.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim {
 

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/study/difference.hpp"
 #include "tools/study/json.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim::study {
 namespace {

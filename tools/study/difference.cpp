@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/study/json.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim::study {
 namespace {

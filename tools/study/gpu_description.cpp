@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/config/key_terms.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/study/json.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim::study {
 namespace {

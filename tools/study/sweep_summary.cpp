@@ -5,10 +5,10 @@
 #include <cmath>
 #include <functional>
 
+#include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/study/sweep_table.hpp"
-#include "validate/table.hpp"
 
 namespace hgemmsim::study {
 namespace {

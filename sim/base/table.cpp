@@ -1,6 +1,7 @@
-#include "validate/table.hpp"
+#include "sim/base/table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
