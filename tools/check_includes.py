@@ -2,6 +2,9 @@
 """Checks that includes go one way: a folder includes only itself and the libraries that it links.
 
 The layers are read from the CMake files, where a library may link only those declared before it.
+
+It also checks that sim/ reaches the operating system only through sim/base/platform, so that the
+rest of it can be compiled to WebAssembly.
 """
 
 import re
@@ -10,6 +13,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CMAKE_FOLDERS = ["sim", "validate", "tools"]
+
+# The shims are loaded into other programs, and link none of the simulator's libraries.
+PLATFORM_FOLDERS = {Path("sim/base/platform"), Path("sim/cuda/shim")}
+# Standard headers that start threads or handle signals. Locks and atomics are portable.
+PLATFORM_STANDARD_HEADERS = {"csignal", "execution", "future", "thread"}
+# Any other header that is not a C++ standard header counts as the platform's.
+PORTABLE_HEADERS = re.compile(
+    r"(boost|fmt|hwy|nlohmann|spdlog|yaml-cpp)/.+|(cxxabi|elf|lz4|zstd)\.h|\w+\.def"
+)
 
 
 def read_layers() -> dict[Path, set[Path]]:
@@ -32,17 +44,46 @@ def read_layers() -> dict[Path, set[Path]]:
 
 
 def faults_in(folder: Path, allowed: set[Path]) -> list[str]:
-    faults = []
-    for file in sorted((ROOT / folder).rglob("*.[ch]pp")):
-        for number, line in enumerate(file.read_text().splitlines(), 1):
-            found = re.match(r'#include "(.+)"', line)
-            if found and (".." in found[1] or allowed.isdisjoint(Path(found[1]).parents)):
-                faults.append(f"{file.relative_to(ROOT)}:{number}: {folder} may not use {found[1]}")
-    return faults
+    return [
+        f"{file.relative_to(ROOT)}:{number}: {folder} may not use {operand[1:-1]}"
+        for file in sorted((ROOT / folder).rglob("*.[ch]pp"))
+        for number, operand in includes_of(file)
+        if operand.startswith('"')
+        and (".." in operand or allowed.isdisjoint(Path(operand[1:-1]).parents))
+    ]
+
+
+def includes_of(file: Path) -> list[tuple[int, str]]:
+    """The line number and the operand, with its brackets or quotes, of each #include."""
+    lines = enumerate(file.read_text().splitlines(), 1)
+    matches = ((n, re.match(r'\s*#\s*include\s*(<.+?>|".+?")', line)) for n, line in lines)
+    return [(number, found[1]) for number, found in matches if found]
+
+
+def exposes_platform(operand: str) -> bool:
+    """Whether including this declares the platform's calls, directly or through its includes."""
+    name = operand[1:-1]
+    if operand.startswith("<"):
+        is_standard = re.fullmatch(r"\w+", name) and name not in PLATFORM_STANDARD_HEADERS
+        return not is_standard and not PORTABLE_HEADERS.fullmatch(name)
+    if PLATFORM_FOLDERS.isdisjoint(Path(name).parents):
+        return False
+    return any(exposes_platform(inner) for _, inner in includes_of(ROOT / name))
+
+
+def platform_faults() -> list[str]:
+    return [
+        f"{file.relative_to(ROOT)}:{number}: only sim/base/platform may use {operand}"
+        for file in sorted((ROOT / "sim").rglob("*.[ch]pp"))
+        if PLATFORM_FOLDERS.isdisjoint(file.relative_to(ROOT).parents)
+        for number, operand in includes_of(file)
+        if exposes_platform(operand)
+    ]
 
 
 def main() -> int:
     faults = [fault for layer in read_layers().items() for fault in faults_in(*layer)]
+    faults += platform_faults()
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

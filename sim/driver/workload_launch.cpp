@@ -60,11 +60,13 @@ RegionFiller reserve_buffers(const Workload& workload, std::vector<Buffer>& buff
 
 CheckResult check_product(const Workload& workload, const std::vector<Buffer>& buffers,
                           const Program& program, int threads) {
-  return check_gemm(workload, buffers, infer_accumulator(program),
-                    [&](int count, const std::function<void(int)>& task) {
-                      timing::ThreadTeam(std::clamp(threads, 1, count))
-                          .run(count, [&](int index, int /*member*/) { task(index); });
-                    });
+  return check_gemm(
+      workload, buffers, infer_accumulator(program),
+      [&](int count, const std::function<void(int)>& task) {
+        ThreadTeam(std::clamp(threads, 1, count)).run(count, [&](int index, int /*member*/) {
+          task(index);
+        });
+      });
 }
 
 class PreparedWorkload final : public PreparedLaunch {

@@ -1,13 +1,12 @@
 #include "sim/workload/buffers.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <utility>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/platform/host.hpp"
 #include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
 #include "sim/workload/npy.hpp"
@@ -22,28 +21,21 @@ namespace {
                                       with_commas(bytes >> 20)));
 }
 
-std::byte* map_zeroed(const BufferSpec& spec, int flags) {
-  void* data = mmap(nullptr, spec.bytes(), PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
-  if (data == MAP_FAILED) refuse_memory(spec.where, spec.bytes());  // NOLINT(*-int-to-ptr)
-  madvise(data, spec.bytes(), MADV_HUGEPAGE);
-  return static_cast<std::byte*>(data);
-}
-
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace
 
-void Buffer::Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
+Buffer::Buffer(BufferSpec spec, bool sparse)
+    : spec_(std::move(spec)),
+      data_(map_zeroed(spec_.bytes(), {.sparse = sparse, .huge_pages = true})) {
+  if (data_ == nullptr) refuse_memory(spec_.where, spec_.bytes());
+}
 
-Buffer::Buffer(BufferSpec spec, int map_flags)
-    : spec_(std::move(spec)), data_(map_zeroed(spec_, map_flags), Unmap{spec_.bytes()}) {}
+Buffer Buffer::reserve(BufferSpec spec) { return {std::move(spec), /*sparse=*/true}; }
 
-Buffer Buffer::reserve(BufferSpec spec) { return {std::move(spec), MAP_NORESERVE}; }
-
-Buffer::Buffer(BufferSpec spec) : Buffer(std::move(spec), 0) {
+Buffer::Buffer(BufferSpec spec) : Buffer(std::move(spec), /*sparse=*/false) {
   if (spec_.init != BufferSpec::Init::zero) reset();
 }
 
@@ -72,8 +64,7 @@ void Buffer::dump(const std::filesystem::path& path) const {
 }
 
 void require_host_memory(const Workload& workload, std::uint64_t bytes) {
-  if (bytes / sysconf(_SC_PAGESIZE) > static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)))
-    refuse_memory({workload.file}, bytes);
+  if (bytes > physical_memory_bytes()) refuse_memory({workload.file}, bytes);
 }
 
 std::vector<Buffer> make_buffers(const Workload& workload) {

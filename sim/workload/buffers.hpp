@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/platform/memory.hpp"
 #include "sim/isa/launch.hpp"
 #include "sim/workload/workload.hpp"
 
@@ -33,15 +34,10 @@ class Buffer {
   void dump(const std::filesystem::path& path) const;
 
  private:
-  struct Unmap {
-    std::size_t bytes;
-    void operator()(std::byte* data) const;
-  };
-
-  Buffer(BufferSpec spec, int map_flags);
+  Buffer(BufferSpec spec, bool sparse);
 
   BufferSpec spec_;
-  std::unique_ptr<std::byte, Unmap> data_;
+  MappedMemory data_;
 };
 
 /// Throws InputError if the host cannot hold so many bytes of the workload's buffers.

@@ -1,39 +1,34 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <optional>
 
+#include "sim/base/platform/child_process.hpp"
+#include "sim/base/platform/memory.hpp"
 #include "sim/driver/stopwatch.hpp"
 #include "tools/study/worker.hpp"
 
 namespace hgemmsim::study {
 
 /// A task in a process of its own, so that one which crashes, runs out of memory or takes too long
-/// harms no other. Destruction kills it.
+/// harms no other. Destruction ends the process.
 class WorkerProcess {
  public:
   /// Starts `program sweep --task TASK`. Throws InputError if it cannot.
   WorkerProcess(const std::filesystem::path& program, const Task& task);
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
-  ~WorkerProcess();
 
-  /// The result, once, if the process has ended or is out of time. Does not wait.
+  /// The result, if the process has ended or is out of time. Does not wait.
   std::optional<Result> finished();
   bool records(const std::string& file) const { return task_.records && task_.trace_file == file; }
 
  private:
-  std::string output() const;
-
   Task task_;
   Stopwatch age_;
-  int output_;
-  pid_t id_ = 0;
+  MemoryFile output_;
+  ChildProcess process_;
 };
 
-/// The other side: performs the task, and returns what to print. The process ends with its parent.
+/// Runs in the worker's process: performs the task, and returns the line to print.
 std::string answer_task(const Task& task, const ProgressListener& progress);
 
 }  // namespace hgemmsim::study

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/base/csv.hpp"
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
@@ -32,16 +33,15 @@ void parse_reading(std::string_view text, Microbenchmark& benchmark, const Locat
   }
 }
 
-Microbenchmark parse_microbenchmark(std::string_view line, const Location& where) {
-  const std::vector<std::string_view> cells = split(line, ',');
+Microbenchmark parse_microbenchmark(const std::vector<std::string>& cells, const Location& where) {
   const std::optional<double> steps = cells.size() == 6 ? parse_real(cells[3]) : std::nullopt;
   if (!steps) throw InputError(where, "expected topic, workload, params, steps, reading and sets");
   const std::filesystem::path folder = std::filesystem::path(where.file).parent_path();
-  Microbenchmark benchmark{.topic = std::string(cells[0]),
-                           .name = std::string(cells[1]),
+  Microbenchmark benchmark{.topic = cells[0],
+                           .name = cells[1],
                            .launch = {folder / fmt::format("{}.yaml", cells[1])},
                            .steps = *steps,
-                           .key = std::string(cells[5])};
+                           .key = cells[5]};
   for (const std::string_view param : split(cells[2], ' ')) {
     if (!param.empty()) benchmark.name += " " + benchmark.launch.overrides.emplace_back(param);
   }
@@ -74,12 +74,10 @@ double Microbenchmark::read_from(const Buffer& cycles) const {
 
 std::vector<Microbenchmark> load_microbenchmarks(const std::vector<std::string>& words) {
   const std::filesystem::path file = data_folder() / "validate" / "microbenchmarks" / "suite.csv";
-  const std::string text = read_text_file(file);
-  const std::vector<std::string_view> lines = split(text, '\n');
   std::vector<Microbenchmark> chosen;
-  for (int line = 1; line < std::ssize(lines); ++line) {
-    if (lines[line].empty()) continue;
-    Microbenchmark next = parse_microbenchmark(lines[line], {file, line + 1});
+  for (const CsvRecord& record : read_csv(read_text_file(file))) {
+    if (record.line == 1) continue;  // The heading.
+    Microbenchmark next = parse_microbenchmark(record.cells, {file, record.line});
     const std::string label = to_lower(fmt::format("{} {} {}", next.topic, next.name, next.key));
     const auto is_in_label = [&](const std::string& word) {
       return label.find(to_lower(word)) != std::string::npos;

@@ -35,7 +35,7 @@ std::string utf16_to_utf8(std::string bytes, const fs::path& path) {
 }
 
 std::string with_plain_white_space(std::string_view text) {
-  // Line ends; then no-break, narrow and thin spaces; then two that have no width.
+  // Line ends; no-break, narrow and thin spaces; the zero-width space and the byte-order mark.
   constexpr auto kOddSpaces =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"\r\n", "\n"},
                                                                     {"\r", "\n"},
@@ -60,8 +60,8 @@ std::string with_plain_white_space(std::string_view text) {
   }
 }
 
-/// A file in this folder that has no name, and so vanishes however the process ends. Null if the
-/// file system has none such.
+/// Opens an unnamed file in the folder, which vanishes however the process ends. Returns null if
+/// the file system does not support that.
 std::FILE* open_unnamed(const fs::path& folder) {
   const int descriptor =
       open(folder.empty() ? "." : folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
@@ -102,6 +102,7 @@ std::string read_text_file(const fs::path& path, std::size_t limit) {
 }
 
 std::string decode_text(std::string text, const fs::path& path) {
+  // Windows PowerShell redirects output as UTF-16, and DOS tools end a file with Ctrl-Z.
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     text = utf16_to_utf8(std::move(text), path);
   while (text.ends_with('\0') || text.ends_with('\x1A')) text.pop_back();
@@ -115,7 +116,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   if (!fs::exists(path_, ignored) || fs::is_regular_file(path_, ignored)) {
     for (int links = 0; links < kMaxLinks && fs::is_symlink(path_, ignored); ++links)
       path_ = path_.parent_path() / fs::read_symlink(path_, ignored);
-    // Processes on several machines may share a folder, and have the same number.
+    // Processes on several machines may share a folder, and have the same process ID.
     draft_ = path_.parent_path() /
              fmt::format(".hgemmsim-{}-{:x}.part", getpid(), std::random_device()());
     file_ = open_unnamed(path_.parent_path());

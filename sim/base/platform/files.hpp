@@ -18,7 +18,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = kDe
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t limit = kDefaultFileLimit);
 
-/// The same for bytes in memory. An InputError calls them `path`.
+/// As read_text_file(), for bytes in memory. `path` names them in an InputError.
 std::string decode_text(std::string text, const std::filesystem::path& path);
 
 /// A file that appears whole on commit(), or not at all. A device or a pipe is written directly.
@@ -37,8 +37,8 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path draft_;  ///< Its name until it is renamed; empty if written directly.
-  bool is_unnamed_ = false;      ///< It gets even that name only on commit().
+  std::filesystem::path draft_;  ///< The temporary name; empty if `path_` is written directly.
+  bool is_unnamed_ = false;      ///< The file has no name at all before commit().
   std::FILE* file_ = nullptr;
 };
 

@@ -43,8 +43,4 @@ std::string MemoryFile::contents() const {
   return descriptor_.read_at(0, bytes) ? bytes : "";
 }
 
-std::uint64_t physical_memory_bytes() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-}
-
 }  // namespace hgemmsim

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -42,7 +41,5 @@ class MemoryFile {
  private:
   Descriptor descriptor_;
 };
-
-std::uint64_t physical_memory_bytes();
 
 }  // namespace hgemmsim

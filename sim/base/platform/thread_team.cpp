@@ -3,7 +3,7 @@
 #include <thread>
 #include <utility>
 
-namespace hgemmsim::timing {
+namespace hgemmsim {
 namespace {
 
 /// Waits until `value` differs from `old`, and returns it. Loops follow each other faster than a
@@ -83,4 +83,4 @@ int ThreadTeam::claim(int owner, bool from_front) {
   }
 }
 
-}  // namespace hgemmsim::timing
+}  // namespace hgemmsim

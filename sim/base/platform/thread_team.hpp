@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-namespace hgemmsim::timing {
+namespace hgemmsim {
 
 /// A work-stealing thread pool for many short parallel loops. The calling thread is member 0.
 class ThreadTeam {
@@ -47,4 +47,4 @@ class ThreadTeam {
   std::unique_ptr<Threads> threads_;
 };
 
-}  // namespace hgemmsim::timing
+}  // namespace hgemmsim
