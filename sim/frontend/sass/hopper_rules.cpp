@@ -135,20 +135,10 @@ Operand half_of(Operand word, HalfSelect half) {
 
 /// Consumes the reduction of UBLKRED and UTMAREDG, and any eviction hint.
 void finish_bulk_copy(Translation& t) {
-  using enum Reduction;
   Modifiers& modifiers = t.out.modifiers;
   modifiers.once = true;
   modifiers.accumulate = t.mnemonic().find("RED") != std::string_view::npos;
-  if (modifiers.accumulate) {
-    modifiers.reduction = t.must_choose<Reduction>({{"ADD", add},
-                                                    {"MIN", min},
-                                                    {"MAX", max},
-                                                    {"INC", inc},
-                                                    {"DEC", dec},
-                                                    {"AND", bit_and},
-                                                    {"OR", bit_or},
-                                                    {"XOR", bit_xor}});
-  }
+  if (modifiers.accumulate) modifiers.reduction = take_memory_reduction(t);
   if (t.peek().starts_with("desc[UR")) t.take_operand();
 }
 

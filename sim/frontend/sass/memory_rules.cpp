@@ -72,17 +72,9 @@ void take_reduction(Translation& t) {
     modifiers.reduction = compare_and_swap;
     modifiers.reports_success = true;
   } else {
-    modifiers.reduction = t.must_choose<Reduction>({{"ADD", add},
-                                                    {"MIN", min},
-                                                    {"MAX", max},
-                                                    {"INC", inc},
-                                                    {"DEC", dec},
-                                                    {"AND", bit_and},
-                                                    {"OR", bit_or},
-                                                    {"XOR", bit_xor},
-                                                    {"EXCH", exchange},
-                                                    {"ARRIVE", arrive},
-                                                    {"CAS", compare_and_swap}});
+    const auto other =
+        t.choose<Reduction>({{"EXCH", exchange}, {"ARRIVE", arrive}, {"CAS", compare_and_swap}});
+    modifiers.reduction = other ? *other : take_memory_reduction(t);
   }
   using Vector = std::pair<Type, int>;
   const auto vector = t.choose<Vector>({{"F32x2", {f32, 2}},
@@ -237,6 +229,18 @@ constexpr std::array kMemoryRules = {
 };
 
 }  // namespace
+
+Reduction take_memory_reduction(Translation& t) {
+  using enum Reduction;
+  return t.must_choose<Reduction>({{"ADD", add},
+                                   {"MIN", min},
+                                   {"MAX", max},
+                                   {"INC", inc},
+                                   {"DEC", dec},
+                                   {"AND", bit_and},
+                                   {"OR", bit_or},
+                                   {"XOR", bit_xor}});
+}
 
 std::span<const Rule> memory_rules() { return kMemoryRules; }
 

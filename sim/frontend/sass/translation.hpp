@@ -111,6 +111,9 @@ std::span<const Rule> matrix_rules();
 /// combine.
 void read_comparison(Translation& t);
 
+/// The arithmetic or logical operation of an atomic or of a bulk reduction.
+Reduction take_memory_reduction(Translation& t);
+
 /// The last operand of a minimum-or-maximum instruction, which is PT for the minimum.
 bool takes_minimum(Translation& t);
 
