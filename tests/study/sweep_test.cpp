@@ -71,15 +71,13 @@ TEST_F(Sweep, EachRowReproducesItself) {
   }
 }
 
-TEST_F(Sweep, FastRowsAreEstimatesThatReproduceThemselves) {
-  const Words sweep = {"sweep",  "wgmma",   "--mnk",     "2048x2048x16384",
-                       "--fast", "--jsonl", "rows.jsonl"};
+TEST_F(Sweep, FastReachesEachPointAndItsCommand) {
+  const Words sweep = {"sweep", "wgmma", "--mnk", "128", "--fast", "--jsonl", "rows.jsonl"};
   output_of(sweep);
   const nlohmann::json row = rows_in("rows.jsonl").at(0);
-  EXPECT_EQ(row["report"]["mode"], "estimate");
   const std::string again =
       start({"sh", "-c", row["command"].get<std::string>() + " --json -"}).output;
-  EXPECT_EQ(row["report"]["cycles"], nlohmann::json::parse(again)["cycles"]);
+  EXPECT_EQ(row.at("report").at("fast"), nlohmann::json::parse(again).at("fast"));
   expect_refusal(2, sweep + Words{"--check"}, {"no product"});
 }
 
