@@ -82,7 +82,7 @@ tensor:
   port: 3  # observed
   products_per_sum: 16  # measured: tests/data/dot-products-h100.csv
   fraction_bits: 25  # measured: tests/data/dot-products-h100.csv
-  f16_exponent_floor: -21  # measured: tests/data/dot-products-h100.csv
+  f16_exponent_floor: -21  # observed: the stored dot products give only an upper bound
 
 lsu:
   interval: 4  # measured: shared/lds32_rate

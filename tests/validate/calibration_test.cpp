@@ -56,15 +56,13 @@ std::map<std::string, std::vector<std::string>> measured_sources(const std::stri
   for (const std::string_view line : split(text, '\n')) {
     if (line.empty() || line.starts_with('#')) continue;
     const std::string name(trim(line.substr(0, line.find(':'))));
-    const bool is_nested = line.starts_with(' ');
-    if (!is_nested) section = name + ".";
+    if (line.ends_with(':')) section = name + ".";
     const std::size_t at = line.find(kLabel);
     if (at == std::string_view::npos) continue;
     std::string_view list = line.substr(at + kLabel.size());
     if (list.starts_with(':')) list.remove_prefix(1);
-    for (const std::string_view source : split(list.substr(0, list.find(';')), ','))
-      sources[is_nested ? section + name : name].emplace_back(trim(source));
-    sources.try_emplace(is_nested ? section + name : name);
+    const std::vector<std::string_view> named = split(list.substr(0, list.find(';')), ',');
+    sources[section + name] = {named.begin(), named.end()};
   }
   return sources;
 }
@@ -97,6 +95,8 @@ TEST(Microbenchmarks, AreNamedByEachValueThatIsLabelledMeasured) {
     values += measured.size();
   }
   EXPECT_GT(values, 60);
+  EXPECT_THAT(measured_sources("h100").at("pipes.alu"),
+              testing::ElementsAre("pipes/logic_rate", "pipes/logic_latency"));
 }
 
 class Calibration : public Cli {
