@@ -100,9 +100,11 @@ void run_store(const Step& step, Frame& frame) {
   });
 }
 
-void begin_atomic(const Frame& frame, const Instruction& atom, const Area& area, LaneMask lanes,
+void begin_atomic(const Frame& frame, const Step& step, const Area& area, LaneMask lanes,
                   const LaneAddresses& addresses) {
-  if (frame.checker != nullptr) frame.checker->on_atomic(area, lanes, addresses);
+  const Instruction& atom = *step.instruction;
+  if (frame.checker != nullptr)
+    frame.checker->on_atomic(area, lanes, addresses, step.in[kAddressRows]);
   if (area.space != Space::global) return;
   GlobalMemory& global = frame.block->launch->global;
   global.require_contents(area.region);
@@ -123,7 +125,7 @@ void run_atomic(const Step& step, Frame& frame) {
     return join_words(frame.row(slot)[lane], wide ? frame.row(next_row(slot))[lane] : 0);
   };
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    begin_atomic(frame, atom, area, lanes, addresses);
+    begin_atomic(frame, step, area, lanes, addresses);
     for_each_bit(lanes, [&](int lane) {
       std::byte* place = area.place(lane, addresses[lane]);
       const std::array<U64, 2> operands = {operand(0, lane), operand(1, lane)};
@@ -143,7 +145,7 @@ void run_vector_atomic(const Step& step, Frame& frame) {
   const bool has_result = !atom.destinations.empty() && atom.destinations[0].present();
   const int count = atom.access_bytes / 4;
   access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    begin_atomic(frame, atom, area, lanes, addresses);
+    begin_atomic(frame, step, area, lanes, addresses);
     for_each_bit(lanes, [&](int lane) {
       std::byte* place = area.place(lane, addresses[lane]);
       std::array<U32, 4> words{};

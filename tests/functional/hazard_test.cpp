@@ -92,12 +92,16 @@ TEST(UndefinedAddress, IsNamedWithTheFaultThatItCauses) {
 }
 
 TEST(UnwrittenMemory, IsFollowedByteByByte) {
+  const std::string clear_bits =
+      "atom.shared.and.u32 {}, [0], 0xfffffffc\natom.shared.or.u32 r1, [0], 1\n";
   expect_hazards({
       {"ld.shared.u32 r0, [r101]", {"unwritten@0"}},
       {"ld.local.u32 r0, [8]", {"unwritten_local@0"}},
       {"st.shared.u16 [r101], r100\nld.shared.u32 r0, [r101]", {"unwritten@1"}},
       {"st.shared.u16 [r101], r100\nld.shared.u32 r0, [r101]\nand.u32 r0, r0, 0xffff", {}},
       {"atom.shared.add.u32 {}, [0], 1\nld.shared.u32 r0, [0]", {"unwritten@0"}},
+      {clear_bits + "and.u32 r0, r1, 3", {}},
+      {clear_bits + "and.u32 r0, r1, 7", {"unwritten@0"}},
       {"atom.shared.exch.u32 r1, [r101], 1\nld.shared.u32 r0, [r101]", {}},
   });
 }

@@ -1,6 +1,7 @@
 // WarpChecker: propagates undefined values through loads, stores and atomics.
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "sim/base/written_bytes.hpp"
 #include "sim/functional/checks/warp_checker.hpp"
@@ -16,6 +17,16 @@ struct WordLocation {
 };
 WordLocation locate_word(bool is_matrix, int lane, int word) {
   return is_matrix ? WordLocation{lane / 8, lane % 8 * 4 + word} : WordLocation{word, lane};
+}
+
+bool is_bitwise(Reduction reduction) {
+  return reduction == Reduction::bit_and || reduction == Reduction::bit_or ||
+         reduction == Reduction::bit_xor;
+}
+
+std::byte apply_bitwise(Reduction reduction, std::byte a, std::byte b) {
+  if (reduction == Reduction::bit_and) return a & b;
+  return reduction == Reduction::bit_or ? a | b : a ^ b;
 }
 
 }  // namespace
@@ -142,8 +153,40 @@ void WarpChecker::on_store(const Area& area, LaneMask lanes, const LaneAddresses
                [&](int lane) { memory->taint(offset(lane), stored_shadow(lane, data), origin_); });
 }
 
-void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses) {
-  // No shadow value is computed: an undefined input poisons the whole result or stored value.
+/// Applies an and, or or xor to the shadow word too, as it can define single bits. Cooperative
+/// groups clear the barriers of tiles wider than a warp in this way.
+void WarpChecker::follow_bitwise_atomic(const Area& shared, LaneMask lanes,
+                                        const LaneAddresses& addresses, const Row& operands) {
+  using Word = std::array<std::byte, 4>;
+  ShadowMemory& memory = *shadow_of(shared);
+  const Reduction reduction = instruction().modifiers.reduction;
+  std::map<U64, Word> real_words;  // As the lanes so far will leave them.
+  for_each_bit(lanes, [&](int lane) {
+    const U64 offset = addresses[lane] - shared.start;
+    const ShadowBytes old = memory.read(offset, sizeof(Word));
+    if (old.undefined == 0) return;
+    const auto [entry, is_first] = real_words.try_emplace(offset);
+    Word& real = entry->second;
+    if (is_first) std::memcpy(real.data(), shared.place(lane, addresses[lane]), sizeof real);
+    origin_ = memory.origin(offset + std::countr_zero(old.undefined), side(lane));
+    loaded_.resize(kWarpSize);
+    loaded_[lane] = old;
+    loaded_lanes_ |= 1U << lane;
+
+    ShadowBytes stored;
+    for (std::size_t i = 0; i < real.size(); ++i) {
+      const auto operand = static_cast<std::byte>(operands[lane] >> 8 * i);
+      real[i] = apply_bitwise(reduction, real[i], operand);
+      stored.bytes[i] = apply_bitwise(reduction, old.bytes[i], operand);
+      if (stored.bytes[i] != real[i]) stored.undefined |= old.undefined & 1U << i;
+    }
+    memory.write(offset, sizeof(Word), side(lane));
+    memory.taint(offset, stored, origin_);
+  });
+}
+
+void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses,
+                            Slot operand) {
   accessed_ = true;
   shadowing_ = false;
   const Instruction& atom = instruction();
@@ -153,6 +196,11 @@ void WarpChecker::on_atomic(const Area& area, LaneMask lanes, const LaneAddresse
   if (atom.modifiers.reduction == Reduction::arrive) end_copies(groups_.open(AsyncKind::copies));
   LaneMask undefined_operands = poisoned_;
   for (const Operand& source : atom.sources) undefined_operands |= find_undefined(source, lanes);
+  if (area.space == Space::shared && is_bitwise(atom.modifiers.reduction) &&
+      atom.access_bytes == 4 && undefined_operands == 0)
+    return follow_bitwise_atomic(area, lanes, addresses, frame_->row(operand));
+
+  // No shadow value is computed: an undefined input poisons the whole result or stored value.
   ShadowMemory* memory = shadow_of(area);
   const U64 pitch = area.space == Space::local ? local_pitch_ : 0;
   for_each_bit(lanes, [&](int lane) {

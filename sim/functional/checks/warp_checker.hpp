@@ -35,8 +35,8 @@ class WarpChecker {
   void on_load(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
   /// `data` names the rows that are stored.
   void on_store(const Area& area, LaneMask lanes, const LaneAddresses& addresses, const Slot* data);
-  /// Called before the atomic is performed.
-  void on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
+  /// Called before the atomic is performed. `operand` names the row of its first source.
+  void on_atomic(const Area& area, LaneMask lanes, const LaneAddresses& addresses, Slot operand);
 
   // Hooks for asynchronous copies and mbarriers (check_copies.cpp).
   /// Called for a cp.async. `reading` holds the enabled lanes that read global memory.
@@ -111,6 +111,8 @@ class WarpChecker {
   ByteMask unwritten_in_global(const Area& area, const std::byte* place, U32 bytes) const;
   Origin origin_in_global(int lane, const Area& area, const std::byte* place, ByteMask bytes) const;
   void deliver_loaded(const Step& step);
+  void follow_bitwise_atomic(const Area& shared, LaneMask lanes, const LaneAddresses& addresses,
+                             const Row& operands);
   ShadowBytes stored_shadow(int lane, const Slot* data);
   void check_pending_reads(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
   void check_pending_reads(int lane, const SharedMemoryChecks& memory, SharedRange range) const;
