@@ -35,8 +35,8 @@ std::vector<char*> null_terminated(const std::vector<std::string>& words) {
 }
 
 template <class Report>
-void send_report(int pipe, const Report& report) {
-  if (write(pipe, &report, sizeof report) < 0) return;  // The reader has already gone.
+void send_report(int pipe, const Report& value) {
+  if (write(pipe, &value, sizeof value) < 0) return;  // The reader has already gone.
 }
 
 /// Returns none if the pipe was closed first.
