@@ -247,6 +247,7 @@ bool Launcher::takes_same_paths(CurrentLaunch& current, const Timing& earlier) {
   if (history.paths_differ || !current.contents) return false;
   std::vector<Allocation*> allocations;
   std::vector<SavedAllocation> saved;
+  saved.reserve(history.touched.size());
   for (const Address address : history.touched)
     saved.emplace_back(*allocations.emplace_back(memory_.find(address)));
   try {

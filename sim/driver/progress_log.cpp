@@ -42,8 +42,8 @@ void StepProgress::note(std::uint64_t done) {
 
 std::string StepProgress::text(std::uint64_t done, double seconds) const {
   if (steps_ == 0) return fmt::format("{} done in {}", counted(done, noun_), rough_time(seconds));
-  const std::string so_far = fmt::format("{} of {} done in {}", with_commas(done),
-                                         counted(steps_, noun_), rough_time(seconds));
+  std::string so_far = fmt::format("{} of {} done in {}", with_commas(done), counted(steps_, noun_),
+                                   rough_time(seconds));
   if (done == 0) return so_far;
   return fmt::format("{}; about {} left", so_far, rough_time(seconds * share(steps_ - done, done)));
 }
