@@ -93,7 +93,7 @@ TEST(UndefinedAddress, IsNamedWithTheFaultThatItCauses) {
 
 TEST(UnwrittenMemory, IsFollowedByteByByte) {
   const std::string clear_bits =
-      "atom.shared.and.u32 {}, [0], 0xfffffffc\natom.shared.or.u32 r1, [0], 1\n";
+      "atom.shared.bit_and.u32 {}, [0], 0xfffffffc\natom.shared.bit_or.u32 r1, [0], 1\n";
   expect_hazards({
       {"ld.shared.u32 r0, [r101]", {"unwritten@0"}},
       {"ld.local.u32 r0, [8]", {"unwritten_local@0"}},
