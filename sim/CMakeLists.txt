@@ -19,11 +19,11 @@ set_source_files_properties(functional/lane_kernels.cpp PROPERTIES SKIP_UNITY_BU
 hgemmsim_library(timing timing hgemmsim_trace)
 hgemmsim_library(report report hgemmsim_timing hgemmsim_workload nlohmann_json::nlohmann_json)
 hgemmsim_embed(hgemmsim_report page_assets.def report/html/assets)
-hgemmsim_library(estimate estimate hgemmsim_report hgemmsim_functional)
-hgemmsim_library(driver driver hgemmsim_estimate hgemmsim_ptx hgemmsim_sass)
+hgemmsim_library(sampling sampling hgemmsim_timing hgemmsim_functional)
+hgemmsim_library(driver driver hgemmsim_sampling hgemmsim_report hgemmsim_ptx hgemmsim_sass)
 hgemmsim_optimise(1 hgemmsim_config hgemmsim_toolchain hgemmsim_report hgemmsim_driver)
 hgemmsim_optimise(2 hgemmsim_isa hgemmsim_ptx hgemmsim_sass hgemmsim_sync hgemmsim_trace
-  hgemmsim_estimate)
+  hgemmsim_sampling)
 add_subdirectory(api)
 
 if(HGEMMSIM_PROGRAM)

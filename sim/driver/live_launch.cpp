@@ -30,6 +30,10 @@ class PreparedLiveLaunch final : public PreparedLaunch {
                          Values::for_timing);
   }
 
+  std::optional<EstimateInput> estimate_input() const override {
+    return EstimateInput{*live_.program, live_.launch, report.gpu, live_.memory};
+  }
+
   RunResult finish() override {
     if (values_ == Values::checked && live_.effects != nullptr)
       report.set_hazards(live_.effects->hazards);

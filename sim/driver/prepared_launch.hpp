@@ -24,8 +24,8 @@ class PreparedLaunch {
   /// if addresses or branches depend on the contents of global memory.
   virtual std::unique_ptr<TraceSource> open_without_data() const = 0;
 
-  /// Null for a trace or a live launch.
-  virtual const Workload* workload() const { return nullptr; }
+  /// The launch as sampling needs it. None for a trace.
+  virtual std::optional<EstimateInput> estimate_input() const { return std::nullopt; }
 
   /// Checks the outputs and hands over the report. Every source must have been destroyed.
   virtual RunResult finish() { return {std::move(report)}; }

@@ -6,6 +6,11 @@
 
 namespace hgemmsim {
 
+struct Expectation {
+  double warp_instructions = 0;  ///< 0 if only a simulation can tell.
+  bool can_estimate = false;
+};
+
 /// Executes a few blocks of a launch to learn its length. It must not change the launch's memory.
 using LookAhead = std::function<Expectation()>;
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/estimate/estimate.hpp"
+#include "sim/sampling/estimate.hpp"
 #include "sim/functional/launch_effects.hpp"
 #include "sim/report/report.hpp"
 #include "sim/timing/device.hpp"
@@ -45,9 +45,10 @@ struct RunOptions {
   bool checks = true;  ///< Look for hazards. Ignored with `timing_only`.
   bool warm = false;   ///< Launch twice, on fresh inputs each time, and report the second launch.
   TimingOptions timing;
-  /// Estimate a large launch from samples, where that is sound.
+  /// Estimate a large launch from a sample, where that is sound. Unless `timing_only`, its values
+  /// come from a second run without timing.
   bool fast = false;
-  std::uint64_t fast_budget = kEstimateBudget;  ///< The samples' size, in warp instructions.
+  std::uint64_t fast_budget = kEstimateBudget;  ///< The sample's size, in warp instructions.
   ProgressListener progress;
 };
 

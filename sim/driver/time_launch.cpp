@@ -2,32 +2,48 @@
 
 #include <spdlog/spdlog.h>
 
-#include "sim/driver/progress_predictor.hpp"
+#include <algorithm>
+#include <utility>
+
+#include "sim/driver/look_ahead.hpp"
 #include "sim/driver/stopwatch.hpp"
-#include "sim/estimate/estimate.hpp"
+#include "sim/functional/special_registers.hpp"
 
 namespace hgemmsim {
 namespace {
 
-/// Predicts the launch's length by executing a few of its blocks.
-Expectation look_ahead(const PreparedLaunch& launch) {
-  if (const Workload* workload = launch.workload())
-    return expect_of_launch(*workload, launch.report);
-  if (launch.open_without_data() == nullptr) return {};
-  return expect_of_source(launch.report.launch, [&] { return launch.open_without_data(); });
+std::variant<Estimate, NoEstimate> estimate(const PreparedLaunch& launch, Device& device,
+                                            const RunOptions& options, const SourceWrapper& wrap) {
+  const std::optional<EstimateInput> input = launch.estimate_input();
+  if (!input) return NoEstimate{"a trace can only be replayed whole"};
+  if (!options.timing_only &&
+      std::ranges::any_of(input->program.instructions, functional::reads_clock_or_smid))
+    return NoEstimate{"its results may depend on the clock or on the SM's number"};
+  return estimate_launch(*input, device,
+                         {.timing = timing_with_progress(options, launch.report, {}),
+                          .budget = options.fast_budget,
+                          .warm = options.warm,
+                          .wrap = wrap});
 }
 
 /// Returns false if the launch must be simulated in full.
-bool try_estimate(PreparedLaunch& launch, const RunOptions& options, bool is_wrapped) {
+bool try_estimate(PreparedLaunch& launch, Device& device, const RunOptions& options,
+                  const SourceWrapper& wrap) {
   Report& report = launch.report;
-  if (launch.workload() == nullptr || !options.timing_only || is_wrapped) return false;
   const Stopwatch simulation;
-  if (!estimate_launch(*launch.workload(), report, timing_with_progress(options, report, {}),
-                       options.fast_budget)) {
+  std::variant<Estimate, NoEstimate> result = estimate(launch, device, options, wrap);
+  if (const auto* refusal = std::get_if<NoEstimate>(&result)) {
+    report.in_full_because = refusal->reason;
     spdlog::info("simulating {} in full: {}", report.name, report.in_full_because);
     return false;
   }
+  report.statistics = std::move(std::get<Estimate>(result).statistics);
+  report.sample = std::get<Estimate>(result).sample;
   report.host.simulation_seconds = simulation.seconds();
+  if (!options.timing_only) {
+    run_untimed(*launch.open(), report.occupancy.blocks_per_sm * report.gpu.sm.count,
+                options.timing.max_warp_instructions);
+  }
   return true;
 }
 
@@ -38,7 +54,7 @@ void time_launch(PreparedLaunch& launch, Device& device, const RunOptions& optio
   Report& report = launch.report;
   report.warm |= options.warm;
   report.host.threads = options.timing.threads;
-  if (options.fast && try_estimate(launch, options, wrap != nullptr)) return;
+  if (options.fast && try_estimate(launch, device, options, wrap)) return;
 
   const TimingOptions timing =
       timing_with_progress(options, report, [&] { return look_ahead(launch); });

@@ -98,7 +98,12 @@ class PreparedWorkload final : public PreparedLaunch {
     return execute(memory_regions_without_data(workload_), Values::for_timing);
   }
 
-  const Workload* workload() const override { return &workload_; }
+  std::optional<EstimateInput> estimate_input() const override {
+    EstimateInput input{report.program, report.launch, report.gpu,
+                        memory_regions_without_data(workload_)};
+    add_tensor_map_regions(workload_, tensor_maps_, input.regions);
+    return input;
+  }
 
   RunResult finish() override {
     if (values_ == Values::for_timing) return {std::move(report)};

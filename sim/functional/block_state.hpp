@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +27,8 @@ struct LaunchState {
   LaunchEffects* effects = nullptr;
   std::vector<std::string> printed;  ///< Each SM's printf output since the last publish().
   std::vector<HazardLog> hazards;    ///< Indexed by SM.
+  /// Whether each warp runs alone, so that no rule that concerns several warps can be checked.
+  bool independent_warps = false;
 };
 
 /// The functional state that the blocks of one cluster share.
@@ -38,6 +41,9 @@ struct ClusterState {
   U32 exited_blocks = 0;  ///< A bit for the rank of each block that has left its SM.
 };
 
+/// For each mbarrier's address, the lanes that have arrived there an odd number of times.
+using ArrivalParities = std::map<U32, LaneMask>;
+
 /// The functional state of one block (CTA), which its warps share.
 struct BlockState {
   LaunchState* launch = nullptr;
@@ -46,8 +52,9 @@ struct BlockState {
   int sm = 0;
   int rank = 0;  ///< The block's rank in its cluster.
   std::shared_ptr<ClusterState> cluster;
-  std::size_t shared_bytes = 0;  ///< The size of one block's shared memory.
-  std::vector<std::byte> local;  ///< Program::local_bytes for each lane of each warp.
+  std::size_t shared_bytes = 0;      ///< The size of one block's shared memory.
+  std::vector<std::byte> local;      ///< Program::local_bytes for each lane of each warp.
+  ArrivalParities arrival_parities;  ///< Replaces the mbarriers' state for an IndependentWarp.
 
   std::span<std::byte> shared_of(int block_rank) const {
     return {cluster->shared.data() + block_rank * shared_bytes, shared_bytes};

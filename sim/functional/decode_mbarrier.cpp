@@ -66,6 +66,15 @@ void run_mbarrier(const Step& step, Frame& frame) {
   frame.write(next_row(step.out[0]), high);
 }
 
+/// What an arrival returns to a warp that runs alone. A thread that waits on the returned state
+/// arrives once in each phase, so it can count the phases itself.
+U64 predict_state(const Frame& frame, int lane, const Signal& signal) {
+  if (signal.kind != Signal::Kind::arrive || signal.count == 0) return 0;
+  LaneMask& odd = frame.block->arrival_parities[signal.barrier];
+  odd ^= LaneMask{1} << lane;
+  return Mbarrier{.parity = (odd >> lane & 1) == 0}.state();
+}
+
 /// The store of st.async. Its inputs are the address, then the data.
 void run_counted_store(const Step& step, Frame& frame) {
   const int words = static_cast<int>(step.instruction->sources.size()) - 2;
@@ -75,7 +84,7 @@ void run_counted_store(const Step& step, Frame& frame) {
     const auto [place, rank] = find_shared_bytes(frame, range);
     frame.chunk->note(
         {.address = address_in_block(rank, range.address), .bytes = 4U * words, .written = true});
-    for (int i = 0; i < words; ++i)
+    for (int i = 0; i < words && !frame.block->launch->independent_warps; ++i)
       std::memcpy(place + i * sizeof(U32), &frame.row(step.in[1 + i])[lane], sizeof(U32));
   });
 }
@@ -113,6 +122,7 @@ U32 locate_mbarrier(const Frame& frame, int lane, U32 address) {
 }
 
 U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
+  if (frame.block->launch->independent_warps) return predict_state(frame, lane, signal);
   std::byte* place =
       frame.block->shared_of(signal.rank()).data() +
       ((signal.barrier & kSharedOffsetMask) - frame.block->launch->program.shared_base);

@@ -29,11 +29,28 @@ constexpr std::array<U32, 16> kConditions = {0,
 constexpr std::array<U32, 3> kCombinations = {kTableA & kTableB, kTableA | kTableB,
                                               kTableA ^ kTableB};
 
+template <bool kIsSigned>
+void log_comparison(const Step& step, Frame& frame) {
+  if (frame.comparisons == nullptr) return;
+  frame.comparisons->push_back(
+      {frame.row(step.in[0]), frame.row(step.in[1]), frame.enabled, kIsSigned});
+}
+
+/// The operands of a loop's comparisons tell how many iterations it has left.
+void emit_comparison_log(StepBuilder& b, Type type, Slot x, Slot y) {
+  const StepFunction upper = is_signed_integer(type) ? log_comparison<true> : log_comparison<false>;
+  if (type_words(type) == 1) return b.emit(upper, {}, {x, y});
+  b.emit(log_comparison<false>, {}, {x, y});
+  b.emit(upper, {}, {next_row(x), next_row(y)});
+}
+
 void emit_comparison(StepBuilder& b, Slot out, U32 condition, int half) {
   const Type type = b.instruction.source_type;
   if (!is_float(type)) {
-    return b.emit(kCompareIntegers.of(type), {out},
-                  {b.extended(0, type), b.extended(1, type), b.constant(condition)});
+    const Slot x = b.extended(0, type);
+    const Slot y = b.extended(1, type);
+    if (b.has_independent_warps()) emit_comparison_log(b, type, x, y);
+    return b.emit(kCompareIntegers.of(type), {out}, {x, y, b.constant(condition)});
   }
   std::array<Slot, 2> sides{};
   for (int i = 0; i < 2; ++i) {

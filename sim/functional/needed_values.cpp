@@ -20,14 +20,20 @@ bool only_stores(Opcode opcode) { return opcode == Opcode::st || opcode == Opcod
 /// reads it. The sets hold the registers, then the predicates.
 class NeedAnalysis {
  public:
-  /// With `all_needed`, this is ordinary liveness analysis.
-  NeedAnalysis(const Program& program, bool all_needed)
+  enum class Goal : std::uint8_t {
+    liveness,  ///< Every instruction is needed, as in ordinary liveness analysis.
+    trace,
+    timing,  ///< As `trace`, but for the guards of computations, which cost no time.
+  };
+
+  NeedAnalysis(const Program& program, Goal goal)
       : program_(program),
+        goal_(goal),
         flow_(analyse_control_flow(program.instructions)),
         nothing_(program.register_slots + program.predicate_slots),
         at_entry_(flow_.blocks.size(), nothing_),
         after_calls_(nothing_),
-        needed_(program.instructions.size(), all_needed),
+        needed_(program.instructions.size(), goal == Goal::liveness),
         needed_spaces_(may_edit_tensor_maps(program) ? 1U << static_cast<int>(Space::global) : 0) {}
 
   std::vector<bool> run() {
@@ -37,11 +43,11 @@ class NeedAnalysis {
     return needed_;
   }
 
-  /// The variables that are live at the kernel's entry. Call run() first.
-  std::vector<std::uint32_t> needed_at_start() const {
+  /// The variables that are live at the start of the basic block at `pc`. Call run() first.
+  std::vector<std::uint32_t> live_at(std::uint32_t pc) const {
     std::vector<std::uint32_t> variables;
     for (std::uint32_t variable = 0; variable < nothing_.size(); ++variable) {
-      if (at_entry_[0][variable]) variables.push_back(variable);
+      if (at_entry_[flow_.block_of[pc]][variable]) variables.push_back(variable);
     }
     return variables;
   }
@@ -101,7 +107,8 @@ class NeedAnalysis {
         if (opcode == Opcode::wgmma && source.words == 2) read(source);
       }
     }
-    use(instruction.guard, {}, live);
+    if (needed || goal_ != Goal::timing || class_of(opcode) != OpcodeClass::computation)
+      use(instruction.guard, {}, live);
   }
 
   void define(std::size_t place, const Instruction& instruction, Set& live) {
@@ -150,6 +157,7 @@ class NeedAnalysis {
   }
 
   const Program& program_;
+  Goal goal_;
   ControlFlow flow_;
   Set nothing_;
   std::vector<Set> at_entry_;
@@ -171,13 +179,24 @@ bool may_edit_tensor_maps(const Program& program) {
 }
 
 std::vector<bool> find_needed_values(const Program& program) {
-  return NeedAnalysis(program, false).run();
+  return NeedAnalysis(program, NeedAnalysis::Goal::trace).run();
+}
+
+TimingSlice find_timing_slice(const Program& program) {
+  NeedAnalysis analysis(program, NeedAnalysis::Goal::timing);
+  TimingSlice slice{.needed = analysis.run()};
+  for (std::uint32_t pc = 0; pc < program.instructions.size(); ++pc) {
+    const Instruction& branch = program.instructions[pc];
+    if (branch.opcode == Opcode::bra && branch.target <= pc)
+      slice.live_at_loop_heads[branch.target] = analysis.live_at(branch.target);
+  }
+  return slice;
 }
 
 std::vector<std::uint32_t> find_variables_read_before_written(const Program& program) {
-  NeedAnalysis liveness(program, true);
+  NeedAnalysis liveness(program, NeedAnalysis::Goal::liveness);
   liveness.run();
-  return liveness.needed_at_start();
+  return liveness.live_at(0);
 }
 
 }  // namespace hgemmsim::functional

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "sim/isa/program.hpp"
@@ -10,6 +11,15 @@ namespace hgemmsim::functional {
 /// or memory can reach an address, a branch, a barrier or a guard. Each memory space counts as one
 /// variable that no store kills.
 std::vector<bool> find_needed_values(const Program& program);
+
+/// The instructions that timing depends on. Unlike find_needed_values(), it leaves out the guards
+/// of plain computations, so it cannot tell which of their lanes are enabled.
+struct TimingSlice {
+  std::vector<bool> needed;
+  /// For the target of each backward branch, the variables that needed instructions go on to read.
+  std::map<std::uint32_t, std::vector<std::uint32_t>> live_at_loop_heads;
+};
+TimingSlice find_timing_slice(const Program& program);
 
 /// Whether an access can touch this space.
 constexpr bool may_touch(const Address& address, Space space) {

@@ -38,6 +38,13 @@ constexpr U32 kReservedPredicates = 2;
 struct BlockState;
 class WarpChecker;
 
+/// The operands of one execution of an integer comparison, or one word of them.
+struct Comparison {
+  Row a, b;
+  LaneMask lanes = 0;
+  bool is_signed = false;
+};
+
 /// The warp state that a step operates on: registers, predicates and the execution mask.
 struct Frame {
   Row* registers = nullptr;
@@ -50,7 +57,8 @@ struct Frame {
   TraceChunk* chunk = nullptr;
   Cycle clock = 0;  ///< The issue cycle; valid only in deferred steps.
   U32 barrier_result = 0;
-  WarpChecker* checker = nullptr;  ///< Null if the hazard checks are off.
+  WarpChecker* checker = nullptr;                  ///< Null if the hazard checks are off.
+  std::vector<Comparison>* comparisons = nullptr;  ///< A log, which only an IndependentWarp keeps.
 
   const Row& row(Slot slot) const { return ((slot & 1) != 0 ? constants : registers)[slot >> 1]; }
   Row& target(Slot slot) const { return registers[slot >> 1]; }

@@ -37,6 +37,7 @@ class StepBuilder {
   const Modifiers& modifiers;
 
   const LaneKernels& kernels() const { return launch_.kernels; }
+  bool has_independent_warps() const { return launch_.independent_warps; }
   const Operand& operand(std::size_t source) const;
   bool has_source(std::size_t source) const;
   bool has_destination(std::size_t destination) const;

@@ -66,6 +66,15 @@ void Warp::fail_wait(LaneMask lanes) {
   path_.lanes = 0;
 }
 
+void Warp::restore(const Checkpoint& checkpoint) {
+  path_ = checkpoint.path;
+  pc_ = checkpoint.pc;
+  paths_ = checkpoint.paths;
+  // The frame points into these arrays.
+  std::ranges::copy(checkpoint.registers, registers_.begin());
+  std::ranges::copy(checkpoint.predicates, predicates_.begin());
+}
+
 void Warp::end_vote(U32 result) {
   frame_.barrier_result = result;
   vote_ = {};
@@ -155,7 +164,7 @@ bool Warp::run_control(TraceEvent& event) {
   switch (instruction().opcode) {
     case Opcode::bra:
       branch(event);
-      break;
+      return !frame_.block->launch->independent_warps || !took_back_edge();
     case Opcode::call:
       instruction().sources.empty() ? branch(event) : jump_by_lane(event);
       break;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "sim/functional/checks/warp_checker.hpp"
@@ -34,6 +35,27 @@ class Warp {
 
   const BarrierVote& vote() const { return vote_; }
   void end_vote(U32 result);
+
+  // The rest serves IndependentWarp, whose chunks also end at each backward branch.
+
+  /// Whether the last instruction was a backward branch that all active lanes took.
+  bool took_back_edge() const {
+    return instruction().opcode == Opcode::bra && path_.pc <= pc_ && path_.lanes != 0;
+  }
+  LaneMask active_lanes() const { return path_.lanes; }
+  std::span<Row> registers() { return registers_; }
+  std::span<const LaneMask> predicates() const { return predicates_; }
+  void log_comparisons(std::vector<Comparison>* log) { frame_.comparisons = log; }
+
+  struct Checkpoint {
+    Path path;
+    U32 pc = 0;
+    WarpPaths paths;
+    std::vector<Row> registers;
+    std::vector<LaneMask> predicates;
+  };
+  Checkpoint checkpoint() const { return {path_, pc_, paths_, registers_, predicates_}; }
+  void restore(const Checkpoint& checkpoint);
 
  private:
   using State = WarpPaths::State;

@@ -96,19 +96,23 @@ void wait_at_cluster_barrier(const Step& /*step*/, Frame& frame) {
 
 void decode_warp_rules(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
-  if (opcode == Opcode::wgmma && !b.instruction.destinations.empty()) b.emit(count_wgmma, {}, {});
-  if (opcode == Opcode::cluster_arrive) b.emit(arrive_at_cluster_barrier, {}, {});
-  if (opcode == Opcode::cluster_wait) b.emit(wait_at_cluster_barrier, {}, {});
+  const auto add_rule = [&](StepFunction rule) {
+    if (!b.has_independent_warps()) b.emit(rule, {}, {});
+  };
+  if (opcode == Opcode::wgmma && !b.instruction.destinations.empty()) add_rule(count_wgmma);
+  if (opcode == Opcode::cluster_arrive) add_rule(arrive_at_cluster_barrier);
+  if (opcode == Opcode::cluster_wait) add_rule(wait_at_cluster_barrier);
   if (opcode != Opcode::setmaxnreg) return;
   const U64 registers = b.immediate(0);
   require(registers >= 24 && registers <= 256 && registers % 8 == 0,
           "it takes a multiple of 8 from 24 to 256");
-  if (uses_register_pool(b.instruction)) b.emit(change_registers, {}, {});
+  if (uses_register_pool(b.instruction)) add_rule(change_registers);
   // The warp stalls until it has the registers, so the success predicate is always true.
   b.emit_logic(b.predicate_destination(0), kTrue, kTrue, kTrue, kTableA);
 }
 
 void finish_warp(const Frame& frame) {
+  if (frame.block->launch->independent_warps) return;
   own_history(frame).finished = true;
   check_warpgroup(frame);
 }

@@ -32,15 +32,23 @@ Json params_json(const std::vector<WorkloadParam>& params) {
 }
 
 Json estimate_json(const Report& report) {
-  Json json = {{"estimated", !report.samples.empty()}};
-  if (report.samples.empty()) json["reason"] = report.in_full_because;
-  for (const EstimateSample& sample : report.samples) {
-    json["samples"].push_back({{"params", params_json(sample.params)},
-                               {"blocks", sample.blocks},
-                               {"warp_instructions", sample.warp_instructions},
-                               {"cycles", sample.cycles}});
-  }
-  return json;
+  if (!report.sample) return {{"estimated", false}, {"reason", report.in_full_because}};
+  const SampleSummary& sample = *report.sample;
+  const Json only_sample = {{"params", params_json(report.params)},
+                            {"blocks", sample.blocks},
+                            {"warp_instructions", sample.warp_instructions},
+                            {"cycles", sample.cycles}};
+  const auto cycles = static_cast<double>(report.statistics.cycles);
+  return {{"estimated", true},
+          {"error_percent", 100 * sample.error},
+          {"cycles_low", std::llround(cycles * (1 - sample.error))},
+          {"cycles_high", std::llround(cycles * (1 + sample.error))},
+          {"simulated_share", simulated_share(report)},
+          {"leader_sms", sample.leader_sms},
+          {"memory_partitions", sample.sampled_memory_partitions},
+          {"loop_share", sample.loop_share},
+          {"stopped_early", sample.was_stopped},
+          {"samples", Json::array({only_sample})}};
 }
 
 Json subject_json(const Report& report) {
@@ -55,11 +63,11 @@ Json subject_json(const Report& report) {
       {"gpu", report.gpu.name},
       {"settings", report.settings},
       {"isa", spelling::name_of(report.program.isa, spelling::kIsas)},
-      {"mode", report.samples.empty() ? kModes[static_cast<int>(report.mode)] : "estimate"},
+      {"mode", report.sample ? "estimate" : kModes[static_cast<int>(report.mode)]},
       {"caches", report.warm ? "warm" : "cold"}};
   if (!report.program.target.empty()) json["target"] = report.program.target;
   if (!report.program.code_hash.empty()) json["code_hash"] = report.program.code_hash;
-  if (!report.samples.empty() || !report.in_full_because.empty())
+  if (report.sample || !report.in_full_because.empty())
     json["fast"] = estimate_json(report);
   return json;
 }

@@ -9,6 +9,7 @@
 #include "sim/isa/launch.hpp"
 #include "sim/isa/program.hpp"
 #include "sim/timing/occupancy.hpp"
+#include "sim/timing/sample_summary.hpp"
 #include "sim/timing/statistics.hpp"
 #include "sim/trace/hazard.hpp"
 #include "sim/workload/gemm_check.hpp"
@@ -24,13 +25,6 @@ struct HostFigures {
   double simulation_seconds = 0;  ///< Host time to simulate the reported launch.
   int threads = 1;
   std::uint64_t peak_memory_bytes = 0;
-};
-
-/// One of the smaller launches from which an estimate was made.
-struct EstimateSample {
-  std::vector<WorkloadParam> params;
-  std::uint64_t blocks = 0, warp_instructions = 0;
-  Cycle cycles = 0;
 };
 
 /// All that is known about one simulated launch.
@@ -53,7 +47,7 @@ struct Report {
   bool races_checked = false;                  ///< Whether `hazards` includes data races.
   HostFigures host;
 
-  std::vector<EstimateSample> samples;  ///< If there are any, `statistics` is an estimate.
+  std::optional<SampleSummary> sample;  ///< If there is one, `statistics` is an estimate.
   std::string in_full_because;          ///< Why an estimate that was asked for was not made.
 
   bool has_hazards() const { return hazards && !hazards->empty(); }

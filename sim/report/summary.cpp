@@ -46,9 +46,12 @@ double waves(const Report& report) {
 }
 
 std::uint64_t simulated_instructions(const Report& report) {
-  std::uint64_t total = report.samples.empty() ? report.statistics.counters.warp_instructions : 0;
-  for (const EstimateSample& sample : report.samples) total += sample.warp_instructions;
-  return total;
+  return report.sample ? report.sample->warp_instructions
+                       : report.statistics.counters.warp_instructions;
+}
+
+double simulated_share(const Report& report) {
+  return share(simulated_instructions(report), report.statistics.counters.warp_instructions);
 }
 
 double dram_gb_per_s(const Statistics& statistics) {

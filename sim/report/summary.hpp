@@ -31,8 +31,10 @@ std::vector<NamedFigure> warp_stalls(const Statistics& statistics);
 /// How many times the grid fills the GPU.
 double waves(const Report& report);
 
-/// The warp instructions that were timed: all of the launch's, or those of an estimate's samples.
+/// The warp instructions that were timed: all of the launch's, or those of an estimate's sample.
 std::uint64_t simulated_instructions(const Report& report);
+/// Their share of the launch's.
+double simulated_share(const Report& report);
 double dram_gb_per_s(const Statistics& statistics);
 
 /// The instruction with the most shared-memory wavefronts beyond the ideal, if any has some.

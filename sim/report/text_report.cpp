@@ -75,25 +75,24 @@ class Screen {
   std::string estimate_row() const {
     if (!report_.in_full_because.empty())
       return row("No estimate", "simulated in full: " + report_.in_full_because);
-    if (report_.samples.empty()) return "";
-    std::string changes;
-    for (const EstimateSample& sample : report_.samples) {
-      std::string changed;
-      for (std::size_t i = 0; i < sample.params.size(); ++i) {
-        if (const WorkloadParam& param = sample.params[i]; param.value != report_.params[i].value)
-          changed += fmt::format(" {}={}", param.name, number_text(param.value));
-      }
-      if (!changed.empty()) changes += (changes.empty() ? " with" : " and with") + changed;
-    }
-    return row("Estimate",
-               fmt::format("{}, from {} of {}{}", in(Ink::yellow, "every figure is extrapolated"),
-                           with_commas(report_.samples[0].blocks),
-                           counted(report_.launch.grid.count(), "block"), changes));
+    if (!report_.sample) return "";
+    const SampleSummary& sample = *report_.sample;
+    std::string parts = fmt::format("{} of {}, {} of {} memory partitions", sample.leader_sms,
+                                    counted(sample.sms, "SM"), sample.sampled_memory_partitions,
+                                    sample.memory_partitions);
+    if (const std::uint64_t blocks = report_.launch.grid.count(); sample.blocks < blocks)
+      parts += fmt::format(", {} of {}", with_commas(sample.blocks), counted(blocks, "block"));
+    if (sample.loop_share < 1)
+      parts += fmt::format(", {:.2g}% of the main loop", 100 * sample.loop_share);
+    if (sample.was_stopped) parts += ", stopped before the blocks' ends";
+    const std::string error = fmt::format("cycles within {:.1f}%", 100 * sample.error);
+    return row("Estimate", fmt::format("{} in nine cases of ten, from {:.2g}% of the instructions: {}",
+                                       in(Ink::yellow, error), 100 * simulated_share(report_), parts));
   }
 
   std::string time_row() const {
     return row("Time", fmt::format("{}{}, {} at {} MHz; {} back to back",
-                                   report_.samples.empty() ? "" : "about ",
+                                   report_.sample ? "about " : "",
                                    in(Ink::cyan, duration(statistics_.time_us)),
                                    counted(statistics_.cycles, "cycle"),
                                    with_commas(std::llround(statistics_.sm_clock_mhz)),

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "sim/base/narrow.hpp"
 #include "sim/base/numbers.hpp"
@@ -25,6 +26,14 @@ class BlockDispatcher {
       const int turn = sm < gpu.sm.spare_count ? 0 : gpu.sm.gpcs - gpcs[sm];
       slots_.emplace(start, slot / gpu.sm.count * (gpu.sm.gpcs + 1) + turn, sm);
     }
+  }
+
+  /// Deals to `sms` SMs in the order of their numbers.
+  BlockDispatcher(const LaunchConfig& config, std::uint64_t blocks, int sms, int blocks_per_sm,
+                  Cycle start)
+      : config_(config), blocks_(blocks) {
+    for (int slot = 0; slot < sms * blocks_per_sm && std::cmp_less(slot, blocks); ++slot)
+      slots_.emplace(start, slot / sms, slot % sms);
   }
 
   void note_end(int sm, Cycle time) {

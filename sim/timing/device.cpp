@@ -54,6 +54,8 @@ struct Device::State {
 Device::Device(const GpuConfig& gpu) : state_(std::make_unique<State>(gpu)) {}
 Device::~Device() = default;
 
+void Device::reset() { state_ = std::make_unique<State>(state_->gpu); }
+
 Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   State& state = *state_;
   const Kernel kernel = prepare_kernel(state.gpu, source, options);
@@ -65,7 +67,7 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   }
 
   state.memory.set_sm_clock(state.gpu.clocks.sm_mhz);
-  state.memory.set_l2_read_share(options.l2_read_share);
+  state.memory.clear_sample();
   const MemorySystem::Activity before = state.memory.activity();
   const std::uint64_t code_and_constants = program.instructions.size() * kInstructionBytes +
                                            program.parameter_base +
@@ -73,16 +75,13 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   state.memory.prefetch(kCodeAddress, code_and_constants, state.now);
   if (options.observer != nullptr) options.observer->on_launch(start);
 
-  timing::LaunchRun launch(kernel, options.threads, state.memory, state.instruction_caches, start);
-  const auto until = [&](Cycle end) {
-    return timing::summarise(kernel, launch, state.memory.activity().since(before), end - start);
-  };
-  const Cycle end = launch.run([&](Progress now) {
-    now.so_far = [&] { return until(now.cycles); };
-    if (options.on_progress) options.on_progress(now);
-  });
-  state.now = std::max(start, end);
-  return until(state.now);
+  timing::LaunchRun launch(kernel, options.threads, options.sampler, state.memory,
+                           state.instruction_caches, start);
+  state.now = std::max(start, launch.run(options.on_progress));
+  timing::LaunchTotals totals = timing::add_up(kernel, launch, start, state.now);
+  totals.memory = state.memory.activity().since(before);
+  if (options.sampler != nullptr) options.sampler->finish(totals);
+  return timing::summarise(kernel, std::move(totals));
 }
 
 }  // namespace hgemmsim

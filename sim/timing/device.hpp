@@ -10,12 +10,13 @@
 #include "sim/trace/trace_source.hpp"
 
 namespace hgemmsim {
+namespace timing {
+class SmSampler;
+}  // namespace timing
 
 struct Progress {
   std::uint64_t blocks_done = 0, blocks = 0, warp_instructions = 0;
   Cycle cycles = 0;
-  /// The times and the memory traffic of the launch until now. Valid only during the call.
-  std::function<Statistics()> so_far;
 };
 
 struct TimingOptions {
@@ -29,8 +30,8 @@ struct TimingOptions {
   std::function<void(const Progress&)> on_progress;
   SmObserver* observer = nullptr;  ///< An optional observer of SM `observed_sm`.
   int observed_sm = 0;
-  /// For a launch that stands for a longer one: reads use only this share of L2's sets.
-  double l2_read_share = 1;
+  /// If there is one, only its leaders are simulated, and the statistics are its estimate.
+  timing::SmSampler* sampler = nullptr;
 };
 
 /// A GPU's clock and caches. It starts cold, and each launch finds L2 and the instruction caches
@@ -43,6 +44,9 @@ class Device {
   /// Times one launch. Throws InputError if it cannot run on this GPU, and KernelFault if it
   /// faults or hangs.
   Statistics run(TraceSource& source, const TimingOptions& options);
+
+  /// Makes the GPU cold again. A launch that has thrown leaves it in no usable state.
+  void reset();
 
  private:
   struct State;

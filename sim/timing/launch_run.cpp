@@ -14,9 +14,10 @@
 
 namespace hgemmsim::timing {
 
-LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
+LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, MemorySystem& memory,
                      std::vector<FetchCache>& instruction_caches, Cycle start)
     : kernel_(kernel),
+      sampler_(sampler),
       memory_(memory),
       blocks_(kernel.source.launch().grid.count()),
       clocks_(kernel.gpu, start),
@@ -36,27 +37,38 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
   } else {
     for (int sm = 0; sm < sms; ++sm) sm_groups_.push_back({sm});
   }
-  const FetchConfig& fetch = kernel.gpu.fetch;
-  for (int sm = 0; sm < sms; ++sm) {
-    const auto sharers = std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + sms, gpc_of_sm_[sm]);
-    // A launch of clusters has every SM, even those that get no block.
-    const double shared_interval =
-        fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
-    instruction_caches[sm].set_miss_interval(
-        std::max(fetch.miss_interval, narrow<int>(std::round(shared_interval))));
-    sms_.emplace_back(kernel, sm, instruction_caches[sm]);
-  }
-  statuses_.resize(sms);
-  for (int member = 0; member < std::clamp(threads, 1, std::max(sms, 1)); ++member)
+  if (sampler_ != nullptr) sm_groups_ = sampler_->begin(memory, start);
+  create_sms(sms, instruction_caches);
+  for (int member = 0; member < std::clamp(threads, 1, std::max(narrow<int>(sms_.size()), 1)); ++member)
     workspaces_.emplace_back(kernel.operations.size());
+}
+
+void LaunchRun::create_sms(int count, std::vector<FetchCache>& instruction_caches) {
+  const FetchConfig& fetch = kernel_.gpu.fetch;
+  sm_by_index_.resize(count);
+  statuses_.resize(count);
+  for (const std::vector<int>& group : sm_groups_) {
+    for (const int sm : group) {
+      const auto sharers = std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + count, gpc_of_sm_[sm]);
+      // A launch of clusters has every SM, even those that get no block.
+      const double shared_interval =
+          fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
+      instruction_caches[sm].set_miss_interval(
+          std::max(fetch.miss_interval, narrow<int>(std::round(shared_interval))));
+      sm_by_index_[sm] = &sms_.emplace_back(kernel_, sm, instruction_caches[sm]);
+    }
+  }
 }
 
 Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
   ThreadTeam team(static_cast<int>(workspaces_.size()));
   const ThreadTeam::Task advance = [&](int task, int member) {
     for (const int sm : *busy_[task])
-      sms_[sm].advance(start_, start_ + window_, workspaces_[member]);
-    for (const int sm : *busy_[task]) statuses_[sm] = sms_[sm].take_status();
+      sm_by_index_[sm]->advance(start_, start_ + window_, workspaces_[member]);
+    for (const int sm : *busy_[task]) {
+      statuses_[sm] = sm_by_index_[sm]->take_status();
+      if (sampler_ != nullptr) sampler_->replicate(sm, statuses_[sm].requests);
+    }
   };
   while (open_window()) {
     team.run(static_cast<int>(busy_.size()), advance);
@@ -64,9 +76,13 @@ Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
     const Progress now = progress();
     require_progress(now);
     if (on_progress) on_progress(now);
+    if (sampler_ != nullptr && !sampler_->end_window(start_, clocks_.mhz())) return start_;
   }
-  for (const Sm& sm : sms_) sm.refuse_stuck_blocks();
-  if (ended_ != blocks_) throw std::logic_error("timing stopped with blocks left");
+  for (const Sm* sm : sm_by_index_) {
+    if (sm != nullptr) sm->refuse_stuck_blocks();
+  }
+  if (sampler_ == nullptr && ended_ != blocks_)
+    throw std::logic_error("timing stopped with blocks left");
   Cycle end = sms_.empty() ? start_ : 0;
   for (const Sm& sm : sms_) end = std::max(end, sm.done_time());
   clocks_.finish(end);
@@ -75,6 +91,7 @@ Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
 
 bool LaunchRun::open_window() {
   Cycle next = clusters_ ? clusters_->next_event() : dispatcher_.next_event();
+  if (sampler_ != nullptr) next = sampler_->next_event();
   for (const Sm::Status& sm : statuses_) next = std::min(next, sm.next_event);
   if (next >= kNever) return false;
   start_ = std::max(start_, next);
@@ -92,21 +109,21 @@ void LaunchRun::dispatch(Cycle horizon) {
   const auto new_cluster = [&] {
     return is_asynchronous_ ? std::make_shared<Cluster>(kernel_.program, launch) : nullptr;
   };
-  if (!clusters_) {
-    return dispatcher_.dispatch(horizon, [&](int sm, std::uint64_t block, Cycle arrival) {
-      assign(sm, block, arrival, new_cluster(), 0);
-    });
-  }
-  clusters_->dispatch(horizon, [&](std::span<const int> sms, std::uint64_t index, Cycle arrival) {
+  const auto assign_cluster = [&](std::span<const int> sms, std::uint64_t index, Cycle arrival) {
     const std::shared_ptr<Cluster> cluster = new_cluster();
     for (int rank = 0; rank < std::ssize(sms); ++rank)
       assign(sms[rank], block_at_place(launch, {index, rank}), arrival, cluster, rank);
+  };
+  if (sampler_ != nullptr) return sampler_->dispatch(horizon, assign_cluster);
+  if (clusters_) return clusters_->dispatch(horizon, assign_cluster);
+  dispatcher_.dispatch(horizon, [&](int sm, std::uint64_t block, Cycle arrival) {
+    assign(sm, block, arrival, new_cluster(), 0);
   });
 }
 
 void LaunchRun::assign(int sm, std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster,
                        int rank) {
-  sms_[sm].assign(block, arrival, std::move(cluster), rank);
+  sm_by_index_[sm]->assign(block, arrival, std::move(cluster), rank);
   statuses_[sm].next_event = std::min(statuses_[sm].next_event, arrival);
 }
 
@@ -116,16 +133,15 @@ void LaunchRun::close_window(ThreadTeam& team) {
   for (int index = 0; index < std::ssize(statuses_); ++index) {
     requests_.push_back(statuses_[index].requests);
     if (!std::exchange(statuses_[index].has_events, false)) continue;
-    Sm& sm = sms_[index];
-    for (const Cycle end : sm.ended_blocks())
-      clusters_ ? clusters_->note_end(index, end) : dispatcher_.note_end(index, end);
+    Sm& sm = *sm_by_index_[index];
+    for (const EndedBlock& block : sm.ended_blocks()) note_end(index, block);
     ended_ += sm.ended_blocks().size();
     sm.ended_blocks().clear();
 
     ordered_.insert(ordered_.end(), sm.ordered_events().begin(), sm.ordered_events().end());
   }
   advance_clocks();
-  memory_.serve(requests_, start_, team);
+  sampler_ != nullptr ? sampler_->serve(start_, team) : memory_.serve(requests_, start_, team);
   kernel_.source.publish();
   std::stable_sort(ordered_.begin(), ordered_.end(),
                    [](const auto& a, const auto& b) { return a.issued < b.issued; });
@@ -133,15 +149,25 @@ void LaunchRun::close_window(ThreadTeam& team) {
   start_ += window_;
 }
 
+void LaunchRun::note_end(int sm, const EndedBlock& block) {
+  if (sampler_ != nullptr) return sampler_->note_end(sm, block);
+  clusters_ ? clusters_->note_end(sm, block.time) : dispatcher_.note_end(sm, block.time);
+}
+
 void LaunchRun::advance_clocks() {
   work_.assign(kernel_.gpu.sm.gpcs, {});
-  for (std::size_t index = 0; index < statuses_.size(); ++index) {
-    Sm::Status& sm = statuses_[index];
+  for (int index = 0; index < std::ssize(statuses_); ++index) {
+    const auto [leader, share] =
+        sampler_ != nullptr ? sampler_->role_of(index) : SmSampler::Role{index, 1};
+    if (share == 0) continue;
+    const Sm::Status& sm = statuses_[leader];
     GpcClocks::Work& work = work_[gpc_of_sm_[index]];
     work.occupied_sms += sm.empty_from > start_ ? 1 : 0;
     work.tensor_busy |= sm.multiply_adds > 0 || sm.tensor_cores_free > start_;
-    work.tensor_multiply_adds += std::exchange(sm.multiply_adds, 0);
+    work.tensor_multiply_adds +=
+        static_cast<std::uint64_t>(share * static_cast<double>(sm.multiply_adds));
   }
+  for (Sm::Status& sm : statuses_) sm.multiply_adds = 0;
   clocks_.advance(start_, start_ + window_, work_);
   memory_.set_sm_clock(clocks_.mhz());
 }

@@ -11,6 +11,7 @@
 #include "sim/timing/gpc_clocks.hpp"
 #include "sim/timing/memory/memory_system.hpp"
 #include "sim/timing/sm/sm.hpp"
+#include "sim/timing/sm_sampler.hpp"
 
 namespace hgemmsim::timing {
 
@@ -19,10 +20,11 @@ namespace hgemmsim::timing {
 /// The SMs run independently for a window of that length, and then synchronise in a fixed order.
 class LaunchRun {
  public:
-  LaunchRun(const Kernel& kernel, int threads, MemorySystem& memory,
+  /// With a `sampler`, only its leaders are simulated.
+  LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, MemorySystem& memory,
             std::vector<FetchCache>& instruction_caches, Cycle start);
 
-  /// Returns when the last block has ended and the last store has landed.
+  /// Returns when the last block has ended and the last store has landed, or when the sampler stopped.
   Cycle run(const std::function<void(const Progress&)>& on_progress);
 
   const GpcClocks& clocks() const { return clocks_; }
@@ -30,6 +32,7 @@ class LaunchRun {
   std::span<const Workspace> workspaces() const { return workspaces_; }
 
  private:
+  void create_sms(int count, std::vector<FetchCache>& instruction_caches);
   /// Skips idle time, dispatches blocks, and finds the SMs with work. False when all is done.
   bool open_window();
   void dispatch(Cycle horizon);
@@ -37,11 +40,13 @@ class LaunchRun {
               int rank);
   /// Serves the SMs' requests, and makes their writes and atomics take effect.
   void close_window(ThreadTeam& team);
+  void note_end(int sm, const EndedBlock& block);
   void advance_clocks();
   Progress progress() const;
   void require_progress(const Progress& now);
 
   const Kernel& kernel_;
+  SmSampler* sampler_;
   MemorySystem& memory_;
   std::uint64_t blocks_, ended_ = 0;
   GpcClocks clocks_;
@@ -55,6 +60,7 @@ class LaunchRun {
   Cycle start_;  ///< The first cycle of the current window.
   Progress at_last_end_;
   std::deque<Sm> sms_;
+  std::vector<Sm*> sm_by_index_;  ///< Null for a follower.
   std::vector<Sm::Status> statuses_;
   std::vector<Workspace> workspaces_;
   std::vector<std::vector<int>> sm_groups_;  ///< The SMs that one thread advances together.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/config/instruction_cost.hpp"
 
@@ -47,11 +48,34 @@ void count_instructions(const Kernel& kernel, Statistics& statistics) {
 
 }  // namespace
 
-Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
-                     const MemorySystem::Activity& memory, Cycle active_cycles) {
+LaunchTotals add_up(const Kernel& kernel, const LaunchRun& launch, Cycle start, Cycle end) {
+  LaunchTotals totals{.active_cycles = end - start,
+                      .fastest_gpc_cycles = launch.clocks().most_cycles(),
+                      .active_us = launch.clocks().microseconds(),
+                      .instructions = std::vector<InstructionStatistics>(kernel.operations.size())};
+  for (const Workspace& workspace : launch.workspaces()) {
+    totals.sm_counters += workspace.counters;
+    for (std::size_t pc = 0; pc < workspace.instructions.size(); ++pc)
+      add_to(totals.instructions[pc], workspace.instructions[pc]);
+  }
+  for (InstructionStatistics& one : totals.instructions) {
+    one.active_lanes += one.executions * kWarpSize;
+    one.enabled_lanes += one.executions * kWarpSize;
+  }
+  for (const Sm& sm : launch.sms()) {
+    totals.occupied_sm_cycles += sm.occupied_cycles(end);
+    totals.occupied_scheduler_cycles += sm.scheduler_cycles(end);
+    totals.bank_cycles += sm.bank_cycles();
+  }
+  return totals;
+}
+
+Statistics summarise(const Kernel& kernel, LaunchTotals totals) {
   const GpuConfig& gpu = kernel.gpu;
-  const Cycle cycles = launch.clocks().most_cycles() + gpu.launch.overhead;
-  const double active_us = launch.clocks().microseconds();
+  const Cycle cycles = totals.fastest_gpc_cycles + gpu.launch.overhead;
+  const Cycle active_cycles = totals.active_cycles;
+  const double active_us = totals.active_us;
+  const MemorySystem::Activity& memory = totals.memory;
   const double mhz =
       active_cycles > 0 ? static_cast<double>(active_cycles) / active_us : gpu.clocks.sm_mhz;
   Statistics statistics{
@@ -61,27 +85,13 @@ Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
       .back_to_back_us = active_us + gpu.launch.back_to_back_overhead / gpu.clocks.sm_mhz,
       .sm_clock_mhz = std::round(mhz * 1000) / 1000,
       .counters = memory.counters,
-      .instructions = std::vector<InstructionStatistics>(kernel.operations.size())};
+      .instructions = std::move(totals.instructions)};
   Counters& counters = statistics.counters;
-  for (const Workspace& workspace : launch.workspaces()) {
-    counters += workspace.counters;
-    for (std::size_t pc = 0; pc < workspace.instructions.size(); ++pc)
-      add_to(statistics.instructions[pc], workspace.instructions[pc]);
-  }
-  for (InstructionStatistics& one : statistics.instructions) {
-    one.active_lanes += one.executions * kWarpSize;
-    one.enabled_lanes += one.executions * kWarpSize;
-  }
+  counters += totals.sm_counters;
   count_instructions(kernel, statistics);
 
-  Cycle occupied = 0;
-  Cycle with_warps = 0;
-  Cycle banks_busy = 0;
-  for (const Sm& sm : launch.sms()) {
-    occupied += sm.occupied_cycles();
-    with_warps += sm.scheduler_cycles();
-    banks_busy += sm.bank_cycles();
-  }
+  const Cycle occupied = totals.occupied_sm_cycles;
+  const Cycle with_warps = totals.occupied_scheduler_cycles;
   const int schedulers = gpu.sm.count * gpu.sm.sub_cores;
   counters.stalled_slots = with_warps - counters.issued_slots;
   counters.idle_slots = cycles * schedulers - with_warps;
@@ -94,7 +104,7 @@ Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
   Utilisation& use = statistics.utilisation;
   use.issue = share(static_cast<double>(counters.issued_slots), schedulers);
   for (double& pipe : use.pipes) pipe = share(pipe, schedulers);
-  use.l1_and_shared = share(static_cast<double>(banks_busy), gpu.sm.count);
+  use.l1_and_shared = share(static_cast<double>(totals.bank_cycles), gpu.sm.count);
   use.crossbar = share(memory.crossbar, 1);
   use.l2 = share(memory.l2, 1);
   use.dram = share(memory.dram, 1);

@@ -4,8 +4,10 @@
 
 namespace hgemmsim::timing {
 
-/// Adds up what the threads, the SMs and the memory system counted during one launch.
-Statistics summarise(const Kernel& kernel, const LaunchRun& launch,
-                     const MemorySystem::Activity& memory, Cycle active_cycles);
+/// Adds up what the threads and the SMs counted during a launch that ran from `start` to `end`.
+LaunchTotals add_up(const Kernel& kernel, const LaunchRun& launch, Cycle start, Cycle end);
+
+/// Derives a launch's statistics from its totals.
+Statistics summarise(const Kernel& kernel, LaunchTotals totals);
 
 }  // namespace hgemmsim::timing

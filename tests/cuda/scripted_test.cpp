@@ -91,6 +91,12 @@ TEST_F(Scripted, ARepeatNoticesWhatChangedMeanwhile) {
             summary()["launches"][3]["cycles"].get<int>() + 2000);
 }
 
+TEST_F(Scripted, FastReachesEachLaunchAndKeepsItsValues) {
+  EXPECT_EQ(printed_by({"launch add 2", "launch add 3", "show"}, {"--fast", "--reports", "each"}),
+            "5\n");
+  EXPECT_TRUE(nlohmann::json::parse(read_file(path("each/0002-add.json"))).contains("fast"));
+}
+
 TEST_F(Scripted, TimingOnlySkipsValuesAndKeepsEveryTime) {
   const Words steps = times(4, {"launch add 2"}) + Words{"launch spin 3000", "show"};
   EXPECT_EQ(printed_by(steps), "8\n");

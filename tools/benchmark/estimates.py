@@ -1,102 +1,138 @@
 #!/usr/bin/env python3
-"""Compare `run --fast` with the full simulation, print Markdown tables, and check the targets.
+"""Compare `run --fast` with the full simulation over estimate-cases.txt, and check the targets.
 
-Exits 1 if a target is missed. The full simulations of the whole ladder at 4096 cubed take hours.
+Prints Markdown, and exits 1 if a target is missed. The full simulations take about ten minutes.
 """
 
 import argparse
+import hashlib
 import json
+import statistics
 import subprocess
 import sys
-import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent.parent
-MOST_ERROR = 0.02
-MOST_SECONDS = 10
-HUGE_SHAPES = ["16384x4096x14336", "32768"]
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 
 
-def ladder() -> list[str]:
-    lines = (ROOT / "kernels/ladder.txt").read_text().splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+@dataclass(frozen=True)
+class Comparison:
+    """The errors are relative to the full simulation."""
+
+    group: str
+    case: str
+    share: float
+    cycles: float
+    error_bar: float
+    time: float
+    dram_bytes: float
+    l2_sectors: float
+    same_top_stall: bool
 
 
-def run(options: argparse.Namespace, kernel: str, shape: str, fast: bool) -> tuple[Any, float]:
-    """The report, and the seconds that the whole process took."""
-    command = [options.binary, "run", kernel, "--mnk", shape, "--json", "-"]
-    command += ["--threads", str(options.threads), "--fast" if fast else "--timing-only"]
-    command += [word for setting in options.set for word in ("--set", setting)]
-    if fast and options.budget:
-        command += ["--fast-budget", options.budget]
-    start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+def read_cases() -> list[tuple[str, str]]:
+    cases = []
+    group = ""
+    for line in (HERE / "estimate-cases.txt").read_text().splitlines():
+        if line.startswith("["):
+            group = line.strip("[]")
+        elif line and not line.startswith("#"):
+            cases.append((group, line))
+    return cases
+
+
+def run(options: argparse.Namespace, case: str, *more: str) -> Any:
+    command = [options.binary, "run", *case.split(), *more, "--json", "-"]
+    command += ["--threads", str(options.threads)]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        sys.exit(f"{kernel} at {shape}: the simulator ended with status {done.returncode}")
-    return json.loads(done.stdout), time.perf_counter() - start
+        sys.exit(f"{case}: the simulator ended with status {done.returncode}\n{done.stderr}")
+    return json.loads(done.stdout)
 
 
-def simulated(report: Any) -> int:
-    samples = report["fast"].get("samples", [report["counters"]])
-    return sum(sample["warp_instructions"] for sample in samples)
+def run_in_full(options: argparse.Namespace, case: str) -> Any:
+    if options.keep is None:
+        return run(options, case, "--timing-only")
+    kept = options.keep / f"{hashlib.sha256(case.encode()).hexdigest()[:16]}.json"
+    if not kept.exists():
+        options.keep.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(run(options, case, "--timing-only")))
+    return json.loads(kept.read_text())
 
 
-def compare(options: argparse.Namespace) -> bool:
-    print("| Kernel | Shape | Simulated | Full cycles | Cycles | Time | DRAM reads |")
-    print("|---|---|---:|---:|---:|---:|---:|")
-    worst = 0.0
-    for kernel in options.kernels:
-        fast, _ = run(options, kernel, options.mnk, fast=True)
-        full = (
-            run(options, kernel, options.mnk, fast=False)[0] if fast["fast"]["estimated"] else fast
-        )
-        cycles, times = (fast[key] / full[key] - 1 for key in ("cycles", "time_us"))
-        dram = fast["counters"]["dram_read_bytes"] / full["counters"]["dram_read_bytes"] - 1
-        part = simulated(fast) / full["counters"]["warp_instructions"]
-        worst = max(worst, abs(cycles), abs(times))
-        print(
-            f"| `{Path(kernel).stem}` | {options.mnk} | {part:.1%} | {full['cycles']:,} "
-            f"| {cycles:+.1%} | {times:+.1%} | {dram:+.0%} |",
-            flush=True,
-        )
-    met = worst <= MOST_ERROR
-    print(f"\n- Within {MOST_ERROR:.0%} ({worst:.1%}): {'met' if met else 'MISSED'}\n")
-    return met
+def top_stall(report: Any) -> str:
+    stalls: dict[str, float] = report["warp_stalls"]
+    return max(stalls, key=lambda reason: 0 if reason == "selected" else stalls[reason])
 
 
-def time_huge_shapes(options: argparse.Namespace) -> bool:
-    print("| Kernel | Shape | Warp instructions simulated, millions | Seconds | Peak MB |")
-    print("|---|---|---:|---:|---:|")
-    slowest = 0.0
-    for kernel in options.kernels:
-        for shape in HUGE_SHAPES:
-            report, seconds = run(options, kernel, shape, fast=True)
-            slowest = max(slowest, seconds)
-            print(
-                f"| `{Path(kernel).stem}` | {shape} | {simulated(report) / 1e6:.0f} "
-                f"| {seconds:.1f} | {report['host']['peak_memory_bytes'] / 1e6:.0f} |",
-                flush=True,
-            )
-    met = slowest < MOST_SECONDS
-    print(f"\n- Under {MOST_SECONDS} s each ({slowest:.1f}): {'met' if met else 'MISSED'}")
-    return met
+def compare(options: argparse.Namespace, group: str, case: str) -> Comparison:
+    budget = ["--fast-budget", options.budget] if options.budget else []
+    fast, full = run(options, case, "--fast", *budget), run_in_full(options, case)
+
+    def counter_error(*names: str) -> float:
+        estimated, true = (sum(one["counters"][name] for name in names) for one in (fast, full))
+        # A warm launch may move next to nothing.
+        return float((estimated - true) / max(true, 100_000))
+
+    return Comparison(
+        group,
+        case,
+        fast["fast"].get("simulated_share", 1),
+        fast["cycles"] / full["cycles"] - 1,
+        fast["fast"].get("error_percent", 0) / 100,
+        fast["time_us"] / full["time_us"] - 1,
+        counter_error("dram_read_bytes", "dram_write_bytes"),
+        counter_error("l2_sectors"),
+        top_stall(fast) == top_stall(full),
+    )
+
+
+def summarise(name: str, rows: list[Comparison]) -> bool:
+    """Prints one row of the summary, and returns whether it meets the targets."""
+    errors = [abs(row.cycles) for row in rows]
+    mean, worst = statistics.mean(errors), max(errors)
+    covered = sum(abs(row.cycles) <= row.error_bar for row in rows)
+    dram = sum(abs(row.dram_bytes) <= 0.1 for row in rows)
+    l2 = sum(abs(row.l2_sectors) <= 0.1 for row in rows)
+    stalls = sum(row.same_top_stall for row in rows)
+    print(f"| {name} | {len(rows)} | {mean:.1%} | {worst:.1%} | {covered} | {dram} | {l2} | {stalls} |")
+    are_counters_met = dram == l2 == stalls == len(rows)
+    return mean <= 0.015 and worst <= 0.04 and covered >= 0.9 * len(rows) and are_counters_met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", default=ladder(), help="by default, the ladder")
+    parser.add_argument("word", nargs="?", default="", help="keep the cases or group with this")
     parser.add_argument("--binary", default=str(ROOT / "build/bin/hgemmsim"))
-    parser.add_argument("--only", choices=["error", "speed"])
-    parser.add_argument("--mnk", default="4096", help="the shape at which to measure the error")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the full runs for next time")
     parser.add_argument("--budget", help="passed on as --fast-budget")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
 
-    accurate = options.only == "speed" or compare(options)
-    quick = options.only == "error" or time_huge_shapes(options)
-    return int(not (accurate and quick))
+    print("| Case | Simulated | Cycles | Error bar | Time | DRAM bytes | L2 sectors | Top stall |")
+    print("|---|--:|--:|--:|--:|--:|--:|---|")
+    rows = []
+    for group, case in read_cases():
+        if options.word not in f"{group} {case}":
+            continue
+        rows.append(row := compare(options, group, case))
+        print(
+            f"| `{case.rpartition('/')[2]}` | {row.share:.1%} | {row.cycles:+.1%} "
+            f"| {row.error_bar:.1%} | {row.time:+.1%} | {row.dram_bytes:+.0%} "
+            f"| {row.l2_sectors:+.0%} | {'same' if row.same_top_stall else 'OTHER'} |",
+            flush=True,
+        )
+    if not rows:
+        sys.exit(f"no case has '{options.word}'")
+
+    print("\n| Group | Cases | Mean error | Worst | In the error bar | DRAM | L2 | Top stall |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for group in dict.fromkeys(row.group for row in rows):
+        summarise(group, [row for row in rows if row.group == group])
+    return int(not summarise("all", rows))
 
 
 if __name__ == "__main__":

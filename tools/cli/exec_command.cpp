@@ -96,6 +96,8 @@ ExitStatus exec_command(CommandLine& line) {
   line.flag("timing-only",
             "Skip the values that timing does not need; the program's results are then wrong",
             timing_only);
+  arguments.declare_fast(
+      line, "Estimate the time of each large launch from samples; its values stay exact");
   line.flag("quiet", "Print no reports and no summary", outputs.quiet);
   line.also('q');
   line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",
@@ -109,6 +111,7 @@ ExitStatus exec_command(CommandLine& line) {
   line.example("--gpu a100 --launch 2 --capture saved -- my_program.cu");
   if (!line.parse()) return ExitStatus::done;
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
+  if (!arguments.options().fast) refuse_options(line, {"fast-budget"}, "this needs --fast");
   if (timing_only) refuse_options(line, {"capture"}, "--timing-only computes no values to save");
 
   options.gpu = arguments.gpu();

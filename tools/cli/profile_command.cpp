@@ -9,11 +9,18 @@ ExitStatus profile_command(CommandLine& line) {
               "The instructions to list under each line (default: hot)", choice.code);
   line.integer("line", "Show only this source line, with every instruction and stall", choice.line,
                1, INT32_MAX);
+  arguments.declare_fast(line, "Estimate a large launch from samples, as 'run --fast' does");
   ReportArguments outputs(line);
   line.example("lessons/transpose");
   line.example("wmma-staged --mnk 1024 --html report.html");
   line.example("my-kernel.yaml --isa ptx --code all --check-races");
   if (!line.parse()) return ExitStatus::done;
+  if (arguments.options().fast) {
+    refuse_options(line, {"check-races", "html"},
+                   "this needs the whole launch, and --fast runs only parts of it");
+  } else {
+    refuse_options(line, {"fast-budget"}, "this needs --fast");
+  }
 
   const analysis::Profile profile = [&] {
     ProgressBar progress;

@@ -32,6 +32,11 @@ class AddressMap {
 
   int memory_partitions() const { return static_cast<int>(memory_partitions_); }
 
+  /// The line's DRAM channel, among all the GPU's.
+  std::uint32_t channel_of(std::uint64_t line) const {
+    return spread(line >> piece_shift_, channels_).place;
+  }
+
   LineHome locate(std::uint64_t line) const {
     const auto [channel, piece] = spread(line >> piece_shift_, channels_);
     const std::uint32_t each = channels_ / memory_partitions_;

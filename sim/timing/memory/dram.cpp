@@ -18,22 +18,28 @@ Dram::Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Coun
   const int count = gpu.dram.channels / AddressMap(gpu).memory_partitions();
   channels_.assign(count, {ReservationTable(now), std::vector<Bank>(gpu.dram.banks),
                            std::vector<FineTime>(gpu.dram.queue)});
-  const int groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
   // A reservation table takes host time and memory for each period that a reservation spans.
   constexpr int kMaxPeriods = 256;
   const FineTime usual_reservation = std::max({kSectorsPerLine * sector_time_, activate_interval_,
                                                std::max(refresh_time_, turnaround_) / kMaxPeriods});
-  for (int i = 0; i < count; ++i) {
-    const int group = (memory_partition * count + i) / gpu.dram.refresh_group;
-    channels_[i].refresh_due = refresh_interval_ * group / groups;
-    channels_[i].bus.expect(usual_reservation);
-  }
+  for (Channel& channel : channels_) channel.bus.expect(usual_reservation);
+  spread_refreshes(memory_partition * count, gpu.dram.channels);
   const int burst_sectors = gpu.dram.burst_bytes / kSectorBytes;
   for (std::size_t sectors = 0; sectors < whole_bursts_.size(); ++sectors) {
     for (int first = 0; first < kSectorsPerLine; first += burst_sectors) {
       const int burst = ((1 << burst_sectors) - 1) << first;
       if ((sectors & burst) != 0) whole_bursts_[sectors] |= burst;
     }
+  }
+}
+
+void Dram::spread_refreshes(int first, int count) {
+  const DramConfig& dram = gpu_.dram;
+  const int groups = divide_up(dram.channels, dram.refresh_group);
+  for (int number = first; Channel& channel : channels_) {
+    const int group = number++ * dram.channels / count / dram.refresh_group;
+    channel.refresh_due +=
+        refresh_interval_ * (group - std::exchange(channel.refresh_group, group)) / groups;
   }
 }
 

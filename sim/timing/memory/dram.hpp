@@ -19,6 +19,10 @@ class Dram {
   /// Converts the DRAM timings to cycles of this SM clock.
   void set_sm_clock(double mhz);
 
+  /// Gives the channels their turns to refresh, as numbers `first` and up of `count` channels that
+  /// are spread evenly over the GPU's.
+  void spread_refreshes(int first, int count);
+
   /// `sectors` widened to whole bursts.
   SectorMask whole_bursts(SectorMask sectors) const { return whole_bursts_[sectors]; }
 
@@ -43,7 +47,7 @@ class Dram {
     std::vector<FineTime> departures;
     std::size_t oldest = 0;
     FineTime refresh_due = 0, last_busy = 0;
-    int gathered_writes = 0;
+    int refresh_group = 0, gathered_writes = 0;
     bool has_read = false;  ///< Whether the channel has read since its last batch of writes.
     FineTime gathered_time = 0;
     FineTime takes_writes = 0, drained = 0;  ///< When the last two batches of writes end.

@@ -34,6 +34,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
               Sent{&request, static_cast<std::uint32_t>(sm)});
     }
   });
+  const FineTime flit_time = flit_time_ * weight_.value_or(1);
   const FineTime latency = gpu_.crossbar.latency;
   const FineTime spread_step = gpu_.crossbar.latency_spread / 255.0;
   for (Sent& sent : sent_) {
@@ -41,7 +42,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
     const LineHome home = map_.locate(request.line);
     const auto distance = static_cast<int>(mix_bits(request.line << 8 | index_) >> 56);
     const FineTime leaves =
-        to_l2_.reserve(static_cast<FineTime>(request.time), request.flits * flit_time_);
+        to_l2_.reserve(static_cast<FineTime>(request.time), request.flits * flit_time);
     sent.memory_partition = home.memory_partition;
     sent.l2_request = l2_requests_[home.memory_partition].size();
     l2_requests_[home.memory_partition].push_back(
@@ -58,6 +59,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
 }
 
 void GpcPort::deliver() {
+  const FineTime sector_time = sector_time_ * weight_.value_or(1);
   FineTime waited = 0;
   int responses = 0;
   for (const Sent& sent : sent_) {
@@ -65,13 +67,13 @@ void GpcPort::deliver() {
     const int sectors = sector_count(l2_request.sectors);
     FineTime time = l2_request.time;
     if (l2_request.kind != MemoryRequest::Kind::write && !l2_request.merged) {
-      time = from_l2_.reserve(time, sectors * sector_time_);
+      time = from_l2_.reserve(time, sectors * sector_time);
       waited += time - l2_request.time;
       ++responses;
     }
     time = std::max(time + gpu_.crossbar.latency,
                     static_cast<FineTime>(sent.request->time + least_round_trip_));
-    if (l2_request.kind == MemoryRequest::Kind::read)
+    if (l2_request.kind == MemoryRequest::Kind::read && !weight_)
       time = sm_ports_[sent.sm].reserve(time, sectors * sm_sector_time_);
     sent.request->time = static_cast<Cycle>(time) + 1;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,8 @@ class alignas(64) GpcPort {
   GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now);
 
   void set_sm_clock(double mhz, Cycle least_round_trip);
+  /// In a sample, each request stands for `weight` on the port, and passes no SM's port.
+  void set_request_weight(std::optional<double> weight) { weight_ = weight; }
 
   /// Carries the requests of this GPC's SMs to the memory partitions.
   void send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start);
@@ -38,6 +41,7 @@ class alignas(64) GpcPort {
   std::vector<int> sms_;
   FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, backlog_ = 0;
   Cycle least_round_trip_ = 0;
+  std::optional<double> weight_;
   ReservationTable to_l2_, from_l2_;
   std::vector<ReservationTable> sm_ports_;
   std::vector<Sent> sent_;

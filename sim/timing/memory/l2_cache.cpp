@@ -49,6 +49,10 @@ void L2Cache::set_read_share(double share) {
   read_sets_ = narrow<std::uint32_t>(std::max(std::round(share * sets_), 1.0));
 }
 
+void L2Cache::invalidate() {
+  for (Slice& slice : slices_) slice.tags.clear();
+}
+
 L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
   const Placement slice =
       partition_slices_ == 1 ? Placement{0, home.number} : spread(home.number, partition_slices_);
@@ -109,6 +113,7 @@ FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, i
   const auto [entry, done] = look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
   make_valid(entry, sectors, done);
   if (home == partition) {
+    dirtied_sectors_ += sector_count(sectors & ~entry.dirty);
     entry.dirty |= sectors;
     entry.line.owner = line.home.channel;
     return done + latency_;

@@ -17,6 +17,7 @@ class L2Cache {
   void set_sm_clock(double mhz);
   /// Confines reads to this share of the sets.
   void set_read_share(double share);
+  void invalidate();
 
   /// A line with its slice and set, which are the same in each L2 partition.
   struct Target {
@@ -44,6 +45,8 @@ class L2Cache {
 
   /// Time for which a slice has been busy, on average.
   FineTime busy_time() const;
+  std::uint64_t dirtied_sectors() const { return dirtied_sectors_; }
+  Dram& dram() { return dram_; }
   const Dram& dram() const { return dram_; }
 
  private:
@@ -70,6 +73,7 @@ class L2Cache {
   std::vector<Slice> slices_;
   std::vector<ReservationTable> links_;
   Dram dram_;
+  std::uint64_t dirtied_sectors_ = 0;
 };
 
 }  // namespace hgemmsim::timing

@@ -31,6 +31,7 @@ MemoryPartition::MemoryPartition(const GpuConfig& gpu, int index, const FineTime
       read(l2_request, lines_[i], gpcs[l2_request.gpc].backlog());
     } else if (l2_request.kind == MemoryRequest::Kind::write) {
       count(l2_request.sectors, 0);
+      written_sectors_ += sector_count(l2_request.sectors);
       l2_request.time = l2_.write(l2_partition_of(l2_request), lines_[i], l2_request.sectors,
                                   l2_request.flits, l2_request.time);
     } else {

@@ -21,6 +21,7 @@ class alignas(64) MemoryPartition {
   L2Cache& l2() { return l2_; }
   const L2Cache& l2() const { return l2_; }
   const Counters& counters() const { return counters_; }
+  std::uint64_t written_sectors() const { return written_sectors_; }
 
  private:
   /// An outstanding read that later reads can merge with.
@@ -36,6 +37,7 @@ class alignas(64) MemoryPartition {
 
   int index_, l2_partitions_, merged_reads_;
   Counters counters_;
+  std::uint64_t written_sectors_ = 0;
   L2Cache l2_;
   std::vector<MergeEntry> merge_table_;
   std::vector<L2Request*> l2_requests_;

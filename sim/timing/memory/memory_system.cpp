@@ -6,13 +6,38 @@
 
 namespace hgemmsim::timing {
 
-MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu) {
+MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu), map_(gpu) {
   for (std::vector<int>& sms : sms_by_gpc(gpu.sm))
     gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_);
-  for (int memory_partition = 0; memory_partition < AddressMap(gpu).memory_partitions();
+  for (int memory_partition = 0; memory_partition < map_.memory_partitions();
        ++memory_partition)
     memory_partitions_.emplace_back(gpu, memory_partition, now_);
   set_sm_clock(gpu.clocks.sm_mhz);
+  clear_sample();
+}
+
+void MemorySystem::set_sample(int partitions, double l2_read_share) {
+  const int all = map_.memory_partitions();
+  const int channels = gpu_.dram.channels / all;
+  sampled_channels_.assign(gpu_.dram.channels, 0);
+  in_use_.clear();
+  for (int i = 0; i < partitions; ++i) {
+    const int index = i * all / partitions;
+    in_use_.push_back(&memory_partitions_[index]);
+    std::fill_n(sampled_channels_.begin() + std::ptrdiff_t{index} * channels, channels, 1);
+    in_use_.back()->l2().set_read_share(l2_read_share);
+    in_use_.back()->l2().dram().spread_refreshes(i * channels, partitions * channels);
+  }
+  for (GpcPort& gpc : gpcs_) gpc.set_request_weight(static_cast<double>(all) / partitions);
+}
+
+void MemorySystem::clear_sample() {
+  set_sample(map_.memory_partitions(), 1);
+  for (GpcPort& gpc : gpcs_) gpc.set_request_weight(std::nullopt);
+}
+
+void MemorySystem::invalidate() {
+  for (MemoryPartition& memory_partition : memory_partitions_) memory_partition.l2().invalidate();
 }
 
 void MemorySystem::set_sm_clock(double mhz) {
@@ -39,16 +64,14 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
     team.run(static_cast<int>(units.size()), [&](int unit, int /*member*/) { work(units[unit]); });
   };
   for_each(gpcs_, [&](GpcPort& gpc) { gpc.send(by_sm, window_start); });
-  for_each(memory_partitions_,
-           [&](MemoryPartition& memory_partition) { memory_partition.serve(gpcs_); });
+  for_each(in_use_, [&](MemoryPartition* memory_partition) { memory_partition->serve(gpcs_); });
   for_each(gpcs_, [](GpcPort& gpc) { gpc.deliver(); });
 }
 
 void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time) {
   now_ = static_cast<FineTime>(time);
-  const AddressMap map(gpu_);
   for (std::uint64_t line = address / kLineBytes; line * kLineBytes < address + bytes; ++line) {
-    const LineHome home = map.locate(line);
+    const LineHome home = map_.locate(line);
     L2Cache& l2 = memory_partitions_[home.memory_partition].l2();
     const L2Cache::Target target = l2.find(home);
     l2.read(l2.home_of(target), target, kWholeLine, now_);
@@ -56,7 +79,7 @@ void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle ti
 }
 
 MemorySystem::Activity MemorySystem::Activity::since(const Activity& earlier) const {
-  Activity added{counters, crossbar - earlier.crossbar, l2 - earlier.l2, dram - earlier.dram};
+  Activity added{counters, crossbar - earlier.crossbar, l2 - earlier.l2, dram - earlier.dram, written_sectors - earlier.written_sectors, dirtied_sectors - earlier.dirtied_sectors};
 #define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) \
   added.counters.name -= earlier.counters.name;
 #include "sim/timing/counters.def"
@@ -70,6 +93,8 @@ MemorySystem::Activity MemorySystem::activity() const {
     total.crossbar += gpc.busy_time() / static_cast<double>(gpcs_.size());
   for (const MemoryPartition& memory_partition : memory_partitions_) {
     total.counters += memory_partition.counters();
+    total.written_sectors += memory_partition.written_sectors();
+    total.dirtied_sectors += memory_partition.l2().dirtied_sectors();
     total.l2 += memory_partition.l2().busy_time() / static_cast<double>(memory_partitions_.size());
     total.dram +=
         memory_partition.l2().dram().busy_time() / static_cast<double>(memory_partitions_.size());

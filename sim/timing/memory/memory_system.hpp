@@ -18,11 +18,17 @@ class MemorySystem {
 
   /// Sets the SM clock in whose cycles all later times are counted. It starts as `clocks.sm`.
   void set_sm_clock(double mhz);
-  /// See TimingOptions::l2_read_share.
-  void set_l2_read_share(double share) {
-    for (MemoryPartition& memory_partition : memory_partitions_)
-      memory_partition.l2().set_read_share(share);
-  }
+
+  /// From now on only `partitions` of the memory partitions get requests, which stand for all. The
+  /// GPCs' ports are slowed to match, and the SMs' own ports are left to the caller. Reads use only
+  /// `l2_read_share` of L2's sets, so that a launch with shortened loops finds L2 as small as the
+  /// real launch would.
+  void set_sample(int partitions, double l2_read_share);
+  void clear_sample();
+  bool is_sampled(std::uint64_t line) const { return sampled_channels_[map_.channel_of(line)] != 0; }
+
+  /// Empties L2, with no write-back.
+  void invalidate();
 
   /// The shortest time from a request to its response, at this SM clock or above.
   Cycle least_round_trip(double mhz) const;
@@ -38,6 +44,8 @@ class MemorySystem {
   struct Activity {
     Counters counters;
     FineTime crossbar = 0, l2 = 0, dram = 0;
+    /// Sectors that the SMs wrote, and those of them that were not dirty in L2 yet.
+    std::uint64_t written_sectors = 0, dirtied_sectors = 0;
 
     Activity since(const Activity& earlier) const;
   };
@@ -45,10 +53,13 @@ class MemorySystem {
 
  private:
   const GpuConfig& gpu_;
+  AddressMap map_;
+  std::vector<std::uint8_t> sampled_channels_;
   FineTime now_ = 0;
   double mhz_ = 0;
   std::vector<GpcPort> gpcs_;
   std::deque<MemoryPartition> memory_partitions_;
+  std::vector<MemoryPartition*> in_use_;
 };
 
 }  // namespace hgemmsim::timing

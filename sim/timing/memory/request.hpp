@@ -25,6 +25,8 @@ struct MemoryRequest {
 
   // Only the sending SM uses the remaining fields.
   bool bulk = false;  ///< Whether the TMA unit sent the request.
+  std::uint16_t block = 0;  ///< See Block::number.
+  std::uint32_t pc = 0;
   std::uint32_t access = kNoAccess;
   SectorCache::Line* fill = nullptr;
 };

@@ -15,6 +15,7 @@ struct Cluster;
 struct Block {
   std::unique_ptr<BlockTrace> trace;  ///< Null while the slot is free.
   std::uint64_t index = 0;
+  std::uint16_t number = 0;  ///< Counts the blocks that the SM has started, modulo 2^16.
   int resident_warps = 0;
   Cycle end = 0;
   BlockBarriers<Warp*> barriers;
@@ -28,6 +29,11 @@ struct Block {
   bool deadlocked() const { return barriers.all_warps_wait() && arrivals_in_flight == 0; }
   /// One line for each warp that waits at a barrier.
   std::string describe_barrier_waits(const Program& program) const;
+};
+
+struct EndedBlock {
+  Cycle time = 0;
+  std::uint16_t number = 0;  ///< See Block::number.
 };
 
 }  // namespace hgemmsim::timing

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "sim/timing/sm/block.hpp"
+
 namespace hgemmsim::timing {
 namespace {
 
@@ -30,6 +32,7 @@ void CopyEngine::add(Job job, Cycle now) {
     job.time += config_.map_latency;
   job.issued = now;
   job.pc = job.warp->last_pc;
+  job.block = job.warp->block->number;
   jobs_.push_back(std::move(job));
   if (next_event_ == kNever) plan(now + 1);
 }
@@ -60,6 +63,8 @@ bool CopyEngine::send_line(const Job& job) {
                         .sectors = static_cast<SectorMask>(below_end & ~below_start),
                         .multicast = job.copy.multicast != 0,
                         .bulk = true,
+ .block = job.block,
+ .pc = job.pc,
                         .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
   if (request.kind != MemoryRequest::Kind::read)
     request.flits = l1_.write_flits(request.sectors, (offset | bytes) % kSectorBytes != 0);

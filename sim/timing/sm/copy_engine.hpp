@@ -22,6 +22,7 @@ class CopyEngine {
     Cycle time = 0;  ///< When the job may start; afterwards, when its data so far has arrived.
     Cycle issued = 0;
     std::uint32_t pc = 0;
+    std::uint16_t block = 0;  ///< See Block::number.
   };
 
   class Listener {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/timing/sm/block.hpp"
+
 namespace hgemmsim::timing {
 
 int tag_passes(std::span<const LineAccess> lines, const L1Config& l1) {
@@ -82,6 +84,8 @@ void L1Cache::load(Access& access, LineAccess line, Cycle now, Counters& counter
   send({.line = line.line,
         .sectors = missed,
         .fills_line = access.operation->fills_line,
+        .block = access.warp->block->number,
+        .pc = access.step.pc,
         .access = access.id,
         .fill = fill},
        now);
@@ -114,6 +118,8 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
         .kind = is_atomic ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write,
         .sectors = sectors,
         .flits = write_flits(sectors, needs_byte_mask),
+        .block = access.warp->block->number,
+        .pc = access.step.pc,
         .access = returns_data ? access.id : MemoryRequest::kNoAccess},
        now);
 }

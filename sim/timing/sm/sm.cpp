@@ -88,9 +88,9 @@ Sm::Status Sm::take_status() {
           .has_events = !ordered_.empty() || !ended_.empty()};
 }
 
-Cycle Sm::scheduler_cycles() const {
+Cycle Sm::scheduler_cycles(Cycle now) const {
   Cycle total = 0;
-  for (const SubCore& sub_core : sub_cores_) total += sub_core.residency().cycles();
+  for (const SubCore& sub_core : sub_cores_) total += sub_core.residency().cycles(now);
   return total;
 }
 
@@ -113,6 +113,7 @@ void Sm::refuse_stuck_blocks() const {
   const int warps = kernel_.source.launch().warps_per_block();
   block.trace = kernel_.source.open_block(arrival.block, index_);
   block.index = arrival.block;
+  block.number = started_blocks_++;
   block.cluster = arrival.cluster;
   block.rank = arrival.rank;
   block.resident_warps = warps;
@@ -357,7 +358,7 @@ bool Sm::await_counter(Warp& warp, std::uint32_t pc, int counter, Cycle time) {
   block.trace.reset();
   blocks_resident_.leave(block.end);
   last_end_ = std::max(last_end_, block.end);
-  ended_.push_back(block.end);
+  ended_.push_back({block.end, block.number});
 }
 
 }  // namespace hgemmsim::timing

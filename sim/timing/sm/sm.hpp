@@ -55,15 +55,16 @@ class Sm final : private AccessListener {
   };
   Status take_status();
   const std::vector<OrderedEvent>& ordered_events() const { return ordered_; }
-  /// The end times of the blocks that have just ended. The caller clears the list.
-  std::vector<Cycle>& ended_blocks() { return ended_; }
+  /// The blocks that have just ended. The caller clears the list.
+  std::vector<EndedBlock>& ended_blocks() { return ended_; }
 
   /// When the SM's last block ended and its last store was acknowledged.
   Cycle done_time() const {
     return std::max({last_end_, lsu_.stores_done(), async_.stores_done()});
   }
-  Cycle occupied_cycles() const { return blocks_resident_.cycles(); }
-  Cycle scheduler_cycles() const;
+  /// The cycles before `now` in which the SM held a block, and its sub-cores a warp.
+  Cycle occupied_cycles(Cycle now) const { return blocks_resident_.cycles(now); }
+  Cycle scheduler_cycles(Cycle now) const;
   Cycle bank_cycles() const { return lsu_.busy_cycles(); }
 
   /// Throws KernelHang if a block is still resident. Call it once the GPU has no more events.
@@ -126,7 +127,8 @@ class Sm final : private AccessListener {
   std::vector<Block> blocks_;
   std::deque<Arrival> arrivals_;
   std::vector<OrderedEvent> ordered_;
-  std::vector<Cycle> ended_;
+  std::vector<EndedBlock> ended_;
+  std::uint16_t started_blocks_ = 0;
   std::vector<Warp*> released_;
   Residency blocks_resident_;
   std::size_t next_sub_core_ = 0;

@@ -14,7 +14,7 @@ namespace hgemmsim::timing {
 class Residency {
  public:
   int count() const { return count_; }
-  Cycle cycles() const { return cycles_; }
+  Cycle cycles(Cycle now) const { return cycles_ + (count_ > 0 ? now - since_ : 0); }
 
   void enter(Cycle time) {
     if (count_++ == 0) since_ = std::max(time, last_left_);

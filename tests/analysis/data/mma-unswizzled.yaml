@@ -1,4 +1,4 @@
-source: ../../../tools/benchmark/mma.cu
+source: ../../../validate/corpus/mma.cu
 kernel: mma_pipelined
 flags: [-DSTAGES=3, -DSWIZZLE=0]
 params: {M: 512, N: 512, K: 512}

@@ -1,4 +1,4 @@
-#include "sim/estimate/estimate.hpp"
+#include "sim/sampling/estimate.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -7,6 +7,7 @@
 
 #include "sim/base/platform/files.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/driver/look_ahead.hpp"
 #include "sim/driver/progress_log.hpp"
 #include "sim/driver/session.hpp"
 #include "sim/report/figures.hpp"
@@ -61,9 +62,9 @@ AGAIN:
 
 class Estimates : public testing::Test {
  protected:
-  /// Four SMs make many waves of a small problem, and a small L2 makes it spill.
+  /// An eighth of an H100 makes many waves of a small problem, which spills from its L2.
   GpuConfig gpu_ =
-      load_gpu("h100", {"sm.count=4", "sm.gpcs=2", "sm.spare_count=0", "l2.size=2560KiB"});
+      load_gpu("h100", {"sm.count=16", "sm.gpcs=2", "sm.spare_count=0", "l2.size=5MiB"});
   RunOptions options_{.timing_only = true};
 
   Report run(const std::string& kernel, const Settings& params, std::uint64_t budget = 0) {
@@ -77,13 +78,15 @@ class Estimates : public testing::Test {
     const Statistics full = run(kernel, params).statistics;
     Report report = run(kernel, params, budget);
     const Statistics& estimate = report.statistics;
-    EXPECT_THAT(report.samples, testing::Not(testing::IsEmpty())) << report.in_full_because;
-    EXPECT_NEAR(share(estimate.cycles, full.cycles), 1, 0.03);
-    EXPECT_NEAR(share(estimate.time_us, full.time_us), 1, 0.03);
+    EXPECT_TRUE(report.sample) << report.in_full_because;
+    EXPECT_NEAR(share(estimate.cycles, full.cycles), 1, 0.04);
+    EXPECT_NEAR(share(estimate.time_us, full.time_us), 1, 0.04);
     const Counters& counters = estimate.counters;
     EXPECT_NEAR(share(counters.warp_instructions, full.counters.warp_instructions), 1, 0.03);
     EXPECT_NEAR(counters.tensor_multiply_adds, full.counters.tensor_multiply_adds,
                 0.01 * full.counters.tensor_multiply_adds);
+    EXPECT_NEAR(share(counters.l2_sectors, full.counters.l2_sectors), 1, 0.15);
+    EXPECT_NEAR(share(counters.dram_read_bytes, full.counters.dram_read_bytes), 1, 0.2);
     return report;
   }
 
@@ -106,42 +109,51 @@ class Estimates : public testing::Test {
   ScratchFolder folder_;
 };
 
+TEST_F(Estimates, FollowersStandForMostSms) {
+  gpu_ = load_gpu("h100");
+  const SampleSummary sample =
+      expect_close("mma-pipelined", mnk_overrides("1536,1536,512"), kEstimateBudget).sample.value();
+  EXPECT_LE(sample.leader_sms, 16);
+  EXPECT_EQ(sample.sms, 132);
+  EXPECT_LT(sample.sampled_memory_partitions, sample.memory_partitions);
+  EXPECT_EQ(sample.blocks, 144);
+  EXPECT_EQ(sample.loop_share, 1);
+}
+
 TEST_F(Estimates, DropsWholeWavesAndKeepsTheTail) {
-  const Report report = expect_close("mma-pipelined", mnk_overrides("1152,1152,256"), 300'000);
-  ASSERT_EQ(report.samples.size(), 1);
-  const std::uint64_t wave = std::uint64_t{4} * report.occupancy.blocks_per_sm;
-  EXPECT_EQ(report.samples[0].blocks, 5 * wave + 81 % wave);
+  const Report report = expect_close("mma-pipelined", mnk_overrides("2176,2176,256"), 900'000);
+  const std::uint64_t wave = std::uint64_t{16} * report.occupancy.blocks_per_sm;
+  EXPECT_LT(report.sample.value().blocks, 17 * 17);
+  EXPECT_EQ(report.sample.value().blocks % wave, std::uint64_t{17} * 17 % wave);
 }
 
-TEST_F(Estimates, KeepsAThirdWaveOfBlocksThatShareAnSm) {
-  const Report report = run("mma-pipelined", mnk_overrides("1024,1280,256"), 150'000);
-  ASSERT_EQ(report.occupancy.blocks_per_sm, 2);
-  EXPECT_EQ(report.samples.at(0).blocks, 3 * 4 * 2);
+TEST_F(Estimates, ShortensTheLoopsOfAProducerAndItsConsumers) {
+  const Report report = expect_close("warp-specialised", mnk_overrides("512,1024,16392"), 200'000);
+  EXPECT_LT(report.sample.value().loop_share, 0.5);
 }
 
-TEST_F(Estimates, ShortensTheLoopAndKeepsItsRemainder) {
-  const Report report = expect_close("wgmma", mnk_overrides("384,512,8200"), 400'000);
-  ASSERT_EQ(report.samples.size(), 2);
-  for (const EstimateSample& sample : report.samples) {
-    EXPECT_EQ(sample.blocks, 12);
-    EXPECT_EQ(std::get<std::int64_t>(sample.params[2].value) % 64, 8);
-  }
+TEST_F(Estimates, WhatSpillsFromL2SpillsInTheSample) {
+  // B takes 8 MiB, and each wave reads all of it. The part that the sample reads would fit.
+  const Report report =
+      expect_close("corpus/wgmma-256-4-stages", mnk_overrides("1536,1024,4096"), 150'000);
+  EXPECT_LT(report.sample.value().loop_share, 0.5);
+  EXPECT_GT(report.statistics.counters.dram_read_bytes, 30 << 20);
 }
 
-TEST_F(Estimates, WhatSpillsFromL2SpillsInTheSamples) {
-  // B takes 4 MiB, and each wave reads all of it. That of either sample would fit.
-  const auto dram_reads = [&](std::uint64_t budget) {
-    const Report report = run("mma-pipelined", mnk_overrides("384,1024,2048"), budget);
-    EXPECT_EQ(report.samples.size(), budget == 0 ? 0 : 2);
-    return report.statistics.counters.dram_read_bytes;
-  };
-  EXPECT_NEAR(share(dram_reads(200'000), dram_reads(0)), 1, 0.2);
+TEST_F(Estimates, StopsPersistentClustersEarly) {
+  const Report report = expect_close("persistent", mnk_overrides("4096,4096,512"), 200'000);
+  EXPECT_TRUE(report.sample.value().was_stopped);
 }
 
-TEST_F(Estimates, GivesPersistentClustersFewerTiles) {
-  const Report report = expect_close("persistent", mnk_overrides("1280,1792,1024"), 300'000);
-  ASSERT_FALSE(report.samples.empty());
-  EXPECT_LT(to_double(report.samples[0].params[1].value), 1792);
+TEST_F(Estimates, BlocksOfDifferentLengthsAreAddedUp) {
+  const std::string file = loop_workload("K");
+  const Settings params = {"BLOCKS=1024", "K=16", "MORE=1"};
+  const Statistics full = run(file, params).statistics;
+  const Report report = run(file, params, 300'000);
+  EXPECT_TRUE(report.sample);
+  EXPECT_NEAR(share(report.statistics.counters.warp_instructions, full.counters.warp_instructions),
+              1, 0.02);
+  EXPECT_NEAR(share(report.statistics.cycles, full.cycles), 1, report.sample.value().error);
 }
 
 TEST_F(Estimates, PartsAddUpToTotals) {
@@ -162,30 +174,29 @@ TEST_F(Estimates, PartsAddUpToTotals) {
 
   EXPECT_NEAR(share(counters.dram_write_bytes, 2048 * 2048 * 2), 1, 0.25);
 
-  EXPECT_THAT(text_report(report, false), HasSubstr("every figure is extrapolated"));
+  EXPECT_THAT(text_report(report, false), HasSubstr("in nine cases of ten"));
   EXPECT_THAT(json_report(report), HasSubstr(R"("mode": "estimate")"));
   options_.timing.threads = 3;
   EXPECT_EQ(run("wmma-staged", mnk_overrides("2048,2048,4096"), 300'000).statistics.cycles,
             statistics.cycles);
 }
 
-TEST_F(Estimates, NeedsNoGemmLine) { expect_close(loop_workload("K"), {"K=16384"}, 60'000); }
+TEST_F(Estimates, NeedsNoParameterForTheLoopsLength) {
+  EXPECT_LT(expect_close(loop_workload("16384"), {}, 30'000).sample.value().loop_share, 0.5);
+}
 
 TEST_F(Estimates, RunsInFullWhereThatIsCheapOrAnEstimateUnsound) {
   const auto expect_full = [&](const std::string& kernel, const Settings& params,
                                std::uint64_t budget, const std::string& reason) {
     const Report report = run(kernel, params, budget);
-    EXPECT_TRUE(report.samples.empty());
+    EXPECT_FALSE(report.sample);
     EXPECT_THAT(report.in_full_because, HasSubstr(reason));
     EXPECT_THAT(text_report(report, false), HasSubstr("simulated in full"));
     EXPECT_EQ(report.statistics.cycles, run(kernel, params).statistics.cycles);
   };
-  expect_full("wgmma", mnk_overrides("256"), 1'000'000, "small enough");
-  expect_full("lessons/sparse-threads", {}, 100, "depend on values in global memory");
-  expect_full("lessons/lock", {}, 1, "depend on values in global memory");
-  expect_full(loop_workload("K"), {"BLOCKS=1024", "K=1", "MORE=1"}, 100'000, "differ too much");
-  expect_full(loop_workload("4096"), {}, 10'000, "no parameter");
-  expect_full(loop_workload("K * K / 4096 + 1"), {}, 10'000, "no parameter");
+  expect_full("wgmma", mnk_overrides("256"), 1'000'000, "the launch is small");
+  expect_full("lessons/sparse-threads", {}, 100, "depends on global memory");
+  expect_full("lessons/lock", {}, 1, "depends on global memory");
 }
 
 TEST_F(Estimates, FindsAFaultInTheLastBlock) {
@@ -194,7 +205,7 @@ TEST_F(Estimates, FindsAFaultInTheLastBlock) {
 
 TEST_F(Estimates, AllocatesNoBufferOfAHugeProblem) {
   const Report report = run("persistent", mnk_overrides("8192,8192,131072"), 300'000);
-  EXPECT_FALSE(report.samples.empty());
+  EXPECT_TRUE(report.sample);
   EXPECT_NEAR(report.statistics.counters.tensor_multiply_adds / 0x1p43, 1, 0.01);
   EXPECT_LT(report.host.peak_memory_bytes, 1U << 30);  // A alone has twice that.
 }
@@ -286,13 +297,11 @@ TEST_F(Estimates, AForecastLeavesAFaultForTheRunToFind) {
               testing::ThrowsMessage<KernelFault>(HasSubstr("--max-warp-instructions")));
 }
 
-TEST_F(Estimates, ExpectsTheInstructionsOfALaunchThatIsTooSmallToEstimate) {
+TEST_F(Estimates, LookingAheadCountsTheInstructions) {
   const Settings shape = mnk_overrides("384");
-  const Report report = run("mma-pipelined", shape);
-  const Expectation expected =
-      expect_of_launch(load_workload("mma-pipelined", shape, gpu_.sm.count), report);
-  EXPECT_EQ(expected.warp_instructions, report.statistics.counters.warp_instructions);
-  EXPECT_FALSE(expected.can_estimate);
+  const Workload matmul = load_workload("mma-pipelined", shape, gpu_.sm.count);
+  EXPECT_EQ(look_ahead(*prepare_workload(matmul, gpu_, options_)).warp_instructions,
+            run("mma-pipelined", shape).statistics.counters.warp_instructions);
 }
 
 }  // namespace

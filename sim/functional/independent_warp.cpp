@@ -1,0 +1,110 @@
+#include "sim/functional/independent_warp.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/functional/lane_math.hpp"
+#include "sim/functional/special_registers.hpp"
+#include "sim/isa/cluster.hpp"
+#include "sim/isa/group_scratch.hpp"
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::functional {
+namespace {
+
+std::optional<std::string> find_obstacle(const Program& program, const std::vector<bool>& needed) {
+  if (may_edit_tensor_maps(program)) return "the kernel builds its own TMA descriptors";
+  const auto any_needed = [&](auto test) {
+    for (std::size_t pc = 0; pc < needed.size(); ++pc) {
+      if (needed[pc] && test(program.instructions[pc])) return true;
+    }
+    return false;
+  };
+  const auto needs_space = [&](Space space) {
+    return any_needed([&](const Instruction& one) {
+      return accesses_memory(one.opcode) && may_touch(one.address, space);
+    });
+  };
+  if (any_needed([](const Instruction& one) { return one.opcode == Opcode::system_call; }))
+    return "the kernel calls printf or assert";
+  if (needs_space(Space::global)) return "a branch or an address depends on global memory";
+  if (needs_space(Space::shared) ||
+      any_needed([](const Instruction& one) { return one.opcode == Opcode::bar_result; }))
+    return "a branch or an address depends on values from other warps";
+  if (any_needed(reads_clock_or_smid))
+    return "a branch or an address depends on the clock or on the SM's number";
+  return std::nullopt;
+}
+
+}  // namespace
+
+AddressSlice::AddressSlice(const Program& program, const Launch& launch,
+                           std::vector<MemoryRegion> regions, const GpuConfig& gpu)
+    : analysis_(find_timing_slice(program)),
+      obstacle_(find_obstacle(program, analysis_.needed)),
+      state_{.program = program,
+             .launch = launch,
+             .gpu = gpu,
+             .kernels = lane_kernels(),
+             .constants = {program, launch, gpu},
+             .global = {std::move(regions), program, 1, {}},
+             .independent_warps = true},
+      cluster_(std::make_shared<ClusterState>()) {
+  check_cluster(launch);
+  if (obstacle_) return;
+  code_ = decode_program(state_, analysis_.needed, false);
+  cluster_->shared.resize(launch.cluster.count() * reachable_shared_bytes(program, launch));
+}
+
+IndependentWarp::IndependentWarp(AddressSlice& slice) : slice_(slice) {
+  block_.launch = &slice.state_;
+  block_.cluster = slice.cluster_;
+  block_.shared_bytes = reachable_shared_bytes(slice.program(), slice.launch());
+  block_.local.resize(std::size_t{slice.program().local_bytes} * kWarpSize *
+                      slice.launch().warps_per_block());
+}
+
+void IndependentWarp::start(U64 block, int warp, std::span<const LoopJump> jumps) {
+  const Launch& launch = slice_.launch();
+  block_.index = launch.grid.at(block);
+  block_.linear_index = block;
+  block_.rank = place_of_block(launch, block).rank;
+  block_.arrival_parities.clear();
+  warp_.reset(slice_.code_, block_, warp, low_bits(launch.block.count() - U64{kWarpSize} * warp));
+  jumps_ = jumps;
+  back_edge_.reset();
+  visits_.clear();
+}
+
+void IndependentWarp::next(TraceChunk& chunk) {
+  warp_.run(chunk);
+  back_edge_.reset();
+  if (chunk.events.empty() || !warp_.took_back_edge()) return;
+  back_edge_ = chunk.events.back().pc;
+  const U64 visit = ++visits(*back_edge_);
+  if (jumps_.empty() || jumps_[0].back_edge != *back_edge_ || jumps_[0].visit != visit) return;
+  jump(jumps_[0]);
+  jumps_ = jumps_.subspan(1);
+}
+
+void IndependentWarp::restore(const Checkpoint& checkpoint) {
+  warp_.restore(checkpoint.warp);
+  block_.arrival_parities = checkpoint.arrival_parities;
+  visits_ = checkpoint.visits;
+}
+
+U64& IndependentWarp::visits(U32 back_edge) {
+  const auto known = std::ranges::find(visits_, back_edge, &std::pair<U32, U64>::first);
+  return known != visits_.end() ? known->second : visits_.emplace_back(back_edge, 0).second;
+}
+
+void IndependentWarp::jump(const LoopJump& jump) {
+  const auto periods = static_cast<U32>(jump.periods);
+  for (const InductionStep& induction : jump.inductions) {
+    Row& row = warp_.registers()[induction.index];
+    for (int lane = 0; lane < kWarpSize; ++lane) row[lane] += induction.step[lane] * periods;
+  }
+  visits(jump.back_edge) += jump.periods * jump.period;
+}
+
+}  // namespace hgemmsim::functional

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sim/sampling/follower_traffic.hpp"
+#include "sim/sampling/loop_cuts.hpp"
+#include "sim/sampling/plan.hpp"
+#include "sim/sampling/rates.hpp"
+#include "sim/timing/sm/block.hpp"
+
+namespace hgemmsim::sampling {
+
+/// What all the leaders of a sample share.
+struct SampleContext {
+  AddressSlice& slice;
+  const GpuConfig& gpu;
+  const LaunchSurvey& survey;
+  const SmGroups& groups;
+  const SamplePlan& plan;
+  AccessTable accesses{survey.accesses()};
+};
+
+/// An SM group that is simulated in detail, with the groups that follow it. The n-th cluster of a
+/// follower starts and ends with the n-th cluster of the leader.
+class Leader {
+ public:
+  /// A cluster of the leader, with the clusters that follow it.
+  struct Cluster : ClusterProgress {
+    std::uint64_t index = 0;
+    int blocks_left = 0;
+    Cycle end = 0;
+    std::vector<std::pair<int, std::uint64_t>> followers;  ///< Each one's SM group and cluster.
+
+    // These are made when the cluster starts. The last two are indexed by block rank.
+    std::optional<CutCluster> cut;
+    std::vector<std::vector<int>> follower_sms;
+    std::vector<FollowerOffsets> offsets;
+  };
+
+  Leader(const SampleContext& context, int group, const timing::MemorySystem& memory,
+         std::span<SampledRequests> requests_by_sm, Cycle start);
+
+  int group() const { return group_; }
+
+  /// Notes that a group of this leader, or the leader itself, gets its cluster number `number`.
+  void assign(int group, std::uint64_t number, std::uint64_t cluster);
+  std::unique_ptr<BlockTrace> open_block(std::uint64_t block);
+  /// Returns the block's cluster if that has now ended too; otherwise null.
+  const Cluster* note_end(const timing::EndedBlock& block);
+
+  void replicate(int rank, std::span<timing::MemoryRequest> requests);
+  void respond(Cycle window_start);
+  void end_window(Cycle now);
+
+  RateMeter& meter() { return meter_; }
+  const RateMeter& meter() const { return meter_; }
+  std::vector<const Cluster*> resident() const;
+  /// The work of the leader so far, and that of the leader and its followers.
+  const Work& work() const { return work_; }
+  Work work_with_followers() const;
+  double cost() const;
+
+ private:
+  class Block;
+
+  Cluster& find(std::uint16_t number);
+  void prepare(Cluster& cluster);
+  void find_offsets(Cluster& cluster, int rank);
+
+  const SampleContext& context_;
+  int group_;
+  std::list<Cluster> clusters_;  ///< Oldest first. An ended one stays while its stores may be sent.
+  std::deque<FollowerTraffic> traffic_;  ///< By block rank.
+  std::vector<std::unique_ptr<functional::IndependentWarp>> spare_warps_;
+  functional::IndependentWarp runner_;  ///< Executes the followers' representative warps.
+  std::vector<AddressStream> streams_;
+  RateMeter meter_;
+  std::vector<const ClusterProgress*> started_;
+  Work work_, ended_work_with_followers_;
+};
+
+}  // namespace hgemmsim::sampling
