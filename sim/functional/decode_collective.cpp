@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/functional/atomics.hpp"
+#include "sim/functional/checks/warp_checker.hpp"
 #include "sim/functional/decoders.hpp"
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/typed_mma.hpp"
@@ -29,14 +30,17 @@ int shuffle_source(Shuffle mode, int lane, int distance, U32 control) {
 void run_shuffle(const Step& step, Frame& frame) {
   const Row& values = frame.row(step.in[0]);
   Row result;
-  LaneMask in_range = 0;
+  LaneMask in_range = 0, from_inactive = 0;
   for (int lane = 0; lane < kWarpSize; ++lane) {
     int from = shuffle_source(step.instruction->modifiers.shuffle, lane,
                               frame.row(step.in[1])[lane] & 31, frame.row(step.in[2])[lane]);
     in_range |= (from >= 0 ? 1U : 0U) << lane;
     if (from < 0) from = lane;
-    result[lane] = (frame.enabled >> from & 1) != 0 ? values[from] : 0;
+    const bool is_active = (frame.enabled >> from & 1) != 0;
+    from_inactive |= (is_active ? 0U : 1U) << lane;
+    result[lane] = is_active ? values[from] : 0;
   }
+  if (frame.checker != nullptr) frame.checker->on_shuffle(from_inactive & frame.enabled);
   frame.write(step.out[0], result);
   frame.write_predicate(step.out[1], in_range);
 }

@@ -107,6 +107,10 @@ std::string ClusterSync::describe_wait(int member) const {
     const std::string name = fmt::format("for the phase of parity {} of the mbarrier at {:#x}",
                                          phase.count, phase.barrier & kSharedOffsetMask);
     if (barrier.expected == 0) return name + ", which was not initialised";
+    if (barrier.bytes < 0) {
+      return fmt::format("{}, which has received {} more bytes than it was told to expect", name,
+                         -barrier.bytes);
+    }
     return fmt::format("{}, which lacks {} of {} arrivals and {} bytes", name, barrier.pending,
                        barrier.expected, barrier.bytes);
   }

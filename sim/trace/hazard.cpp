@@ -25,7 +25,7 @@ struct EffectPhrases {
 constexpr std::array kEffectPhrases = {
     EffectPhrases{"stored", "stores a value that depends on it in global memory"},
     EffectPhrases{"address", "uses an address that depends on it"},
-    EffectPhrases{"control", "branches, waits or signals by a value that depends on it"},
+    EffectPhrases{"control", "makes a branch, a wait or a signal depend on it"},
     EffectPhrases{"printed", "prints a value that depends on it"},
 };
 
@@ -55,8 +55,8 @@ HazardWords hazard_words(const Hazard& hazard, const Program& program, const Lau
     detail +=
         sentence(hazard.use->side, kEffectPhrases[static_cast<int>(hazard.use->effect)].phrase);
   }
-  detail += fmt::format("This was seen {} time{}.", with_commas(hazard.count),
-                        hazard.count == 1 ? "" : "s");
+  detail += hazard.count == 1 ? "This was seen once."
+                              : fmt::format("This was seen {} times.", with_commas(hazard.count));
   return {phrases.title, detail, phrases.advice};
 }
 

@@ -59,6 +59,10 @@ TEST(AsynchronousMistakes, NameTheirCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {std::string("@p0 mbarrier.arrive.shared [0], 1, 48\n") + kAwaitPhase,
        "lacks 0 of 1 arrivals and 48 bytes"},
+      {std::string("@p0 mbarrier.arrive.shared [0], 1, 16\n"
+                   "@p0 cp.bulk.shared.global [16], [r102.b64], 0, _, 2\n") +
+           kAwaitPhase,
+       "has received 16 more bytes than it was told to expect"},
       {"again: mbarrier.test_wait.shared p1, [8], 0\n@!p1 bra again", "which was not initialised"},
       {"mbarrier.init.shared [8], 0", "a count that is not from 1"},
       {"mbarrier.arrive.shared [4], 1", "not a multiple of 8"},

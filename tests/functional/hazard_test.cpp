@@ -75,6 +75,18 @@ TEST(UnwrittenRegister, IsHarmlessIfMaskedUnselectedOrUnused) {
   });
 }
 
+TEST(InactiveLane, MakesAShuffleUndefinedInTheLanesThatReadIt) {
+  const std::string twenty = "setp.ge.u32 p0, r100, 20\n@p0 exit\nshfl.down.u32 r0, r100, 4, 31\n";
+  expect_hazards({
+      {twenty, {"inactive_lane@2"}},
+      {twenty + "setp.ge.u32 p0, r100, 17\n@p0 exit", {"inactive_lane@2"}},
+      {twenty + "setp.ge.u32 p0, r100, 16\n@p0 exit", {}},
+      {twenty + "setp.lt.u32 p0, r100, 16\nselp.u32 r0, r0, 0, p0", {}},
+      {twenty + "shfl.idx.u32 r0, r0, 15, 31", {}},
+  });
+  expect_hazards({{"shfl.bfly.u32 r0, r100, 16, 31", {"inactive_lane@0"}}}, 16);
+}
+
 TEST(UndefinedBranch, MattersOnlyIfWhatItsPathsWriteDoes) {
   const std::string branch = "setp.ne.u32 p0, r1, 0\nmov.u32 r0, 1\n@!p0 bra on\n";
   expect_hazards({

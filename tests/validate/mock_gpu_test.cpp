@@ -130,7 +130,7 @@ TEST_F(MockGpu, AHazardFailsValidationThoughTheBitsAreTheSame) {
   const Outcome outcome = on_gpu("", {"validate", "./coalesced.yaml", "--mnk", "8"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.output, HasSubstr("1 of 1 cases"));
-  EXPECT_THAT(outcome.output, HasSubstr("coalesced.cu:16: shared memory is read that was never"));
+  EXPECT_THAT(outcome.output, HasSubstr("coalesced.cu:16: shared memory is read before it is"));
   EXPECT_THAT(outcome.errors, HasSubstr("has a hazard"));
 }
 

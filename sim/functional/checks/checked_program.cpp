@@ -89,6 +89,7 @@ CheckedProgram::CheckedProgram(const Program& program)
         commits_or_awaits_group(instruction) || (instruction.control.wait_mask & scoreboards) != 0;
     entry.always_checked =
         entry.affects_groups || is_asynchronous(instruction.opcode) ||
+        instruction.opcode == Opcode::shfl ||
         (accesses_memory(instruction.opcode) && instruction.address.space != Space::constant);
     entry.first_read = variables_.size();
     for_each_read(instruction, list);

@@ -144,6 +144,14 @@ void WarpChecker::poison_results(LaneMask lanes, const Origin& origin) {
   origin_ = origin;
 }
 
+void WarpChecker::on_shuffle(LaneMask from_inactive) {
+  if (from_inactive == 0) return;
+  // An instruction has one origin. An undefined input is the earlier cause, so it is kept.
+  const Origin origin{.kind = Hazard::Kind::inactive_lane,
+                      .access = side(std::countr_zero(from_inactive))};
+  poison_results(from_inactive, shadowing_ ? origin_ : origin);
+}
+
 void WarpChecker::follow_results() {
   const std::span<const U32> written = code_->written_by(*entry_);
   if (shadowing_ || registers_.undefined_lanes(written) != 0) {

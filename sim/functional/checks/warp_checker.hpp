@@ -31,6 +31,9 @@ class WarpChecker {
   /// The hazard that the last instruction's address depends on, if any.
   const std::optional<Hazard>& undefined_address() const { return undefined_address_; }
 
+  /// Called by a shuffle, with the lanes whose source lane is inactive.
+  void on_shuffle(LaneMask from_inactive);
+
   // Hooks that a memory step calls for each area that it accesses (check_accesses.cpp).
   void on_load(const Area& area, LaneMask lanes, const LaneAddresses& addresses);
   /// `data` names the rows that are stored.
