@@ -125,6 +125,7 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
     std::string name;
     std::uint64_t count = 0, timed = 0;
     double time = 0;
+    bool has_estimate = false;
   };
   std::map<std::string, Row> by_name;
   for (const ProcessRecord& process : journal.processes) {
@@ -136,6 +137,7 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
       row.name = task.name;
       ++row.count;
       row.timed += launch != nullptr && launch->effort == Effort::timed ? 1 : 0;
+      row.has_estimate |= launch != nullptr && launch->is_estimate;
       row.time += task.latency + entry.end - entry.start;
     }
   }
@@ -144,14 +146,16 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   for (const auto& [name, row] : by_name) rows.push_back(row);
   std::ranges::stable_sort(rows, std::greater{}, &Row::time);
 
-  std::string text = fmt::format("The program took {} on the {}, without its own computing.\n",
-                                 duration(host_time(journal)), gpu.name);
-  constexpr const char* kRow = "  {:<48} {:>7} {:>9} {:>11} {:>11}\n";
-  if (!rows.empty()) text += fmt::format(kRow, "", "Count", "Simulated", "Each", "In all");
+  const bool has_estimate = std::ranges::any_of(rows, &Row::has_estimate);
+  std::string text =
+      fmt::format("The program took {}{} on the {}, without its own computing.\n",
+                  has_estimate ? "an estimated " : "", duration(host_time(journal)), gpu.name);
+  constexpr const char* kRow = "  {:<48} {:>7} {:>9} {:>11} {:>11}{}\n";
+  if (!rows.empty()) text += fmt::format(kRow, "", "Count", "Simulated", "Each", "In all", "");
   for (const Row& row : rows) {
-    text += fmt::format(kRow, row.name, with_commas(row.count),
-                        row.timed != 0 ? with_commas(row.timed) : "",
-                        duration(row.time / row.count), duration(row.time));
+    text += fmt::format(
+        kRow, row.name, with_commas(row.count), row.timed != 0 ? with_commas(row.timed) : "",
+        duration(row.time / row.count), duration(row.time), row.has_estimate ? "  estimated" : "");
   }
   return text;
 }
@@ -169,6 +173,7 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
     if (launch.effort == Effort::faulted) continue;
     item.update(
         {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});
+    if (launch.is_estimate) item["estimated"] = true;
   }
   Json tasks = Json::array();
   for (std::size_t process = 0; process < journal.processes.size(); ++process) {

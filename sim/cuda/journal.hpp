@@ -40,6 +40,7 @@ struct LaunchRecord {
   std::uint64_t timed_as = 0;  ///< The number of the launch that was simulated for it.
   Cycle cycles = 0;
   double time_us = 0;
+  bool is_estimate = false;  ///< The time was estimated from a sample, under --fast.
 };
 
 /// One process of the program.

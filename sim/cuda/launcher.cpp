@@ -152,6 +152,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   record.timed_as = timed.number;
   record.cycles = timed.cycles;
   record.time_us = timed.time_us;
+  record.is_estimate = timed.is_estimate;
   Task task = timing->second.task;
   task.launch = number;
   return task;
@@ -281,6 +282,7 @@ Statistics Launcher::time_and_report(const CurrentLaunch& current,
     throw failure_from(error, Error::not_supported);
   }
   run.options.progress = {};
+  current.record.is_estimate = profile.run.report.sample.has_value();
   if (current.is_chosen && options_.on_report)
     options_.on_report(profile.run.report, has_page ? analysis::profile_page(profile) : "");
   return std::move(profile.run.report.statistics);

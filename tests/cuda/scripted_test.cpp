@@ -97,6 +97,16 @@ TEST_F(Scripted, FastReachesEachLaunchAndKeepsItsValues) {
   EXPECT_TRUE(nlohmann::json::parse(read_file(path("each/0002-add.json"))).contains("fast"));
 }
 
+TEST_F(Scripted, TheSummaryMarksEstimates) {
+  const Words fast = {"--fast", "--fast-budget", "2000"};
+  const Outcome run = hgemmsim(command({"launch set 2", "launch add 3 5000"}, fast));
+  EXPECT_THAT(run.errors, testing::AllOf(testing::HasSubstr("The program took an estimated "),
+                                         testing::ContainsRegex("\n  add [^\n]* estimated\n"),
+                                         testing::ContainsRegex("\n  set [^\n]*s\n")));
+  EXPECT_FALSE(summary()["launches"][0].contains("estimated"));
+  EXPECT_EQ(summary()["launches"][1].at("estimated"), true);
+}
+
 TEST_F(Scripted, TimingOnlySkipsValuesAndKeepsEveryTime) {
   const Words steps = times(4, {"launch add 2"}) + Words{"launch spin 3000", "show"};
   EXPECT_EQ(printed_by(steps), "8\n");
@@ -206,7 +216,7 @@ TEST_F(Scripted, WhatGoesWrongIsNamedAndSetsTheStatus) {
   expect({"shrink 2", "launch set 1", "wait", "allocate 4"}, 1,
          "cuCtxSynchronize: 700\ncuMemAlloc_v2: 700\n",
          "out of bounds, at byte 0 of buffer allocation_5");
-  expect({"launch add 1 0"}, 0, "cuLaunchKernel: 1\n", "a grid has 1 to");
+  expect({"launch add 1 0"}, 0, "cuLaunchKernel: 1\n", "a grid must have 1 to");
   expect({"exit 42"}, 42, "", "The program took");
   expect({"crash"}, 143, "", "signal 15");
   expect({"fork", "show"}, 0, "cuCtxSynchronize: 3\n0\n", "a forked process");

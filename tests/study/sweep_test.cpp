@@ -81,6 +81,15 @@ TEST_F(Sweep, FastReachesEachPointAndItsCommand) {
   expect_refusal(2, sweep + Words{"--check"}, {"no product"});
 }
 
+TEST_F(Sweep, TheSummaryMarksEstimates) {
+  const Words sweep = {"sweep", "naive", "--fast", "--mnk", "8"};
+  EXPECT_THAT(output_of(sweep), testing::Not(testing::ContainsRegex("[Ee]stimated")));
+  EXPECT_THAT(output_of(sweep + Words{"--mnk", "512x512x256"}),
+              testing::AllOf(testing::HasSubstr("2 of 2 points ran (1 estimated)"),
+                             testing::ContainsRegex("8x8x8 +no "),
+                             testing::ContainsRegex("512x512x256 +yes ")));
+}
+
 TEST_F(Sweep, APointThatFailsIsARowAndTheRestGoOn) {
   const std::string table =
       output_of({"sweep", "wgmma", "--mnk", "64", "--gpu", "a100", "--gpu", "h100", "--vary",

@@ -15,6 +15,16 @@ namespace {
 
 constexpr std::size_t kMaxShownRows = 40, kMaxShownReasons = 8;
 
+/// Whether the figures of a row were estimated from a sample, under --fast.
+bool is_estimate(const SweepTable& table, const Row& row) {
+  return table.plan().study.base.fast && table.cell(row, "mode").text == "estimate";
+}
+
+std::size_t count_estimates(const SweepTable& table) {
+  return std::ranges::count_if(table.rows(),
+                               [&](const Row& row) { return is_estimate(table, row); });
+}
+
 /// A table of some rows, with the axes that vary and a few figures.
 class RowList {
  public:
@@ -26,6 +36,8 @@ class RowList {
       if (axes[a].levels.size() > 1)
         add(axes[a].name, 'l', [a](const Row& row) { return row.planned->labels[a]; });
     }
+    if (count_estimates(table) > 0)
+      add("Estimated", 'l', [&](const Row& row) { return is_estimate(table, row) ? "yes" : "no"; });
   }
 
   void add(std::string title, char side, std::function<std::string(const Row&)> text) {
@@ -134,7 +146,8 @@ std::string failures_text(const SweepTable& table) {
 
 std::string SweepTable::summary() const {
   const auto good = std::ranges::count_if(rows_, [](const Row& row) { return row.result.ok(); });
-  std::string fixed;
+  const std::size_t estimates = count_estimates(*this);
+  std::string fixed = estimates == 0 ? "" : fmt::format(" ({} estimated)", with_commas(estimates));
   for (const Axis& axis : plan_.study.axes)
     if (axis.levels.size() == 1) fixed += fmt::format(", {} {}", axis.name, axis.levels[0].label);
   const std::string& description = plan_.study.description;
