@@ -53,6 +53,11 @@ inline constexpr auto kTargets = std::to_array<Target>({
 /// 90 for "sm_90", "sm_90a" and "compute_90a"; 0 for a name without a number.
 int compute_capability_of(std::string_view target_name);
 
+/// Whether code for this target, such as "sm_90a", runs on no other compute capability.
+inline bool is_architecture_specific(std::string_view target_name) {
+  return target_name.ends_with('a');
+}
+
 /// The row of a compute capability, or null.
 const Target* find_target(int compute_capability);
 

@@ -46,7 +46,7 @@ void refuse_unsupported(const ptx::Module& module, const ptx::Entry& entry,
   const auto refuse = [&](int line, std::string_view what, std::string_view reason) {
     lines.push_back(fmt::format("{}: {}: {}", Location{file, line}.text(), what, reason));
   };
-  const bool specific = module.target.text.ends_with('a');
+  const bool specific = is_architecture_specific(module.target.text);
   if (module.target_version > gpu.isa.version() ||
       (specific && module.target_version != gpu.isa.version())) {
     refuse(module.target.line, fmt::format(".target {}", module.target.text),

@@ -40,7 +40,7 @@ std::vector<std::string> kernel_names(const Listing& listing) {
 void check_target(const Listing& listing, const GpuConfig& gpu) {
   const std::string_view target = listing.target().name;
   const Location where = listing.at(listing.target().line);
-  const bool specific = target.ends_with('a');
+  const bool specific = is_architecture_specific(target);
   const int version = compute_capability_of(target);
   if (!target.starts_with("sm_") || find_target(version) == nullptr) {
     throw InputError(where, fmt::format("SASS for {} cannot be read, only for {} to {}", target,

@@ -150,9 +150,12 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words&
   if (!ptxas) return std::nullopt;
   // A failure is cached too, as an empty output.
   ToolOutput cubin = cached_output(*ptxas, joined(flags, {"nearest", target, ptx}), [&] {
-    const int version = compute_capability_of(target);
-    for (const std::string& next : Words{real_target(target), "sm_75", "sm_80", "sm_90"}) {
-      if (next != real_target(target) && compute_capability_of(next) <= version) continue;
+    Words candidates = {real_target(target)};
+    for (const Target& later : kTargets) {
+      if (later.described && later.compute_capability > compute_capability_of(target))
+        candidates.emplace_back(later.name);
+    }
+    for (const std::string& next : candidates) {
       try {
         return run_ptxas(ptx, "the PTX", flags, next);
       } catch (const InputError& error) {
