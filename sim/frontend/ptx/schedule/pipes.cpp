@@ -69,8 +69,7 @@ int passes_of(const Node& node) {
   if (type_words(worked_on) == 2 && node.opcode != Opcode::cvt) {
     return node.pipe == Pipe::imad ? 4 : 2;
   }
-  return node.modifiers.product == Product::low && node.modifiers.byte_pair == LowOrHigh::low ? 1
-                                                                                              : 2;
+  return node.modifiers.product == Product::low ? 1 : 2;
 }
 
 }  // namespace
