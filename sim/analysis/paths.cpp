@@ -49,8 +49,8 @@ class WarpFollower final : public Watcher {
     Block(PathLog& into, PathLimits bounds) : log(into), limits(bounds) {}
 
     Detail wants(int warp) const override {
-      return warp == log.place.warp && log.steps.size() < limits.most_steps ? Detail::steps
-                                                                            : Detail::none;
+      return warp == log.place.warp && log.steps.size() < limits.max_steps ? Detail::steps
+                                                                           : Detail::none;
     }
 
     void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& detail) override {
@@ -62,7 +62,7 @@ class WarpFollower final : public Watcher {
         if ((event.flags & TraceEvent::diverged) != 0) ++log.splits;
       }
       if (chunk.finished) throw SeenEnough{};
-      if (!limits.stop_there || log.steps.size() < limits.most_steps) return;
+      if (!limits.stop_there || log.steps.size() < limits.max_steps) return;
       log.ending = PathLog::Ending::cut_short;
       throw SeenEnough{};
     }

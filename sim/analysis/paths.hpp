@@ -30,7 +30,7 @@ struct PathLog {
 };
 
 struct PathLimits {
-  std::size_t most_steps = 20'000;
+  std::size_t max_steps = 20'000;
   bool stop_there = false;  ///< Otherwise the run goes on, to see whether the warp ends.
 };
 

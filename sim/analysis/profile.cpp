@@ -7,7 +7,7 @@ namespace {
 
 /// These limits keep the HTML page of any launch below 5 MB.
 constexpr std::size_t kPageSpans = 200'000;
-constexpr PathLimits kPagePaths{.most_steps = 1500, .stop_there = true};
+constexpr PathLimits kPagePaths{.max_steps = 1500, .stop_there = true};
 constexpr std::size_t kMaxSamples = 48;
 
 constexpr std::uint32_t kContextLines = 12;
@@ -52,7 +52,7 @@ Profile profile_launch(Session& session, const RunRequest& request, const Profil
   if (options.check_races) watchers.push_back(&checker);
   if (options.for_page)
     watchers.push_back(&recorder.emplace(session.gpu(), observed.options.timing,
-                                         TimelineWindow{.most_spans = kPageSpans}));
+                                         TimelineWindow{.max_spans = kPageSpans}));
 
   Profile profile{.run = run_watched(session, observed, watchers), .extras = sampler.extras()};
   const Report& report = profile.run.report;

@@ -82,7 +82,7 @@ Json roofline_json(const Report& report) {
   return json;
 }
 
-Json profile_document(const Profile& profile, std::size_t most_instructions) {
+Json profile_document(const Profile& profile, std::size_t max_instructions) {
   const Report& report = profile.run.report;
   Json json = {{"format", "hgemmsim profile"},
                {"format_version", kProfileVersion},
@@ -90,7 +90,7 @@ Json profile_document(const Profile& profile, std::size_t most_instructions) {
   const Json report_json = Json::parse(json_report(report));
   if (report.hazards) json["hazards"] = report_json["hazards"];
   json["roofline"] = roofline_json(report);
-  json["lines"] = lines_json(profile, most_instructions);
+  json["lines"] = lines_json(profile, max_instructions);
   json["report"] = report_json;
   return json;
 }

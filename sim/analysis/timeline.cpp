@@ -27,7 +27,7 @@ void remove_overlaps(std::vector<Span>& spans) {
 TimelineRecorder::TimelineRecorder(const GpuConfig& gpu, TimingOptions& timing,
                                    const TimelineWindow& window)
     : sub_cores_(gpu.sm.sub_cores),
-      room_(window.most_spans),
+      room_(window.max_spans),
       timeline_{window.sm, window.from, window.from + window.cycles} {
   if (window.sm >= gpu.sm.count)
     throw InputError({"--sm"},

@@ -50,7 +50,7 @@ struct Timeline {
 struct TimelineWindow {
   int sm = 0;
   Cycle from = 0, cycles = kNever;
-  std::size_t most_spans = 0;  ///< The window ends early at this many spans.
+  std::size_t max_spans = 0;  ///< The window ends early at this many spans.
 };
 
 class TimelineRecorder final : public Watcher, public SmObserver {

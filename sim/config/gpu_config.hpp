@@ -50,7 +50,7 @@ struct TensorArithmetic {
   bool operator==(const TensorArithmetic&) const = default;
 };
 
-/// How many multiply-adds of each type a tensor core does in the time of one with f16 factors.
+/// How many multiply-adds of each type a tensor core does in the time of one with f16 inputs.
 struct TensorRates {
   double bf16 = 1, tf32 = 1, f64 = 1, fp8 = 1, int8 = 1, int4 = 1;
   double sparse = 1;  ///< Multiplies the rate of the type.

@@ -12,14 +12,14 @@
 namespace hgemmsim {
 namespace {
 
-/// The tensor cores' rate for factors of this type, relative to f16.
-double type_rate(Type factor, const TensorRates& rates) {
-  if (factor == Type::bf16 || factor == Type::bf16x2) return rates.bf16;
-  if (factor == Type::f64) return rates.f64;
-  if (is_float8(factor)) return rates.fp8;
-  if (type_bits(factor) == 4) return rates.int4;
-  if (type_bits(factor) == 8) return rates.int8;
-  return factor == Type::tf32 || factor == Type::f32 ? rates.tf32 : 1;
+/// The tensor cores' rate for multiplicands of this type, relative to f16.
+double type_rate(Type multiplicand, const TensorRates& rates) {
+  if (multiplicand == Type::bf16 || multiplicand == Type::bf16x2) return rates.bf16;
+  if (multiplicand == Type::f64) return rates.f64;
+  if (is_float8(multiplicand)) return rates.fp8;
+  if (type_bits(multiplicand) == 4) return rates.int4;
+  if (type_bits(multiplicand) == 8) return rates.int8;
+  return multiplicand == Type::tf32 || multiplicand == Type::f32 ? rates.tf32 : 1;
 }
 
 /// The cycles in which one tensor core does `rows` by n by `depth` of the instruction's product.

@@ -33,7 +33,7 @@ void Client::write_bytes(Address to, std::span<const std::byte> from) {
 std::string Client::read_text(Address from) {
   require(from != 0);
   queue({ShimCommand::Kind::measure_text, from});
-  return read_image(from, answer());
+  return read_image(from, receive_response());
 }
 
 std::string Client::read_image(Address from, std::size_t bytes) {
@@ -46,7 +46,7 @@ std::string Client::read_image(Address from, std::size_t bytes) {
 Address Client::keep_text(std::string_view text) {
   if (const auto found = kept_.find(text); found != kept_.end()) return found->second;
   queue_text(ShimCommand::Kind::keep_text, text);
-  return kept_[std::string(text)] = answer();
+  return kept_[std::string(text)] = receive_response();
 }
 
 void Client::print(std::string_view text) {
@@ -55,14 +55,14 @@ void Client::print(std::string_view text) {
 
 Address Client::find_function(std::string_view name) {
   queue_text(ShimCommand::Kind::find_function, name);
-  return answer();
+  return receive_response();
 }
 
 bool Client::map(Address at, std::uint64_t bytes, const Descriptor& file) {
   queue({ShimCommand::Kind::map, at, bytes});
   flush();
   if (!connection_.send_descriptor(file)) throw Disconnected{};
-  return answer() == at;
+  return receive_response() == at;
 }
 
 void Client::unmap(Address at, std::uint64_t bytes) {
@@ -75,7 +75,7 @@ void Client::watch(std::span<const WatchedRange> ranges) {
 
 void Client::call_back(Address function, const std::array<Word, 3>& arguments) {
   queue({ShimCommand::Kind::call_back, function, 0, arguments});
-  answer();
+  receive_response();
 }
 
 void Client::queue(const ShimCommand& command, std::span<const std::byte> payload) {
@@ -104,7 +104,7 @@ void Client::receive(std::span<std::byte> to) {
   if (!connection_.receive(to)) throw Disconnected{};
 }
 
-Word Client::answer() {
+Word Client::receive_response() {
   Word word = 0;
   receive(std::as_writable_bytes(std::span(&word, 1)));
   return word;

@@ -71,7 +71,7 @@ class Client {
   void queue_text(ShimCommand::Kind kind, std::string_view text);
   void flush();
   void receive(std::span<std::byte> to);
-  Word answer();
+  Word receive_response();
 
   LocalConnection connection_;
   std::vector<std::byte> outgoing_;

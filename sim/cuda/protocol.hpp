@@ -28,14 +28,14 @@ struct ShimCommand {
     finish,         ///< The call returns `value`.
     read,           ///< Send the bytes.
     write,          ///< The bytes follow.
-    measure_text,   ///< Answer with the string's length.
-    keep_text,      ///< A text follows; answer with the address of a lasting copy.
+    measure_text,   ///< Respond with the string's length.
+    keep_text,      ///< A text follows; respond with the address of a lasting copy.
     print,          ///< A text follows, for the program's stdout.
-    find_function,  ///< A name follows; answer with that driver function's address, or 0.
-    map,            ///< A file follows; map it here, and answer with where it went.
+    find_function,  ///< A name follows; respond with that driver function's address, or 0.
+    map,            ///< A file follows; map it here, and respond with where it went.
     unmap,
     watch,      ///< WatchedRanges follow, which replace the earlier ones.
-    call_back,  ///< Call this function with `arguments`, then answer.
+    call_back,  ///< Call this function with `arguments`, then respond.
   };
 
   Kind kind = Kind::finish;

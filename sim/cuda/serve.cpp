@@ -36,7 +36,7 @@ int exit_status(const ProcessExit& exit) {
 }
 
 /// Serves one call. Returns false if the process has ended.
-bool answer_call(Context& context) {
+bool serve_call(Context& context) {
   const std::optional<CallMessage> message = context.client.receive_call();
   if (!message) return false;
   try {
@@ -60,7 +60,7 @@ void serve(const LocalListener& listener, ChildProcess& child, const ExecOptions
         wait_for_input(sockets, contexts.empty() ? kMillisecondsBetweenLooks : -1);
     std::size_t socket = 0;
     contexts.remove_if([&](Context& context) {
-      if (!ready[++socket] || answer_call(context)) return false;
+      if (!ready[++socket] || serve_call(context)) return false;
       journal.processes.push_back(context.streams.conclude());
       return true;
     });

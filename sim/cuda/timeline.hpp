@@ -32,7 +32,7 @@ struct Task {
   std::array<float, kResourceCount> load{};
   int stream = 0;
   int priority = 0;          ///< A lower value is dispatched first.
-  std::uint64_t bytes = 0;   ///< Of a copy or a fill.
+  std::uint64_t bytes = 0;   ///< The size of a copy or a fill.
   std::uint64_t launch = 0;  ///< A kernel's number.
 
   float& load_of(Resource resource) { return load[static_cast<int>(resource)]; }

@@ -111,7 +111,7 @@ struct Modifiers {
   bool finite = false;    ///< .satfinite: cvt gives the largest finite value for an infinity.
   bool keep_nan = false;  ///< .NaN: min and max give NaN if either operand is one.
   bool xor_sign = false;  ///< .xorsign.abs of min and max.
-  bool mixed = false;     ///< The second factor has the other signedness, or the other 8-bit float.
+  bool mixed = false;     ///< The second input has the other signedness, or the other 8-bit float.
   bool sparse = false;    ///< mma.sp
   bool approximate = false;
   bool upper_word_only =
@@ -141,7 +141,7 @@ struct Modifiers {
 /// D = A * B + C on PTX's mma.sync fragments. `type` is that of C and D, `source_type` that of A
 /// and B. Operands are one word each: D in the destinations; A, B and C in the sources.
 ///
-/// Factors are f16, bf16, tf32, f64, s8, u8, s4, u4, e4m3 or e5m2; an f64 takes two operands, the
+/// A and B are f16, bf16, tf32, f64, s8, u8, s4, u4, e4m3 or e5m2; an f64 takes two operands, the
 /// low word first. Modifiers::saturate is .satfinite of s32 sums. With Modifiers::sparse, `k` is
 /// PTX's (the depth of B), and two more sources follow C: the metadata and the immediate selector.
 ///

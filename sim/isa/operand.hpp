@@ -9,7 +9,7 @@ namespace hgemmsim {
 enum class Type : std::uint8_t {
   none,
   pred,
-  u4,  ///< Only as a matrix factor, or packed by cvt.pack.
+  u4,  ///< Only as an input of mma, or packed by cvt.pack.
   s4,
   u16x2,  ///< Only of add, min, max, add_min and add_max.
   s16x2,

@@ -59,8 +59,8 @@ struct Program {
   std::uint32_t shared_base = 0;
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t local_bytes = 0;  ///< Local memory of one thread.
-  /// Of a kernel that may recurse, else 0: `local_bytes` under CUDA's default stack limit and, for
-  /// PTX, the bytes that each call takes.
+  /// A recursive kernel's `local_bytes` under CUDA's default stack limit and, for PTX, the size of
+  /// one stack frame. Both are 0 if the kernel cannot recurse.
   std::uint32_t default_stack_bytes = 0, frame_bytes = 0;
   std::uint32_t max_threads = 0;  ///< From __launch_bounds__; 0 if there is none.
   Dim3 cluster;                   ///< From __cluster_dims__, for Launch::cluster.

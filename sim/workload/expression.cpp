@@ -115,13 +115,13 @@ class ExpressionParser {
     return *value;
   }
 
-  Integer binary(int least_precedence) {
+  Integer binary(int min_precedence) {
     Integer left = operand();
     while (true) {
       const auto* next = std::ranges::find_if(kBinaryOperators, [&](const BinaryOperator& op) {
         return rest_.starts_with(op.spelling);
       });
-      if (next == kBinaryOperators.end() || next->precedence < least_precedence) return left;
+      if (next == kBinaryOperators.end() || next->precedence < min_precedence) return left;
       accept(next->spelling);
       const Integer right = binary(next->precedence + 1);
       if (next->divides && right == 0) fail("division by zero");

@@ -221,7 +221,7 @@ ExitStatus sweep_command(CommandLine& line) {
     const study::Task given = study::parse_task(task);
     ProgressBar progress(given.point.command(), false);
     print_result(
-        study::answer_task(given, given.shows_progress ? progress.listener() : ProgressListener{}));
+        study::serve_task(given, given.shows_progress ? progress.listener() : ProgressListener{}));
     return ExitStatus::done;
   }
   if (std::ranges::count(outputs.all(), "-") > 1) throw InputError("only one output can go to '-'");

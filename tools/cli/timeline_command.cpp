@@ -8,7 +8,7 @@ namespace hgemmsim {
 ExitStatus timeline_command(CommandLine& line) {
   constexpr Cycle kLongestWindow = Cycle{1} << 50;
   RunArguments arguments(line);
-  analysis::TimelineWindow window{.most_spans = 1'000'000};
+  analysis::TimelineWindow window{.max_spans = 1'000'000};
   int columns = 84;
   std::string perfetto;
   line.integer("sm", "The SM to watch (default: 0)", window.sm, 0, INT32_MAX);

@@ -128,16 +128,16 @@ void WorkerPool::run(const std::vector<Point>& points, const Receiver& receive) 
   };
   for (int worker = 0; worker < workers(); ++worker) give_next(worker);
   for (std::size_t done = 0; done < tasks.size(); ++done) {
-    std::optional<std::pair<int, Result>> answer;
-    while (!(answer = poll())) {
+    std::optional<std::pair<int, Result>> response;
+    while (!(response = poll())) {
       progress.note(done);
       pause();
     }
     // Ctrl-C kills the workers too, which must not be recorded as failed points.
-    if (stop_signal != 0 && !answer->second.ok()) pause();
-    std::ranges::for_each(answer->second.warnings, warn_once);
-    receive(held[answer->first], std::move(answer->second));
-    give_next(answer->first);
+    if (stop_signal != 0 && !response->second.ok()) pause();
+    std::ranges::for_each(response->second.warnings, warn_once);
+    receive(held[response->first], std::move(response->second));
+    give_next(response->first);
   }
 }
 

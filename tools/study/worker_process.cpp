@@ -35,7 +35,7 @@ std::optional<Result> WorkerProcess::finished() {
   return result;
 }
 
-std::string answer_task(const Task& task, const ProgressListener& progress) {
+std::string serve_task(const Task& task, const ProgressListener& progress) {
   const WarningCollector warnings;
   Result result = perform(task, progress);
   result.warnings = warnings.messages();

@@ -29,6 +29,6 @@ class WorkerProcess {
 };
 
 /// Runs in the worker's process: performs the task, and returns the line to print.
-std::string answer_task(const Task& task, const ProgressListener& progress);
+std::string serve_task(const Task& task, const ProgressListener& progress);
 
 }  // namespace hgemmsim::study

@@ -43,10 +43,10 @@ int dynamic_shared_limit(const GpuConfig& gpu, Function& function) {
   return function.max_dynamic_shared_bytes.value_or(std::max(default_shared_limit(gpu) - fixed, 0));
 }
 
-int most_threads(const GpuConfig& gpu, const Program& program) {
+int max_block_threads(const GpuConfig& gpu, const Program& program) {
   if (program.directives.block) {
     // The driver does not count .reqntid as a limit.
-    return most_threads(gpu, {.registers = program.registers});
+    return max_block_threads(gpu, {.registers = program.registers});
   }
   Launch launch{
       .block = {program.max_threads != 0 ? program.max_threads : gpu.sm.max_block_threads}};
@@ -98,13 +98,13 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
   const Program& program = function.program();
   demand(grid.x - 1 < kLargestGrid.x && grid.y - 1 < kLargestGrid.y && grid.z - 1 < kLargestGrid.z,
          Error::invalid_value,
-         "a grid has 1 to 2^31 - 1 blocks along x, and 1 to 65,535 along y and z");
+         "a grid must have 1 to 2^31 - 1 blocks along x, and 1 to 65,535 along y and z");
   const std::uint32_t threads = std::min<std::uint32_t>(
       gpu.sm.max_block_threads, program.max_threads != 0 ? program.max_threads : UINT32_MAX);
   demand(block.x <= threads && block.y <= threads && block.z <= kLargestBlockDepth &&
              block.count() - 1 < threads,
          Error::invalid_value,
-         fmt::format("a block has 1 to {} threads, and at most {} along z", threads,
+         fmt::format("a block must have 1 to {} threads, and at most {} along z", threads,
                      kLargestBlockDepth));
   demand(std::cmp_less_equal(shared_bytes, dynamic_shared_limit(gpu, function)),
          Error::invalid_value,
@@ -121,7 +121,7 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
   demand(divides && cluster.count() <= largest_cluster(gpu, function) &&
              resident_blocks(gpu, program, launch) != 0,
          Error::invalid_cluster_size,
-         fmt::format("a cluster divides the grid, fits a GPC and has at most {} blocks",
+         fmt::format("a cluster must divide the grid, fit in a GPC and have at most {} blocks",
                      largest_cluster(gpu, function)));
   demand(!is_cooperative || grid.count() <= resident_blocks(gpu, program, launch),
          Error::cooperative_launch_too_large, "the GPU cannot hold all its blocks at once");
@@ -192,7 +192,7 @@ FunctionAttributes function_attributes(const GpuConfig& gpu, Function& function)
       .shared_bytes = program.static_shared_bytes,
       .constant_bytes = constants == program.constant_banks.end() ? 0 : constants->second.size(),
       .local_bytes = program.local_bytes,
-      .max_threads = most_threads(gpu, program),
+      .max_threads = max_block_threads(gpu, program),
       .registers = static_cast<int>(program.registers),
       .ptx_version = function.module->source_version(),
       .binary_version =
@@ -264,7 +264,7 @@ int blocks_on_sm(const GpuConfig& gpu, Function& function, int threads,
 void best_block_size(Call& call, Out<int> grid, Out<int> block, Function& function,
                      Address shared_of_size, std::uint64_t shared_bytes, int limit) {
   if (shared_of_size != 0) unsupported("shared memory that depends on the block size");
-  const int most = most_threads(call.gpu, function.program());
+  const int most = max_block_threads(call.gpu, function.program());
   int best = 0;
   int best_blocks = 0;
   for (int threads = limit > 0 ? std::min(limit, most) : most; threads > 0;

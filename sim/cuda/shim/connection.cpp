@@ -71,7 +71,7 @@ class Connection {
   }
   void send(const void* data, std::size_t bytes) const { require(send_all(socket_, data, bytes)); }
   void receive(void* data, std::size_t bytes) const { require(receive_all(socket_, data, bytes)); }
-  void answer(Word word) const { send(&word, sizeof word); }
+  void respond(Word word) const { send(&word, sizeof word); }
 
   std::string receive_text(std::size_t bytes) const {
     std::string text(bytes, '\0');
@@ -89,22 +89,22 @@ class Connection {
         open_pages(command.value, command.bytes);
         return receive(place, command.bytes);
       case ShimCommand::Kind::measure_text:
-        return answer(std::strlen(place));
+        return respond(std::strlen(place));
       case ShimCommand::Kind::keep_text:
-        return answer(std::bit_cast<Word>(strdup(receive_text(command.bytes).c_str())));
+        return respond(std::bit_cast<Word>(strdup(receive_text(command.bytes).c_str())));
       case ShimCommand::Kind::print:
         std::fwrite(receive_text(command.bytes).data(), 1, command.bytes, stdout);
         return;
       case ShimCommand::Kind::find_function: {
         void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-        return answer(std::bit_cast<Word>(dlsym(driver, receive_text(command.bytes).c_str())));
+        return respond(std::bit_cast<Word>(dlsym(driver, receive_text(command.bytes).c_str())));
       }
       case ShimCommand::Kind::map: {
         const int file = receive_file(socket_);
         const void* mapped = mmap(place, command.bytes, PROT_READ | PROT_WRITE,
                                   MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
         close(file);
-        return answer(std::bit_cast<Word>(mapped));
+        return respond(std::bit_cast<Word>(mapped));
       }
       case ShimCommand::Kind::unmap:
         munmap(place, command.bytes);
@@ -118,7 +118,7 @@ class Connection {
         close_pages();
         const auto& [a, b, c] = command.arguments;
         std::bit_cast<void (*)(Word, Word, Word)>(command.value)(a, b, c);
-        return answer(0);
+        return respond(0);
       }
       case ShimCommand::Kind::finish:
         return close_pages();

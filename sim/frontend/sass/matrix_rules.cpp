@@ -8,7 +8,8 @@ namespace hgemmsim::sass {
 namespace {
 
 /// Consumes the A or B operand, and returns whether its suffix is `layout` rather than `other`.
-bool marked_factor(Translation& t, int words, std::string_view layout, std::string_view other) {
+bool marked_multiplicand(Translation& t, int words, std::string_view layout,
+                         std::string_view other) {
   std::string_view text = t.take_operand();
   const bool marked = consume_suffix(text, layout);
   if (!marked && !consume_suffix(text, other)) refuse_operand(text);
@@ -27,8 +28,8 @@ void read_product(Translation& t) {
   const int sums = shape.m * type_bits(out.type) / 128;
   t.result_words(sums);
   if (out.type == Type::s32) {
-    if (marked_factor(t, shape.a_registers, ".COL", ".ROW")) t.refuse_form();
-    if (marked_factor(t, shape.b_registers, ".ROW", ".COL")) t.refuse_form();
+    if (marked_multiplicand(t, shape.a_registers, ".COL", ".ROW")) t.refuse_form();
+    if (marked_multiplicand(t, shape.b_registers, ".ROW", ".COL")) t.refuse_form();
   } else {
     t.source_words(shape.a_registers);
     t.source_words(shape.b_registers);
@@ -43,8 +44,8 @@ void volta_step(Translation& t) {
   t.expect(t.out.type == Type::f32 ? "F32" : "F16");
   shape.step = t.must_choose<int>({{"STEP0", 0}, {"STEP1", 1}, {"STEP2", 2}, {"STEP3", 3}});
   t.result_words(2);
-  shape.a_column_major = marked_factor(t, 2, ".COL", ".ROW");
-  shape.b_row_major = marked_factor(t, 2, ".ROW", ".COL");
+  shape.a_column_major = marked_multiplicand(t, 2, ".COL", ".ROW");
+  shape.b_row_major = marked_multiplicand(t, 2, ".ROW", ".COL");
   t.source_words(2);
 }
 
@@ -61,11 +62,11 @@ void hmma(Translation& t) {
 
 void imma(Translation& t) {
   using enum Type;
-  const auto take_factor = [&t] {
+  const auto take_multiplicand = [&t] {
     return t.must_choose<Type>({{"S8", s8}, {"U8", u8}, {"S4", s4}, {"U4", u4}});
   };
-  t.out.source_type = take_factor();
-  const Type second = take_factor();
+  t.out.source_type = take_multiplicand();
+  const Type second = take_multiplicand();
   if (type_bits(second) != type_bits(t.out.source_type)) t.refuse_form();
   t.out.modifiers.mixed = second != t.out.source_type;
   t.out.modifiers.saturate = t.take("SAT");

@@ -170,9 +170,9 @@ void lower_testp(Lowering& in) {
   const Type type = in.suffixes.type(kRealTypes);
   in.expect_terms(2);
   const Type bits = unsigned_type(type_bits(type));
-  const std::uint64_t least_normal = type == Type::f32 ? 1ULL << 23 : 1ULL << 52;
+  const std::uint64_t min_normal = type == Type::f32 ? 1ULL << 23 : 1ULL << 52;
   const std::uint64_t largest = truncate_to(bits, ~0ULL) >> 1;
-  const std::uint64_t infinity = largest + 1 - least_normal;
+  const std::uint64_t infinity = largest + 1 - min_normal;
   const Operand magnitude =
       in.compute(Opcode::bit_and, bits, {in.source(in.term(1), type), literal(largest, bits)});
   const auto among = [&](std::uint64_t first, std::uint64_t last) {
@@ -182,7 +182,7 @@ void lower_testp(Lowering& in) {
   Operand answer;
   if (kind.ends_with("normal")) {
     // Zero counts as normal.
-    answer = among(1, least_normal - 1);
+    answer = among(1, min_normal - 1);
     if (kind == "normal") {
       answer = in.compute(Opcode::bit_and, Type::pred, {inverted(answer), among(0, infinity - 1)});
     }

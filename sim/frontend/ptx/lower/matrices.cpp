@@ -12,7 +12,7 @@ namespace hgemmsim::ptx {
 namespace {
 
 struct ProductForm {
-  TypeSet factors, sums;
+  TypeSet multiplicands, sums;
 };
 
 constexpr auto kProductForms = std::to_array<ProductForm>({
@@ -42,8 +42,8 @@ Operands lower_m8n8k4(Lowering& in, Type result, Type addend) {
 
 /// A row of A has 128 or 256 bits, or twice that if A is sparse. With f64 it has 256 to 1,024.
 MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
-  const bool doubles = types.factor == Type::f64;
-  const int least = (doubles || types.modifiers.sparse ? 256 : 128) / type_bits(types.factor);
+  const bool doubles = types.multiplicand == Type::f64;
+  const int least = (doubles || types.modifiers.sparse ? 256 : 128) / type_bits(types.multiplicand);
   const auto k = static_cast<std::uint8_t>(least);
   const bool has_m8 = (doubles || types.sum == Type::s32) && !types.modifiers.sparse;
   if (has_m8 && suffixes.accept(fmt::format("m8n8k{}", k))) return {8, 8, k};
@@ -58,9 +58,9 @@ MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
 /// An fp8 mma as ptxas lowers it on sm_90: two f16 mma from a zero accumulator, on each register's
 /// low pairs and then on its high pairs, followed by an addition of C.
 Operands multiply_float8(Builder& build, const Fragments& in) {
-  const Type a_pairs = in.factor == Type::e4m3 ? Type::e4m3x2 : Type::e5m2x2;
+  const Type a_pairs = in.multiplicand == Type::e4m3 ? Type::e4m3x2 : Type::e5m2x2;
   const Type b_pairs =
-      (in.factor == Type::e4m3) != in.modifiers.mixed ? Type::e4m3x2 : Type::e5m2x2;
+      (in.multiplicand == Type::e4m3) != in.modifiers.mixed ? Type::e4m3x2 : Type::e5m2x2;
   Operands sums(in.c.size(), literal(0));
   for (const int half : {0, 1}) {
     const auto widened = [&](Operands words, Type pairs) {
@@ -79,11 +79,11 @@ void lower_mma(Lowering& in) {
   take_whole_warp(in.suffixes);
   ProductTypes types = take_product_types(in.suffixes);
   const Type addend = in.suffixes.type(type_set(Type::f16, Type::f32, Type::f64, Type::s32));
-  const bool sparse = types.factor != Type::f64 &&
+  const bool sparse = types.multiplicand != Type::f64 &&
                       !in.suffixes.accept_one_of({"sp", "sp::ordered_metadata"}).empty();
   types.modifiers.sparse = sparse;
   in.expect_terms(sparse ? 6 : 4);
-  if (types.factor == Type::f16 && is_float(addend) && addend != Type::f64 && !sparse &&
+  if (types.multiplicand == Type::f16 && is_float(addend) && addend != Type::f64 && !sparse &&
       in.suffixes.accept("m8n8k4")) {
     return write_fragment(in, types.sum, lower_m8n8k4(in, types.sum, addend));
   }
@@ -94,10 +94,11 @@ void lower_mma(Lowering& in) {
   const auto fragment = [&](std::size_t term, Type type, int elements) {
     return read_fragment(in, in.term(term), type, elements * type_bits(type) / kFragmentBits);
   };
-  const Fragments fragments{fragment(1, types.factor, shape.m * shape.k / (sparse ? 2 : 1)),
-                            fragment(2, types.factor, shape.k * shape.n),
-                            fragment(3, addend, shape.m * shape.n), types.factor, types.modifiers};
-  if (is_float8(types.factor)) {
+  const Fragments fragments{fragment(1, types.multiplicand, shape.m * shape.k / (sparse ? 2 : 1)),
+                            fragment(2, types.multiplicand, shape.k * shape.n),
+                            fragment(3, addend, shape.m * shape.n), types.multiplicand,
+                            types.modifiers};
+  if (is_float8(types.multiplicand)) {
     if (sparse || shape.k != 32 || addend != Type::f32) {
       throw Refusal{"8-bit floats are supported only in a dense .m16n8k32 with f32 sums"};
     }
@@ -141,11 +142,11 @@ ProductTypes take_product_types(Suffixes& suffixes) {
   const Type a = suffixes.type(kAny);
   const auto* form =
       std::find_if(kProductForms.begin(), kProductForms.end(), [&](const auto& entry) {
-        return (entry.factors & type_set(a)) != 0 && (entry.sums & type_set(sum)) != 0;
+        return (entry.multiplicands & type_set(a)) != 0 && (entry.sums & type_set(sum)) != 0;
       });
   if (form == kProductForms.end())
     throw Refusal{"the input and accumulator types are not compatible"};
-  const bool mixed = suffixes.type(form->factors) != a;
+  const bool mixed = suffixes.type(form->multiplicands) != a;
   const bool saturate = sum == Type::s32 && suffixes.accept("satfinite");
   return {sum, a, {.saturate = saturate, .mixed = mixed}};
 }

@@ -77,7 +77,7 @@ Operands emit_product(Builder& build, Type type, MatrixShape shape, const Fragme
   for (const Operands* more : {&in.b, &in.c, &sparsity}) {
     node.sources.insert(node.sources.end(), more->begin(), more->end());
   }
-  node.source_type = in.factor;
+  node.source_type = in.multiplicand;
   node.modifiers = in.modifiers;
   node.shape = shape;
   return node.destinations;

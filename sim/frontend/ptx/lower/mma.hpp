@@ -9,12 +9,12 @@ namespace hgemmsim::ptx {
 /// The registers of A, B and C.
 struct Fragments {
   Operands a, b, c;
-  Type factor = Type::f16;
+  Type multiplicand = Type::f16;
   Modifiers modifiers = {};
 };
 
 struct ProductTypes {
-  Type sum, factor;
+  Type sum, multiplicand;
   Modifiers modifiers;
 };
 

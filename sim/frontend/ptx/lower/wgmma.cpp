@@ -12,8 +12,8 @@ constexpr int kWgmmaDepthBits = 256;
 constexpr int kWarpgroupThreads = 128;
 constexpr std::uint64_t kMaxWgmmaGroups = 63;
 
-MatrixShape take_wgmma_shape(Suffixes& suffixes, Type factor) {
-  const auto k = static_cast<std::uint8_t>(kWgmmaDepthBits / type_bits(factor));
+MatrixShape take_wgmma_shape(Suffixes& suffixes, Type multiplicand) {
+  const auto k = static_cast<std::uint8_t>(kWgmmaDepthBits / type_bits(multiplicand));
   for (std::uint16_t n = 8; n <= 256; n += 8) {
     if (suffixes.accept(fmt::format("m{}n{}k{}", kWgmmaRows, n, k))) return {kWgmmaRows, n, k};
   }
@@ -30,13 +30,13 @@ bool is_minus_one(const Term& scale) {
 void lower_wgmma_product(Lowering& in) {
   if (in.suffixes.has("sp")) throw Refusal{".sp is not supported here"};
   const ProductTypes types = take_product_types(in.suffixes);
-  if (type_bits(types.factor) < 8 || types.factor == Type::f64)
+  if (type_bits(types.multiplicand) < 8 || types.multiplicand == Type::f64)
     throw Refusal{"lacks a supported type"};
-  MatrixShape shape = take_wgmma_shape(in.suffixes, types.factor);
+  MatrixShape shape = take_wgmma_shape(in.suffixes, types.multiplicand);
   in.expect_terms(4, 8);
   const bool a_in_registers = in.is_vector(in.term(1));
-  const bool scales = is_float(types.factor);
-  const bool transposes = is_half(types.factor);
+  const bool scales = is_float(types.multiplicand);
+  const bool transposes = is_half(types.multiplicand);
   in.expect_terms(4 + (scales ? 2 : 0) + (transposes ? (a_in_registers ? 1 : 2) : 0));
 
   Operands sources = a_in_registers ? in.sources(in.term(1), Type::u32, 4)
@@ -56,7 +56,7 @@ void lower_wgmma_product(Lowering& in) {
 
   Node& node = in.emit(Opcode::wgmma, types.sum, in.destinations(in.term(0), Type::u32, registers),
                        std::move(sources));
-  node.source_type = types.factor;
+  node.source_type = types.multiplicand;
   node.modifiers = types.modifiers;
   node.shape = shape;
 }

@@ -9,9 +9,9 @@
 namespace hgemmsim::ptx {
 namespace {
 
-constexpr int kHalfFactorRegisters = 8;
+constexpr int kHalfMultiplicandRegisters = 8;
 constexpr TypeSet kWmmaAccumulators = type_set(Type::f16, Type::f32, Type::f64, Type::s32);
-constexpr TypeSet kWmmaFactors =
+constexpr TypeSet kWmmaMultiplicands =
     kByteTypes | type_set(Type::f16, Type::bf16, Type::tf32, Type::f64);
 
 /// The target's fragment layout. Volta's octets support only f16 inputs.
@@ -41,14 +41,14 @@ WmmaShape take_wmma_shape(Suffixes& suffixes, Type type) {
 bool take_row_major(Suffixes& suffixes) { return suffixes.expect_one_of({"row", "col"}) == "row"; }
 
 /// The 32-bit registers per lane of A or B, which has `lines` rows or columns of length `k`.
-int factor_registers(Type type, int lines, int k) {
-  return type == Type::f16 ? kHalfFactorRegisters : lines * k * type_bytes(type) / 128;
+int multiplicand_registers(Type type, int lines, int k) {
+  return type == Type::f16 ? kHalfMultiplicandRegisters : lines * k * type_bytes(type) / 128;
 }
 
 /// The address is term `address`, and the stride, if there is one, is term 2.
 StoredMatrix take_stored_matrix(Lowering& in, Matrix matrix, std::size_t address) {
   const Type type =
-      in.suffixes.type(matrix == Matrix::accumulator ? kWmmaAccumulators : kWmmaFactors);
+      in.suffixes.type(matrix == Matrix::accumulator ? kWmmaAccumulators : kWmmaMultiplicands);
   StoredMatrix stored{.matrix = matrix,
                       .shape = take_wmma_shape(in.suffixes, type),
                       .type = type,
@@ -68,7 +68,8 @@ void lower_wmma_load(Lowering& in) {
   const StoredMatrix stored = take_stored_matrix(in, *matrix, 1);
   Operands words = layout_for(in, stored.type).load(in, stored);
   if (matrix != Matrix::accumulator && stored.type == Type::f16) {
-    for (std::size_t i = 0; words.size() < kHalfFactorRegisters; ++i) words.push_back(words[i]);
+    for (std::size_t i = 0; words.size() < kHalfMultiplicandRegisters; ++i)
+      words.push_back(words[i]);
   }
   write_fragment(in, stored.type, words);
 }
@@ -88,22 +89,23 @@ void lower_wmma_product(Lowering& in) {
   const bool halves = in.suffixes.count_types() == 2;
   const ProductTypes types = halves ? ProductTypes{in.suffixes.type(kOfHalves), Type::f16}
                                     : take_product_types(in.suffixes);
-  if ((type_set(types.factor) & kWmmaFactors) == 0) throw Refusal{"lacks a supported type"};
-  if (types.factor == Type::f64) in.suffixes.accept("rn");
+  if ((type_set(types.multiplicand) & kWmmaMultiplicands) == 0)
+    throw Refusal{"lacks a supported type"};
+  if (types.multiplicand == Type::f64) in.suffixes.accept("rn");
   const Type result = types.sum;
   const Type addend = in.suffixes.type(halves ? kOfHalves : type_set(result));
   const Type type = result == addend ? result : Type::f32;
-  const WmmaShape shape = take_wmma_shape(in.suffixes, types.factor);
+  const WmmaShape shape = take_wmma_shape(in.suffixes, types.multiplicand);
   const QuadLayout majors{!take_row_major(in.suffixes), take_row_major(in.suffixes)};
-  const FragmentLayout& layout = layout_for(in, types.factor);
+  const FragmentLayout& layout = layout_for(in, types.multiplicand);
   in.expect_terms(4);
-  const auto factor = [&](std::size_t term, int lines) {
-    return read_fragment(in, in.term(term), types.factor,
-                         factor_registers(types.factor, lines, shape.k));
+  const auto multiplicand = [&](std::size_t term, int lines) {
+    return read_fragment(in, in.term(term), types.multiplicand,
+                         multiplicand_registers(types.multiplicand, lines, shape.k));
   };
-  Fragments fragments{factor(1, shape.m), factor(2, shape.n),
+  Fragments fragments{multiplicand(1, shape.m), multiplicand(2, shape.n),
                       read_fragment(in, in.term(3), addend, accumulator_registers(addend)),
-                      types.factor, types.modifiers};
+                      types.multiplicand, types.modifiers};
   if (addend != type) fragments.c = layout.convert(in, type, fragments.c);
   const Operands values = layout.multiply(in, shape, type, majors, fragments);
   write_fragment(in, result, result == type ? values : layout.convert(in, result, values));

@@ -27,7 +27,7 @@ OctetLane locate_lane(Builder& build, WmmaShape shape) {
 }
 
 /// Loads A or B: 128 bits at a time if it is contiguous along k, else 64 bits.
-Operands load_factor(Builder& build, const StoredMatrix& stored) {
+Operands load_multiplicand(Builder& build, const StoredMatrix& stored) {
   const OctetLane lane = locate_lane(build, stored.shape);
   const bool is_a = stored.matrix == Matrix::a;
   const Operand quad_start = build.add(is_a ? lane.row : lane.column, lane.upper);
@@ -68,7 +68,7 @@ LaneAccess access_f16(Builder& build, const StoredMatrix& stored) {
 class OctetLayout final : public FragmentLayout {
  public:
   Operands load(Builder& build, const StoredMatrix& stored) const override {
-    if (stored.matrix != Matrix::accumulator) return load_factor(build, stored);
+    if (stored.matrix != Matrix::accumulator) return load_multiplicand(build, stored);
     const bool by_halves = stored.type == Type::f16 && !stored.row_major;
     Operands registers = build.temporaries(by_halves ? 8 : accumulator_registers(stored.type));
     if (!by_halves) {

@@ -22,7 +22,7 @@ struct StoredTiles {
   bool transposed = false;  ///< Lines in memory are perpendicular to those of a tile.
 };
 
-bool swaps_factors(WmmaShape shape) { return shape.m < shape.n; }
+bool swaps_multiplicands(WmmaShape shape) { return shape.m < shape.n; }
 
 int elements_in_lane(const StoredMatrix& stored) {
   return stored.matrix == Matrix::accumulator ? 2 : std::max(1, 4 / type_bytes(stored.type));
@@ -33,7 +33,7 @@ int words_in_lane(const StoredMatrix& stored) {
 }
 
 StoredTiles tiles_of(const StoredMatrix& stored) {
-  const bool swapped = swaps_factors(stored.shape);
+  const bool swapped = swaps_multiplicands(stored.shape);
   const bool accumulator = stored.matrix == Matrix::accumulator;
   const bool tall = accumulator || (stored.matrix == Matrix::a) != swapped;
   const int longer = std::max(stored.shape.m, stored.shape.n);
@@ -54,9 +54,9 @@ StoredTiles tiles_of(const StoredMatrix& stored) {
 }
 
 /// Lanes 8 i to 8 i + 7 name the lines of tile i. Each bit of i adds a fixed step.
-Operands load_with_ldmatrix(Builder& build, const StoredMatrix& stored, int most_tiles) {
+Operands load_with_ldmatrix(Builder& build, const StoredMatrix& stored, int max_tiles) {
   const auto [tiles, transposed] = tiles_of(stored);
-  const int at_once = std::min<int>(most_tiles, tiles.size());
+  const int at_once = std::min<int>(max_tiles, tiles.size());
   const Operand lane = build.special(SpecialRegister::laneid);
   Operand line = build.mask(lane, 7);
   Operand along = literal(0);
@@ -136,14 +136,14 @@ class TileLayout final : public FragmentLayout {
 
   Operands multiply(Builder& build, WmmaShape shape, Type type, QuadLayout /*layout*/,
                     const Fragments& in) const override {
-    const Operands& tall = swaps_factors(shape) ? in.b : in.a;
-    const Operands& narrow = swaps_factors(shape) ? in.a : in.b;
-    if (in.factor == Type::f64) return emit_product(build, type, {8, 8, 4}, in);
+    const Operands& tall = swaps_multiplicands(shape) ? in.b : in.a;
+    const Operands& narrow = swaps_multiplicands(shape) ? in.a : in.b;
+    if (in.multiplicand == Type::f64) return emit_product(build, type, {8, 8, 4}, in);
     const bool square = shape.m == shape.n;
     const int each = accumulator_registers(type) / 2;
     // For 8-bit and tf32 inputs, ptxas uses the mma with the smallest K.
-    const int step = is_half(in.factor) ? k_ : 16 / type_bytes(in.factor);
-    const auto tiles = [&](int depth) { return depth * type_bytes(in.factor) / 16; };
+    const int step = is_half(in.multiplicand) ? k_ : 16 / type_bytes(in.multiplicand);
+    const auto tiles = [&](int depth) { return depth * type_bytes(in.multiplicand) / 16; };
     Operands sums = in.c;
     for (int k = 0; k < shape.k; k += step) {
       for (int half = 0; half < 2; ++half) {
@@ -152,7 +152,7 @@ class TileLayout final : public FragmentLayout {
             emit_product(build, type, {16, 8, static_cast<std::uint8_t>(step)},
                          {slice(tall, 2 * ((square ? 0 : skipped) + tiles(k)), 2 * tiles(step)),
                           slice(narrow, (square ? skipped : 0) + tiles(k), tiles(step)),
-                          slice(sums, half * each, each), in.factor, in.modifiers});
+                          slice(sums, half * each, each), in.multiplicand, in.modifiers});
         std::copy(sum.begin(), sum.end(), sums.begin() + half * each);
       }
     }

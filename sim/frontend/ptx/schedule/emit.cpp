@@ -39,7 +39,7 @@ std::vector<Instruction> lay_out_code(const Function& function, const Slots& slo
 }
 
 /// A scoreboard is set one cycle after its instruction issues, so a wait cannot follow at once.
-int least_stall(const Instruction& first, const Instruction& second) {
+int min_stall(const Instruction& first, const Instruction& second) {
   const unsigned raised = 1U << first.control.write_counter | 1U << first.control.read_counter;
   const bool awaited =
       (second.control.wait_mask & raised) != 0 ||
@@ -60,7 +60,7 @@ void emit_program(const Function& function, const Datapath& datapath, Program& p
   std::vector<Instruction>& code = program.instructions;
   for (std::size_t i = 0; i + 1 < code.size(); ++i) {
     code[i].control.stall =
-        narrow<std::uint16_t>(std::max(stalls[i], least_stall(code[i], code[i + 1])));
+        narrow<std::uint16_t>(std::max(stalls[i], min_stall(code[i], code[i + 1])));
   }
   code.back().control.stall = narrow<std::uint16_t>(stalls.back());
 }

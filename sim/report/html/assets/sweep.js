@@ -1,7 +1,7 @@
-// The page of `hgemmsim sweep`. study/sweep_page.cpp writes its data.
+// The page of `hgemmsim sweep`. tools/study/sweep_page.cpp writes its data.
 "use strict";
 
-const kMostTableRows = 2000, kMostSeries = 16;
+const kMaxTableRows = 2000, kMaxSeries = 16;
 const rows = data.rows.map((row, index) => ({ ...row, point: index + 1 }));
 const good = rows.filter((row) => row.status === "ok");
 const failed = rows.filter((row) => row.status !== "ok");
@@ -105,7 +105,7 @@ class Slice {
 function trends(slice) {
   const { first, second, metric } = slice;
   const isLine = first.levels.length > 2 && first.levels.every((level) => /^[\d.]/.test(level));
-  const datasets = slice.grid().slice(0, kMostSeries).map((line, index) => ({
+  const datasets = slice.grid().slice(0, kMaxSeries).map((line, index) => ({
     label: second ? `${second.name} ${second.levels[index]}` : titleOf(metric),
     data: line.map((row) => (row ? cell(row, metric) : null)), line, spanGaps: true,
     borderColor: series(index), backgroundColor: series(index), borderRadius: 3, maxBarThickness: 4 * rem(),
@@ -193,8 +193,8 @@ const figureColumns = () => [
 ];
 
 function tableCard(columns, some) {
-  const note = some.length > kMostTableRows ? `The first ${format.count(kMostTableRows)}; --csv has all.` : "";
-  return card("", note, el("div.long", table(columns, some.slice(0, kMostTableRows))));
+  const note = some.length > kMaxTableRows ? `The first ${format.count(kMaxTableRows)}; --csv has all.` : "";
+  return card("", note, el("div.long", table(columns, some.slice(0, kMaxTableRows))));
 }
 
 summary();
