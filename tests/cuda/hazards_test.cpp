@@ -108,7 +108,7 @@ TEST_F(ProgramHazards, CopyingMemoryThatNothingWroteGetsAWarning) {
 TEST_F(ProgramHazards, AKernelThatDependsOnFreshMemoryGetsAWarning) {
   expect_warning({"shrink 64", "launch add 1", "show"}, "launch 1 (add): ");
   expect_warning({"pooled 64", "launch add 1", "free", "pooled 64", "launch add 1"},
-                 "never written");
+                 "Device memory is read before it is written");
   expect_silence({"shrink 64", "put 1", "launch add 1", "show"});
   expect_silence({"shrink 64", "launch set 1", "launch add 1", "show"});
 }
