@@ -213,6 +213,7 @@ void decode_wgmma(StepBuilder& b, bool multiply) {
   std::vector<Slot> in = {factor(shape.a_registers, Type::u64), b.predicate(wgmma.sources.back())};
   for (int i = 0; i < shape.a_registers; ++i)
     in.push_back(factor(i, shape.a_registers == 1 ? Type::u64 : Type::u32));
+  if (b.has_independent_warps()) return;  // Its descriptors are not computed then.
   b.emit(multiply ? run_wgmma : check_factor_bounds, {}, in);
 }
 

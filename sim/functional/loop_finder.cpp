@@ -1,14 +1,11 @@
 #include "sim/functional/loop_finder.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "sim/base/error.hpp"
-#include "sim/base/text.hpp"
 #include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim::functional {
@@ -71,20 +68,17 @@ class LoopFinder {
   LoopFinder& operator=(const LoopFinder&) = delete;
   ~LoopFinder() { warp_.warp().log_comparisons(nullptr); }
 
-  std::vector<PeriodicLoop> run(U64 max_instructions,
-                                const std::function<void(const TraceChunk&)>& visit) {
-    for (U64 executed = 0; !chunk_.finished;) {
+  WarpLoops run(U64 max_instructions, const std::function<void(const TraceChunk&)>& visit) {
+    U64 executed = 0;
+    while (!chunk_.finished && executed < max_instructions) {
       execute_chunk();
+      executed += chunk_.events.size();
       for (const TraceEvent& event : chunk_.events) ++executions_[event.pc];
-      visit(chunk_);
-      if ((executed += chunk_.events.size()) > max_instructions) {
-        throw KernelHang(fmt::format("a warp runs over {} instructions outside periodic loops",
-                                     with_commas(max_instructions)));
-      }
+      if (visit) visit(chunk_);
       if (const std::optional<U32> back_edge = warp_.back_edge()) observe(*back_edge);
       if (pcs_.size() > kMaxLoggedInstructions) forget();
     }
-    return std::move(loops_);
+    return {std::move(loops_), executed, chunk_.finished};
   }
 
  private:
@@ -92,7 +86,7 @@ class LoopFinder {
   struct Snapshot {
     U64 signature = 0;
     std::size_t instructions = 0, comparisons = 0;
-    std::vector<Row> registers;  ///< Those of `Watch::registers`.
+    std::vector<Row> registers;   ///< Those of `Watch::registers`.
     std::vector<LaneMask> masks;  ///< The active lanes, then the loop's predicates.
   };
   /// The observation of one loop.
@@ -128,7 +122,8 @@ class LoopFinder {
       if (variable < program_.register_slots) {
         entry->second.registers.push_back(variable);
       } else {
-        entry->second.predicates.push_back(kReservedPredicates + variable - program_.register_slots);
+        entry->second.predicates.push_back(kReservedPredicates + variable -
+                                           program_.register_slots);
       }
     }
     return entry->second;
@@ -315,9 +310,8 @@ class LoopFinder {
 
 }  // namespace
 
-std::vector<PeriodicLoop> find_loops(IndependentWarp& warp, std::span<double> executions,
-                                     U64 max_instructions,
-                                     const std::function<void(const TraceChunk&)>& visit) {
+WarpLoops find_loops(IndependentWarp& warp, std::span<double> executions, U64 max_instructions,
+                     const std::function<void(const TraceChunk&)>& visit) {
   return LoopFinder(warp, executions).run(max_instructions, visit);
 }
 

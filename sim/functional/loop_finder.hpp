@@ -19,11 +19,16 @@ struct PeriodicLoop {
   U32 waits = 0;
 };
 
-/// Runs a started warp to its end, jumping over the periodic stretches of its loops, and returns
-/// those stretches in order. It adds the whole run to `executions`, by PC, and shows `visit` the
-/// chunks that it really executed. Throws KernelFault, also if those exceed `max_instructions`.
-std::vector<PeriodicLoop> find_loops(IndependentWarp& warp, std::span<double> executions,
-                                     U64 max_instructions,
-                                     const std::function<void(const TraceChunk&)>& visit);
+struct WarpLoops {
+  std::vector<PeriodicLoop> loops;  ///< In order.
+  U64 executed = 0;                 ///< The instructions that were not jumped over.
+  bool has_ended = false;
+};
+
+/// Runs a started warp to its end, or until it has executed `max_instructions`, and jumps over the
+/// periodic stretches of its loops. It adds the whole run to `executions`, by PC, and shows `visit`
+/// the chunks that it really executed. Throws KernelFault.
+WarpLoops find_loops(IndependentWarp& warp, std::span<double> executions, U64 max_instructions,
+                     const std::function<void(const TraceChunk&)>& visit = {});
 
 }  // namespace hgemmsim::functional

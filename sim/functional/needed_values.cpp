@@ -23,7 +23,8 @@ class NeedAnalysis {
   enum class Goal : std::uint8_t {
     liveness,  ///< Every instruction is needed, as in ordinary liveness analysis.
     trace,
-    timing,  ///< As `trace`, but for the guards of computations, which cost no time.
+    timing,  ///< As `trace`, without what costs no time: guards of computations, and wgmma's
+             ///< operands.
   };
 
   NeedAnalysis(const Program& program, Goal goal)
@@ -104,7 +105,7 @@ class NeedAnalysis {
       read(instruction.address.index);
       // The descriptors of a wgmma, its only sources of two words, are addresses too.
       for (const Operand& source : instruction.sources) {
-        if (opcode == Opcode::wgmma && source.words == 2) read(source);
+        if (opcode == Opcode::wgmma && source.words == 2 && goal_ != Goal::timing) read(source);
       }
     }
     if (needed || goal_ != Goal::timing || class_of(opcode) != OpcodeClass::computation)

@@ -19,6 +19,21 @@ AccessTable::AccessTable(const std::vector<AccessProfile>& accesses)
   }
 }
 
+std::vector<std::vector<functional::LoopJump>> find_jumps(functional::IndependentWarp& runner,
+                                                          const AccessTable& table,
+                                                          std::uint64_t block,
+                                                          std::uint64_t max_instructions) {
+  std::vector<std::vector<functional::LoopJump>> jumps(runner.slice().launch().warps_per_block());
+  std::vector<double> executions(runner.slice().program().instructions.size());
+  for (const int warp : table.warps()) {
+    runner.start(block, warp);
+    for (PeriodicLoop& loop : find_loops(runner, executions, max_instructions).loops) {
+      if (loop.jump.periods > 0) jumps[warp].push_back(std::move(loop.jump));
+    }
+  }
+  return jumps;
+}
+
 void record_addresses(functional::IndependentWarp& runner, const AccessTable& table,
                       std::uint64_t block, std::span<const std::vector<functional::LoopJump>> jumps,
                       std::uint64_t max_instructions, AddressStream& stream) {
@@ -28,25 +43,19 @@ void record_addresses(functional::IndependentWarp& runner, const AccessTable& ta
   stream.instructions = 0;
   TraceChunk chunk;
   for (const int warp : table.warps()) {
-    const auto record = [&](const TraceEvent& event, std::uint64_t address) {
-      const int access = table.index_of(event.pc);
+    const auto record = [&](std::uint32_t pc, std::uint64_t address) {
+      const int access = table.index_of(pc);
       if (access != AccessTable::kNone && table.warp_of(access) == warp)
         stream.addresses[access].push_back(address);
     };
-    runner.start(block, warp, jumps.empty() ? std::span<const functional::LoopJump>() : jumps[warp]);
+    runner.start(block, warp,
+                 jumps.empty() ? std::span<const functional::LoopJump>() : jumps[warp]);
     std::uint64_t instructions = 0;
     try {
       for (chunk.finished = false; !chunk.finished && instructions < max_instructions;) {
         runner.next(chunk);
         instructions += chunk.events.size();
-        for_each_global_access(
-            runner.slice().program(), chunk,
-            [&](const TraceEvent& event, const LaneAddresses& addresses) {
-              record(event, addresses[std::countr_zero(event.enabled)]);
-            },
-            [&](const TraceEvent& event, const BulkCopy& copy) {
-              record(event, copy.row_bytes == 0 ? 0 : copy.address);
-            });
+        for_each_first_address(runner.slice().program(), chunk, record);
       }
     } catch (const KernelFault&) {
       // The jumps were made for another block, so this need not be a fault of the kernel.

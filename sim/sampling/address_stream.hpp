@@ -38,6 +38,13 @@ struct AddressStream {
   std::uint64_t instructions = 0;  ///< Of the warp that executed most.
 };
 
+/// The longest jumps that a block's representative warps can make in their first
+/// `max_instructions`, indexed by warp.
+std::vector<std::vector<functional::LoopJump>> find_jumps(functional::IndependentWarp& runner,
+                                                          const AccessTable& table,
+                                                          std::uint64_t block,
+                                                          std::uint64_t max_instructions);
+
 /// Executes a block's representative warps, each with its entry of `jumps` if there are any, and
 /// for at most `max_instructions`.
 void record_addresses(functional::IndependentWarp& runner, const AccessTable& table,

@@ -272,7 +272,7 @@ class Extrapolation {
   double error(double added) const {
     // The first two were chosen so that the bar covers nine in ten of the cases of
     // tools/benchmark/estimates.py: the errors of sampling SMs, and of extrapolating in time.
-    constexpr double kOfSms = 0.025;
+    constexpr double kOfSms = 0.03;
     constexpr double kOfTime = 0.02;
     constexpr double kNineInTen = 1.645;  // Standard errors.
     return std::hypot(std::hypot(kOfSms, kOfTime * added),

@@ -6,16 +6,31 @@
 namespace hgemmsim::sampling {
 namespace {
 
+const MemoryRegion* region_at(std::uint64_t address, const std::vector<MemoryRegion>& regions) {
+  const auto region = std::ranges::find_if(
+      regions, [&](const MemoryRegion& one) { return address - one.address < one.bytes; });
+  return region == regions.end() ? nullptr : &*region;
+}
+
+/// The lowest address in a buffer at which any access starts; 0 if none does.
+std::uint64_t first_address(const AddressStream& stream, const MemoryRegion* buffer) {
+  std::uint64_t lowest = 0;
+  for (const std::vector<std::uint64_t>& addresses : stream.addresses) {
+    if (buffer == nullptr || addresses.empty() || addresses[0] - buffer->address >= buffer->bytes)
+      continue;
+    lowest = lowest == 0 ? addresses[0] : std::min(lowest, addresses[0]);
+  }
+  return lowest;
+}
+
 /// The offset from one address to another, with the end of the buffer that holds the second.
 Offset offset_between(std::uint64_t from, std::uint64_t to, const Offset& previous,
                       const std::vector<MemoryRegion>& regions) {
   const auto sectors = static_cast<std::int64_t>(to / kSectorBytes - from / kSectorBytes);
-  if (to == 0) return {};
-  if (previous.end_line != 0 && previous.sectors == sectors) return previous;
-  const auto region = std::ranges::find_if(
-      regions, [&](const MemoryRegion& one) { return to - one.address < one.bytes; });
-  if (region == regions.end()) return {};
-  return {sectors, divide_up<std::uint64_t>(region->address + region->bytes, kLineBytes)};
+  if (to != 0 && previous.end_line != 0 && previous.sectors == sectors) return previous;
+  const MemoryRegion* buffer = region_at(to, regions);
+  if (buffer == nullptr) return {};
+  return {sectors, divide_up<std::uint64_t>(buffer->address + buffer->bytes, kLineBytes)};
 }
 
 }  // namespace
@@ -33,8 +48,15 @@ FollowerOffsets::FollowerOffsets(const AccessTable& table, const AddressStream& 
     Access& access = accesses_[index];
     for (std::size_t i = 0; i < followers_; ++i)
       row[i] = followers[i].is_complete ? Offset{} : offsets_[i];
+    for (std::size_t i = 0; i < followers_ && !leader.addresses[index].empty(); ++i) {
+      if (!followers[i].addresses[index].empty()) continue;
+      // The follower takes another path, as at an edge of the matrices.
+      const MemoryRegion* buffer = region_at(leader.addresses[index][0], regions);
+      const std::uint64_t start = first_address(followers[i], buffer);
+      if (start != 0) row[i] = offset_between(first_address(leader, buffer), start, {}, regions);
+    }
     for (const std::uint64_t address : leader.addresses[index]) {
-      const std::size_t execution = access.lines.size();
+      const std::size_t execution = access.addresses.size();
       for (std::size_t i = 0; i < followers_; ++i) {
         // A follower whose block is shorter than the leader's keeps its last offset.
         const std::vector<std::uint64_t>& own = followers[i].addresses[index];
@@ -43,7 +65,7 @@ FollowerOffsets::FollowerOffsets(const AccessTable& table, const AddressStream& 
       }
       if (!std::equal(row.rbegin(), row.rend(), offsets_.rbegin()))
         offsets_.insert(offsets_.end(), row.begin(), row.end());
-      access.lines.push_back(address / kLineBytes);
+      access.addresses.push_back(address);
       access.rows.push_back(static_cast<std::uint32_t>(offsets_.size() - followers_));
     }
   }
@@ -62,7 +84,8 @@ std::span<const Offset> FollowerOffsets::offsets(std::uint32_t pc, std::uint64_t
   std::size_t best = end - std::min(end, kBehind + kAhead);
   if (access.rows[best] != access.rows[end - 1]) {
     const auto distance = [&](std::size_t execution) {
-      return std::max(line, access.lines[execution]) - std::min(line, access.lines[execution]);
+      const std::uint64_t other = access.addresses[execution] / kLineBytes;
+      return std::max(line, other) - std::min(line, other);
     };
     for (std::size_t execution = best + 1; execution < end; ++execution)
       best = distance(execution) < distance(best) ? execution : best;

@@ -16,8 +16,8 @@ struct Offset {
   bool operator==(const Offset&) const = default;
 };
 
-/// The offsets from one block on a leader SM to the blocks that run beside it on the followers. They
-/// are constant in most kernels, and change with each tile in a persistent one.
+/// The offsets from one block on a leader SM to the blocks that run beside it on the followers.
+/// They are constant in most kernels, and change with each tile in a persistent one.
 class FollowerOffsets {
  public:
   /// `private_offsets` has an entry for each follower, which leads to addresses that no other block
@@ -26,16 +26,21 @@ class FollowerOffsets {
                   std::span<const AddressStream> followers, std::vector<Offset> private_offsets,
                   const std::vector<MemoryRegion>& regions);
 
-  /// The leader's representative warp has executed this access once more.
-  void note_execution(int access) { ++accesses_[access].executed; }
+  /// The leader's representative warp has executed an access. Its stream holds only some
+  /// executions.
+  void note_execution(int index, std::uint64_t address) {
+    Access& access = accesses_[index];
+    if (access.executed < access.addresses.size() && access.addresses[access.executed] == address)
+      ++access.executed;
+  }
 
   /// The offset of each follower, for a request that the instruction at `pc` has just made.
   std::span<const Offset> offsets(std::uint32_t pc, std::uint64_t line) const;
 
  private:
   struct Access {
-    std::vector<std::uint64_t> lines;  ///< The leader's, by execution.
-    std::vector<std::uint32_t> rows;   ///< Where each execution's offsets start in `offsets_`.
+    std::vector<std::uint64_t> addresses;  ///< The leader's, by execution.
+    std::vector<std::uint32_t> rows;       ///< Where each execution's offsets start in `offsets_`.
     std::size_t executed = 0;
   };
 

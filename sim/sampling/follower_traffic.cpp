@@ -1,7 +1,6 @@
 #include "sim/sampling/follower_traffic.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "sim/sampling/plan.hpp"
 
@@ -12,32 +11,33 @@ using timing::kWholeLine;
 using timing::MemoryRequest;
 
 FollowerTraffic::FollowerTraffic(const GpuConfig& gpu, const timing::MemorySystem& memory,
-                                 int leader, std::size_t program_size,
-                                 std::span<SampledRequests> by_sm)
+                                 int leader, std::size_t program_size, SharedTraffic& shared)
     : memory_(memory),
+      shared_(shared),
       leader_(leader),
-      by_sm_(by_sm),
       latencies_(program_size),
-      any_latency_(memory.least_round_trip(gpu.clocks.sm_mhz) + 1),
+      min_latency_(memory.least_round_trip(gpu.clocks.sm_mhz) + 1),
       sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle) {}
 
-inline void FollowerTraffic::send(Sent& sent, int sm, std::uint64_t line, unsigned sectors) {
-  if (!memory_.is_sampled(line)) return;
-  std::vector<MemoryRequest>& requests = by_sm_[sm].requests;
-  if (sent.sm < 0) {
-    sent.sm = sm;
-    sent.copy = static_cast<std::uint32_t>(requests.size());
-  }
-  MemoryRequest& copy = requests.emplace_back(*sent.request);
+[[gnu::always_inline]] inline bool FollowerTraffic::send(const MemoryRequest& request, int sm,
+                                                         std::uint64_t line, unsigned sectors) {
+  SmRequests& requests = shared_.by_sm[sm];
+  ++requests.made;
+  if (!memory_.is_sampled(line)) return false;
+  requests.sent.push_back(request.time);
+  MemoryRequest& copy = requests.sampled.emplace_back(request);
   copy.line = line;
   copy.sectors = static_cast<timing::SectorMask>(sectors);
+  // Followers of one leader stay in step, and must not merge more reads than real SMs would.
+  if (copy.merge_tag == 0 && static_cast<double>(mix_bits(line) >> 56) < 256 * shared_.share_apart)
+    copy.merge_tag = static_cast<std::uint8_t>(1 + leader_ % (MemoryRequest::kMulticast - 1));
   ++served_;
+  return true;
 }
 
 void FollowerTraffic::add(MemoryRequest& request, std::span<const int> followers,
                           std::span<const Offset> offsets) {
-  Sent& sent = sent_.emplace_back(Sent{&request});
-  send(sent, leader_, request.line, request.sectors);
+  sent_.push_back({&request, send(request, leader_, request.line, request.sectors)});
   copies_ += followers.size();
   for (std::size_t i = 0; i < followers.size(); ++i) {
     const std::uint64_t first_sector = request.line * kSectorsPerLine + offsets[i].sectors;
@@ -45,31 +45,36 @@ void FollowerTraffic::add(MemoryRequest& request, std::span<const int> followers
     if (line >= offsets[i].end_line) continue;
     // An offset that is no whole number of lines can move some sectors into the next line.
     const unsigned sectors = unsigned{request.sectors} << first_sector % kSectorsPerLine;
-    if ((sectors & kWholeLine) != 0) send(sent, followers[i], line, sectors & kWholeLine);
-    if (sectors > kWholeLine) send(sent, followers[i], line + 1, sectors >> kSectorsPerLine);
+    if ((sectors & kWholeLine) != 0) send(request, followers[i], line, sectors & kWholeLine);
+    if (sectors > kWholeLine) send(request, followers[i], line + 1, sectors >> kSectorsPerLine);
   }
+}
+
+Cycle FollowerTraffic::borrow_latency(const MemoryRequest& request) const {
+  Cycle latency = latencies_[request.pc] != 0 ? latencies_[request.pc] : any_latency_;
+  // A tile waits for its slowest line, so the lines that miss must differ as much as real ones do.
+  const bool misses = latency == 0 || (latency >= shared_.min_miss_latency &&
+                                       request.kind == MemoryRequest::Kind::read);
+  const std::vector<Cycle>& of_misses = shared_.miss_latencies;
+  if (misses && !of_misses.empty()) latency = of_misses[mix_bits(request.line) % of_misses.size()];
+  return std::max(latency, min_latency_);
 }
 
 void FollowerTraffic::respond(Cycle window_start) {
   now_ = static_cast<timing::FineTime>(window_start);
-  // Going backwards leaves the window's first latency for the requests that precede it.
-  for (Sent& sent : std::views::reverse(sent_)) {
-    if (sent.sm >= 0) sent.latency = by_sm_[sent.sm].requests[sent.copy].time - sent.request->time;
-    if (sent.sm == leader_) latencies_[sent.request->pc] = {sent.latency, window_start};
-  }
-  for (const Sent& sent : sent_) {
-    MemoryRequest& request = *sent.request;
-    // A follower's copy may hit where the leader's own lines miss, so it is only the second choice.
-    Latency& own = latencies_[request.pc];
-    if (sent.sm == leader_) own.cycles = sent.latency;
-    const bool takes_own = own.window == window_start || (sent.sm < 0 && own.window >= 0);
-    if (takes_own || sent.sm >= 0) any_latency_ = takes_own ? own.cycles : sent.latency;
-    request.time += any_latency_;
-    if (request.kind != MemoryRequest::Kind::read) continue;
-    const timing::FineTime duration = timing::sector_count(request.sectors) * sector_time_;
+  const SmRequests& own = shared_.by_sm[leader_];
+  const auto note_latency = [&](std::size_t served) {
+    return any_latency_ = latencies_[own.sampled[served].pc] = own.latency(served);
+  };
+  // Going backwards leaves the window's first latencies for the requests that precede them.
+  for (std::size_t served = own.sampled.size(); served-- > 0;) note_latency(served);
+  for (std::size_t served = 0; const auto& [request, is_served] : sent_) {
+    request->time += is_served ? note_latency(served++) : borrow_latency(*request);
+    if (request->kind != MemoryRequest::Kind::read) continue;
+    const timing::FineTime duration = timing::sector_count(request->sectors) * sector_time_;
     // The latency is rounded up, and the port's time is rounded up again.
-    request.time = static_cast<Cycle>(
-        sm_port_.reserve(static_cast<timing::FineTime>(request.time) - 0.5, duration) + 1);
+    request->time = static_cast<Cycle>(
+        sm_port_.reserve(static_cast<timing::FineTime>(request->time) - 0.5, duration) + 1);
   }
   sent_.clear();
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -10,19 +9,32 @@
 
 namespace hgemmsim::sampling {
 
-/// The requests that one SM sends to the sampled memory partitions in one window.
-struct alignas(64) SampledRequests {
-  std::vector<timing::MemoryRequest> requests;
+/// The requests that one SM makes in one window.
+struct alignas(64) SmRequests {
+  std::vector<timing::MemoryRequest> sampled;  ///< Those to the sampled memory partitions.
+  std::vector<Cycle> sent;                     ///< When each of those left the SM.
+  std::uint64_t made = 0;
+
+  /// Valid once the requests are served.
+  Cycle latency(std::size_t index) const { return sampled[index].time - sent[index]; }
+};
+
+/// What the traffic of all leaders shares.
+struct SharedTraffic {
+  std::vector<SmRequests> by_sm;
+  /// The share of leaders that have drifted too far from their neighbours to merge any reads.
+  double share_apart = 0;
+  Cycle min_miss_latency = 0;         ///< A request that takes this long has waited for DRAM.
+  std::vector<Cycle> miss_latencies;  ///< Of all SMs' reads in the latest window.
 };
 
 /// The memory traffic of one leader SM and of its followers. Each follower repeats the leader's
-/// requests at the same times and at its own addresses, and only those to sampled memory partitions
-/// are served. A leader's request to another partition takes as long as a similar one that was.
+/// requests at the same times and at its own addresses. Only requests to the sampled memory
+/// partitions are served, and the leader's other requests take their latencies from those.
 class alignas(64) FollowerTraffic {
  public:
-  /// `by_sm` has an entry for every SM of the GPU.
   FollowerTraffic(const GpuConfig& gpu, const timing::MemorySystem& memory, int leader,
-                  std::size_t program_size, std::span<SampledRequests> by_sm);
+                  std::size_t program_size, SharedTraffic& shared);
   FollowerTraffic(const FollowerTraffic&) = delete;
   FollowerTraffic& operator=(const FollowerTraffic&) = delete;
 
@@ -37,26 +49,24 @@ class alignas(64) FollowerTraffic {
   double cost() const;
 
  private:
-  /// A request of the leader, and the copy whose latency it takes.
   struct Sent {
     timing::MemoryRequest* request = nullptr;
-    int sm = -1;  ///< The copy's sender; -1 if no copy is served.
-    std::uint32_t copy = 0;
-    Cycle latency = 0;
+    bool is_served = false;
   };
 
-  void send(Sent& sent, int sm, std::uint64_t line, unsigned sectors);
+  /// Returns whether the copy will be served.
+  bool send(const timing::MemoryRequest& request, int sm, std::uint64_t line, unsigned sectors);
+  Cycle borrow_latency(const timing::MemoryRequest& request) const;
 
   const timing::MemorySystem& memory_;
+  SharedTraffic& shared_;
   int leader_;
-  std::span<SampledRequests> by_sm_;
   std::vector<Sent> sent_;
-  /// The latest latency of the leader's own requests, by PC, and the window in which it was seen.
-  struct Latency {
-    Cycle cycles = 0, window = -1;
-  };
-  std::vector<Latency> latencies_;
-  Cycle any_latency_;
+  /// The latest latency of each instruction's served requests, by PC, and of any; 0 before the
+  /// first.
+  std::vector<Cycle> latencies_;
+  Cycle any_latency_ = 0;
+  Cycle min_latency_;
   timing::FineTime now_ = 0, sector_time_;
   timing::ReservationTable sm_port_{now_};
   std::uint64_t copies_ = 0, served_ = 0;

@@ -29,4 +29,18 @@ void for_each_global_access(const Program& program, const TraceChunk& chunk, OnA
   }
 }
 
+/// Calls `visit(pc, address)` with the first address of each such access or copy. The address is 0
+/// for a copy that reads nothing.
+template <class Visit>
+void for_each_first_address(const Program& program, const TraceChunk& chunk, Visit visit) {
+  for_each_global_access(
+      program, chunk,
+      [&](const TraceEvent& event, const LaneAddresses& addresses) {
+        visit(event.pc, addresses[std::countr_zero(event.enabled)]);
+      },
+      [&](const TraceEvent& event, const BulkCopy& copy) {
+        visit(event.pc, copy.row_bytes == 0 ? 0 : copy.address);
+      });
+}
+
 }  // namespace hgemmsim::sampling

@@ -1,11 +1,12 @@
 #include "sim/sampling/leader.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
+#include "sim/sampling/global_accesses.hpp"
 
 namespace hgemmsim::sampling {
 namespace {
@@ -57,13 +58,14 @@ class Leader::Block final : public BlockTrace {
     const AccessTable& accesses = leader_.context_.accesses;
     const Work* weights = leader_.context_.survey.weights().data();
     Work work;
-    for (const TraceEvent& event : chunk.events) {
-      work += weights[event.pc];
-      if (event.flags == 0) continue;
-      const int access = accesses.index_of(event.pc);
+    for (const TraceEvent& event : chunk.events) work += weights[event.pc];
+    const auto note = [&](std::uint32_t pc, std::uint64_t address) {
+      const int access = accesses.index_of(pc);
       if (access != AccessTable::kNone && accesses.warp_of(access) == warp)
-        offsets_.note_execution(access);
-    }
+        offsets_.note_execution(access, address);
+    };
+    if (std::ranges::count(accesses.warps(), warp) != 0)
+      for_each_first_address(leader_.context_.slice.program(), chunk, note);
     cluster_.done += work;
     cluster_.loop_since_other = work.other > 0 ? 0 : cluster_.loop_since_other + work.loop;
     leader_.work_ += work;
@@ -81,28 +83,24 @@ class Leader::Block final : public BlockTrace {
 };
 
 Leader::Leader(const SampleContext& context, int group, const timing::MemorySystem& memory,
-               std::span<SampledRequests> requests_by_sm, Cycle start)
+               SharedTraffic& traffic, Cycle start)
     : context_(context),
       group_(group),
       runner_(context.slice),
       meter_(context.groups.slots, iteration_work(context.survey), start) {
   for (const int sm : context.groups.sms[group]) {
     traffic_.emplace_back(context.gpu, memory, sm, context.slice.program().instructions.size(),
-                          requests_by_sm);
+                          traffic);
   }
 }
 
-void Leader::assign(int group, std::uint64_t number, std::uint64_t cluster) {
-  if (clusters_.empty() || clusters_.back().number < number) {
-    clusters_.emplace_back().number = number;
-    clusters_.back().blocks_left = static_cast<int>(traffic_.size());
-  }
-  Cluster& led = find(static_cast<std::uint16_t>(number));
-  if (group == group_) {
-    led.index = cluster;
-  } else {
-    led.followers.emplace_back(group, cluster);
-  }
+void Leader::assign(std::uint64_t cluster, std::vector<Follower> followers, Cycle start) {
+  Cluster& led = clusters_.emplace_back();
+  led.number = assigned_++;
+  led.index = cluster;
+  led.blocks_left = static_cast<int>(traffic_.size());
+  led.start = start;
+  led.followers = std::move(followers);
 }
 
 Leader::Cluster& Leader::find(std::uint16_t number) {
@@ -120,12 +118,25 @@ std::unique_ptr<BlockTrace> Leader::open_block(std::uint64_t block) {
   return std::make_unique<Block>(*this, cluster, block, place.rank);
 }
 
+std::uint64_t Leader::instructions_before_stop(const Cluster& cluster) const {
+  const SamplePlan& plan = context_.plan;
+  if (!plan.max_cost) return kMaxExecutedPerWarp;
+  // Warps differ in length, and the sample may go on until it can tell a rate.
+  constexpr double kMargin = 3;
+  const double warps =
+      context_.slice.launch().warps_per_block() * static_cast<double>(traffic_.size());
+  const double work = context_.survey.work_of(cluster.index).total() / plan.loop_stretch / warps;
+  const double waves =
+      static_cast<double>(plan.clusters) / static_cast<double>(context_.groups.wave());
+  return static_cast<std::uint64_t>(kMargin * work * plan.share_before_stop * std::max(waves, 1.0));
+}
+
 void Leader::prepare(Cluster& cluster) {
   cluster.cut.emplace();
-  if (const double kept = context_.plan.kept; kept < 1) {
-    const ClusterSurvey* known = context_.survey.find(cluster.index);
-    cluster.cut = known != nullptr ? cut_loops(*known, kept)
-                                   : cut_loops(survey_cluster(context_.slice, cluster.index), kept);
+  if (context_.plan.kept < 1) {
+    cluster.cut = cut_loops(survey_cluster(context_.slice, cluster.index,
+                                           {.max_instructions = instructions_before_stop(cluster)}),
+                            context_.plan.kept);
   }
   for (int rank = 0; rank < std::ssize(traffic_); ++rank) find_offsets(cluster, rank);
   started_.push_back(&cluster);
@@ -135,24 +146,15 @@ void Leader::find_offsets(Cluster& cluster, int rank) {
   // Buffers lie far closer together than this.
   constexpr std::int64_t kPrivateSectors = std::int64_t{1} << 36;
   const Launch& launch = context_.slice.launch();
-  const auto jumps = jumps_of_block(*cluster.cut, launch, rank);
-  const auto record = [&](std::uint64_t index, std::uint64_t limit, AddressStream& stream) {
+  std::uint64_t limit = instructions_before_stop(cluster);
+  const auto jumps =
+      find_jumps(runner_, context_.accesses, block_at_place(launch, {cluster.index, rank}), limit);
+  const auto record = [&](std::uint64_t index, AddressStream& stream) {
     record_addresses(runner_, context_.accesses, block_at_place(launch, {index, rank}), jumps,
                      limit, stream);
   };
-
-  // A sample that stops early needs no addresses from long after that.
-  const SamplePlan& plan = context_.plan;
-  std::uint64_t limit = std::numeric_limits<std::uint32_t>::max();
-  if (plan.max_cost) {
-    const double warps = launch.warps_per_block() * static_cast<double>(traffic_.size());
-    const double work = context_.survey.work_of(cluster.index).total() / plan.loop_stretch / warps;
-    const double waves =
-        static_cast<double>(plan.clusters) / static_cast<double>(context_.groups.wave());
-    limit = static_cast<std::uint64_t>(2 * work * plan.share_before_stop * std::max(waves, 1.0));
-  }
   AddressStream own;
-  record(cluster.index, limit, own);
+  record(cluster.index, own);
   // A follower's block can be longer than the leader's, or be sent past its loop's end by a jump.
   if (own.is_complete) limit = 4 * own.instructions;
 
@@ -160,7 +162,7 @@ void Leader::find_offsets(Cluster& cluster, int rank) {
   std::vector<Offset> private_offsets;
   streams_.resize(std::max(streams_.size(), cluster.followers.size()));
   for (const auto& [group, index] : cluster.followers) {
-    record(index, limit, streams_[sms.size()]);
+    record(index, streams_[sms.size()]);
     sms.push_back(context_.groups.sms[group][rank]);
     private_offsets.push_back({(sms.back() + 1) * kPrivateSectors, ~std::uint64_t{0}});
   }
@@ -197,6 +199,14 @@ void Leader::end_window(Cycle now) {
   meter_.observe(now, started_, work_);
   if (clusters_.size() <= kEndedClustersKept + 2 * std::size_t{1} * context_.groups.slots) return;
   clusters_.erase(std::ranges::find(clusters_, 0, &Cluster::blocks_left));
+}
+
+std::optional<double> Leader::lag_to(const Leader& other, Cycle now) const {
+  if (started_.empty()) return std::nullopt;
+  const auto& own = static_cast<const Cluster&>(*started_.front());
+  const auto twin = std::ranges::find(other.started_, own.number, &ClusterProgress::number);
+  if (twin == other.started_.end() || own.done.total() == 0) return std::nullopt;
+  return ((*twin)->done.total() / own.done.total() - 1) * static_cast<double>(now - own.start);
 }
 
 std::vector<const Leader::Cluster*> Leader::resident() const {

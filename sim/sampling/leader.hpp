@@ -28,12 +28,16 @@ struct SampleContext {
 /// follower starts and ends with the n-th cluster of the leader.
 class Leader {
  public:
+  struct Follower {
+    int group = 0;
+    std::uint64_t cluster = 0;
+  };
   /// A cluster of the leader, with the clusters that follow it.
   struct Cluster : ClusterProgress {
     std::uint64_t index = 0;
     int blocks_left = 0;
-    Cycle end = 0;
-    std::vector<std::pair<int, std::uint64_t>> followers;  ///< Each one's SM group and cluster.
+    Cycle start = 0, end = 0;
+    std::vector<Follower> followers;
 
     // These are made when the cluster starts. The last two are indexed by block rank.
     std::optional<CutCluster> cut;
@@ -42,12 +46,12 @@ class Leader {
   };
 
   Leader(const SampleContext& context, int group, const timing::MemorySystem& memory,
-         std::span<SampledRequests> requests_by_sm, Cycle start);
+         SharedTraffic& traffic, Cycle start);
 
   int group() const { return group_; }
 
-  /// Notes that a group of this leader, or the leader itself, gets its cluster number `number`.
-  void assign(int group, std::uint64_t number, std::uint64_t cluster);
+  /// Takes a cluster and those that follow it. The leader must have a free slot.
+  void assign(std::uint64_t cluster, std::vector<Follower> followers, Cycle start);
   std::unique_ptr<BlockTrace> open_block(std::uint64_t block);
   /// Returns the block's cluster if that has now ended too; otherwise null.
   const Cluster* note_end(const timing::EndedBlock& block);
@@ -55,6 +59,10 @@ class Leader {
   void replicate(int rank, std::span<timing::MemoryRequest> requests);
   void respond(Cycle window_start);
   void end_window(Cycle now);
+
+  /// By how many cycles the oldest cluster is behind `other`'s cluster of the same
+  /// number. None if there is no such pair.
+  std::optional<double> lag_to(const Leader& other, Cycle now) const;
 
   RateMeter& meter() { return meter_; }
   const RateMeter& meter() const { return meter_; }
@@ -68,11 +76,14 @@ class Leader {
   class Block;
 
   Cluster& find(std::uint16_t number);
+  /// For how many instructions a warp of this cluster must be known in advance.
+  std::uint64_t instructions_before_stop(const Cluster& cluster) const;
   void prepare(Cluster& cluster);
   void find_offsets(Cluster& cluster, int rank);
 
   const SampleContext& context_;
   int group_;
+  std::uint64_t assigned_ = 0;
   std::list<Cluster> clusters_;  ///< Oldest first. An ended one stays while its stores may be sent.
   std::deque<FollowerTraffic> traffic_;  ///< By block rank.
   std::vector<std::unique_ptr<functional::IndependentWarp>> spare_warps_;

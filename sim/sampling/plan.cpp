@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "sim/isa/cluster.hpp"
 #include "sim/sampling/address_stream.hpp"
 #include "sim/sampling/loop_cuts.hpp"
 #include "sim/timing/cluster_dispatcher.hpp"
+#include "sim/timing/gpc_layout.hpp"
 #include "sim/timing/memory/address_map.hpp"
 
 namespace hgemmsim::sampling {
@@ -73,9 +75,19 @@ class Planner {
     // of channels that refreshes together.
     const int refresh_groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
     const int least = divide_up(refresh_groups * all_partitions_, gpu.dram.channels);
-    plan_ = {.leaders = leaders_for(8),
-             .memory_partitions = std::clamp<int>(std::max(least, 2), 1, all_partitions_),
-             .clusters = survey.clusters()};
+    plan_.memory_partitions = std::min(std::max(least, 2), all_partitions_);
+    plan_.clusters = survey.clusters();
+
+    // A larger GPC's SMs get less of the crossbar. In a short launch the largest GPC ends last,
+    // whereas in a long one it merely takes fewer blocks.
+    const std::vector<std::vector<int>> gpcs = timing::sms_by_gpc(gpu.sm);
+    std::vector<int> by_size(gpcs.size());
+    std::iota(by_size.begin(), by_size.end(), 0);
+    std::ranges::stable_sort(by_size, {}, [&](int gpc) { return gpcs[gpc].size(); });
+    const bool is_short = survey.clusters() <= 2 * groups.wave();
+    plan_.gpc = is_short ? by_size.back() : by_size[by_size.size() / 2];
+    gpc_sms_ = static_cast<int>(gpcs[plan_.gpc].size());
+    plan_.leaders = leaders_for(gpc_sms_);
   }
 
   /// Each step gives up some detail, the least valuable first, until the sample fits the budget.
@@ -85,11 +97,13 @@ class Planner {
       return plan_;
     }
     cut_waves(4);
-    if (!fits()) plan_.leaders = leaders_for(4);
+    if (!fits()) plan_.leaders = leaders_for(gpc_sms_ / 2);
     cut_waves(3);
-    if (may_cut_loops) cut_loops_to_fit();
-    if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(2);
+    if (cost() > 3 * budget_) plan_.leaders = leaders_for(gpc_sms_ / 4);
+    if (may_cut_loops && cost() > kTolerance * budget_) cut_loops_to_fit();
+    if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(gpc_sms_ / 4);
     if (cost() > kTolerance * budget_) cut_waves(2);
+    if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(2);
     if (cost() > 2 * budget_) {
       plan_.max_cost = budget_;
       plan_.share_before_stop = budget_ / cost();
@@ -139,10 +153,10 @@ class Planner {
 
   void cut_loops_to_fit() {
     constexpr double kStep = 0.8;
-    constexpr double kLeastKept = 1e-6;
+    constexpr double kMinKept = 1e-5;
     const ClusterSurvey& reference = survey_.reference();
     const double real_work = survey_.weigh(reference.executions).loop;
-    for (double kept = std::min(kStep, budget_ / cost()); !fits() && kept > kLeastKept;
+    for (double kept = std::min(kStep, budget_ / cost()); !fits() && kept > kMinKept;
          kept *= kStep) {
       const CutCluster cut = cut_loops(reference, kept);
       const double stretch = real_work / std::max(survey_.weigh(cut.executions).loop, 1.0);
@@ -157,6 +171,7 @@ class Planner {
   const SmGroups& groups_;
   double budget_;
   int all_partitions_;
+  int gpc_sms_ = 0;  ///< Of the leaders' GPC.
   ClusterCost cost_;
   SamplePlan plan_;
 };

@@ -22,7 +22,8 @@ std::optional<SmGroups> find_sm_groups(const GpuConfig& gpu, const Launch& launc
                                        int blocks_per_sm);
 
 /// The host's work is counted in the time that it takes to simulate one warp instruction. These are
-/// the costs of a line's lookup in L1, of a request's copy for a follower, and of serving a request.
+/// the costs of a line's lookup in L1, of a request's copy for a follower, and of serving a
+/// request.
 constexpr double kCostOfLine = 0.1;
 constexpr double kCostOfCopy = 0.025;
 constexpr double kCostOfRequest = 0.6;
@@ -30,6 +31,7 @@ constexpr double kCostOfRequest = 0.6;
 /// Which part of a launch is simulated.
 struct SamplePlan {
   int leaders = 0;  ///< SM groups that are simulated in detail.
+  int gpc = 0;      ///< The GPC from which they are taken.
   int memory_partitions = 0;
   /// The first so many clusters are run: whole waves, and as many more as the launch's last wave.
   std::uint64_t clusters = 0;

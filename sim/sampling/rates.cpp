@@ -125,8 +125,8 @@ std::optional<RateMeter::Span> RateMeter::repeating_part() const {
 
 bool RateMeter::has_rate() const {
   constexpr double kEnoughIterations = 16;
-  return repeating_part() || (regression_.points > 0 &&
-                              sum_of(regression_.last) >= kEnoughIterations * iteration_);
+  return repeating_part() ||
+         (regression_.points > 0 && sum_of(regression_.last) >= kEnoughIterations * iteration_);
 }
 
 /// Pools the measurements of all leaders, and fills in the rates that none of them measured.
@@ -174,11 +174,11 @@ class RateMeter::Combination {
 
   /// Divides a group's rate among its clusters as in a measured steady state, or else equally.
   static std::vector<double> share_out(double rate, const Residency& like, int count) {
-    constexpr double kLeastShare = 1e-3;
+    constexpr double kMinShare = 1e-3;
     std::vector<double> shares(count, rate / count);
     if (like.steady_rate() <= 0) return shares;
     for (int i = 0; i < count; ++i)
-      shares[i] = rate * std::max(like.steady_work[i] / sum_of(like.steady_work), kLeastShare);
+      shares[i] = rate * std::max(like.steady_work[i] / sum_of(like.steady_work), kMinShare);
     return shares;
   }
 
@@ -189,13 +189,13 @@ class RateMeter::Combination {
   }
 
   void find_full_rate() {
-    constexpr double kLeastSteadyShare = 0.2;
+    constexpr double kMinSteadyShare = 0.2;
     const Residency& full = best(slots_);
     const bool repeats = repeating_.cycles > 0 && repeating_.work.total() > 0;
     const Span& span = repeats ? repeating_ : full.all;
     double rate = full.steady_rate();
     // With many blocks on an SM, one of them is nearly always outside its main loop.
-    if (rate > 0 && later_[slots_].steady_cycles >= kLeastSteadyShare * later_[slots_].all.cycles) {
+    if (rate > 0 && later_[slots_].steady_cycles >= kMinSteadyShare * later_[slots_].all.cycles) {
       if (span.work.other > 0)
         rates_.other_weight = (span.cycles * rate - span.work.loop) / span.work.other;
     } else if (repeats || rate == 0) {

@@ -1,9 +1,12 @@
 #include "sim/sampling/sampled_launch.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
+#include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim::sampling {
 
@@ -15,30 +18,47 @@ std::vector<std::vector<int>> SampledLaunch::begin(timing::MemorySystem& memory,
   memory.set_sample(plan.memory_partitions, plan.l2_read_share);
   memory_at_start_ = memory.activity();
   start_ = last_window_ = start;
-  requests_.resize(gpu.sm.count);
-  places_.resize(gpu.sm.count);
+  traffic_.by_sm.resize(gpu.sm.count);
+  traffic_.min_miss_latency =
+      memory.least_round_trip(gpu.clocks.sm_mhz) +
+      std::llround(gpu.dram.latency * gpu.clocks.sm_mhz / gpu.clocks.dram_mhz);
+  port_loads_.resize(gpu.sm.gpcs);
+  for (const int gpc : timing::gpc_of_each_sm(gpu.sm)) places_.push_back({.gpc = gpc});
+  groups_.resize(sms.size());
+  dispatcher_ = make_dispatcher(start);
 
-  // Consecutive SM groups lie in different GPCs, so a leader's followers are spread over the GPU.
-  // The leader comes first, and therefore gets each of its clusters before they get theirs.
   std::vector<std::vector<int>> leader_sms;
-  for (int group = 0; group < std::ssize(sms); ++group) {
-    if (group * std::ptrdiff_t{plan.leaders} / std::ssize(sms) == std::ssize(leaders_)) {
-      leaders_.emplace_back(context_, group, memory, requests_, start);
-      leader_sms.push_back(sms[group]);
+  for (const std::vector<int>& set : choose_leaders(first_wave_loads(), plan.leaders, plan.gpc)) {
+    leaders_.emplace_back(context_, set[0], memory, traffic_, start);
+    leader_sms.push_back(sms[set[0]]);
+    for (const int group : set) {
+      groups_[group].leader = &leaders_.back();
+      for (int rank = 0; const int sm : sms[group]) {
+        places_[sm].group = group;
+        places_[sm].rank = rank++;
+      }
     }
-    groups_.push_back({&leaders_.back()});
-    for (int rank = 0; rank < std::ssize(sms[group]); ++rank)
-      places_[sms[group][rank]] = {group, rank};
-  }
-  if (launch().cluster.count() == 1) {
-    dispatcher_.emplace(gpu, plan.clusters, context_.groups.slots, start);
-  } else {
-    LaunchConfig config = gpu.launch;
-    config.block_interval *= static_cast<double>(launch().cluster.count());
-    dispatcher_.emplace(config, plan.clusters, static_cast<int>(sms.size()), context_.groups.slots,
-                        start);
   }
   return leader_sms;
+}
+
+timing::BlockDispatcher SampledLaunch::make_dispatcher(Cycle start) const {
+  const GpuConfig& gpu = context_.gpu;
+  const SmGroups& groups = context_.groups;
+  if (launch().cluster.count() == 1) return {gpu, context_.plan.clusters, groups.slots, start};
+  LaunchConfig config = gpu.launch;
+  config.block_interval *= static_cast<double>(launch().cluster.count());
+  return {config, context_.plan.clusters, static_cast<int>(groups.sms.size()), groups.slots, start};
+}
+
+std::vector<FirstWaveLoad> SampledLaunch::first_wave_loads() const {
+  std::vector<FirstWaveLoad> loads;
+  for (const std::vector<int>& sms : context_.groups.sms) loads.push_back({places_[sms[0]].gpc});
+  make_dispatcher(0).dispatch(1, [&](int group, std::uint64_t cluster, Cycle /*arrival*/) {
+    ++loads[group].clusters;
+    loads[group].work += context_.survey.work_of(cluster).total();
+  });
+  return loads;
 }
 
 std::unique_ptr<BlockTrace> SampledLaunch::open_block(std::uint64_t block, int sm) {
@@ -46,13 +66,51 @@ std::unique_ptr<BlockTrace> SampledLaunch::open_block(std::uint64_t block, int s
 }
 
 void SampledLaunch::dispatch(Cycle horizon, const timing::ClusterDispatcher::Assign& assign) {
+  // A leader's slot and its followers' come free together, so they are filled in one call.
+  struct Batch {
+    std::vector<Leader::Follower> clusters;
+    Cycle arrival = 0;
+  };
+  std::map<std::pair<int, std::uint64_t>, Batch> batches;  // By leader and cluster number.
   dispatcher_->dispatch(horizon, [&](int index, std::uint64_t cluster, Cycle arrival) {
     Group& group = groups_[index];
-    group.leader->assign(index, group.assigned++, cluster);
-    ++group.resident;
+    Batch& batch = batches[{group.leader->group(), group.assigned++}];
+    if (batch.clusters.empty() || index == group.leader->group()) batch.arrival = arrival;
+    batch.clusters.push_back({index, cluster});
     observations_.clusters.emplace_back();
-    if (group.leader->group() == index) assign(context_.groups.sms[index], cluster, arrival);
   });
+  for (auto& [key, batch] : batches)
+    assign_to_leader(*groups_[key.first].leader, std::move(batch.clusters), batch.arrival, assign);
+}
+
+void SampledLaunch::assign_to_leader(Leader& leader, std::vector<Leader::Follower> clusters,
+                                     Cycle arrival,
+                                     const timing::ClusterDispatcher::Assign& assign) {
+  // At the end of the grid, the leader's slot is filled in place of a follower's.
+  auto own = std::ranges::find(clusters, leader.group(), &Leader::Follower::group);
+  if (own == clusters.end()) (own = clusters.begin())->group = leader.group();
+  for (const Leader::Follower& one : clusters) ++groups_[one.group].resident;
+
+  // After the first wave, it runs the cluster whose work is nearest to the mean.
+  if (own->cluster >= context_.groups.wave()) {
+    const auto work = [&](const Leader::Follower& one) {
+      return context_.survey.work_of(one.cluster).total();
+    };
+    double mean = 0;
+    for (const Leader::Follower& one : clusters) mean += work(one);
+    mean /= static_cast<double>(clusters.size());
+    // Real SMs come free in no fixed order, and a fixed one would give each GPC a fixed stride.
+    for (std::size_t i = 1; i < clusters.size(); ++i)
+      std::swap(clusters[i].cluster, clusters[mix_bits(clusters[i].cluster) % (i + 1)].cluster);
+    for (Leader::Follower& one : clusters) {
+      if (std::abs(work(one) - mean) < std::abs(work(*own) - mean))
+        std::swap(one.cluster, own->cluster);
+    }
+  }
+  const std::uint64_t cluster = own->cluster;
+  clusters.erase(own);
+  leader.assign(cluster, std::move(clusters), arrival);
+  assign(context_.groups.sms[leader.group()], cluster, arrival);
 }
 
 void SampledLaunch::note_end(int sm, const timing::EndedBlock& block) {
@@ -76,7 +134,7 @@ void SampledLaunch::record_work(const Leader::Cluster& cluster) {
 }
 
 timing::SmSampler::Role SampledLaunch::role_of(int sm) const {
-  const auto [group, rank] = places_[sm];
+  const auto [group, rank, gpc] = places_[sm];
   if (group < 0 || groups_[group].resident == 0) return {};
   const int leader = groups_[group].leader->group();
   return {context_.groups.sms[leader][rank],
@@ -88,11 +146,53 @@ void SampledLaunch::replicate(int sm, std::span<timing::MemoryRequest> requests)
 }
 
 void SampledLaunch::serve(Cycle window_start, ThreadTeam& team) {
+  weigh_requests();
   request_spans_.clear();
-  for (SampledRequests& of_sm : requests_) request_spans_.emplace_back(of_sm.requests);
+  for (SmRequests& requests : traffic_.by_sm) request_spans_.emplace_back(requests.sampled);
   memory_->serve(request_spans_, window_start, team);
+
+  traffic_.miss_latencies.clear();
+  for (const SmRequests& requests : traffic_.by_sm) {
+    for (std::size_t i = 0; i < requests.sampled.size(); ++i) {
+      if (requests.latency(i) >= traffic_.min_miss_latency &&
+          requests.sampled[i].kind == timing::MemoryRequest::Kind::read)
+        traffic_.miss_latencies.push_back(requests.latency(i));
+    }
+  }
   for (Leader& leader : leaders_) leader.respond(window_start);
-  for (SampledRequests& of_sm : requests_) of_sm.requests.clear();
+  for (SmRequests& requests : traffic_.by_sm) {
+    requests.sampled.clear();
+    requests.sent.clear();
+  }
+}
+
+/// A GPC's port carries its true load in each window, however many of its requests are sampled.
+void SampledLaunch::weigh_requests() {
+  for (std::size_t sm = 0; sm < places_.size(); ++sm) {
+    auto& [made, sampled] = port_loads_[places_[sm].gpc];
+    made += static_cast<double>(std::exchange(traffic_.by_sm[sm].made, 0));
+    sampled += static_cast<double>(traffic_.by_sm[sm].sampled.size());
+  }
+  for (int gpc = 0; auto& [made, sampled] : port_loads_) {
+    if (sampled > 0)
+      memory_->set_request_weight(gpc, std::exchange(made, 0) / std::exchange(sampled, 0));
+    ++gpc;
+  }
+}
+
+void SampledLaunch::measure_drift(Cycle now) {
+  // Progress is seen in steps, so a lag is averaged over several windows.
+  constexpr double kSmoothing = 0.1;
+  // Two reads can merge only while the first is outstanding.
+  const auto max_lag = static_cast<double>(traffic_.min_miss_latency);
+  lags_.resize(leaders_.size());
+  double apart = 0;
+  for (std::size_t i = 0; i < leaders_.size(); ++i) {
+    const std::optional<double> lag = leaders_[i].lag_to(leaders_[(i + 1) % leaders_.size()], now);
+    lags_[i] += kSmoothing * (lag.value_or(lags_[i]) - lags_[i]);
+    if (std::abs(lags_[i]) > max_lag) ++apart;
+  }
+  traffic_.share_apart = apart / static_cast<double>(leaders_.size());
 }
 
 bool SampledLaunch::end_window(Cycle now, double mhz) {
@@ -104,6 +204,7 @@ bool SampledLaunch::end_window(Cycle now, double mhz) {
     work += leader.work_with_followers();
     cost += leader.cost();
   }
+  measure_drift(now);
   observations_.elapsed_us += static_cast<double>(now - std::exchange(last_window_, now)) / mhz;
   std::vector<Milestone>& milestones = observations_.milestones;
   if (milestones.empty() || work.total() > kSpacing * milestones.back().work.total()) {

@@ -6,13 +6,14 @@
 
 #include "sim/sampling/extrapolate.hpp"
 #include "sim/sampling/leader.hpp"
+#include "sim/sampling/leader_choice.hpp"
 #include "sim/timing/block_dispatcher.hpp"
 #include "sim/timing/sm_sampler.hpp"
 
 namespace hgemmsim::sampling {
 
-/// One run of a planned sample. To the timing model it is both the source of the leaders' traces and
-/// the sampler that stands for all other SMs.
+/// One run of a planned sample. To the timing model it is both the source of the leaders' traces
+/// and the sampler that stands for all other SMs.
 class SampledLaunch final : public TraceSource, public timing::SmSampler {
  public:
   explicit SampledLaunch(const SampleContext& context) : context_(context) {}
@@ -42,10 +43,16 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
     int resident = 0;
   };
   struct SmPlace {
-    int group = -1, rank = 0;
+    int group = -1, rank = 0, gpc = 0;
   };
 
   Leader& leader_of(int sm) const { return *groups_[places_[sm].group].leader; }
+  timing::BlockDispatcher make_dispatcher(Cycle start) const;
+  std::vector<FirstWaveLoad> first_wave_loads() const;
+  void assign_to_leader(Leader& leader, std::vector<Leader::Follower> clusters, Cycle arrival,
+                        const timing::ClusterDispatcher::Assign& assign);
+  void weigh_requests();
+  void measure_drift(Cycle now);
   void record_work(const Leader::Cluster& cluster);
 
   const SampleContext& context_;
@@ -55,7 +62,10 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   std::deque<Leader> leaders_;
   std::vector<Group> groups_;
   std::vector<SmPlace> places_;
-  std::vector<SampledRequests> requests_;
+  SharedTraffic traffic_;
+  /// For each GPC, the requests made and served that no earlier weight has accounted for.
+  std::vector<std::pair<double, double>> port_loads_;
+  std::vector<double> lags_;  ///< Of each leader behind the next, in cycles.
   std::vector<std::span<timing::MemoryRequest>> request_spans_;
   Cycle start_ = 0, last_window_ = 0;
   Observations observations_;

@@ -1,5 +1,7 @@
 #include "sim/sampling/survey.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -8,6 +10,7 @@
 #include <unordered_map>
 
 #include "sim/base/platform/thread_team.hpp"
+#include "sim/base/text.hpp"
 #include "sim/isa/cluster.hpp"
 #include "sim/sampling/global_accesses.hpp"
 #include "sim/timing/sm/coalescer.hpp"
@@ -15,8 +18,6 @@
 namespace hgemmsim::sampling {
 namespace {
 
-/// A warp that needs more has no periodic loop, and would take too long to survey.
-constexpr std::uint64_t kMaxExecutedPerWarp = 2'000'000;
 constexpr std::uint64_t kFirstSurveys = 12;
 constexpr std::uint64_t kMaxSurveys = 2048;
 /// Clusters whose work differs by less than this share count as alike.
@@ -120,20 +121,34 @@ void clear_spin_loops(const Program& program, std::vector<Work>& weights) {
 }  // namespace
 
 ClusterSurvey survey_cluster(AddressSlice& slice, std::uint64_t cluster,
-                             std::vector<AccessProfile>* accesses) {
+                             const SurveyOptions& options) {
   const Launch& launch = slice.launch();
-  ClusterSurvey survey{.executions = std::vector<double>(slice.program().instructions.size())};
+  const std::size_t size = slice.program().instructions.size();
+  ClusterSurvey survey{.executions = std::vector<double>(size)};
   std::optional<AccessProfiler> profiler;
-  if (accesses != nullptr) profiler.emplace(slice.program(), *accesses);
+  if (options.accesses != nullptr) profiler.emplace(slice.program(), *options.accesses);
   functional::IndependentWarp runner(slice);
-  for (int rank = 0; std::cmp_less(rank, launch.cluster.count()); ++rank) {
-    for (int warp = 0; warp < launch.warps_per_block(); ++warp) {
-      runner.start(block_at_place(launch, {cluster, rank}), warp);
-      survey.loops.push_back(
-          find_loops(runner, survey.executions, kMaxExecutedPerWarp, [&](const TraceChunk& chunk) {
-            survey.executed += static_cast<double>(chunk.events.size());
-            if (profiler) profiler->add(warp, chunk);
-          }));
+  std::vector<double> executions;
+  const int warps = launch.warps_per_block();
+  for (int index = 0; std::cmp_less(index, launch.cluster.count() * warps); ++index) {
+    const int multiplicity = options.multiplicities.empty() ? 1 : options.multiplicities[index];
+    if (multiplicity == 0) continue;
+    executions.assign(size, 0);
+    runner.start(block_at_place(launch, {cluster, index / warps}), index % warps);
+    functional::WarpLoops found =
+        find_loops(runner, executions, options.max_instructions, [&](const TraceChunk& chunk) {
+          if (profiler) profiler->add(index % warps, chunk);
+        });
+    survey.loops.push_back(std::move(found.loops));
+    survey.executed += static_cast<double>(found.executed);
+    std::uint64_t& signature = survey.signatures.emplace_back();
+    for (std::size_t pc = 0; pc < size; ++pc) {
+      survey.executions[pc] += executions[pc] * multiplicity;
+      signature = mix_bits(signature + static_cast<std::uint64_t>(executions[pc]) + 1);
+    }
+    if (!found.has_ended && options.max_instructions == kMaxExecutedPerWarp) {
+      throw KernelHang(fmt::format("a warp runs over {} instructions outside periodic loops",
+                                   with_commas(kMaxExecutedPerWarp)));
     }
   }
   if (profiler) profiler->average();
@@ -143,7 +158,10 @@ ClusterSurvey survey_cluster(AddressSlice& slice, std::uint64_t cluster,
 LaunchSurvey::LaunchSurvey(AddressSlice& slice, int threads, double effort)
     : slice_(slice), threads_(threads), grid_(cluster_grid(slice.launch())) {
   survey(scattered_clusters(clusters(), 2));
-  const double executed = std::max(surveys_.begin()->second.executed, 1.0);
+  find_like_warps();
+  const auto warps = static_cast<double>(multiplicities_.size());
+  const auto distinct = warps - static_cast<double>(std::ranges::count(multiplicities_, 0));
+  const double executed = std::max(surveys_.at(0).executed * distinct / warps, 1.0);
   const auto affordable =
       std::clamp<std::uint64_t>(static_cast<std::uint64_t>(effort / executed), 2, kMaxSurveys);
   survey(scattered_clusters(clusters(), std::min(kFirstSurveys, affordable / 2)));
@@ -151,14 +169,20 @@ LaunchSurvey::LaunchSurvey(AddressSlice& slice, int threads, double effort)
 
   const auto [least, most] = std::ranges::minmax(works_ | std::views::values, {}, &Work::total);
   if (most.total() - least.total() > kAlike * most.total()) {
-    model_ = try_axes(affordable) ? Model::separable : Model::nearest;
-    if (model_ == Model::nearest) survey(scattered_clusters(clusters(), affordable));
+    if (try_axes(affordable)) {
+      model_ = Model::separable;
+    } else if (try_steps()) {
+      model_ = Model::stepped;
+    } else {
+      model_ = Model::nearest;
+      survey(scattered_clusters(clusters(), affordable));
+    }
     find_weights();
   }
   for (const auto& [cluster, work] : works_) {
     if (work.total() > (1 + kAlike) * works_.at(reference_).total()) reference_ = cluster;
   }
-  if (reference_ != 0) survey_cluster(slice, reference_, &accesses_);
+  profile_accesses();
   add_up();
 }
 
@@ -171,8 +195,63 @@ void LaunchSurvey::survey(const std::vector<std::uint64_t>& clusters) {
   const int count = static_cast<int>(tasks.size());
   ThreadTeam(std::clamp(count, 1, threads_)).run(count, [&](int task, int /*member*/) {
     const auto [cluster, result] = tasks[task];
-    *result = survey_cluster(slice_, cluster, cluster == 0 ? &accesses_ : nullptr);
+    *result = survey_cluster(
+        slice_, cluster,
+        {.multiplicities = multiplicities_, .accesses = cluster == 0 ? &accesses_ : nullptr});
   });
+}
+
+void LaunchSurvey::find_like_warps() {
+  // Warps that do the same in both the first and the last cluster are taken to in every cluster.
+  const std::vector<std::uint64_t>& first = surveys_.begin()->second.signatures;
+  const std::vector<std::uint64_t>& last = surveys_.rbegin()->second.signatures;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> representatives;
+  multiplicities_.resize(first.size());
+  for (std::size_t warp = 0; warp < first.size(); ++warp)
+    ++multiplicities_[representatives.try_emplace({first[warp], last[warp]}, warp).first->second];
+}
+
+bool LaunchSurvey::try_steps() {
+  // Persistent blocks share out the tiles in turn, so those up to some index have one more.
+  constexpr std::uint64_t kMaxPersistentClusters = 512;
+  const auto total = [](const auto& entry) { return entry.second.total(); };
+  if (clusters() != grid_.x || clusters() > kMaxPersistentClusters) return false;
+  while (std::ranges::is_sorted(works_, std::greater(), total)) {
+    std::vector<std::uint64_t> between;
+    for (auto low = works_.begin(), high = std::next(low); high != works_.end(); low = high++) {
+      if (total(*low) != total(*high) && low->first + 1 < high->first)
+        between.push_back(std::midpoint(low->first, high->first));
+    }
+    if (between.empty()) return true;
+    survey(between);
+    find_weights();
+  }
+  return false;
+}
+
+void LaunchSurvey::profile_accesses() {
+  constexpr int kMaxProfiles = 6;
+  // The reference needs the loops of all its warps.
+  if (reference_ != 0)
+    surveys_[reference_] = survey_cluster(slice_, reference_, {.accesses = &accesses_});
+  // Blocks at an edge of the matrices may take other paths than those inside.
+  std::vector<double> covered = reference().executions;
+  std::vector<AccessProfile> more;
+  int profiles = 1;
+  for (const auto& [cluster, survey] : surveys_) {
+    bool has_new_access = false;
+    for (std::size_t pc = 0; pc < covered.size(); ++pc) {
+      const Instruction& instruction = slice_.program().instructions[pc];
+      has_new_access |= covered[pc] == 0 && survey.executions[pc] > 0 &&
+                        (accesses_memory(instruction.opcode) || copies_in_bulk(instruction.opcode));
+    }
+    if (!has_new_access || profiles++ >= kMaxProfiles) continue;
+    survey_cluster(slice_, cluster, {.accesses = &more});
+    for (std::size_t pc = 0; pc < covered.size(); ++pc) {
+      if (accesses_[pc].warp < 0) accesses_[pc] = more[pc];
+      covered[pc] += survey.executions[pc];
+    }
+  }
 }
 
 void LaunchSurvey::find_weights() {
@@ -240,11 +319,6 @@ void LaunchSurvey::add_up() {
   for (const auto& [cluster, work] : works_) squares += std::pow(work.total() - mean_.total(), 2);
   const double unsurveyed = 1 - count / static_cast<double>(clusters());
   standard_error_ = std::sqrt(squares * unsurveyed) / surveyed.total();
-}
-
-const ClusterSurvey* LaunchSurvey::find(std::uint64_t cluster) const {
-  const auto entry = surveys_.find(cluster);
-  return entry == surveys_.end() ? nullptr : &entry->second;
 }
 
 Work LaunchSurvey::weigh(const std::vector<double>& executions) const {

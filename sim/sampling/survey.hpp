@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "sim/functional/loop_finder.hpp"
@@ -47,12 +48,25 @@ struct ClusterSurvey {
   std::vector<double> executions;  ///< By PC.
   /// The periodic loops of each warp, ordered by block rank and then by warp.
   std::vector<std::vector<PeriodicLoop>> loops;
+  /// A hash of each warp's executions, in the same order.
+  std::vector<std::uint64_t> signatures;
   double executed = 0;  ///< The instructions that the survey did not jump over.
 };
 
-/// Fills `accesses`, by PC, if it is not null. Throws KernelFault.
+/// A warp that needs more has no periodic loop, and would take too long to survey.
+constexpr std::uint64_t kMaxExecutedPerWarp = 2'000'000;
+
+struct SurveyOptions {
+  /// A warp stops at a lower limit than this default, but throws KernelHang at the default.
+  std::uint64_t max_instructions = kMaxExecutedPerWarp;
+  /// If not empty, for how many warps each warp stands. One that stands for none is not run.
+  std::span<const int> multiplicities;
+  std::vector<AccessProfile>* accesses = nullptr;  ///< Filled in, by PC, if it is not null.
+};
+
+/// Throws KernelFault.
 ClusterSurvey survey_cluster(AddressSlice& slice, std::uint64_t cluster,
-                             std::vector<AccessProfile>* accesses = nullptr);
+                             const SurveyOptions& options);
 
 /// The work of every cluster of a launch. A few clusters are executed; if they differ, more are,
 /// and the rest are interpolated.
@@ -62,11 +76,10 @@ class LaunchSurvey {
   LaunchSurvey(AddressSlice& slice, int threads, double effort);
 
   std::uint64_t clusters() const { return grid_.count(); }
-  /// The surveyed cluster with the most work, and its accesses.
+  /// The surveyed cluster with the most work.
   const ClusterSurvey& reference() const { return surveys_.at(reference_); }
+  /// By PC.
   const std::vector<AccessProfile>& accesses() const { return accesses_; }
-  /// Null if this cluster was not surveyed.
-  const ClusterSurvey* find(std::uint64_t cluster) const;
 
   /// The work that one execution of each instruction stands for: none for those of a spin loop.
   const std::vector<Work>& weights() const { return weights_; }
@@ -85,10 +98,14 @@ class LaunchSurvey {
   enum class Model : std::uint8_t {
     uniform,    ///< All clusters do the mean work.
     separable,  ///< Work is a product of one factor for each axis of the grid.
+    stepped,    ///< Work falls in steps, whose places are known.
     nearest,    ///< A cluster does the work of the next surveyed one.
   };
 
   void survey(const std::vector<std::uint64_t>& clusters);
+  void find_like_warps();
+  bool try_steps();
+  void profile_accesses();
   void find_weights();
   bool try_axes(std::uint64_t max_surveys);
   Work along_axes(std::uint64_t cluster) const;
@@ -99,6 +116,7 @@ class LaunchSurvey {
   Dim3 grid_;
   std::map<std::uint64_t, ClusterSurvey> surveys_;
   std::map<std::uint64_t, Work> works_;
+  std::vector<int> multiplicities_;  ///< See SurveyOptions.
   std::uint64_t reference_ = 0;
   std::vector<AccessProfile> accesses_;
   std::vector<Work> weights_;

@@ -39,7 +39,8 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, Memo
   }
   if (sampler_ != nullptr) sm_groups_ = sampler_->begin(memory, start);
   create_sms(sms, instruction_caches);
-  for (int member = 0; member < std::clamp(threads, 1, std::max(narrow<int>(sms_.size()), 1)); ++member)
+  for (int member = 0; member < std::clamp(threads, 1, std::max(narrow<int>(sms_.size()), 1));
+       ++member)
     workspaces_.emplace_back(kernel.operations.size());
 }
 
@@ -49,7 +50,8 @@ void LaunchRun::create_sms(int count, std::vector<FetchCache>& instruction_cache
   statuses_.resize(count);
   for (const std::vector<int>& group : sm_groups_) {
     for (const int sm : group) {
-      const auto sharers = std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + count, gpc_of_sm_[sm]);
+      const auto sharers =
+          std::count(gpc_of_sm_.begin(), gpc_of_sm_.begin() + count, gpc_of_sm_[sm]);
       // A launch of clusters has every SM, even those that get no block.
       const double shared_interval =
           fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));

@@ -53,8 +53,9 @@ class Loops : public testing::Test {
     WarpRun run{std::vector<double>(machine_->program.instructions.size())};
     IndependentWarp warp(*slice_);
     warp.start(0, 0);
-    run.loops = find_loops(warp, run.executions, 1'000'000,
-                           [&](const TraceChunk& chunk) { run.executed += chunk.events.size(); });
+    WarpLoops found = find_loops(warp, run.executions, 100'000);
+    run.loops = std::move(found.loops);
+    run.executed = found.executed;
     std::erase_if(run.loops, [](const PeriodicLoop& loop) { return loop.jump.periods == 0; });
     return run;
   }
@@ -146,7 +147,9 @@ TEST_F(Loops, ALoopWhoseStrideGrowsIsExecutedWhole) {
 
 TEST_F(Loops, AnEndlessLoopIsNotJumpedOver) {
   load("again:\n ld.global.u32 {r3}, [r104.b64]\n bar.sync 0\n bra again");
-  EXPECT_THROW(survey(), KernelHang);
+  const WarpRun run = survey();
+  EXPECT_TRUE(run.loops.empty());
+  EXPECT_GE(run.executed, 100'000);
 }
 
 TEST_F(Loops, OnlyValuesThatCostTimeAreObstacles) {

@@ -69,7 +69,7 @@ TEST(FollowerOffsets, FollowEachTileOfAPersistentBlock) {
   const AddressStream leader{{{0x10000, 0x10080, 0x40000, 0x40080}}};
   const std::vector<AddressStream> followers = {{{{0x20000, 0x20080, 0x70020, 0x700a0}}}, {{{}}}};
   FollowerOffsets offsets(table, leader, followers, {{1, 1}, {2, 2}}, regions);
-  for (int i = 0; i < 3; ++i) offsets.note_execution(0);
+  for (const int address : {0x10000, 0x10040, 0x10080, 0x40000}) offsets.note_execution(0, address);
 
   const std::uint64_t end = 0x90000 / kLineBytes;
   EXPECT_THAT(offsets.offsets(1, 0x10100 / kLineBytes),

@@ -51,7 +51,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
          .kind = request.kind,
          .sectors = request.sectors,
          .flits = request.flits,
-         .multicast = request.multicast,
+         .merge_tag = request.merge_tag,
          .fills_line = request.fills_line,
          .bucket = time_bucket(request.time - window_start),
          .gpc = index_});

@@ -18,7 +18,8 @@ struct L2Request {
   MemoryRequest::Kind kind = MemoryRequest::Kind::read;
   SectorMask sectors = 0;
   std::uint8_t flits = 1;
-  bool multicast = false, fills_line = false;
+  std::uint8_t merge_tag = 0;
+  bool fills_line = false;
   bool merged = false;      ///< Whether this read shares the response to another read.
   std::uint8_t bucket = 0;  ///< See time_bucket().
   std::uint8_t gpc = 0;

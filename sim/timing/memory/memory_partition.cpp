@@ -48,7 +48,8 @@ void MemoryPartition::read(L2Request& l2_request, const L2Cache::Target& line, F
       mix_bits(l2_request.home.number << 12 | l2_request.gpc << 4 | l2_request.sectors);
   const auto key = static_cast<std::uint32_t>(hash >> 32);
   MergeEntry& open = merge_table_[hash & (merge_table_.size() - 1)];
-  if (open.key == key && open.free_slots > 0 && l2_request.time < open.closes) {
+  if (open.key == key && open.free_slots > 0 && l2_request.time < open.closes &&
+      (open.tag == 0 || open.tag != l2_request.merge_tag)) {
     --open.free_slots;
     l2_request.merged = true;
     l2_request.time = open.closes;
@@ -58,7 +59,8 @@ void MemoryPartition::read(L2Request& l2_request, const L2Cache::Target& line, F
       l2_.read(l2_partition_of(l2_request), line, l2_request.sectors, l2_request.time);
   count(l2_request.sectors, data.missed);
   l2_request.time = data.time;
-  open = {key, l2_request.multicast ? 0 : merged_reads_ - 1, data.time + backlog};
+  const int slots = l2_request.merge_tag == MemoryRequest::kMulticast ? 0 : merged_reads_ - 1;
+  open = {key, static_cast<std::uint16_t>(slots), l2_request.merge_tag, data.time + backlog};
 }
 
 void MemoryPartition::count(SectorMask asked, SectorMask missed) {

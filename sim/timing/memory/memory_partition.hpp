@@ -27,7 +27,8 @@ class alignas(64) MemoryPartition {
   /// An outstanding read that later reads can merge with.
   struct MergeEntry {
     std::uint32_t key = 0;
-    int free_slots = 0;
+    std::uint16_t free_slots = 0;
+    std::uint8_t tag = 0;
     FineTime closes = 0;
   };
 

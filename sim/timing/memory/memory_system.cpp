@@ -1,5 +1,6 @@
 #include "sim/timing/memory/memory_system.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "sim/timing/gpc_layout.hpp"
@@ -21,8 +22,11 @@ void MemorySystem::set_sample(int partitions, double l2_read_share) {
   const int channels = gpu_.dram.channels / all;
   sampled_channels_.assign(gpu_.dram.channels, 0);
   in_use_.clear();
+  // Rows a power of two apart load channels a power of two apart alike, so the step avoids that.
+  int step = all / partitions;
+  while (std::gcd(step, all) > 1) ++step;
   for (int i = 0; i < partitions; ++i) {
-    const int index = i * all / partitions;
+    const int index = i * step % all;
     in_use_.push_back(&memory_partitions_[index]);
     std::fill_n(sampled_channels_.begin() + std::ptrdiff_t{index} * channels, channels, 1);
     in_use_.back()->l2().set_read_share(l2_read_share);

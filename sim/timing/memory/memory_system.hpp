@@ -24,8 +24,12 @@ class MemorySystem {
   /// `l2_read_share` of L2's sets, so that a launch with shortened loops finds L2 as small as the
   /// real launch would.
   void set_sample(int partitions, double l2_read_share);
+  /// Until it is set again, each request of this GPC stands for `weight` on the GPC's port.
+  void set_request_weight(int gpc, double weight) { gpcs_[gpc].set_request_weight(weight); }
   void clear_sample();
-  bool is_sampled(std::uint64_t line) const { return sampled_channels_[map_.channel_of(line)] != 0; }
+  bool is_sampled(std::uint64_t line) const {
+    return sampled_channels_[map_.channel_of(line)] != 0;
+  }
 
   /// Empties L2, with no write-back.
   void invalidate();

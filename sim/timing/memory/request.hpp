@@ -10,6 +10,7 @@ namespace hgemmsim::timing {
 struct MemoryRequest {
   enum class Kind : std::uint8_t { read, write, atomic };
   static constexpr std::uint32_t kNoAccess = ~0U;
+  static constexpr std::uint8_t kMulticast = 255;
 
   std::uint64_t line = 0;  ///< The byte address divided by kLineBytes.
   /// When the request leaves the SM; once served, when its response arrives.
@@ -20,11 +21,13 @@ struct MemoryRequest {
   /// carries a byte mask.
   std::uint8_t flits = 1;
 
-  bool multicast = false;   ///< The response already goes to several SMs, so it is not merged.
+  /// A read does not merge with one that has the same nonzero tag, nor with one tagged kMulticast,
+  /// whose response already goes to several SMs.
+  std::uint8_t merge_tag = 0;
   bool fills_line = false;  ///< See Modifiers::fills_line.
 
   // Only the sending SM uses the remaining fields.
-  bool bulk = false;  ///< Whether the TMA unit sent the request.
+  bool bulk = false;        ///< Whether the TMA unit sent the request.
   std::uint16_t block = 0;  ///< See Block::number.
   std::uint32_t pc = 0;
   std::uint32_t access = kNoAccess;

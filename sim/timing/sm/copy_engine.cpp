@@ -58,14 +58,15 @@ bool CopyEngine::send_line(const Job& job) {
   const std::uint64_t bytes = std::min(job.copy.row_bytes - row_sent_, kLineBytes - offset);
   const unsigned below_end = (2U << (offset + bytes - 1) / kSectorBytes) - 1;
   const unsigned below_start = (1U << offset / kSectorBytes) - 1;
-  MemoryRequest request{.line = address / kLineBytes,
-                        .kind = request_kind(*job.instruction),
-                        .sectors = static_cast<SectorMask>(below_end & ~below_start),
-                        .multicast = job.copy.multicast != 0,
-                        .bulk = true,
- .block = job.block,
- .pc = job.pc,
-                        .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
+  MemoryRequest request{
+      .line = address / kLineBytes,
+      .kind = request_kind(*job.instruction),
+      .sectors = static_cast<SectorMask>(below_end & ~below_start),
+      .merge_tag = job.copy.multicast != 0 ? MemoryRequest::kMulticast : std::uint8_t{0},
+      .bulk = true,
+      .block = job.block,
+      .pc = job.pc,
+      .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
   if (request.kind != MemoryRequest::Kind::read)
     request.flits = l1_.write_flits(request.sectors, (offset | bytes) % kSectorBytes != 0);
   l1_.send(request, static_cast<Cycle>(free_));
