@@ -1,6 +1,7 @@
 #include "sim/sampling/estimate.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "sim/base/error.hpp"
@@ -30,6 +31,16 @@ std::optional<std::string> find_obstacle(const EstimateInput& input, const Addre
   return slice.obstacle();
 }
 
+/// An SM with a saturated unit runs alike whatever memory does, and one that waits does not. The
+/// terms are fitted so that the error bar covers nine in ten of the tuned cases of
+/// tools/benchmark/estimate-cases.txt.
+double error_of_sampled_sms(const Utilisation& use) {
+  constexpr double kWhenSaturated = 0.015;
+  constexpr double kMoreWhenIdle = 0.05;
+  const double busiest = std::max({use.issue, use.l1_and_shared, std::ranges::max(use.pipes)});
+  return kWhenSaturated + kMoreWhenIdle * (1 - busiest);
+}
+
 Estimate run_sample(const SampleContext& context, Device& device, const EstimateOptions& options) {
   TimingOptions timing = options.timing;
   if (options.warm) {
@@ -40,7 +51,9 @@ Estimate run_sample(const SampleContext& context, Device& device, const Estimate
   SampledLaunch launch(context);
   timing.sampler = &launch;
   Statistics statistics = device.run(options.wrap ? options.wrap(launch) : launch, timing);
-  return {std::move(statistics), launch.summary()};
+  SampleSummary sample = launch.summary();
+  sample.error = std::hypot(sample.error, error_of_sampled_sms(statistics.utilisation));
+  return {std::move(statistics), sample};
 }
 
 /// None if the sample hangs. That may be the kernel's fault, or that of cuts which leave its

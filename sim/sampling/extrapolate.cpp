@@ -191,7 +191,7 @@ class Extrapolation {
   /// Extrapolates a figure that grows with the reads. The first wave finds the caches cold, so
   /// further waves add as much as the sample's later ones did.
   template <class Figure>
-  double for_reads(Figure figure) const {
+  double for_reads(Figure figure, bool counts_misses) const {
     const double wave = ratio(static_cast<double>(context_.groups.wave()),
                               static_cast<double>(seen_.clusters.size()));
     const Milestone& warm = milestone(std::min(wave, 0.5));
@@ -200,7 +200,12 @@ class Extrapolation {
     const double slope = reading(warm.work) < sampled
                              ? (total - figure(warm.memory)) / (sampled - reading(warm.work))
                              : total / std::max(sampled, 1.0);
-    const double missing = reading(real_work_) / loop_stretch_ - sampled;
+    double missing = reading(real_work_) / loop_stretch_ - sampled;
+    // A follower that repeats a longer block's reads finds the extra lines in L2.
+    if (counts_misses && !seen_.was_stopped) {
+      const LaunchSurvey& survey = context_.survey;
+      missing = reading(survey.work_of(context_.plan.clusters, survey.clusters())) / loop_stretch_;
+    }
     return std::max(0.0, total + slope * missing) * loop_stretch_ * partitions_ /
            context_.plan.memory_partitions;
   }
@@ -227,10 +232,11 @@ class Extrapolation {
     const auto written = static_cast<double>(seen_.memory.written_sectors);
     // `per_write` is what a written sector adds to the counter.
     const auto extrapolated = [&](std::uint64_t Counters::*counter, double per_write = 0) {
-      const double reads = for_reads([&](const Activity& activity) {
+      const auto figure = [&](const Activity& activity) {
         return static_cast<double>(activity.counters.*counter) -
                per_write * static_cast<double>(activity.written_sectors);
-      });
+      };
+      const double reads = for_reads(figure, counter != &Counters::l2_hit_sectors);
       return static_cast<std::uint64_t>(std::llround(reads + per_write * written * write_factor));
     };
     const L2Config& l2 = context_.gpu.l2;
@@ -268,15 +274,13 @@ class Extrapolation {
                                               sampled.dram_read_bytes + sampled.dram_write_bytes);
   }
 
-  /// `added` is the share of the estimate's cycles that was not simulated.
+  /// The error of everything but the sampling of SMs and memory. `added` is the share of the
+  /// estimate's cycles that was not simulated.
   double error(double added) const {
-    // The first two were chosen so that the bar covers nine in ten of the cases of
-    // tools/benchmark/estimates.py: the errors of sampling SMs, and of extrapolating in time.
-    constexpr double kOfSms = 0.03;
-    constexpr double kOfTime = 0.02;
+    constexpr double kOfTime = 0.02;      // Fitted, as the terms of error_of_sampled_sms().
     constexpr double kNineInTen = 1.645;  // Standard errors.
-    return std::hypot(std::hypot(kOfSms, kOfTime * added),
-                      kNineInTen * seen_.rates.standard_error * added,
+    return std::hypot(kOfTime * added,
+                      kNineInTen * seen_.rates.standard_error * std::max(added, 0.5),
                       kNineInTen * context_.survey.standard_error());
   }
 

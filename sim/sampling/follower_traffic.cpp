@@ -50,21 +50,34 @@ void FollowerTraffic::add(MemoryRequest& request, std::span<const int> followers
   }
 }
 
-Cycle FollowerTraffic::borrow_latency(const MemoryRequest& request) const {
-  Cycle latency = latencies_[request.pc] != 0 ? latencies_[request.pc] : any_latency_;
+Cycle FollowerTraffic::borrow_latency(const MemoryRequest& request) {
+  const Latency& like = latencies_[request.pc].total != 0 ? latencies_[request.pc] : any_latency_;
+  const bool misses = like.total == 0 || (like.in_l2 >= shared_.min_miss_latency &&
+                                          request.kind == MemoryRequest::Kind::read);
+  if (!misses || shared_.misses.empty()) return std::max(like.total, min_latency_);
   // A tile waits for its slowest line, so the lines that miss must differ as much as real ones do.
-  const bool misses = latency == 0 || (latency >= shared_.min_miss_latency &&
-                                       request.kind == MemoryRequest::Kind::read);
-  const std::vector<Cycle>& of_misses = shared_.miss_latencies;
-  if (misses && !of_misses.empty()) latency = of_misses[mix_bits(request.line) % of_misses.size()];
-  return std::max(latency, min_latency_);
+  // They differ in DRAM, but share the crossbar's delay.
+  const std::uint64_t hash = mix_bits(request.line);
+  const Latency& other = shared_.misses[hash % shared_.misses.size()];
+  if (like.total == 0) return other.total;
+  Cycle in_l2 = other.in_l2;
+  // Leaders that wait for one line get it together, which keeps them in step.
+  SharedTraffic::Fill& fill = shared_.fills[(hash >> 32) % shared_.fills.size()];
+  if (fill.line == request.line && (request.sectors & ~fill.sectors) == 0 &&
+      fill.ready > request.time) {
+    in_l2 = std::min(fill.ready - request.time, std::max(in_l2, like.in_l2));
+  } else {
+    fill = {request.line, request.sectors, request.time + in_l2};
+  }
+  return std::max(like.total - like.in_l2 + in_l2, min_latency_);
 }
 
 void FollowerTraffic::respond(Cycle window_start) {
   now_ = static_cast<timing::FineTime>(window_start);
   const SmRequests& own = shared_.by_sm[leader_];
   const auto note_latency = [&](std::size_t served) {
-    return any_latency_ = latencies_[own.sampled[served].pc] = own.latency(served);
+    any_latency_ = latencies_[own.sampled[served].pc] = own.latency(served);
+    return any_latency_.total;
   };
   // Going backwards leaves the window's first latencies for the requests that precede them.
   for (std::size_t served = own.sampled.size(); served-- > 0;) note_latency(served);

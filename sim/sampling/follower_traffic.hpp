@@ -9,6 +9,11 @@
 
 namespace hgemmsim::sampling {
 
+struct Latency {
+  Cycle total = 0;
+  Cycle in_l2 = 0;  ///< Until the response is ready to leave L2.
+};
+
 /// The requests that one SM makes in one window.
 struct alignas(64) SmRequests {
   std::vector<timing::MemoryRequest> sampled;  ///< Those to the sampled memory partitions.
@@ -16,7 +21,9 @@ struct alignas(64) SmRequests {
   std::uint64_t made = 0;
 
   /// Valid once the requests are served.
-  Cycle latency(std::size_t index) const { return sampled[index].time - sent[index]; }
+  Latency latency(std::size_t index) const {
+    return {sampled[index].time - sent[index], sampled[index].access};
+  }
 };
 
 /// What the traffic of all leaders shares.
@@ -24,8 +31,16 @@ struct SharedTraffic {
   std::vector<SmRequests> by_sm;
   /// The share of leaders that have drifted too far from their neighbours to merge any reads.
   double share_apart = 0;
-  Cycle min_miss_latency = 0;         ///< A request that takes this long has waited for DRAM.
-  std::vector<Cycle> miss_latencies;  ///< Of all SMs' reads in the latest window.
+  Cycle min_miss_latency = 0;   ///< A read that takes this long in L2 has waited for DRAM.
+  std::vector<Latency> misses;  ///< Those of all SMs in the latest window.
+
+  /// A leader's miss in a memory partition that is not sampled, and when its data leaves L2.
+  struct Fill {
+    std::uint64_t line = 0;
+    timing::SectorMask sectors = 0;
+    Cycle ready = 0;
+  };
+  std::vector<Fill> fills = std::vector<Fill>(1 << 14);  ///< Direct-mapped, by a hash of the line.
 };
 
 /// The memory traffic of one leader SM and of its followers. Each follower repeats the leader's
@@ -56,7 +71,7 @@ class alignas(64) FollowerTraffic {
 
   /// Returns whether the copy will be served.
   bool send(const timing::MemoryRequest& request, int sm, std::uint64_t line, unsigned sectors);
-  Cycle borrow_latency(const timing::MemoryRequest& request) const;
+  Cycle borrow_latency(const timing::MemoryRequest& request);
 
   const timing::MemorySystem& memory_;
   SharedTraffic& shared_;
@@ -64,8 +79,8 @@ class alignas(64) FollowerTraffic {
   std::vector<Sent> sent_;
   /// The latest latency of each instruction's served requests, by PC, and of any; 0 before the
   /// first.
-  std::vector<Cycle> latencies_;
-  Cycle any_latency_ = 0;
+  std::vector<Latency> latencies_;
+  Latency any_latency_;
   Cycle min_latency_;
   timing::FineTime now_ = 0, sector_time_;
   timing::ReservationTable sm_port_{now_};

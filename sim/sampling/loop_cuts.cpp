@@ -9,7 +9,7 @@
 namespace hgemmsim::sampling {
 namespace {
 
-constexpr std::uint64_t kMinKeptIterations = 16;
+constexpr std::uint64_t kMinKeptIterations = 12;
 
 std::uint64_t waits_in(const PeriodicLoop& loop) { return loop.jump.periods * loop.waits; }
 

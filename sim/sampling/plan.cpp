@@ -104,7 +104,7 @@ class Planner {
     if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(gpc_sms_ / 4);
     if (cost() > kTolerance * budget_) cut_waves(2);
     if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(2);
-    if (cost() > 2 * budget_) {
+    if (cost() > 1.5 * budget_) {
       plan_.max_cost = budget_;
       plan_.share_before_stop = budget_ / cost();
     }

@@ -59,7 +59,12 @@ void RateMeter::observe(Cycle now, std::span<const ClusterProgress* const> resid
       !resident.empty() && iteration_ > 0 && std::ranges::all_of(resident, [&](const auto* one) {
         return one->loop_since_other >= kWarmUpIterations * iteration_;
       });
-  if (is_steady && !was_steady_ && in_first_wave_) loop_starts_.push_back(moment);
+  // Between two tiles lies an epilogue, and not just a few instructions of one warp.
+  const bool follows_epilogue =
+      loop_starts_.empty() ||
+      total.other - loop_starts_.back().work.other > loop_starts_.front().work.other / 4;
+  if (is_steady && !was_steady_ && in_first_wave_ && follows_epilogue)
+    loop_starts_.push_back(moment);
   was_steady_ = is_steady;
   is_steady ? extend_steady_state(now, resident) : end_steady_state();
 }

@@ -20,7 +20,7 @@ std::vector<std::vector<int>> SampledLaunch::begin(timing::MemorySystem& memory,
   start_ = last_window_ = start;
   traffic_.by_sm.resize(gpu.sm.count);
   traffic_.min_miss_latency =
-      memory.least_round_trip(gpu.clocks.sm_mhz) +
+      memory.least_round_trip(gpu.clocks.sm_mhz) - gpu.crossbar.latency +
       std::llround(gpu.dram.latency * gpu.clocks.sm_mhz / gpu.clocks.dram_mhz);
   port_loads_.resize(gpu.sm.gpcs);
   for (const int gpc : timing::gpc_of_each_sm(gpu.sm)) places_.push_back({.gpc = gpc});
@@ -151,14 +151,17 @@ void SampledLaunch::serve(Cycle window_start, ThreadTeam& team) {
   for (SmRequests& requests : traffic_.by_sm) request_spans_.emplace_back(requests.sampled);
   memory_->serve(request_spans_, window_start, team);
 
-  traffic_.miss_latencies.clear();
+  traffic_.misses.clear();
+  int sectors = 0;
   for (const SmRequests& requests : traffic_.by_sm) {
     for (std::size_t i = 0; i < requests.sampled.size(); ++i) {
-      if (requests.latency(i) >= traffic_.min_miss_latency &&
-          requests.sampled[i].kind == timing::MemoryRequest::Kind::read)
-        traffic_.miss_latencies.push_back(requests.latency(i));
+      if (requests.sampled[i].kind != timing::MemoryRequest::Kind::read) continue;
+      sectors += timing::sector_count(requests.sampled[i].sectors);
+      if (requests.latency(i).in_l2 >= traffic_.min_miss_latency)
+        traffic_.misses.push_back(requests.latency(i));
     }
   }
+  read_sectors_ += sectors;
   for (Leader& leader : leaders_) leader.respond(window_start);
   for (SmRequests& requests : traffic_.by_sm) {
     requests.sampled.clear();
@@ -180,6 +183,18 @@ void SampledLaunch::weigh_requests() {
   }
 }
 
+void SampledLaunch::measure_port_demand(Cycle cycles, double mhz) {
+  constexpr double kAveragedCycles = 5000;
+  const GpuConfig& gpu = context_.gpu;
+  const double bytes = std::exchange(read_sectors_, 0) * kSectorBytes *
+                       timing::AddressMap(gpu).memory_partitions() /
+                       context_.plan.memory_partitions;
+  const double bytes_per_cycle =
+      gpu.sm.gpcs * gpu.crossbar.gpc_read_bytes_per_cycle * gpu.clocks.l2_mhz / mhz;
+  port_demand_ = (port_demand_ * kAveragedCycles + bytes / bytes_per_cycle) /
+                 (kAveragedCycles + static_cast<double>(cycles));
+}
+
 void SampledLaunch::measure_drift(Cycle now) {
   // Progress is seen in steps, so a lag is averaged over several windows.
   constexpr double kSmoothing = 0.1;
@@ -192,7 +207,10 @@ void SampledLaunch::measure_drift(Cycle now) {
     lags_[i] += kSmoothing * (lag.value_or(lags_[i]) - lags_[i]);
     if (std::abs(lags_[i]) > max_lag) ++apart;
   }
-  traffic_.share_apart = apart / static_cast<double>(leaders_.size());
+  // A congested port holds responses back, which lets distant reads merge and pulls SMs into step.
+  constexpr double kCongested = 0.75;
+  traffic_.share_apart =
+      port_demand_ < kCongested ? apart / static_cast<double>(leaders_.size()) : 0;
 }
 
 bool SampledLaunch::end_window(Cycle now, double mhz) {
@@ -204,6 +222,7 @@ bool SampledLaunch::end_window(Cycle now, double mhz) {
     work += leader.work_with_followers();
     cost += leader.cost();
   }
+  measure_port_demand(now - last_window_, mhz);
   measure_drift(now);
   observations_.elapsed_us += static_cast<double>(now - std::exchange(last_window_, now)) / mhz;
   std::vector<Milestone>& milestones = observations_.milestones;

@@ -52,6 +52,7 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   void assign_to_leader(Leader& leader, std::vector<Leader::Follower> clusters, Cycle arrival,
                         const timing::ClusterDispatcher::Assign& assign);
   void weigh_requests();
+  void measure_port_demand(Cycle cycles, double mhz);
   void measure_drift(Cycle now);
   void record_work(const Leader::Cluster& cluster);
 
@@ -65,6 +66,8 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   SharedTraffic traffic_;
   /// For each GPC, the requests made and served that no earlier weight has accounted for.
   std::vector<std::pair<double, double>> port_loads_;
+  double read_sectors_ = 0;  ///< Served in this window.
+  double port_demand_ = 0;   ///< The recent reads before merging, over what the GPCs' ports carry.
   std::vector<double> lags_;  ///< Of each leader behind the next, in cycles.
   std::vector<std::span<timing::MemoryRequest>> request_spans_;
   Cycle start_ = 0, last_window_ = 0;

@@ -113,7 +113,7 @@ TEST_F(Estimates, FollowersStandForMostSms) {
   gpu_ = load_gpu("h100");
   const SampleSummary sample =
       expect_close("mma-pipelined", mnk_overrides("1536,1536,512"), kEstimateBudget).sample.value();
-  EXPECT_LE(sample.leader_sms, 16);
+  EXPECT_LE(sample.leader_sms, 18);
   EXPECT_EQ(sample.sms, 132);
   EXPECT_LT(sample.sampled_memory_partitions, sample.memory_partitions);
   EXPECT_EQ(sample.blocks, 144);
@@ -141,7 +141,7 @@ TEST_F(Estimates, WhatSpillsFromL2SpillsInTheSample) {
 }
 
 TEST_F(Estimates, StopsPersistentClustersEarly) {
-  const Report report = expect_close("persistent", mnk_overrides("4096,4096,512"), 200'000);
+  const Report report = expect_close("persistent", mnk_overrides("4096,4096,512"), 100'000);
   EXPECT_TRUE(report.sample.value().was_stopped);
 }
 

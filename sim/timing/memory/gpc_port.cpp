@@ -66,6 +66,11 @@ void GpcPort::deliver() {
     const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];
     const int sectors = sector_count(l2_request.sectors);
     FineTime time = l2_request.time;
+    if (weight_) {
+      const FineTime ready = l2_request.merged ? time - backlog_ : time;
+      sent.request->access = static_cast<std::uint32_t>(
+          std::max(0.0, ready - static_cast<FineTime>(sent.request->time)));
+    }
     if (l2_request.kind != MemoryRequest::Kind::write && !l2_request.merged) {
       time = from_l2_.reserve(time, sectors * sector_time);
       waited += time - l2_request.time;

@@ -30,6 +30,7 @@ struct MemoryRequest {
   bool bulk = false;        ///< Whether the TMA unit sent the request.
   std::uint16_t block = 0;  ///< See Block::number.
   std::uint32_t pc = 0;
+  /// In a sample, the memory system replaces this by the cycles until the response left L2.
   std::uint32_t access = kNoAccess;
   SectorCache::Line* fill = nullptr;
 };
