@@ -235,8 +235,11 @@ bool Launcher::reuse(CurrentLaunch& current, const Timing& earlier) {
   if (may_differ && !same_contents) {
     if (!takes_same_paths(current, earlier)) return false;
   } else {
-    execute(current, allocations_for(current.launch, memory_),
-            [&](TraceSource& source) { run_untimed(source, earlier.task.slots); });
+    execute(current, allocations_for(current.launch, memory_), [&](TraceSource& source) {
+      const TimingOptions& timing = options_.run.timing;
+      run_untimed(source, earlier.task.slots, timing.max_warp_instructions,
+                  {options_.gpu.sm.count, timing.threads});
+    });
   }
   current.record.effort = Effort::executed;
   return true;

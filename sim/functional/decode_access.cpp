@@ -171,14 +171,16 @@ void run_matrix_access(const Step& step, Frame& frame) {
       kStores ? frame.checker->on_store(area, lanes, addresses, &step.in[kAddressRows])
               : frame.checker->on_load(area, lanes, addresses);
     }
-    for_each_lane(lanes, [&](int lane) {
-      std::byte* row = area.place(lane, addresses[lane]);
-      if constexpr (kStores) {
-        std::memcpy(row, &frame.row(step.in[kAddressRows + lane / 8])[lane % 8 * 4], kGranuleBytes);
-      } else {
-        std::memcpy(&frame.target(step.out[lane / 8])[lane % 8 * 4], row, kGranuleBytes);
+    for (int first = 0; first < kWarpSize && lanes >> first != 0; first += 8) {
+      const Row& source = frame.row(step.in[kAddressRows + first / 8]);
+      Row& target = frame.target(step.out[first / 8]);
+      for (int i = 0; i < 8; ++i) {
+        if ((lanes >> (first + i) & 1) == 0) continue;
+        std::byte* row = area.place(0, addresses[first + i]);
+        kStores ? std::memcpy(row, &source[4 * i], kGranuleBytes)
+                : std::memcpy(&target[4 * i], row, kGranuleBytes);
       }
-    });
+    }
   });
 }
 
@@ -235,6 +237,11 @@ void run_copy(const Step& step, Frame& frame) {
         frame.checker->on_copy_from_global(lane, area, area.place(lane, from[lane]),
                                            shared.place(lane, to[lane]), bytes);
       });
+      if (overlay == nullptr && bytes == kGranuleBytes) {
+        return for_each_lane(lanes, [&, target = shared](int lane) {
+          std::memcpy(target.place(0, to[lane]), area.place(0, from[lane]), kGranuleBytes);
+        });
+      }
       for_each_lane(lanes, [&](int lane) {
         for (int at = 0; at < bytes; at += piece) {
           std::byte* target = shared.place(lane, to[lane] + at);

@@ -60,9 +60,15 @@ void decode_by_rule(StepBuilder& b, const BitRule& rule) {
 
 void decode_lop3(StepBuilder& b) {
   const Slot result = b.destination(0, 1);
-  b.emit(LaneOp::look_up, {result},
-         {b.source(0, Type::u32), b.source(1, Type::u32), b.source(2, Type::u32),
-          b.constant(b.immediate(3))});
+  const U64 table = b.immediate(3);
+  // The usual functions of two inputs have operations of their own, which are much cheaper.
+  LaneOp operation = LaneOp::look_up;
+  if (table == (kTableA & kTableB)) operation = LaneOp::and32;
+  if (table == (kTableA | kTableB)) operation = LaneOp::or32;
+  if (table == (kTableA ^ kTableB)) operation = LaneOp::xor32;
+  b.emit(
+      operation, {result},
+      {b.source(0, Type::u32), b.source(1, Type::u32), b.source(2, Type::u32), b.constant(table)});
   if (!b.has_destination(1)) return;
   const Slot non_zero = b.scratch_predicate();
   b.emit(LaneOp::any_bit, {non_zero}, {result, result});

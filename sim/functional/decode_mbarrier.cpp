@@ -16,7 +16,6 @@ constexpr int kMbarrierBytes = 8;
 /// A lane's mbarrier operand in trace form. `a` and `b` are the instruction's sources, or the two
 /// words of a state.
 U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
-  if (waits_for_mbarrier(instruction.opcode)) return a >> 31;
   if (instruction.opcode == Opcode::mbarrier_arrive) return arrival_operand(a, b);
   // SASS computes the whole state word, in which too large a count corrupts other fields.
   const bool whole_state = type_words(instruction.type) == 2;
@@ -27,9 +26,41 @@ U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
   return count;
 }
 
+void require_own_mbarrier(const Frame& frame, int lane, U64 barrier) {
+  if (barrier >> kRankShift != static_cast<U64>(frame.block->rank))
+    throw LaneFault{lane, "can only arrive at the mbarrier of another block"};
+}
+
+/// Records a wait. The timing model decides when it ends, and reports a failure afterwards.
+void run_mbarrier_wait(const Step& step, Frame& frame) {
+  const Row& addresses = frame.row(step.in[0]);
+  const Row& phases = frame.row(step.in[1]);
+  LaneAddresses barriers{};
+  LaneAddresses parities{};
+  const auto locate = [&](int lane) {
+    const U32 barrier = locate_mbarrier(frame, lane, addresses[lane]);
+    require_own_mbarrier(frame, lane, barrier);
+    return barrier;
+  };
+  U32 differences = ~frame.enabled;
+  for (const U32 address : addresses) differences |= address ^ addresses[0];
+  if (differences == 0) {
+    barriers.fill(locate(0));
+    for (int lane = 0; lane < kWarpSize; ++lane) parities[lane] = phases[lane] >> 31;
+  } else {
+    for_each_bit(frame.enabled, [&](int lane) {
+      barriers[lane] = locate(lane);
+      parities[lane] = phases[lane] >> 31;
+    });
+  }
+  frame.addresses->push_back(barriers);
+  frame.addresses->push_back(parities);
+  if (frame.checker != nullptr) frame.checker->on_wait(barriers, parities);
+  frame.write_predicate(step.out[0], kAllLanes);
+}
+
 void run_mbarrier(const Step& step, Frame& frame) {
   const Instruction& instruction = *step.instruction;
-  const bool waits = waits_for_mbarrier(instruction.opcode);
   const Row& addresses = frame.row(step.in[0]);
   LaneAddresses barriers{};
   LaneAddresses operands{};
@@ -46,9 +77,7 @@ void run_mbarrier(const Step& step, Frame& frame) {
   });
   const bool is_local = instruction.opcode != Opcode::mbarrier_arrive;
   for_each_bit(acting_lanes(instruction, frame.enabled), [&](int lane) {
-    if (is_local && barriers[lane] >> kRankShift != static_cast<U64>(frame.block->rank))
-      throw LaneFault{lane, "can only arrive at the mbarrier of another block"};
-    if (waits) return;
+    if (is_local) require_own_mbarrier(frame, lane, barriers[lane]);
     const Signal signal = signal_of(instruction, barriers[lane], operands[lane]);
     const U64 before = apply_signal(frame, lane, signal);
     if (frame.checker != nullptr && instruction.copy_to.space != Space::none) {
@@ -60,8 +89,6 @@ void run_mbarrier(const Step& step, Frame& frame) {
   });
   frame.addresses->push_back(barriers);
   frame.addresses->push_back(operands);
-  if (waits && frame.checker != nullptr) frame.checker->on_wait(barriers, operands);
-  if (waits) return frame.write_predicate(step.out[0], kAllLanes);
   frame.write(step.out[0], low);
   frame.write(next_row(step.out[0]), high);
 }
@@ -148,8 +175,7 @@ void decode_mbarrier(StepBuilder& b) {
       instruction.copy_to.space != Space::none ? decode_counted_store(b) : b.constant(0);
   const Slot address = address_value(b, instruction.address);
   if (waits_for_mbarrier(instruction.opcode)) {
-    b.emit(run_mbarrier, {b.predicate_destination(0)},
-           {address, b.source(0, Type::u32), b.constant(0)});
+    b.emit(run_mbarrier_wait, {b.predicate_destination(0)}, {address, b.source(0, Type::u32)});
     return;
   }
   const bool whole_state =

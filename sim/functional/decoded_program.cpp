@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/base/error.hpp"
 #include "sim/functional/asynchronous.hpp"
 #include "sim/functional/decoders.hpp"
@@ -140,6 +142,19 @@ void run_decoder(StepBuilder& b, bool needed) {
   }
 }
 
+/// Whether a whole warp computes the same results in every lane, so that they need no broadcast.
+bool computes_uniformly(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::first_lane) return true;
+  const Decoder decoder = traits_of(instruction.opcode).decoder;
+  return (decoder == Decoder::arithmetic || decoder == Decoder::integer ||
+          decoder == Decoder::bits || decoder == Decoder::predicate) &&
+         std::ranges::all_of(instruction.sources, [](const Operand& source) {
+           using Kind = Operand::Kind;
+           return !source.present() || source.kind == Kind::immediate ||
+                  source.kind == Kind::constant || (source.uniform && source.kind != Kind::special);
+         });
+}
+
 void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram& decoded) {
   const Instruction& instruction = launch.program.instructions[pc];
   std::vector<Step>& steps = decoded.pool.steps;
@@ -149,15 +164,21 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   op.kind = kind_of(instruction.opcode, op.flags);
   if (instruction.guard.present()) op.guard = b.predicate(instruction.guard);
   op.first_step = steps.size();
+  op.first_straight_step = decoded.straight_steps.size();
+  decoded.straight_events.push_back({pc, kAllLanes, kAllLanes, op.flags});
   op.starts_chunk =
       launch.launch.cluster.count() > 1 && may_reach_other_block(instruction, launch.program.isa);
+  const auto keep_straight_steps = [&](U32 end) {
+    decoded.straight_steps.insert(decoded.straight_steps.end(), steps.begin() + op.first_step,
+                                  steps.begin() + end);
+  };
   decode_warp_rules(b);
   if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
   if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {
     run_decoder(b, needed);
     decoded.details[pc].operands = control_operands(b, launch.program.instructions.size());
     op.end_step = steps.size();
-    return;
+    return keep_straight_steps(op.end_step);
   }
 
   const bool at_once = needed && op.kind != Op::Kind::deferred;
@@ -166,10 +187,13 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   // An instruction is decoded even if it is not needed, so that the same programs are refused
   // either way.
   run_decoder(b, needed);
+  const U32 results_end = steps.size();
   b.broadcast_uniform_results();
   if (!needed) steps.resize(checks_end);
   op.end_step = at_once ? steps.size() : checks_end;
   decoded.details[pc].end_deferred_step = steps.size();
+  keep_straight_steps(computes_uniformly(instruction) ? std::min(results_end, op.end_step)
+                                                      : op.end_step);
 }
 
 void mark_reconvergence(const Program& program, DecodedProgram& decoded) {
@@ -186,8 +210,11 @@ void mark_reconvergence(const Program& program, DecodedProgram& decoded) {
 void mark_straight_runs(std::vector<Op>& ops) {
   for (std::size_t pc = ops.size() - 1; pc-- > 0;) {
     Op& op = ops[pc];
-    if (op.guard == kTrue && (op.kind == Op::Kind::plain || op.kind == Op::Kind::whole_warp))
-      op.straight = 1 + (ops[pc + 1].joins || ops[pc + 1].starts_chunk ? 0 : ops[pc + 1].straight);
+    if (op.guard != kTrue || (op.kind != Op::Kind::plain && op.kind != Op::Kind::whole_warp))
+      continue;
+    const Op& next = ops[pc + 1];
+    op.straight = 1 + (next.joins || next.starts_chunk ? 0 : next.straight);
+    op.unchecked = op.checked ? 0 : std::min(op.straight, 1 + next.unchecked);
   }
 }
 
@@ -220,12 +247,13 @@ DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& need
   decoded.joins_implicitly =
       program.isa == Isa::ptx || launch.gpu.sm.divergence == DivergenceModel::stack;
   if (decoded.joins_implicitly) mark_reconvergence(program, decoded);
-  mark_straight_runs(decoded.ops);
   if (checked) {
     decoded.checks = std::make_unique<CheckedProgram>(program);
     for (U32 pc = 0; pc < program.instructions.size(); ++pc)
       decoded.ops[pc].checked = decoded.checks->entries()[pc].always_checked;
   }
+  decoded.ops.back().first_straight_step = decoded.straight_steps.size();
+  mark_straight_runs(decoded.ops);
   return decoded;
 }
 

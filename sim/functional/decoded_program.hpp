@@ -30,7 +30,10 @@ struct Op {
   /// The length of the straight-line run that starts here: instructions that have no guard, only
   /// run their steps, and neither diverge nor reconverge.
   U32 straight = 0;
-  bool checked = false;  ///< As CheckedProgram::Entry::always_checked, if the checks are on.
+  /// How much of that run passes no instruction that is `checked`.
+  U32 unchecked = 0;
+  U32 first_straight_step = 0;  ///< Index into DecodedProgram::straight_steps.
+  bool checked = false;         ///< As CheckedProgram::Entry::always_checked, if the checks are on.
 };
 
 /// The fields that only control and deferred instructions need, kept apart from Op.
@@ -45,6 +48,10 @@ struct DecodedProgram {
   std::vector<Op> ops;  ///< One for each instruction, and one past the end.
   std::vector<OpDetail> details;
   StepPool pool;
+  /// The steps and the trace event of each instruction, for when all lanes execute it. Those of a
+  /// straight-line run are consecutive.
+  std::vector<Step> straight_steps;
+  std::vector<TraceEvent> straight_events;
   /// True if lanes reconverge at immediate post-dominators; false if at converge.wait (BSYNC).
   bool joins_implicitly = false;
   std::unique_ptr<CheckedProgram> checks;  ///< Null if the hazard checks are off.

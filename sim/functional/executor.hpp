@@ -35,10 +35,15 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
                                            Values values, LaunchEffects* effects = nullptr,
                                            RegionFiller fill = {});
 
-/// Runs a trace source to completion without timing, with up to `resident_blocks` blocks in
-/// round-robin order. Throws KernelFault on a deadlock, or if a warp issues more than
-/// `max_warp_instructions`.
+/// How run_untimed() shares out its blocks. Its results depend on `sms`, but not on `threads`.
+struct UntimedWorkers {
+  int sms = 1;  ///< At most the number of SMs of the source's GPU.
+  int threads = 1;
+};
+
+/// Runs a trace source to completion without timing, with up to `resident_blocks` blocks at a time.
+/// Throws KernelFault on a deadlock, or if a warp issues more than `max_warp_instructions`.
 void run_untimed(TraceSource& source, int resident_blocks,
-                 std::uint64_t max_warp_instructions = 5'000'000);
+                 std::uint64_t max_warp_instructions = 5'000'000, UntimedWorkers workers = {});
 
 }  // namespace hgemmsim

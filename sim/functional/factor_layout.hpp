@@ -50,7 +50,9 @@ class FactorLayout {
   std::pair<U32, U32> bounds() const {
     U32 first = kAddressMask;
     U32 last = 0;
-    for (U32 group = first_group_; group < first_group_ + groups_; ++group) {
+    // Offsets that rise with the group have their extremes in the first group and the last.
+    const U32 step = span_ == 0 || !transposed_ ? std::max(groups_, 2U) - 1 : 1;
+    for (U32 group = first_group_; group < first_group_ + groups_; group += step) {
       first = std::min(first, start_ + core_offset(group, 0));
       last = std::max(last, start_ + core_offset(group, 1) + (kCoreRows - 1) * row_pitch());
     }

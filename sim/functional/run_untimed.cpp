@@ -1,13 +1,18 @@
+// Blocks run in windows, as they do in the timing model. Within a window the SMs run in parallel
+// and see only their own global writes. The writes are then published, and the atomics whose
+// results are used take effect in a fixed order.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <list>
+#include <memory>
 #include <optional>
 #include <utility>
 
 #include "sim/base/error.hpp"
+#include "sim/base/platform/thread_team.hpp"
 #include "sim/base/text.hpp"
 #include "sim/functional/executor.hpp"
+#include "sim/functional/needed_values.hpp"
 #include "sim/functional/warp.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/sync/cluster_sync.hpp"
@@ -16,28 +21,46 @@
 namespace hgemmsim {
 namespace {
 
+/// The state of one SM, which one thread at a time advances.
+struct alignas(64) UntimedSm {
+  int index = 0;
+  TraceChunk chunk;
+  Cycle clock = 0;  ///< It counts instructions, so that time passes for a kernel that polls it.
+  /// Whether the running cluster has written or polled global memory. That ends its window, which
+  /// bounds the write log and lets the block that it may be waiting for make progress.
+  bool has_communicated = false;
+  std::vector<std::pair<BlockTrace*, int>> ordered;  ///< The warps that await an ordered atomic.
+};
+
+bool may_write_global(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  if (copies_in_bulk(opcode)) return instruction.copy_to.space == Space::global;
+  return opcode == Opcode::st && functional::may_touch(instruction.address, Space::global);
+}
+
 /// Runs the warps of one block round-robin, one trace chunk at a time.
 class UntimedBlock {
  public:
-  UntimedBlock(TraceSource& source, std::uint64_t index, ClusterSync& sync, std::uint64_t most)
-      : source_(&source),
+  UntimedBlock(TraceSource& source, UntimedSm& sm, std::uint64_t index, ClusterSync& sync,
+               std::uint64_t most)
+      : program_(&source.program()),
+        sm_(&sm),
         sync_(&sync),
         first_member_(sync.first_member(place_of_block(source.launch(), index).rank)),
         index_(index),
         max_warp_instructions_(most),
-        trace_(source.open_block(index, 0)),
+        trace_(source.open_block(index, sm.index)),
         warps_(source.launch().warps_per_block()),
         barriers_(source.launch().warps_per_block()) {}
 
   bool finished() const { return barriers_.live_warps() == 0; }
 
-  /// Runs one chunk of each ready warp, and returns whether any warp ran. `clock` counts
-  /// instructions, so that time passes for a kernel that polls the clock.
-  bool run_round(TraceChunk& chunk, Cycle& clock) {
+  /// Runs one chunk of each ready warp, and returns whether any warp ran.
+  bool run_round() {
     bool moved = false;
     for (std::size_t index = 0; index < warps_.size(); ++index) {
       if (warps_[index].finished || warps_[index].barrier || !end_wait(index)) continue;
-      advance(index, chunk, clock);
+      advance(index);
       moved = true;
     }
     return moved;
@@ -74,7 +97,7 @@ class UntimedBlock {
 
   void signal(int index, const TraceEvent& event, const LaneAddresses* entries,
               const BulkCopy*& copies) {
-    const Instruction& instruction = source_->program().instructions[event.pc];
+    const Instruction& instruction = program_->instructions[event.pc];
     const Opcode opcode = instruction.opcode;
     const int member = first_member_ + index;
     signals_.clear();
@@ -90,22 +113,25 @@ class UntimedBlock {
     for (const Signal& one : signals_) sync_->signal(one);
   }
 
-  void advance(int index, TraceChunk& chunk, Cycle& clock) {
+  void advance(int index) {
     WarpProgress& warp = warps_[index];
+    TraceChunk& chunk = sm_->chunk;
     trace_->next(index, chunk);
-    clock += chunk.events.size();
+    sm_->clock += chunk.events.size();
     const LaneAddresses* entries = chunk.addresses.data();
     const BulkCopy* copies = chunk.copies.data();
     for (const TraceEvent& event : chunk.events) {
       warp.pc = event.pc;
+      if (event.flags == 0) continue;
+      const Instruction& instruction = program_->instructions[event.pc];
       if ((event.flags & TraceEvent::signals) != 0) signal(index, event, entries, copies);
       if ((event.flags & TraceEvent::has_addresses) != 0)
-        entries += address_entries(source_->program().instructions[event.pc].opcode);
+        entries += address_entries(instruction.opcode);
       if ((event.flags & TraceEvent::arrives) != 0) arrive(index, event);
-      if ((event.flags & TraceEvent::ordered) != 0) source_->publish();
-      if ((event.flags & (TraceEvent::timed | TraceEvent::ordered)) != 0) {
-        trace_->resolve(index, clock);
-      }
+      if ((event.flags & TraceEvent::timed) != 0) trace_->resolve(index, sm_->clock);
+      if ((event.flags & TraceEvent::ordered) != 0) sm_->ordered.emplace_back(trace_.get(), index);
+      sm_->has_communicated |= (event.flags & (TraceEvent::timed | TraceEvent::ordered)) != 0 ||
+                               may_write_global(instruction);
     }
     warp.instructions += chunk.events.size();
     if (warp.instructions > max_warp_instructions_) {
@@ -121,7 +147,7 @@ class UntimedBlock {
 
   void arrive(int index, const TraceEvent& event) {
     const BarrierArrival arrival = BarrierArrival::unpack(event.value);
-    if (source_->program().instructions[event.pc].opcode == Opcode::bar_arrive) {
+    if (program_->instructions[event.pc].opcode == Opcode::bar_arrive) {
       barriers_.arrive(arrival);
     } else {
       barriers_.arrive_and_wait(arrival, index);
@@ -138,10 +164,11 @@ class UntimedBlock {
 
   std::string describe(int warp) const {
     return fmt::format("warp {} of block {}, at instruction {} ({}),", warp, index_,
-                       warps_[warp].pc, source_->program().instructions[warps_[warp].pc].original);
+                       warps_[warp].pc, program_->instructions[warps_[warp].pc].original);
   }
 
-  TraceSource* source_;
+  const Program* program_;
+  UntimedSm* sm_;
   ClusterSync* sync_;
   int first_member_;
   std::vector<Signal> signals_;
@@ -154,47 +181,83 @@ class UntimedBlock {
 /// Runs the blocks of one cluster round-robin, and detects a deadlock among them.
 class UntimedCluster {
  public:
-  UntimedCluster(TraceSource& source, std::uint64_t index, std::uint64_t max_warp_instructions)
-      : source_(source), sync_(source.program(), source.launch()) {
+  UntimedCluster(TraceSource& source, UntimedSm& sm, std::uint64_t index,
+                 std::uint64_t max_warp_instructions)
+      : program_(source.program()), sm_(sm), sync_(source.program(), source.launch()) {
     for (int rank = 0; std::cmp_less(rank, source.launch().cluster.count()); ++rank)
-      blocks_.emplace_back(source, block_at_place(source.launch(), {index, rank}), sync_,
+      blocks_.emplace_back(source, sm, block_at_place(source.launch(), {index, rank}), sync_,
                            max_warp_instructions);
   }
 
   bool finished() const { return std::ranges::all_of(blocks_, &UntimedBlock::finished); }
 
-  void run_round(TraceChunk& chunk, Cycle& clock) {
+  void run_window() {
+    // A long window keeps the cluster's registers and shared memory in the host's cache.
+    constexpr int kMaxRounds = 64;
+    sm_.has_communicated = false;
+    for (int round = 0; round < kMaxRounds && !sm_.has_communicated && !finished(); ++round)
+      run_round();
+  }
+
+ private:
+  void run_round() {
     bool moved = false;
-    for (UntimedBlock& block : blocks_) {
-      moved |= block.run_round(chunk, clock);
-      source_.publish();
-    }
+    for (UntimedBlock& block : blocks_) moved |= block.run_round();
     if (moved) return;
-    std::string message = source_.program().name + " hangs:";
+    std::string message = program_.name + " hangs:";
     for (const UntimedBlock& block : blocks_) message += block.describe_waits();
     throw KernelHang(message);
   }
 
- private:
-  TraceSource& source_;
+  const Program& program_;
+  UntimedSm& sm_;
   ClusterSync sync_;
   std::vector<UntimedBlock> blocks_;
 };
 
+/// Room for one resident cluster.
+struct ClusterSlot {
+  std::optional<std::uint64_t> index;       ///< Empty if the slot is free.
+  std::unique_ptr<UntimedCluster> cluster;  ///< Made in the cluster's first window.
+
+  void run_window(TraceSource& source, UntimedSm& sm, std::uint64_t max_warp_instructions) {
+    if (!index) return;
+    if (cluster == nullptr)
+      cluster = std::make_unique<UntimedCluster>(source, sm, *index, max_warp_instructions);
+    cluster->run_window();
+    if (cluster->finished()) *this = {};
+  }
+};
+
 }  // namespace
 
-void run_untimed(TraceSource& source, int resident_blocks, std::uint64_t max_warp_instructions) {
+void run_untimed(TraceSource& source, int resident_blocks, std::uint64_t max_warp_instructions,
+                 UntimedWorkers workers) {
   const std::uint64_t clusters = cluster_grid(source.launch()).count();
-  const auto slots =
+  const auto room =
       divide_up<std::uint64_t>(std::max(resident_blocks, 1), source.launch().cluster.count());
-  std::list<UntimedCluster> resident;
-  TraceChunk chunk;
-  Cycle clock = 0;
-  for (std::uint64_t next = 0; next < clusters || !resident.empty();) {
-    while (next < clusters && resident.size() < slots)
-      resident.emplace_back(source, next++, max_warp_instructions);
-    for (UntimedCluster& cluster : resident) cluster.run_round(chunk, clock);
-    resident.remove_if([](const UntimedCluster& cluster) { return cluster.finished(); });
+  const int sm_count = static_cast<int>(
+      std::min<std::uint64_t>({room, clusters, static_cast<std::uint64_t>(workers.sms)}));
+  std::vector<UntimedSm> sms(sm_count);
+  for (int sm = 0; sm < sm_count; ++sm) sms[sm].index = sm;
+  std::vector<ClusterSlot> slots(std::min(room, clusters));
+  ThreadTeam team(std::max(std::min(workers.threads, sm_count), 1));
+  const ThreadTeam::Task run_sm = [&](int sm, int /*member*/) {
+    for (std::size_t slot = sm; slot < slots.size(); slot += sm_count)
+      slots[slot].run_window(source, sms[sm], max_warp_instructions);
+  };
+  for (std::uint64_t next = 0;;) {
+    for (ClusterSlot& slot : slots) {
+      if (!slot.index && next < clusters) slot.index = next++;
+    }
+    if (std::ranges::none_of(slots, [](const ClusterSlot& slot) { return slot.index.has_value(); }))
+      return;
+    team.run(sm_count, run_sm);
+    source.publish();
+    for (UntimedSm& sm : sms) {
+      for (const auto& [trace, warp] : sm.ordered) trace->resolve(warp, sm.clock);
+      sm.ordered.clear();
+    }
   }
 }
 

@@ -63,6 +63,11 @@ U64 special_value(SpecialRegister name, const Frame& frame, U32 lane, const Dim3
   }
 }
 
+bool differs_by_lane(SpecialRegister name) {
+  using enum SpecialRegister;
+  return name <= tid_z || name == laneid || (name >= lanemask_eq && name <= lanemask_ge);
+}
+
 void advance(Dim3& thread, const Dim3& block) {
   if (++thread.x < block.x) return;
   thread.x = 0;
@@ -74,14 +79,19 @@ void advance(Dim3& thread, const Dim3& block) {
 }  // namespace
 
 void read_special_register(const Step& step, Frame& frame) {
-  const Dim3& block = frame.block->launch->launch.block;
-  Dim3 thread = block.at(frame.warp * kWarpSize);
+  const auto name = static_cast<SpecialRegister>(step.in[0]);
   Row low;
   Row high;
-  for (int lane = 0; lane < kWarpSize; ++lane, advance(thread, block)) {
-    const U64 value = special_value(static_cast<SpecialRegister>(step.in[0]), frame, lane, thread);
-    low[lane] = value;
-    high[lane] = value >> 32;
+  if (differs_by_lane(name)) {
+    const Dim3& block = frame.block->launch->launch.block;
+    Dim3 thread = block.at(frame.warp * kWarpSize);
+    for (int lane = 0; lane < kWarpSize; ++lane, advance(thread, block))
+      low[lane] = special_value(name, frame, lane, thread);
+    high.fill(0);
+  } else {
+    const U64 value = special_value(name, frame, 0, {});
+    low.fill(value);
+    high.fill(value >> 32);
   }
   frame.write(step.out[0], low);
   frame.write(next_row(step.out[0]), high);

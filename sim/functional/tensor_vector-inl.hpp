@@ -18,28 +18,92 @@ namespace hgemmsim::functional::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The exponent given to a zero, so low that it never is the largest.
-constexpr S32 kZeroExponent = -1000;
+using Floats = hn::CappedTag<float, 16>;
+using Integers = hn::CappedTag<S32, 16>;
+
+/// Scaled products are known to fit, so x86 can do without Highway's saturation.
+inline hn::Vec<Integers> truncate(hn::Vec<Floats> value) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_cvttps_epi32(value.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_cvttps_epi32(value.raw)};
+#else
+  return hn::ConvertTo(Integers{}, value);
+#endif
+}
 
 inline float power_of_two(S32 exponent) { return float_of((exponent + 127) << 23); }
 
-/// Finite halves, unpacked from words that each hold elements k and k + 1. The first index is k %
-/// 2.
-template <int kWords>
+// The exponent of a factor is held in a byte, with a bias, and is 0 for a zero. The sum of two is
+// then the exponent of their product, and lies below all real ones if either factor is zero.
+constexpr S32 kExponentBias = 79;
+
+using Shorts = hn::CappedTag<std::int16_t, 32>;
+
+inline hn::Vec<Shorts> biased_exponents(const std::int16_t* halves) {
+  static_assert(kExponentBias == 15 + (1 << 6));
+  const auto magnitude = hn::And(hn::LoadU(Shorts{}, halves), hn::Set(Shorts{}, 0x7fff));
+  const auto non_zero = hn::Min(magnitude, hn::Set(Shorts{}, 1));
+  return hn::Or(hn::Max(hn::ShiftRight<10>(magnitude), non_zero), hn::ShiftLeft<6>(non_zero));
+}
+
+/// The larger of each pair of bytes.
+inline hn::Vec<Integers> max_bytes(hn::Vec<Integers> a, hn::Vec<Integers> b) {
+#if HWY_TARGET == HWY_SCALAR
+  U32 larger = 0;
+  for (U32 byte = 0xff; byte != 0; byte <<= 8)
+    larger |= std::max(hn::GetLane(a) & byte, hn::GetLane(b) & byte);
+  return hn::Set(Integers{}, larger);
+#else
+  const hn::Repartition<std::uint8_t, Integers> bytes;
+  return hn::BitCast(Integers{}, hn::Max(hn::BitCast(bytes, a), hn::BitCast(bytes, b)));
+#endif
+}
+
+/// The largest product exponent among the four sums of biased exponents in each word.
+inline hn::Vec<Integers> largest_exponent(hn::Vec<Integers> sums) {
+  sums = max_bytes(sums, hn::ShiftRight<16>(sums));
+  sums = max_bytes(sums, hn::ShiftRight<8>(sums));
+  return hn::Sub(hn::And(sums, hn::Set(Integers{}, 0xff)), hn::Set(Integers{}, 2 * kExponentBias));
+}
+
+/// The product of two factors, aligned by `scale` and truncated.
+inline hn::Vec<Integers> aligned_product(hn::Vec<Floats> a, hn::Vec<Floats> b,
+                                         hn::Vec<Floats> scale) {
+  return truncate(hn::Mul(hn::Mul(a, b), scale));
+}
+
+/// Finite halves, unpacked from words that each hold elements k and k + 1.
+template <int kWords, bool kPairsWords = true>
 struct Factors {
-  alignas(64) std::array<std::array<float, kWords>, 2> value;
-  alignas(64) std::array<std::array<S32, kWords>, 2> exponent;
+  static constexpr int kExponentWords = kPairsWords ? kWords / 2 : kWords;
+
+  alignas(64) std::array<std::array<float, kWords>, 2> value;  ///< The first index is k % 2.
+  /// Bytes 0 and 2 of word i are the biased exponents of input word i. If kPairsWords, bytes 1
+  /// and 3 are those of input word i + kExponentWords.
+  alignas(64) std::array<S32, kExponentWords> exponents;
 
   explicit Factors(const U32* HWY_RESTRICT words) {
-    for (int half = 0; half < 2; ++half) {
-      for (int i = 0; i < kWords; ++i) {
-        const U32 bits = words[i] << (16 - 16 * half);
-        const U32 field = bits >> 26 & 31;
-        const S32 significand = (bits >> 16 & 0x3ff) | std::min(field, 1U) << 10;
-        const S32 scale = static_cast<S32>(std::max(field, 1U)) - 15;
-        value[half][i] =
-            significand * float_of(bits_of(power_of_two(scale - 10)) | (bits & kSignBit));
-        exponent[half][i] = significand == 0 ? kZeroExponent : scale;
+    // Highway's loads and stores may alias any type.
+    const auto* const halves = reinterpret_cast<const std::int16_t*>(words);
+    for (std::size_t i = 0; i < 2 * kExponentWords; i += hn::Lanes(Shorts{})) {
+      auto pairs = biased_exponents(halves + i);
+      if constexpr (kPairsWords)
+        pairs = hn::Or(pairs, hn::ShiftLeft<8>(biased_exponents(halves + i + kWords)));
+      hn::Store(pairs, Shorts{}, reinterpret_cast<std::int16_t*>(exponents.data()) + i);
+    }
+    alignas(64) std::array<std::array<std::uint16_t, kWords>, 2> apart;
+    for (int i = 0; i < kWords; ++i) {
+      apart[0][i] = words[i];
+      apart[1][i] = words[i] >> 16;
+    }
+    const Floats floats;
+    const hn::Rebind<std::uint16_t, Floats> bits;
+    const hn::Rebind<hwy::float16_t, Floats> narrow;
+    for (int parity = 0; parity < 2; ++parity) {
+      for (std::size_t i = 0; i < kWords; i += hn::Lanes(floats)) {
+        const auto some = hn::BitCast(narrow, hn::Load(bits, &apart[parity][i]));
+        hn::Store(hn::PromoteTo(floats, some), floats, &value[parity][i]);
       }
     }
   }
@@ -69,6 +133,46 @@ struct Sums {
 
   /// Adds c to the products, and leaves the rounded sum in c.
   void finish(const TensorArithmetic& arithmetic) {
+    if (!kF32 || !try_finish_ordinary()) finish_any(arithmetic);
+  }
+
+ private:
+  static constexpr S32 kMinExponent = -64;
+
+  /// Finishes sums in f32. Returns false, having done nothing, if any exponent is extreme, as with
+  /// an infinity or a NaN, or if a sum may need 33 bits.
+  bool try_finish_ordinary() {
+    const Floats floats;
+    const Integers tag;
+    auto lowest = hn::Zero(tag);
+    auto highest = hn::Zero(tag);
+    auto widest = hn::Zero(tag);
+    for (std::size_t i = 0; i < kCount; i += hn::Lanes(tag)) {
+      lowest = hn::Min(lowest, hn::Load(tag, &exponent[i]));
+      highest = hn::Max(highest, hn::Load(tag, &exponent[i]));
+      widest = hn::Max(widest, hn::Abs(hn::Load(tag, &products[i])));
+    }
+    // An aligned addend is below 2^26.
+    if (!hn::AllTrue(tag, hn::And(hn::And(hn::Gt(lowest, hn::Set(tag, kMinExponent)),
+                                          hn::Lt(highest, hn::Set(tag, 127))),
+                                  hn::Lt(widest, hn::Set(tag, 31 << 26)))))
+      return false;
+    const hn::RebindToUnsigned<Integers> words;
+    for (std::size_t i = 0; i < kCount; i += hn::Lanes(tag)) {
+      const auto up = hn::Load(floats, &scale[i]);
+      const auto addend = hn::BitCast(floats, hn::Load(words, &c[i]));
+      const auto sum = hn::Add(hn::Load(tag, &products[i]), truncate(hn::Mul(addend, up)));
+      const auto magnitude = hn::Abs(sum);
+      const auto cut = hn::ConvertTo(floats, hn::AndNot(hn::ShiftRight<24>(magnitude), magnitude));
+      // The bits of a power of two and of its reciprocal add up to twice those of 1.
+      const auto down = hn::Or(hn::Sub(hn::Set(tag, 254 << 23), hn::BitCast(tag, up)),
+                               hn::And(sum, hn::Set(tag, INT32_MIN)));
+      hn::Store(hn::BitCast(words, hn::Mul(cut, hn::BitCast(floats, down))), words, &c[i]);
+    }
+    return true;
+  }
+
+  void finish_any(const TensorArithmetic& arithmetic) {
     const S32 fraction_bits = arithmetic.fraction_bits;
     for (int i = 0; i < kCount; ++i) {
       const float addend = kF32 ? float_of(c[i]) : half_to_float(c[i]);
@@ -82,19 +186,19 @@ struct Sums {
     }
   }
 
- private:
-  static constexpr S32 kMinExponent = -64;
-
   /// (a + b) * 2^unit, where the sum may need 33 bits: truncated for f32, rounded to odd for f16.
   static float to_float(S32 a, S32 b, S32 unit) {
-    const U32 negative = ((a >> 1) + (b >> 1) + (a & b & 1)) >> 31;
-    const U32 magnitude = ((static_cast<U32>(a) + b) ^ negative) - negative;
+    const U32 wrapped = static_cast<U32>(a) + b;
+    const U32 negative = static_cast<S32>((a & b) | ((a | b) & wrapped)) >> 31;
+    const U32 magnitude = (wrapped ^ negative) - negative;
+    const float scale = float_of(bits_of(power_of_two(unit)) | (negative & kSignBit));
+    // With the bit after the leading 24 cleared, rounding to nearest truncates.
+    if constexpr (kF32) return static_cast<float>(magnitude & ~(magnitude >> 24)) * scale;
     const S32 above_24_bits = bits_of(static_cast<float>(static_cast<S32>(magnitude >> 24))) >> 23;
     const S32 dropped = std::max(above_24_bits - 126, 0);
     const U32 kept = magnitude >> dropped;
-    const S32 rounded = kF32 || kept << dropped == magnitude ? kept : kept | 1;
-    const float value = rounded * power_of_two(dropped) * power_of_two(unit);
-    return float_of(bits_of(value) | (negative & kSignBit));
+    const S32 rounded = kept << dropped == magnitude ? kept : kept | 1;
+    return rounded * power_of_two(dropped) * scale;
   }
 };
 
@@ -116,12 +220,15 @@ class Tile {
     TileSums sums;
     load(operands, sums);
     const int block = std::min(arithmetic.products_per_sum, kDepth);
-    for (int first = 0; first < kDepth; first += block) {
-      const int end = std::min(first + block, kDepth);
-      find_exponents(a, b, first, end, sums);
-      sums.align(arithmetic);
-      add_products(a, b, first, end, sums);
-      sums.finish(arithmetic);
+    // The usual lengths of a sum, as constants, unroll.
+    if (block == kDepth) {
+      accumulate<kDepth>(a, b, 0, kDepth, arithmetic, sums);
+    } else {
+      for (int first = 0; first < kDepth; first += block) {
+        const int end = std::min(first + block, kDepth);
+        block == kDepth / 2 ? accumulate<kDepth / 2>(a, b, first, end, arithmetic, sums)
+                            : accumulate<0>(a, b, first, end, arithmetic, sums);
+      }
     }
     store(sums, d);
   }
@@ -129,11 +236,9 @@ class Tile {
  private:
   static constexpr int kRows = 16;
   static constexpr int kColumns = 8;
-  using A = Factors<kRows * kDepth / 2>;
-  using B = Factors<kColumns * kDepth / 2>;
+  using A = Factors<kRows * kDepth / 2, kDepth == 16>;
+  using B = Factors<kColumns * kDepth / 2, kDepth == 16>;
   using TileSums = Sums<kRows * kColumns, kF32>;
-  using Floats = hn::CappedTag<float, kRows>;
-  using Integers = hn::CappedTag<S32, kRows>;
   using Words = hn::CappedTag<U32, 8>;
 
   static U32 a_index(U32 row, U32 k) { return k / 2 * kRows + row; }
@@ -179,50 +284,54 @@ class Tile {
     }
   }
 
+  /// Adds the products from `first` until `end`, of which there are kLength unless that is 0.
+  template <int kLength>
+  static void accumulate(const A& a, const B& b, int first, int end,
+                         const TensorArithmetic& arithmetic, TileSums& sums) {
+    find_exponents(a, b, first, end, sums);
+    sums.align(arithmetic);
+    add_products<kLength>(a, b, first, end, sums);
+    sums.finish(arithmetic);
+  }
+
   static void find_exponents(const A& a, const B& b, int first, int end, TileSums& sums) {
+    // Word j of a row or a column has the exponents of k = 2j, 2j + 8, 2j + 1 and 2j + 9.
+    const U32 summed = (1U << end) - (1U << first);
     const Integers tag;
-    for (int row = 0; row < kRows; row += hn::Lanes(tag)) {
-      std::array<hn::Vec<Integers>, kColumns> largest;
-      for (auto& column : largest) column = hn::Set(tag, kZeroExponent);
-      for (int k = first; k < end; ++k) {
-        const auto of_a = hn::Load(tag, &a.exponent[k & 1][a_index(row, k)]);
-        const S32* of_b = &b.exponent[k & 1][b_index(k)];
-        for (int n = 0; n < kColumns; ++n) {
-          largest[n] = hn::Max(largest[n], hn::Add(of_a, hn::Set(tag, of_b[4 * n])));
-        }
+    for (std::size_t row = 0; row < kRows; row += hn::Lanes(tag)) {
+      const auto of_a = [&](int j) {
+        const U32 ks = summed >> 2 * j;
+        const U32 mask = ((ks & 0x101) | (ks & 0x202) << 15) * 0xff;
+        return hn::And(hn::Load(tag, &a.exponents[j * kRows + row]), hn::Set(tag, mask));
+      };
+      const std::array<hn::Vec<Integers>, 4> rows = {of_a(0), of_a(1), of_a(2), of_a(3)};
+      for (int n = 0; n < kColumns; ++n) {
+        const auto sum = [&](int j) {
+          return hn::Add(rows[j], hn::Set(tag, b.exponents[4 * n + j]));
+        };
+        const auto largest = max_bytes(max_bytes(sum(0), sum(1)), max_bytes(sum(2), sum(3)));
+        hn::Store(largest_exponent(largest), tag, &sums.exponent[n * kRows + row]);
       }
-      for (int n = 0; n < kColumns; ++n)
-        hn::Store(largest[n], tag, &sums.exponent[n * kRows + row]);
     }
   }
 
-  /// The products are known to fit, so x86 can do without Highway's saturation.
-  static hn::Vec<Integers> truncate(hn::Vec<Floats> value) {
-#if HWY_TARGET == HWY_AVX3
-    return {_mm512_cvttps_epi32(value.raw)};
-#elif HWY_TARGET == HWY_AVX2
-    return {_mm256_cvttps_epi32(value.raw)};
-#else
-    return hn::ConvertTo(Integers{}, value);
-#endif
-  }
-
+  template <int kLength>
   static void add_products(const A& a, const B& b, int first, int end, TileSums& sums) {
     const Floats tag;
-    for (int row = 0; row < kRows; row += hn::Lanes(tag)) {
-      std::array<hn::Vec<Integers>, kColumns> total;
-      for (auto& column : total) column = hn::Zero(Integers{});
-      for (int k = first; k < end; ++k) {
-        const auto of_a = hn::Load(tag, &a.value[k & 1][a_index(row, k)]);
-        const float* of_b = &b.value[k & 1][b_index(k)];
-        for (int n = 0; n < kColumns; ++n) {
-          const auto product = hn::Mul(of_a, hn::Set(tag, of_b[4 * n]));
-          const auto scale = hn::Load(tag, &sums.scale[n * kRows + row]);
-          total[n] = hn::Add(total[n], truncate(hn::Mul(product, scale)));
-        }
-      }
+    // A constant length is a multiple of 4, so its indices are offsets from those of `first`.
+    const int origin = kLength == 0 ? 0 : first;
+    for (std::size_t row = 0; row < kRows; row += hn::Lanes(tag)) {
       for (int n = 0; n < kColumns; ++n) {
-        hn::Store(total[n], Integers{}, &sums.products[n * kRows + row]);
+        const auto scale = hn::Load(tag, &sums.scale[n * kRows + row]);
+        const std::size_t in_a = a_index(row, origin);
+        const std::size_t in_b = b_index(origin) + 4 * n;
+        auto total = hn::Zero(Integers{});
+        for (int k = first - origin; k < (kLength == 0 ? end : kLength); ++k) {
+          total = hn::Add(total,
+                          aligned_product(hn::Load(tag, &a.value[k & 1][in_a + a_index(0, k)]),
+                                          hn::Set(tag, b.value[k & 1][in_b + b_index(k)]), scale));
+        }
+        hn::Store(total, Integers{}, &sums.products[n * kRows + row]);
       }
     }
   }
@@ -237,9 +346,10 @@ class OctetStep {
     const MatrixShape& shape = operands.shape;
     const Lines rows = by_lines(operands.a[0], operands.a[1], shape.a_column_major);
     const Lines columns = by_lines(operands.b[0], operands.b[1], shape.b_row_major);
+    // A lane's values of one step all lie in one row.
+    const Pairs a(spread(rows, kRowOwner[shape.step * kValues]).data());
     for (int v = 0; v < kValues; ++v) {
       const int value = shape.step * kValues + v;
-      const Pairs a(spread(rows, kRowOwner[value]).data());
       const Pairs b(spread(columns, kColumnOwner[value]).data());
       Sums<kWarpSize, kF32> sums;
       const Row& c = *operands.c[kF32 ? v : v / 2];
@@ -304,20 +414,23 @@ class OctetStep {
 
   static void accumulate(const Pairs& a, const Pairs& b, const TensorArithmetic& arithmetic,
                          Sums<kWarpSize, kF32>& sums) {
-    sums.exponent.fill(kZeroExponent);
-    sums.products.fill(0);
-    for (int k = 0; k < 4; ++k) {
-      for (int i = 0, at = k / 2 * kWarpSize; i < kWarpSize; ++i, ++at) {
-        sums.exponent[i] =
-            std::max(sums.exponent[i], a.exponent[k % 2][at] + b.exponent[k % 2][at]);
-      }
+    const Floats tag;
+    const Integers integers;
+    for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(tag)) {
+      const auto both =
+          hn::Add(hn::Load(integers, &a.exponents[i]), hn::Load(integers, &b.exponents[i]));
+      hn::Store(largest_exponent(both), integers, &sums.exponent[i]);
     }
     sums.align(arithmetic);
-    for (int k = 0; k < 4; ++k) {
-      for (int i = 0, at = k / 2 * kWarpSize; i < kWarpSize; ++i, ++at) {
-        sums.products[i] +=
-            static_cast<S32>(a.value[k % 2][at] * b.value[k % 2][at] * sums.scale[i]);
+    for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(tag)) {
+      auto total = hn::Zero(integers);
+      for (int k = 0; k < 4; ++k) {
+        const std::size_t at = k / 2 * kWarpSize + i;
+        total = hn::Add(total, aligned_product(hn::Load(tag, &a.value[k % 2][at]),
+                                               hn::Load(tag, &b.value[k % 2][at]),
+                                               hn::Load(tag, &sums.scale[i])));
       }
+      hn::Store(total, integers, &sums.products[i]);
     }
     sums.finish(arithmetic);
   }

@@ -93,14 +93,34 @@ inline void Warp::execute(const Op& op, LaneMask enabled, U32 first, U32 end) {
   }
 }
 
+inline void Warp::run_unchecked(TraceChunk& chunk, U32 first, U32 end) {
+  const TraceEvent* events = code_->straight_events.data();
+  chunk.events.insert(chunk.events.end(), events + first, events + end);
+  const Step* step = code_->straight_steps.data() + code_->ops[first].first_straight_step;
+  const Step* const last = code_->straight_steps.data() + code_->ops[end].first_straight_step;
+  try {
+    for (; step != last; ++step) step->run(*step, frame_);
+  } catch (const LaneFault&) {
+    pc_ = step->instruction - frame_.block->launch->program.instructions.data();
+    throw;
+  }
+  pc_ = end - 1;
+}
+
 inline void Warp::run_straight(TraceChunk& chunk, U32 length) {
-  const U32 first = std::exchange(path_.pc, path_.pc + length);
-  const Op* op = &code_->ops[first];
+  U32 pc = std::exchange(path_.pc, path_.pc + length);
+  const U32 end = path_.pc;
   frame_.enabled = kAllLanes;
-  for (U32 pc = first; pc != first + length; ++pc, ++op) {
-    chunk.events.push_back({pc, kAllLanes, kAllLanes, op->flags});
-    pc_ = pc;
-    execute(*op, kAllLanes, op->first_step, op->end_step);
+  while (pc != end) {
+    const Op& op = code_->ops[pc];
+    if (op.unchecked > 0 && !checker_.is_watching() && chunk.detail == nullptr) {
+      const U32 first = std::exchange(pc, std::min(pc + op.unchecked, end));
+      run_unchecked(chunk, first, pc);
+    } else {
+      chunk.events.push_back(code_->straight_events[pc]);
+      pc_ = pc++;
+      execute(op, kAllLanes, op.first_step, op.end_step);
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include <numeric>
+#include <set>
 
 #include "sim/base/error.hpp"
 #include "tests/functional/machine.hpp"
@@ -54,6 +55,35 @@ TEST(GlobalMemory, ABlockThatWaitsOnAnotherBlocksFlagFinishes) {
     atom.global.max.u32 {}, [r102.b64 + 12], r2)");
   m.launch.grid = {2};
   EXPECT_THAT(std::span(m.run()).first(4), ElementsAre(7, 7 * 64, 64, 63));
+}
+
+TEST(UntimedRun, OrdersFlagsAndAtomicsBetweenSmsAlikeOnAnyNumberOfThreads) {
+  // Each block takes a ticket. It then waits for the block after it, and passes on one more than
+  // that block did.
+  const auto run_on = [](int threads) {
+    Machine m(R"(
+      mov.u32 r0, %ctaid.x
+      mad.wide.u32 r2.b64, r0, 8, r102.b64
+      atom.global.add.u32 r4, [r102.b64], 1
+      st.global.u32 [r2.b64 + 12], {r4}
+      poll: ld.global.strong.u32 r1, [r2.b64 + 16]
+      setp.eq.u32 p0, r1, 0
+      @p0 bra poll
+      add.u32 r1, r1, 1
+      st.global.strong.u32 [r2.b64 + 8], {r1})");
+    m.launch.block = {1};
+    m.launch.grid = {12};
+    m.data[26] = 100;
+    run_untimed(*m.source(), 12, 1000, {.sms = 5, .threads = threads});
+    return m.data;
+  };
+  const std::vector<std::uint32_t> alone = run_on(1);
+  EXPECT_EQ(alone[0], 12U);
+  EXPECT_EQ(alone[2], 112U);
+  std::set<std::uint32_t> tickets;
+  for (int block = 0; block < 12; ++block) tickets.insert(alone[2 * block + 3]);
+  EXPECT_EQ(tickets.size(), 12U);
+  EXPECT_EQ(run_on(3), alone);
 }
 
 TEST(Memory, AGenericAccessFindsEachLanesSpace) {

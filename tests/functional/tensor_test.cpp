@@ -81,17 +81,19 @@ TEST(TensorArithmetic, MatchesTheH100) {
   });
 }
 
-/// Finite factors of several kinds: any, tiny, and all of the greatest size, whose sum needs 33
-/// bits.
+/// Finite factors of several kinds: any, tiny, all of the greatest size (whose sum needs 33 bits),
+/// zeros, and those of a typical GEMM.
 Fragments random_fragments(std::mt19937& random, int kind) {
   Fragments fragments;
   for (int i = 0; i < 4; ++i) {
     for (int lane = 0; lane < kWarpSize; ++lane) {
       for (Row* factor : {&fragments.a[i], &fragments.b[i]}) {
         const std::uint32_t bits = random();
-        (*factor)[lane] = std::array{bits & 0xbfffbfff, bits & 0x84038403, 0x3fff3fffU, 0U}[kind];
+        (*factor)[lane] = std::array{bits & 0xbfffbfff, bits & 0x84038403, 0x3fff3fffU, 0U,
+                                     (bits & 0x8fff8fff) + 0x2c002c00}[kind];
       }
       fragments.c[i][lane] = kind == 2 ? 0x3fff3fff : random() & (lane % 2 == 0 ? ~0U : 0xb7ff87ff);
+      if (kind == 4) fragments.c[i][lane] = (random() & 0x87ffbfff) + 0x3c000000;
     }
   }
   return fragments;
@@ -102,11 +104,11 @@ TEST(TensorArithmetic, TheVectorFormEqualsTheScalarFormOnWholeFragments) {
   for (std::uint8_t i = 0; i < 4; ++i) shapes.push_back({8, 8, 4, 2, 2, i, i % 2 == 0, i / 2 == 0});
   for_each_host_target([&] {
     std::mt19937 random(3);
-    for (int round = 0; round < 24; ++round) {
-      const Fragments fragments = random_fragments(random, round % 4);
-      const auto arithmetic =
-          std::array<TensorArithmetic, 3>{{{16, 25, -21}, {8, 24, -20}, {4, 23, -19}}}[round % 3];
-      const Type type = round < 12 ? Type::f32 : Type::f16;
+    for (int round = 0; round < 40; ++round) {
+      const Fragments fragments = random_fragments(random, round % 5);
+      const auto arithmetic = std::array<TensorArithmetic, 4>{
+          {{16, 25, -21}, {8, 24, -20}, {4, 23, -19}, {5, 25, -21}}}[round % 4];
+      const Type type = round < 20 ? Type::f32 : Type::f16;
       for (MatrixShape shape : shapes) {
         if (type == Type::f16) shape.step %= 2;
         MmaResult scalar;
