@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "sim/driver/stopwatch.hpp"
+#include "sim/base/stopwatch.hpp"
 
 // Progress messages for a log file, at growing intervals.
 namespace hgemmsim {

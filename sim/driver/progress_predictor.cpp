@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "sim/driver/stopwatch.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "sim/report/figures.hpp"
 
 namespace hgemmsim {

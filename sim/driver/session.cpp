@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "sim/base/platform/host.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/driver/fit_program.hpp"
 #include "sim/driver/prepared_launch.hpp"
-#include "sim/driver/stopwatch.hpp"
 #include "sim/driver/time_launch.hpp"
 #include "sim/driver/trace_origin.hpp"
 #include "sim/isa/unsupported_sass.hpp"

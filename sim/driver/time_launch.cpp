@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/base/stopwatch.hpp"
 #include "sim/driver/look_ahead.hpp"
-#include "sim/driver/stopwatch.hpp"
 #include "sim/functional/special_registers.hpp"
 
 namespace hgemmsim {
@@ -42,7 +42,8 @@ bool try_estimate(PreparedLaunch& launch, Device& device, const RunOptions& opti
   report.host.simulation_seconds = simulation.seconds();
   if (!options.timing_only) {
     run_untimed(*launch.open(), report.occupancy.blocks_per_sm * report.gpu.sm.count,
-                options.timing.max_warp_instructions);
+                options.timing.max_warp_instructions,
+                {.sms = report.gpu.sm.count, .threads = options.timing.threads});
   }
   return true;
 }
@@ -56,9 +57,9 @@ void time_launch(PreparedLaunch& launch, Device& device, const RunOptions& optio
   report.host.threads = options.timing.threads;
   if (options.fast && try_estimate(launch, device, options, wrap)) return;
 
-  const TimingOptions timing =
-      timing_with_progress(options, report, [&] { return look_ahead(launch); });
+  TimingOptions timing = timing_with_progress(options, report, [&] { return look_ahead(launch); });
   if (options.warm) device.run(*launch.open(), timing);
+  timing.scaling = &report.host.scaling;
   const std::unique_ptr<TraceSource> source = launch.open();
   TraceSource& observed = wrap ? wrap(*source) : *source;
   const Stopwatch simulation;

@@ -53,22 +53,20 @@ Json estimate_json(const Report& report) {
 
 Json subject_json(const Report& report) {
   constexpr std::array kModes = {"values", "timing_only", "replay"};
-  Json json = {
-      {"format", "hgemmsim report"},
-      {"format_version", kJsonVersion},
-      {"simulator_version", version()},
-      {"workload", report.name},
-      {"params", params_json(report.params)},
-      {"kernel", report.program.name},
-      {"gpu", report.gpu.name},
-      {"settings", report.settings},
-      {"isa", spelling::name_of(report.program.isa, spelling::kIsas)},
-      {"mode", report.sample ? "estimate" : kModes[static_cast<int>(report.mode)]},
-      {"caches", report.warm ? "warm" : "cold"}};
+  Json json = {{"format", "hgemmsim report"},
+               {"format_version", kJsonVersion},
+               {"simulator_version", version()},
+               {"workload", report.name},
+               {"params", params_json(report.params)},
+               {"kernel", report.program.name},
+               {"gpu", report.gpu.name},
+               {"settings", report.settings},
+               {"isa", spelling::name_of(report.program.isa, spelling::kIsas)},
+               {"mode", report.sample ? "estimate" : kModes[static_cast<int>(report.mode)]},
+               {"caches", report.warm ? "warm" : "cold"}};
   if (!report.program.target.empty()) json["target"] = report.program.target;
   if (!report.program.code_hash.empty()) json["code_hash"] = report.program.code_hash;
-  if (report.sample || !report.in_full_because.empty())
-    json["fast"] = estimate_json(report);
+  if (report.sample || !report.in_full_because.empty()) json["fast"] = estimate_json(report);
   return json;
 }
 
@@ -188,12 +186,19 @@ void add_counters(Json& json, const Counters& counters) {
 
 Json host_json(const Report& report) {
   const HostFigures& host = report.host;
-  return {{"wall_seconds", host.wall_seconds},
-          {"simulation_seconds", host.simulation_seconds},
-          {"warp_instructions_per_second",
-           share(simulated_instructions(report), host.simulation_seconds)},
-          {"threads", host.threads},
-          {"peak_memory_bytes", host.peak_memory_bytes}};
+  Json json = {{"wall_seconds", host.wall_seconds},
+               {"simulation_seconds", host.simulation_seconds},
+               {"warp_instructions_per_second",
+                share(simulated_instructions(report), host.simulation_seconds)},
+               {"threads", host.threads},
+               {"peak_memory_bytes", host.peak_memory_bytes}};
+  if (const ScalingProfile& scaling = host.scaling; !scaling.empty()) {
+    json["scaling"] = {{"cores", ScalingProfile::kCores},
+                       {"serial_share", scaling.serial_share()},
+                       {"imbalance", scaling.imbalance()},
+                       {"projected_speedup", scaling.projected_speedup()}};
+  }
+  return json;
 }
 
 }  // namespace

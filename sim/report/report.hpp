@@ -10,6 +10,7 @@
 #include "sim/isa/program.hpp"
 #include "sim/timing/occupancy.hpp"
 #include "sim/timing/sample_summary.hpp"
+#include "sim/timing/scaling_profile.hpp"
 #include "sim/timing/statistics.hpp"
 #include "sim/trace/hazard.hpp"
 #include "sim/workload/gemm_check.hpp"
@@ -25,6 +26,7 @@ struct HostFigures {
   double simulation_seconds = 0;  ///< Host time to simulate the reported launch.
   int threads = 1;
   std::uint64_t peak_memory_bytes = 0;
+  ScalingProfile scaling;  ///< Empty for an estimate.
 };
 
 /// All that is known about one simulated launch.

@@ -77,7 +77,7 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
 
   timing::LaunchRun launch(kernel, options.threads, options.sampler, state.memory,
                            state.instruction_caches, start);
-  state.now = std::max(start, launch.run(options.on_progress));
+  state.now = std::max(start, launch.run(options.on_progress, options.scaling));
   timing::LaunchTotals totals = timing::add_up(kernel, launch, start, state.now);
   totals.memory = state.memory.activity().since(before);
   if (options.sampler != nullptr) options.sampler->finish(totals);

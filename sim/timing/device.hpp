@@ -10,6 +10,7 @@
 #include "sim/trace/trace_source.hpp"
 
 namespace hgemmsim {
+class ScalingProfile;
 namespace timing {
 class SmSampler;
 }  // namespace timing
@@ -32,6 +33,7 @@ struct TimingOptions {
   int observed_sm = 0;
   /// If there is one, only its leaders are simulated, and the statistics are its estimate.
   timing::SmSampler* sampler = nullptr;
+  ScalingProfile* scaling = nullptr;  ///< If there is one, a sample of the windows is added to it.
 };
 
 /// A GPU's clock and caches. It starts cold, and each launch finds L2 and the instruction caches

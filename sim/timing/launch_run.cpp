@@ -9,8 +9,10 @@
 
 #include "sim/base/error.hpp"
 #include "sim/base/narrow.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "sim/base/text.hpp"
 #include "sim/isa/operand_access.hpp"
+#include "sim/timing/scaling_profile.hpp"
 
 namespace hgemmsim::timing {
 
@@ -62,7 +64,8 @@ void LaunchRun::create_sms(int count, std::vector<FetchCache>& instruction_cache
   }
 }
 
-Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
+Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress,
+                     ScalingProfile* scaling) {
   ThreadTeam team(static_cast<int>(workspaces_.size()));
   const ThreadTeam::Task advance = [&](int task, int member) {
     for (const int sm : *busy_[task])
@@ -72,12 +75,20 @@ Cycle LaunchRun::run(const std::function<void(const Progress&)>& on_progress) {
       if (sampler_ != nullptr) sampler_->replicate(sm, statuses_[sm].requests);
     }
   };
-  while (open_window()) {
+  // A prime, so that the sampled windows fall on every phase of a loop.
+  constexpr int kWindowsPerSample = 13;
+  std::vector<ThreadTeam::LoopTimes> loops;
+  for (std::uint64_t window = 0;; ++window) {
+    std::optional<Stopwatch> sample;
+    if (scaling != nullptr && window % kWindowsPerSample == 1) sample.emplace();
+    team.log_times(sample ? &loops : nullptr);
+    if (!open_window()) break;
     team.run(static_cast<int>(busy_.size()), advance);
     close_window(team);
     const Progress now = progress();
     require_progress(now);
     if (on_progress) on_progress(now);
+    if (sample) scaling->add_window(sample->seconds(), std::exchange(loops, {}));
     if (sampler_ != nullptr && !sampler_->end_window(start_, clocks_.mhz())) return start_;
   }
   for (const Sm* sm : sm_by_index_) {

@@ -24,8 +24,9 @@ class LaunchRun {
   LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, MemorySystem& memory,
             std::vector<FetchCache>& instruction_caches, Cycle start);
 
-  /// Returns when the last block has ended and the last store has landed, or when the sampler stopped.
-  Cycle run(const std::function<void(const Progress&)>& on_progress);
+  /// Returns when the last block has ended and the last store has landed, or when the sampler
+  /// stopped.
+  Cycle run(const std::function<void(const Progress&)>& on_progress, ScalingProfile* scaling);
 
   const GpcClocks& clocks() const { return clocks_; }
   const std::deque<Sm>& sms() const { return sms_; }

@@ -33,6 +33,37 @@ TEST(ReservationTable, FillsGapsAndQueuesBehindABacklog) {
   EXPECT_EQ(bus.reserve(100'000, 4), 100'008);
 }
 
+TEST(Divisor, AgreesWithDivision) {
+  std::mt19937_64 random(1);
+  for (const std::uint32_t value : {1U, 2U, 3U, 80U, 320U, 65'537U, ~0U}) {
+    for (int i = 0; i < 2000; ++i) {
+      const std::uint64_t any = random() >> (1 + i % 63);
+      const std::uint64_t multiple = any / value * value;
+      for (const std::uint64_t number : {any, multiple, std::max<std::uint64_t>(multiple, 1) - 1}) {
+        const auto [quotient, remainder] = Divisor(value).divide(number);
+        ASSERT_EQ(quotient, number / value);
+        ASSERT_EQ(remainder, number % value);
+      }
+    }
+  }
+}
+
+TEST(MshrFile, KeepsEveryTimeThatHasNotPassed) {
+  std::mt19937 random(1);
+  FineTime now = 0;
+  SectorCache cache(8, 16);
+  MshrFile mshrs(now);
+  std::array<Cycle, 64> ready{};
+  for (Cycle cycle = 0; cycle < 20'000; now = static_cast<FineTime>(++cycle)) {
+    const std::size_t line = random() % ready.size();
+    const SectorCache::Entry entry = cache.touch(cache.place(line));
+    ASSERT_EQ(std::max(mshrs.find(entry).ready[0], cycle), std::max(ready[line], cycle));
+    if (random() % 2 == 0) continue;
+    ready[line] = cycle + static_cast<Cycle>(random() % (1 + cycle / 20));
+    mshrs.update(entry, {.ready = {ready[line]}}, ready[line]);
+  }
+}
+
 TEST(SectorCache, ReplacesTheLeastRecentlyUsedLine) {
   std::mt19937 random(1);
   for (const std::size_t ways : {1, 2, 7, 16, 64, 256}) {
@@ -141,7 +172,7 @@ TEST_F(L2, ARequestPassesTheDataThatWaitForTheLink) {
   const auto far_read = [&](int writes) {
     L2Cache cache(slow, 0, now, counters);
     L2Cache::Target other = line;
-    other.set.round += 1;
+    other.set.tag += 1;
     for (int i = 0; i < writes; ++i) cache.write(1 - home, other, kWholeLine, 4, 0);
     return cache.read(1 - home, line, 1, 100).time;
   };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/base/error.hpp"
+#include "sim/base/platform/memory.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/kernel_code.hpp"
@@ -69,6 +70,7 @@ ExitStatus report_error(ExitStatus status, const std::string& message) {
 
 ExitStatus guarded_main(int argc, char** argv) {
   try {
+    use_huge_pages_for_heap();
     start_logging();
     // With this signal ignored, a file-size quota fails a write with a message, as a full disk
     // does.

@@ -5,7 +5,7 @@
 
 #include "sim/base/platform/child_process.hpp"
 #include "sim/base/platform/memory.hpp"
-#include "sim/driver/stopwatch.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "tools/study/worker.hpp"
 
 namespace hgemmsim::study {

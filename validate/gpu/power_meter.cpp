@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "sim/base/platform/environment.hpp"
-#include "sim/driver/stopwatch.hpp"
+#include "sim/base/stopwatch.hpp"
 
 namespace hgemmsim {
 namespace {

@@ -1,8 +1,11 @@
 #include "sim/base/platform/memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <cstdlib>
 
 namespace hgemmsim {
 namespace {
@@ -22,6 +25,21 @@ MappedMemory map_zeroed(std::size_t bytes, MapOptions options) {
   MappedMemory memory = map_pages(bytes, PROT_READ | PROT_WRITE, flags, -1);
   if (memory != nullptr && options.huge_pages) madvise(memory.get(), bytes, MADV_HUGEPAGE);
   return memory;
+}
+
+void use_huge_pages_for_heap() {
+  // All threads use the main arena, and it grows once, by far more than a typical run needs.
+  constexpr int kHeapBytes = 512 << 20;
+  constexpr int kMaxHeapBlock = 16 << 20;
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, kMaxHeapBlock);
+  mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
+  mallopt(M_TOP_PAD, kHeapBytes);
+  auto* const start = static_cast<std::byte*>(sbrk(0));
+  void* volatile block = std::malloc(kMaxHeapBlock / 2);  // NOLINT(*-no-malloc)
+  std::free(block);                                       // NOLINT(*-no-malloc)
+  mallopt(M_TOP_PAD, kMaxHeapBlock);
+  madvise(start, static_cast<std::byte*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
 MappedMemory map_file(const InputFile& file) {

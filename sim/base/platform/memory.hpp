@@ -24,6 +24,11 @@ struct MapOptions {
 /// Private memory that reads as zero. A page takes physical memory only once it is written.
 MappedMemory map_zeroed(std::size_t bytes, MapOptions options);
 
+/// Asks for huge pages for the process's heap, which saves most page faults and TLB misses. It
+/// changes the allocator's settings, so only a program's main() may call it, before any thread
+/// starts.
+void use_huge_pages_for_heap();
+
 /// The whole file, read-only.
 MappedMemory map_file(const InputFile& file);
 

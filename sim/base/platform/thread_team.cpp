@@ -3,6 +3,8 @@
 #include <thread>
 #include <utility>
 
+#include "sim/base/stopwatch.hpp"
+
 namespace hgemmsim {
 namespace {
 
@@ -32,6 +34,18 @@ ThreadTeam::~ThreadTeam() {
 }
 
 void ThreadTeam::run(int count, const Task& task) {
+  if (log_ == nullptr) return share_out(count, task);
+  const Stopwatch loop;
+  LoopTimes& times = log_->emplace_back(LoopTimes{0, std::vector<double>(count)});
+  share_out(count, [&](int index, int member) {
+    const Stopwatch one;
+    task(index, member);
+    times.task_seconds[index] = one.seconds();
+  });
+  times.seconds = loop.seconds();
+}
+
+void ThreadTeam::share_out(int count, const Task& task) {
   if (threads_->empty() || count <= 1) {
     for (int i = 0; i < count; ++i) task(i, 0);
     return;

@@ -25,6 +25,14 @@ class ThreadTeam {
   /// others. If tasks throw, the exception of the lowest-numbered one is rethrown here.
   void run(int count, const Task& task);
 
+  /// The host time that one call of run() took, and that each of its tasks took.
+  struct LoopTimes {
+    double seconds = 0;
+    std::vector<double> task_seconds;
+  };
+  /// Appends the times of every later call of run() to `log`, unless that is null.
+  void log_times(std::vector<LoopTimes>* log) { log_ = log; }
+
  private:
   /// The tasks that a member has yet to start: the first in the low half, the end in the high half.
   struct alignas(64) TaskRange {
@@ -32,11 +40,13 @@ class ThreadTeam {
   };
   struct Threads;
 
+  void share_out(int count, const Task& task);
   void serve(int member);
   void work(int member);
   int claim(int owner, bool from_front);
 
   std::vector<TaskRange> ranges_;
+  std::vector<LoopTimes>* log_ = nullptr;
   const Task* task_ = nullptr;
   std::atomic<int> round_{0};
   std::atomic<int> unfinished_{0};

@@ -14,7 +14,6 @@ struct LineHome {
   /// The DRAM channel within the memory partition. Modulo the number of L2 partitions, it gives the
   /// line's home L2 partition.
   std::uint32_t channel = 0;
-  std::uint64_t piece = 0;
   std::uint64_t number = 0;  ///< The index of the line within the memory partition.
 };
 
@@ -24,30 +23,37 @@ class AddressMap {
  public:
   explicit AddressMap(const GpuConfig& gpu)
       : channels_(gpu.dram.channels),
-        l2_partitions_(gpu.l2.partitions),
-        memory_partitions_(channels_ % l2_partitions_ != 0
+        memory_partitions_(gpu.dram.channels % gpu.l2.partitions != 0
                                ? 1
-                               : std::gcd(channels_, gpu.l2.slices) / l2_partitions_),
-        piece_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / kLineBytes)) {}
+                               : std::gcd(gpu.dram.channels, gpu.l2.slices) / gpu.l2.partitions),
+        partition_channels_(gpu.dram.channels / memory_partitions_),
+        chunk_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / kLineBytes)) {}
 
-  int memory_partitions() const { return static_cast<int>(memory_partitions_); }
+  int memory_partitions() const { return memory_partitions_; }
 
   /// The line's DRAM channel, among all the GPU's.
   std::uint32_t channel_of(std::uint64_t line) const {
-    return spread(line >> piece_shift_, channels_).place;
+    return channels_.locate(line >> chunk_shift_).unit;
   }
 
   LineHome locate(std::uint64_t line) const {
-    const auto [channel, piece] = spread(line >> piece_shift_, channels_);
-    const std::uint32_t each = channels_ / memory_partitions_;
-    const std::uint64_t in_piece = line & ((1U << piece_shift_) - 1);
-    return {channel / each, channel % each, piece,
-            (piece * each + channel % each) << piece_shift_ | in_piece};
+    const auto [global_channel, chunk] = channels_.locate(line >> chunk_shift_);
+    const auto [partition, channel] = partition_channels_.divide(global_channel);
+    const std::uint64_t in_chunk = line & ((1U << chunk_shift_) - 1);
+    return {static_cast<std::uint32_t>(partition), static_cast<std::uint32_t>(channel),
+            (chunk * partition_channels_.value() + channel) << chunk_shift_ | in_chunk};
+  }
+
+  /// The index of the line's chunk of `dram.interleave` bytes within its DRAM channel.
+  std::uint64_t chunk_of(const LineHome& line) const {
+    return partition_channels_.divide(line.number >> chunk_shift_).quotient;
   }
 
  private:
-  std::uint32_t channels_, l2_partitions_, memory_partitions_;
-  int piece_shift_;
+  Interleaving channels_;
+  int memory_partitions_;
+  Divisor partition_channels_;
+  int chunk_shift_;
 };
 
 }  // namespace hgemmsim::timing

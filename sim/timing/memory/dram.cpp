@@ -10,12 +10,12 @@ namespace hgemmsim::timing {
 Dram::Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Counters& counters)
     : gpu_(gpu),
       counters_(counters),
-
+      map_(gpu),
+      banks_(gpu.dram.banks),
       row_shift_(std::countr_zero<unsigned>(gpu.dram.row_bytes / gpu.dram.interleave_bytes)),
-
       now_(&now) {
   set_sm_clock(gpu.clocks.sm_mhz);
-  const int count = gpu.dram.channels / AddressMap(gpu).memory_partitions();
+  const int count = gpu.dram.channels / map_.memory_partitions();
   channels_.assign(count, {ReservationTable(now), std::vector<Bank>(gpu.dram.banks),
                            std::vector<FineTime>(gpu.dram.queue)});
   // A reservation table takes host time and memory for each period that a reservation spans.
@@ -36,7 +36,7 @@ Dram::Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Coun
 void Dram::spread_refreshes(int first, int count) {
   const DramConfig& dram = gpu_.dram;
   const int groups = divide_up(dram.channels, dram.refresh_group);
-  for (int number = first; Channel& channel : channels_) {
+  for (int number = first; Channel & channel : channels_) {
     const int group = number++ * dram.channels / count / dram.refresh_group;
     channel.refresh_due +=
         refresh_interval_ * (group - std::exchange(channel.refresh_group, group)) / groups;
@@ -63,7 +63,7 @@ FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
   counters_.dram_read_bytes += std::int64_t{count} * kSectorBytes;
   data_time_ += count * sector_time_;
   Channel& channel = channels_[line.channel];
-  const auto [bank_index, row] = spread(line.piece >> row_shift_, gpu_.dram.banks);
+  const auto [bank_index, row] = banks_.locate(map_.chunk_of(line) >> row_shift_);
   Bank& bank = channel.banks[bank_index];
 
   FineTime& departure = channel.departures[channel.oldest];
@@ -76,7 +76,8 @@ FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
   return departure + latency_;
 }
 
-FineTime Dram::write(std::size_t channel_index, SectorMask sectors, FineTime time) {
+[[gnu::noinline]] FineTime Dram::write(std::size_t channel_index, SectorMask sectors,
+                                       FineTime time) {
   const FineTime duration = sector_count(whole_bursts(sectors)) * sector_time_;
   counters_.dram_write_bytes += std::int64_t{sector_count(sectors)} * kSectorBytes;
   data_time_ += duration;

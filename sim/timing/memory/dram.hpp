@@ -60,6 +60,8 @@ class Dram {
 
   const GpuConfig& gpu_;
   Counters& counters_;
+  AddressMap map_;
+  Interleaving banks_;
   int row_shift_;
   const FineTime* now_;
   std::array<SectorMask, 1 << kSectorsPerLine> whole_bursts_{};

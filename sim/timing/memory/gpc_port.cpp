@@ -10,6 +10,7 @@ GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const Fi
     : gpu_(gpu),
       map_(gpu),
       index_(narrow<std::uint8_t>(index)),
+      l2_partition_(index % gpu.l2.partitions),
       sms_(std::move(sms)),
       sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
       to_l2_(now),
@@ -24,37 +25,48 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   least_round_trip_ = least_round_trip;
 }
 
-[[gnu::flatten]] void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm,
-                                    Cycle window_start) {
+void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window_start) {
   for (std::vector<L2Request>& l2_requests : l2_requests_) l2_requests.clear();
-  sort_by_time_bucket(sent_, [&](auto visit) {
-    for (std::size_t sm = 0; sm < sms_.size() && std::cmp_less(sms_[sm], by_sm.size()); ++sm) {
-      for (MemoryRequest& request : by_sm[sms_[sm]])
-        visit(time_bucket(request.time - window_start),
-              Sent{&request, static_cast<std::uint32_t>(sm)});
+  const auto requests_of = [&](std::size_t sm) {
+    return std::cmp_less(sms_[sm], by_sm.size()) ? by_sm[sms_[sm]] : std::span<MemoryRequest>();
+  };
+  BucketSort sort;
+  for (std::size_t sm = 0; sm < sms_.size(); ++sm) {
+    for (const MemoryRequest& request : requests_of(sm))
+      sort.count(time_bucket(request.time - window_start));
+  }
+  sent_ = first_elements(sent_storage_, sort.start());
+  for (std::size_t sm = 0; sm < sms_.size(); ++sm) {
+    const auto index = narrow<std::uint16_t>(sm);
+    for (MemoryRequest& request : requests_of(sm)) {
+      Sent& sent = sent_[sort.position(time_bucket(request.time - window_start))];
+      sent.request = &request;
+      sent.sm = index;
     }
-  });
+  }
+  const AddressMap map = map_;  // A local copy stays in registers.
   const FineTime flit_time = flit_time_ * weight_.value_or(1);
   const FineTime latency = gpu_.crossbar.latency;
   const FineTime spread_step = gpu_.crossbar.latency_spread / 255.0;
   for (Sent& sent : sent_) {
     const MemoryRequest& request = *sent.request;
-    const LineHome home = map_.locate(request.line);
+    const LineHome home = map.locate(request.line);
     const auto distance = static_cast<int>(mix_bits(request.line << 8 | index_) >> 56);
     const FineTime leaves =
         to_l2_.reserve(static_cast<FineTime>(request.time), request.flits * flit_time);
-    sent.memory_partition = home.memory_partition;
-    sent.l2_request = l2_requests_[home.memory_partition].size();
-    l2_requests_[home.memory_partition].push_back(
-        {.home = home,
-         .time = leaves + latency + distance * spread_step,
-         .kind = request.kind,
-         .sectors = request.sectors,
-         .flits = request.flits,
-         .merge_tag = request.merge_tag,
-         .fills_line = request.fills_line,
-         .bucket = time_bucket(request.time - window_start),
-         .gpc = index_});
+    std::vector<L2Request>& queue = l2_requests_[home.memory_partition];
+    sent.memory_partition = static_cast<std::uint16_t>(home.memory_partition);
+    sent.l2_request = static_cast<std::uint32_t>(queue.size());
+    L2Request& l2_request = queue.emplace_back();
+    l2_request.home = home;
+    l2_request.time = leaves + latency + distance * spread_step;
+    l2_request.kind = request.kind;
+    l2_request.sectors = request.sectors;
+    l2_request.flits = request.flits;
+    l2_request.merge_tag = request.merge_tag;
+    l2_request.fills_line = request.fills_line;
+    l2_request.bucket = time_bucket(request.time - window_start);
+    l2_request.gpc = index_;
   }
 }
 
@@ -62,6 +74,7 @@ void GpcPort::deliver() {
   const FineTime sector_time = sector_time_ * weight_.value_or(1);
   FineTime waited = 0;
   int responses = 0;
+  const FineTime latency = gpu_.crossbar.latency;
   for (const Sent& sent : sent_) {
     const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];
     const int sectors = sector_count(l2_request.sectors);
@@ -76,8 +89,7 @@ void GpcPort::deliver() {
       waited += time - l2_request.time;
       ++responses;
     }
-    time = std::max(time + gpu_.crossbar.latency,
-                    static_cast<FineTime>(sent.request->time + least_round_trip_));
+    time = std::max(time + latency, static_cast<FineTime>(sent.request->time + least_round_trip_));
     if (l2_request.kind == MemoryRequest::Kind::read && !weight_)
       time = sm_ports_[sent.sm].reserve(time, sectors * sm_sector_time_);
     sent.request->time = static_cast<Cycle>(time) + 1;

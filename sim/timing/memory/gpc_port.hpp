@@ -23,6 +23,8 @@ class alignas(64) GpcPort {
   /// Carries the responses back, and sets each request's time to the arrival of its response.
   void deliver();
 
+  /// The L2 partition that this GPC is attached to.
+  int l2_partition() const { return l2_partition_; }
   /// How long the latest responses had to wait for the port, on average.
   FineTime backlog() const { return backlog_; }
   FineTime busy_time() const { return from_l2_.reserved(); }
@@ -30,21 +32,23 @@ class alignas(64) GpcPort {
  private:
   struct Sent {
     MemoryRequest* request;
-    std::uint32_t sm;  ///< The index of the SM within this GPC.
-    std::uint32_t memory_partition;
-    std::size_t l2_request;
+    std::uint32_t l2_request;
+    std::uint16_t memory_partition;
+    std::uint16_t sm;  ///< The index of the SM within this GPC.
   };
 
   const GpuConfig& gpu_;
   AddressMap map_;
   std::uint8_t index_;
+  int l2_partition_;
   std::vector<int> sms_;
   FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, backlog_ = 0;
   Cycle least_round_trip_ = 0;
   std::optional<double> weight_;
   ReservationTable to_l2_, from_l2_;
   std::vector<ReservationTable> sm_ports_;
-  std::vector<Sent> sent_;
+  std::vector<Sent> sent_storage_;
+  std::span<Sent> sent_;  ///< This window's requests, in time order.
   std::vector<std::vector<L2Request>> l2_requests_;
 };
 

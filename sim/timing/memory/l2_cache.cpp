@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/base/lanes.hpp"
 #include "sim/base/narrow.hpp"
 
 namespace hgemmsim::timing {
 namespace {
 
-void make_valid(const SectorCache::Entry& entry, SectorMask sectors, FineTime time) {
-  for_each_bit<unsigned>(sectors & ~entry.valid,
-                         [&](int sector) { entry.line.ready[sector] = static_cast<Cycle>(time); });
+void make_valid(const SectorCache::Entry& entry, SectorMask sectors, FineTime time,
+                SectorTimes& ready) {
+  const unsigned added = sectors & ~entry.valid;
+  for (int sector = 0; sector < kSectorsPerLine; ++sector)
+    ready[sector] = (added >> sector & 1) != 0 ? static_cast<Cycle>(time) : ready[sector];
   entry.valid |= sectors;
-  entry.settled = std::max(entry.settled, static_cast<Cycle>(time));
 }
 
 }  // namespace
@@ -29,8 +29,9 @@ L2Cache::L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now
       read_sets_(sets_),
       links_(l2_partitions_, ReservationTable(now)),
       dram_(gpu, memory_partition, now, counters) {
-  for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_; ++slice)
-    slices_.push_back({ReservationTable(now), SectorCache(sets_, gpu.l2.ways)});
+  for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_.units(); ++slice)
+    slices_.push_back(
+        {ReservationTable(now), SectorCache(sets_.units(), gpu.l2.ways), MshrFile(now)});
   set_sm_clock(gpu.clocks.sm_mhz);
 }
 
@@ -46,7 +47,8 @@ void L2Cache::set_sm_clock(double mhz) {
 }
 
 void L2Cache::set_read_share(double share) {
-  read_sets_ = narrow<std::uint32_t>(std::max(std::round(share * sets_), 1.0));
+  read_sets_ =
+      Interleaving(narrow<std::uint32_t>(std::max(std::round(share * sets_.units()), 1.0)));
 }
 
 void L2Cache::invalidate() {
@@ -54,21 +56,19 @@ void L2Cache::invalidate() {
 }
 
 L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
-  const Placement slice =
-      partition_slices_ == 1 ? Placement{0, home.number} : spread(home.number, partition_slices_);
-  const Target target{home, slice.place, spread(slice.round, reads ? read_sets_ : sets_)};
-  for (std::uint32_t partition = 0; partition < l2_partitions_; ++partition)
-    slices_[partition * partition_slices_ + slice.place].tags.prefetch(target.set);
-  return target;
+  const auto [slice, number] = partition_slices_.units() == 1
+                                   ? Interleaving::Position{0, home.number}
+                                   : partition_slices_.locate(home.number);
+  return {home, SectorCache::place(number, reads ? read_sets_ : sets_), slice};
 }
 
-L2Cache::Lookup L2Cache::look_up(int partition, const Target& line, FineTime time,
-                                 FineTime duration) {
-  Slice& slice = slices_[partition * partition_slices_ + line.slice];
+[[gnu::always_inline]] inline L2Cache::Lookup L2Cache::look_up(int partition, const Target& line,
+                                                               FineTime time, FineTime duration) {
+  Slice& slice = slices_[slice_index(partition, line)];
   FineTime done = duration > 0 ? slice.port.reserve(time, duration) : time;
   const SectorCache::Entry entry = slice.tags.touch(line.set);
-  if (entry.evicted != 0) done = dram_.write(entry.line.owner, entry.evicted, done);
-  return {entry, done};
+  if (entry.evicted != 0) done = dram_.write(slice.channels[entry.index], entry.evicted, done);
+  return {slice, entry, done};
 }
 
 FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
@@ -83,52 +83,68 @@ FineTime L2Cache::ask_across_link(int to, FineTime time) {
 
 L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask sectors,
                                 FineTime time) {
-  auto [entry, done] =
+  const Lookup lookup =
       look_up(partition, line, time, std::max(cycle_, sector_count(sectors) * sector_time_));
+  if ((sectors & ~lookup.entry.valid) == 0 &&
+      static_cast<FineTime>(lookup.entry.outstanding.until) <= lookup.done)
+    return {lookup.done + latency_, 0};
+  return await_fill(partition, line, sectors, lookup);
+}
+
+[[gnu::noinline, gnu::flatten]] L2Cache::Response L2Cache::await_fill(int partition,
+                                                                      const Target& line,
+                                                                      SectorMask sectors,
+                                                                      const Lookup& lookup) {
+  const SectorCache::Entry& entry = lookup.entry;
   const SectorMask missed = sectors & ~entry.valid;
-  if (missed == 0 && static_cast<FineTime>(entry.settled) <= done) return {done + latency_, 0};
-  done = std::max(done, static_cast<FineTime>(entry.line.locked_until));
+  MshrFile::Times times = lookup.slice.mshrs.find(entry);
+  const FineTime done = std::max(lookup.done, static_cast<FineTime>(times.locked_until));
   if (missed != 0) {
     const int home = home_of(line);
     const SectorMask fetched =
         (line.fills ? kWholeLine : dram_.whole_bursts(missed)) & ~entry.valid;
-    if (home == partition) {
-      make_valid(entry, fetched, dram_.read(line.home, fetched, done));
-    } else {
-      // The slice latency is paid once, in the requester's L2 partition.
-      const FineTime at_home =
-          read(home, line, fetched, ask_across_link(home, done)).time - latency_;
-      make_valid(entry, fetched, cross_link(partition, fetched, at_home));
-    }
+    // The slice latency is paid once, in the requester's L2 partition.
+    const FineTime arrives =
+        home == partition
+            ? dram_.read(line.home, fetched, done)
+            : cross_link(partition, fetched,
+                         read(home, line, fetched, ask_across_link(home, done)).time - latency_);
+    make_valid(entry, fetched, arrives, times.ready);
+    lookup.slice.mshrs.update(entry, times, static_cast<Cycle>(arrives));
   }
   Cycle ready = 0;
   for (int sector = 0; sector < kSectorsPerLine; ++sector)
-    ready = std::max(ready, entry.line.ready[sector] & -Cycle{sectors >> sector & 1});
+    ready = std::max(ready, times.ready[sector] & -Cycle{sectors >> sector & 1});
   return {std::max(done, static_cast<FineTime>(ready)) + latency_, missed};
 }
 
-FineTime L2Cache::write(int partition, const Target& line, SectorMask sectors, int flits,
-                        FineTime time) {
+[[gnu::noinline, gnu::flatten]] FineTime L2Cache::write(int partition, const Target& line,
+                                                        SectorMask sectors, int flits,
+                                                        FineTime time) {
   const int home = home_of(line);
-  const auto [entry, done] = look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
-  make_valid(entry, sectors, done);
+  const auto [slice, entry, done] =
+      look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
+  MshrFile::Times times = slice.mshrs.find(entry);
+  make_valid(entry, sectors, done, times.ready);
+  FineTime acknowledged = done + latency_;
   if (home == partition) {
     dirtied_sectors_ += sector_count(sectors & ~entry.dirty);
     entry.dirty |= sectors;
-    entry.line.owner = line.home.channel;
-    return done + latency_;
+    if (slice.channels.empty()) slice.channels.resize(slice.tags.lines());
+    slice.channels[entry.index] = narrow<std::uint16_t>(line.home.channel);
+  } else {
+    // The home slice needs only its tags, which are free while it takes in longer writes.
+    const int home_flits = std::max(gpu_.l2.home_write_flits, flits == 1 ? 1 : 0);
+    acknowledged =
+        write(home, line, sectors, home_flits, cross_link(home, sectors, done)) + link_latency_;
+    times.locked_until = static_cast<Cycle>(acknowledged - latency_);
   }
-  // The home slice needs only its tags, which are free while it takes in longer writes.
-  const int home_flits = std::max(gpu_.l2.home_write_flits, flits == 1 ? 1 : 0);
-  const FineTime acknowledged =
-      write(home, line, sectors, home_flits, cross_link(home, sectors, done)) + link_latency_;
-  entry.line.locked_until = static_cast<Cycle>(acknowledged - latency_);
-  entry.settled = std::max(entry.settled, entry.line.locked_until);
+  slice.mshrs.update(entry, times, std::max(static_cast<Cycle>(done), times.locked_until));
   return acknowledged;
 }
 
-L2Cache::Response L2Cache::atomic(int partition, const Target& line, SectorMask sectors,
-                                  FineTime time) {
+[[gnu::noinline]] L2Cache::Response L2Cache::atomic(int partition, const Target& line,
+                                                    SectorMask sectors, FineTime time) {
   const int home = home_of(line);
   if (home != partition) {
     const Response at_home = atomic(home, line, sectors, cross_link(home, sectors, time));

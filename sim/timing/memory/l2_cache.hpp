@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/timing/memory/dram.hpp"
+#include "sim/timing/memory/mshr_file.hpp"
 
 namespace hgemmsim::timing {
 
@@ -22,12 +23,16 @@ class L2Cache {
   /// A line with its slice and set, which are the same in each L2 partition.
   struct Target {
     LineHome home;
+    SectorCache::Placement set;
     std::uint32_t slice = 0;  ///< The slice, among this memory partition's in one L2 partition.
-    Placement set{};
-    bool fills = false;  ///< Whether a miss fills the whole line from DRAM.
+    bool fills = false;       ///< Whether a miss fills the whole line from DRAM.
   };
-  /// Locates a line, and prefetches its tags into the host's cache.
+  /// Locates a line.
   Target find(const LineHome& home, bool reads = true) const;
+  /// Brings the line's tags in an L2 partition into the host's cache.
+  void prefetch(int partition, const Target& line) const {
+    slices_[slice_index(partition, line)].tags.prefetch(line.set);
+  }
 
   struct Response {
     FineTime time;      ///< When the response leaves the requester's L2 partition.
@@ -53,12 +58,20 @@ class L2Cache {
   struct Slice {
     ReservationTable port;
     SectorCache tags;
+    MshrFile mshrs;
+    std::vector<std::uint16_t> channels;  ///< The DRAM channel of each dirty line.
   };
   struct Lookup {
+    Slice& slice;
     SectorCache::Entry entry;
     FineTime done;
   };
 
+  std::size_t slice_index(int partition, const Target& line) const {
+    return partition * partition_slices_.units() + line.slice;
+  }
+  /// Completes a read that misses, or whose set has a fill or a write outstanding.
+  Response await_fill(int partition, const Target& line, SectorMask sectors, const Lookup& lookup);
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
   /// Carries sectors into a partition, and returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
@@ -68,7 +81,8 @@ class L2Cache {
   const GpuConfig& gpu_;
   Counters& counters_;
   int memory_partitions_;
-  std::uint32_t l2_partitions_, partition_slices_, sets_, read_sets_;
+  std::uint32_t l2_partitions_;
+  Interleaving partition_slices_, sets_, read_sets_;
   FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
   std::vector<Slice> slices_;
   std::vector<ReservationTable> links_;

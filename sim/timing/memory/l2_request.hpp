@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/timing/memory/address_map.hpp"
@@ -32,18 +33,36 @@ constexpr Cycle kLongestWindow = 256;
 /// past the window share the last bucket.
 constexpr int kTimeBuckets = 128;
 constexpr std::uint8_t time_bucket(Cycle since_window_start) {
-  return static_cast<std::uint8_t>(
-      std::min<Cycle>(since_window_start / (2 * kLongestWindow / kTimeBuckets), kTimeBuckets - 1));
+  constexpr std::uint64_t kBucketCycles = 2 * kLongestWindow / kTimeBuckets;
+  return static_cast<std::uint8_t>(std::min<std::uint64_t>(
+      static_cast<std::uint64_t>(since_window_start) / kBucketCycles, kTimeBuckets - 1));
 }
 
-/// A stable counting sort. `for_each(visit)` calls `visit(bucket, item)` for every item.
-template <class Item, class ForEach>
-void sort_by_time_bucket(std::vector<Item>& sorted, ForEach for_each) {
-  std::array<std::uint32_t, kTimeBuckets + 1> next{};
-  for_each([&](int bucket, const Item& /*item*/) { ++next[bucket + 1]; });
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  sorted.resize(next.back());
-  for_each([&](int bucket, const Item& item) { sorted[next[bucket]++] = item; });
+/// A stable counting sort by time bucket: count() every item, call start(), and then ask for each
+/// item's position in the same order.
+class BucketSort {
+ public:
+  void count(int bucket) { ++next_[bucket]; }
+  /// Returns the number of items.
+  std::size_t start() {
+    std::uint32_t total = 0;
+    for (std::uint32_t& next : next_) {
+      const std::uint32_t items = std::exchange(next, total);
+      total += items;
+    }
+    return total;
+  }
+  std::size_t position(int bucket) { return next_[bucket]++; }
+
+ private:
+  std::array<std::uint32_t, kTimeBuckets> next_{};
+};
+
+/// Makes a scratch vector hold at least `size` elements, and returns that many.
+template <class T>
+std::span<T> first_elements(std::vector<T>& scratch, std::size_t size) {
+  if (scratch.size() < size) scratch.resize(size);
+  return {scratch.data(), size};
 }
 
 }  // namespace hgemmsim::timing

@@ -6,67 +6,85 @@ namespace hgemmsim::timing {
 
 MemoryPartition::MemoryPartition(const GpuConfig& gpu, int index, const FineTime& now)
     : index_(index),
-      l2_partitions_(gpu.l2.partitions),
       merged_reads_(gpu.crossbar.merged_reads),
       l2_(gpu, index, now, counters_),
       merge_table_(std::bit_ceil<unsigned>(
-          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).memory_partitions() + 1)) {}
+          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).memory_partitions() + 1)),
+      merge_mask_(merge_table_.size() - 1) {}
 
-[[gnu::flatten]] void MemoryPartition::serve(std::span<GpcPort> gpcs) {
+void MemoryPartition::serve(std::span<GpcPort> gpcs) {
   if (std::ranges::all_of(gpcs, [&](GpcPort& gpc) { return gpc.l2_requests(index_).empty(); }))
     return;
-  sort_by_time_bucket(l2_requests_, [&](auto visit) {
-    for (GpcPort& gpc : gpcs)
-      for (L2Request& l2_request : gpc.l2_requests(index_)) visit(l2_request.bucket, &l2_request);
-  });
-  // Locating all lines first lets the host prefetch their tags in parallel.
-  lines_.resize(l2_requests_.size());
-  for (std::size_t i = 0; i < l2_requests_.size(); ++i) {
-    lines_[i] = l2_.find(l2_requests_[i]->home, l2_requests_[i]->kind == MemoryRequest::Kind::read);
-    lines_[i].fills = l2_requests_[i]->fills_line;
+  BucketSort sort;
+  for (GpcPort& gpc : gpcs) {
+    for (const L2Request& request : gpc.l2_requests(index_)) sort.count(request.bucket);
   }
-  for (std::size_t i = 0; i < l2_requests_.size(); ++i) {
-    L2Request& l2_request = *l2_requests_[i];
-    if (l2_request.kind == MemoryRequest::Kind::read) {
-      read(l2_request, lines_[i], gpcs[l2_request.gpc].backlog());
-    } else if (l2_request.kind == MemoryRequest::Kind::write) {
-      count(l2_request.sectors, 0);
-      written_sectors_ += sector_count(l2_request.sectors);
-      l2_request.time = l2_.write(l2_partition_of(l2_request), lines_[i], l2_request.sectors,
-                                  l2_request.flits, l2_request.time);
+  // The memory partitions share a thread's scratch space, which therefore stays in its cache.
+  thread_local std::vector<Located> scratch;
+  const std::span<Located> sorted = first_elements(scratch, sort.start());
+  for (GpcPort& gpc : gpcs) {
+    for (L2Request& request : gpc.l2_requests(index_))
+      locate(request, gpc.l2_partition(), sorted[sort.position(request.bucket)]);
+  }
+  for (const Located& located : sorted) {
+    L2Request& request = *located.request;
+    const GpcPort& gpc = gpcs[request.gpc];
+    if (request.kind == MemoryRequest::Kind::read) {
+      read(located, gpc.l2_partition(), gpc.backlog());
+    } else if (request.kind == MemoryRequest::Kind::write) {
+      count(request.sectors, 0);
+      written_sectors_ += sector_count(request.sectors);
+      request.time =
+          l2_.write(gpc.l2_partition(), located.line, request.sectors, request.flits, request.time);
     } else {
       const L2Cache::Response old =
-          l2_.atomic(l2_partition_of(l2_request), lines_[i], l2_request.sectors, l2_request.time);
-      count(l2_request.sectors, old.missed);
-      l2_request.time = old.time;
+          l2_.atomic(gpc.l2_partition(), located.line, request.sectors, request.time);
+      count(request.sectors, old.missed);
+      request.time = old.time;
     }
   }
 }
 
-void MemoryPartition::read(L2Request& l2_request, const L2Cache::Target& line, FineTime backlog) {
+void MemoryPartition::locate(L2Request& request, int l2_partition, Located& located) {
+  const bool reads = request.kind == MemoryRequest::Kind::read;
+  L2Cache::Target line = l2_.find(request.home, reads);
+  line.fills = request.fills_line;
   const std::uint64_t hash =
-      mix_bits(l2_request.home.number << 12 | l2_request.gpc << 4 | l2_request.sectors);
-  const auto key = static_cast<std::uint32_t>(hash >> 32);
-  MergeEntry& open = merge_table_[hash & (merge_table_.size() - 1)];
-  if (open.key == key && open.free_slots > 0 && l2_request.time < open.closes &&
-      (open.tag == 0 || open.tag != l2_request.merge_tag)) {
+      mix_bits(request.home.number << 12 | request.gpc << 4 | request.sectors);
+  l2_.prefetch(l2_partition, line);
+  if (reads) {
+    __builtin_prefetch(&merge_entry(hash), 1);
+  } else {
+    l2_.prefetch(l2_.home_of(line), line);
+  }
+  located = {&request, line, hash};
+}
+
+void MemoryPartition::read(const Located& located, int l2_partition, FineTime backlog) {
+  L2Request& request = *located.request;
+  const auto key = static_cast<std::uint32_t>(located.merge_hash >> 32);
+  MergeEntry& open = merge_entry(located.merge_hash);
+  if (open.key == key && open.free_slots > 0 && request.time < open.closes &&
+      (open.tag == 0 || open.tag != request.merge_tag)) {
     --open.free_slots;
-    l2_request.merged = true;
-    l2_request.time = open.closes;
+    request.merged = true;
+    request.time = open.closes;
     return;
   }
   const L2Cache::Response data =
-      l2_.read(l2_partition_of(l2_request), line, l2_request.sectors, l2_request.time);
-  count(l2_request.sectors, data.missed);
-  l2_request.time = data.time;
-  const int slots = l2_request.merge_tag == MemoryRequest::kMulticast ? 0 : merged_reads_ - 1;
-  open = {key, static_cast<std::uint16_t>(slots), l2_request.merge_tag, data.time + backlog};
+      l2_.read(l2_partition, located.line, request.sectors, request.time);
+  count(request.sectors, data.missed);
+  request.time = data.time;
+  const int slots = request.merge_tag == MemoryRequest::kMulticast ? 0 : merged_reads_ - 1;
+  open = {key, static_cast<std::uint16_t>(slots), request.merge_tag, data.time + backlog};
 }
 
 void MemoryPartition::count(SectorMask asked, SectorMask missed) {
-  counters_.l2_sectors += sector_count(asked);
-  counters_.l2_miss_sectors += sector_count(missed);
-  counters_.l2_hit_sectors += sector_count(asked & ~missed);
+  const int sectors = sector_count(asked);
+  const int misses = sector_count(missed);
+  counters_.l2_sectors += sectors;
+  counters_.l2_miss_sectors += misses;
+  counters_.l2_hit_sectors += sectors - misses;
 }
 
 }  // namespace hgemmsim::timing

@@ -32,17 +32,25 @@ class alignas(64) MemoryPartition {
     FineTime closes = 0;
   };
 
-  void read(L2Request& l2_request, const L2Cache::Target& line, FineTime backlog);
-  void count(SectorMask asked, SectorMask missed);
-  int l2_partition_of(const L2Request& l2_request) const { return l2_request.gpc % l2_partitions_; }
+  /// A request with all that can be worked out before its turn comes.
+  struct Located {
+    L2Request* request = nullptr;
+    L2Cache::Target line;
+    std::uint64_t merge_hash = 0;
+  };
 
-  int index_, l2_partitions_, merged_reads_;
+  /// Also prefetches what the request will need into the host's cache.
+  void locate(L2Request& request, int l2_partition, Located& located);
+  MergeEntry& merge_entry(std::uint64_t hash) { return merge_table_[hash & merge_mask_]; }
+  void read(const Located& located, int l2_partition, FineTime backlog);
+  void count(SectorMask asked, SectorMask missed);
+
+  int index_, merged_reads_;
   Counters counters_;
   std::uint64_t written_sectors_ = 0;
   L2Cache l2_;
   std::vector<MergeEntry> merge_table_;
-  std::vector<L2Request*> l2_requests_;
-  std::vector<L2Cache::Target> lines_;
+  std::uint64_t merge_mask_;
 };
 
 }  // namespace hgemmsim::timing

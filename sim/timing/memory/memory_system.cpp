@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "sim/timing/gpc_layout.hpp"
+#include "sim/timing/host_tuning.hpp"
 
 namespace hgemmsim::timing {
 
 MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu), map_(gpu) {
   for (std::vector<int>& sms : sms_by_gpc(gpu.sm))
     gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_);
-  for (int memory_partition = 0; memory_partition < map_.memory_partitions();
-       ++memory_partition)
+  for (int memory_partition = 0; memory_partition < map_.memory_partitions(); ++memory_partition)
     memory_partitions_.emplace_back(gpu, memory_partition, now_);
   set_sm_clock(gpu.clocks.sm_mhz);
   clear_sample();
@@ -67,9 +67,11 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
     if (requests < kWorthSharing) return void(std::ranges::for_each(units, work));
     team.run(static_cast<int>(units.size()), [&](int unit, int /*member*/) { work(units[unit]); });
   };
-  for_each(gpcs_, [&](GpcPort& gpc) { gpc.send(by_sm, window_start); });
-  for_each(in_use_, [&](MemoryPartition* memory_partition) { memory_partition->serve(gpcs_); });
-  for_each(gpcs_, [](GpcPort& gpc) { gpc.deliver(); });
+  for_each(gpcs_, [&](GpcPort& gpc) { call_optimised([&] { gpc.send(by_sm, window_start); }); });
+  for_each(in_use_, [&](MemoryPartition* memory_partition) {
+    call_optimised([&] { memory_partition->serve(gpcs_); });
+  });
+  for_each(gpcs_, [](GpcPort& gpc) { call_optimised([&] { gpc.deliver(); }); });
 }
 
 void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time) {
@@ -83,7 +85,12 @@ void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle ti
 }
 
 MemorySystem::Activity MemorySystem::Activity::since(const Activity& earlier) const {
-  Activity added{counters, crossbar - earlier.crossbar, l2 - earlier.l2, dram - earlier.dram, written_sectors - earlier.written_sectors, dirtied_sectors - earlier.dirtied_sectors};
+  Activity added{counters,
+                 crossbar - earlier.crossbar,
+                 l2 - earlier.l2,
+                 dram - earlier.dram,
+                 written_sectors - earlier.written_sectors,
+                 dirtied_sectors - earlier.dirtied_sectors};
 #define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) \
   added.counters.name -= earlier.counters.name;
 #include "sim/timing/counters.def"

@@ -32,7 +32,7 @@ struct MemoryRequest {
   std::uint32_t pc = 0;
   /// In a sample, the memory system replaces this by the cycles until the response left L2.
   std::uint32_t access = kNoAccess;
-  SectorCache::Line* fill = nullptr;
+  SectorTimes* fill = nullptr;
 };
 
 }  // namespace hgemmsim::timing

@@ -78,8 +78,8 @@ int lanes_in_group(const LaneAddresses& addresses, LaneMask lanes, int bytes, Ba
   return doubles ? 2 * group : group;
 }
 
-Wavefronts count_wavefronts(const LaneAddresses& addresses, LaneMask lanes, int bytes,
-                            BankAccess access, int banks) {
+[[gnu::noinline]] Wavefronts count_wavefronts(const LaneAddresses& addresses, LaneMask lanes,
+                                              int bytes, BankAccess access, int banks) {
   const int words = lane_words(bytes);
   const int group = lanes_in_group(addresses, lanes, bytes, access, banks);
   Wavefronts total;

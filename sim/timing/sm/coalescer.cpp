@@ -1,6 +1,7 @@
 #include "sim/timing/sm/coalescer.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace hgemmsim::timing {
@@ -22,13 +23,15 @@ bool rebase(const LaneAddresses& addresses, std::uint64_t first, std::uint64_t m
 /// The number of a line below `first` wraps around, and adding the base undoes that.
 void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
                   std::vector<LineAccess>& lines) {
-  for (const LineAccess line : pattern)
-    lines.push_back({line.line + first / kLineBytes, line.sectors});
+  const std::size_t start = lines.size();
+  lines.insert(lines.end(), pattern.begin(), pattern.end());
+  for (LineAccess& line : std::span(lines).subspan(start)) line.line += first / kLineBytes;
 }
 
 }  // namespace
 
-int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines) {
+[[gnu::noinline]] int coalesce(const LaneAddresses& addresses, LaneMask lanes,
+                               std::vector<LineAccess>& lines) {
   std::array<std::uint64_t, kWarpSize> found;
   std::array<SectorMask, kWarpSize> sectors{};
   std::ptrdiff_t count = 0;
@@ -83,7 +86,7 @@ int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, Lane
   return sectors_;
 }
 
-void CopySplitter::analyse() {
+[[gnu::noinline]] void CopySplitter::analyse() {
   constexpr unsigned kHalfSector = kSectorBytes / 2;
   struct Route {
     std::uint64_t from_line, to_line;

@@ -1,23 +1,12 @@
 #include "sim/timing/sm/copy_engine.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "sim/timing/sm/block.hpp"
 
 namespace hgemmsim::timing {
 namespace {
-
-std::optional<std::uint64_t> row_address(const BulkCopy& copy, std::uint64_t row) {
-  if (copy.row_bytes == 0) return std::nullopt;
-  std::uint64_t address = copy.address;
-  for (const auto& [count, pitch] : copy.repeats) {
-    address += row % count * pitch;
-    row /= count;
-  }
-  return row == 0 ? std::optional(address) : std::nullopt;
-}
 
 MemoryRequest::Kind request_kind(const Instruction& copy) {
   if (copy.copy_to.space != Space::global) return MemoryRequest::Kind::read;
@@ -40,43 +29,57 @@ void CopyEngine::add(Job job, Cycle now) {
 void CopyEngine::step(Cycle now) {
   Job& job = jobs_[sent_jobs_];
   free_ = std::max(free_, static_cast<FineTime>(now));
-  if (row_ == 0 && row_sent_ == 0 && job.instruction->opcode == Opcode::cp_tensor)
-    next_start_ = now + config_.interval;
-  for (int line = 0; line < config_.lines_per_step; ++line) {
-    if (send_line(job)) continue;
-    finish_sending(job);
-    break;
+  if (!cursor_) {
+    if (job.instruction->opcode == Opcode::cp_tensor) next_start_ = now + config_.interval;
+    const auto is_empty = [](const BulkCopy::Repeat& repeat) { return repeat.count == 0; };
+    cursor_ = {
+        .row = job.copy.address,
+        .at_end = job.copy.row_bytes == 0 || std::ranges::any_of(job.copy.repeats, is_empty)};
   }
+  if (send_lines(job) < config_.lines_per_step) finish_sending(job);
   plan(now + 1);
 }
 
-bool CopyEngine::send_line(const Job& job) {
-  const std::optional<std::uint64_t> row = row_address(job.copy, row_);
-  if (!row) return false;
-  const std::uint64_t address = *row + row_sent_;
-  const std::uint64_t offset = address % kLineBytes;
-  const std::uint64_t bytes = std::min(job.copy.row_bytes - row_sent_, kLineBytes - offset);
-  const unsigned below_end = (2U << (offset + bytes - 1) / kSectorBytes) - 1;
-  const unsigned below_start = (1U << offset / kSectorBytes) - 1;
-  MemoryRequest request{
-      .line = address / kLineBytes,
+void CopyEngine::Cursor::next_row(const BulkCopy& copy) {
+  sent_bytes = 0;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const auto& [count, pitch] = copy.repeats[i];
+    row += pitch;
+    if (++indices[i] < count) return;
+    indices[i] = 0;
+    row -= count * pitch;
+  }
+  at_end = true;
+}
+
+int CopyEngine::send_lines(const Job& job) {
+  const MemoryRequest common{
       .kind = request_kind(*job.instruction),
-      .sectors = static_cast<SectorMask>(below_end & ~below_start),
       .merge_tag = job.copy.multicast != 0 ? MemoryRequest::kMulticast : std::uint8_t{0},
       .bulk = true,
       .block = job.block,
       .pc = job.pc,
       .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
-  if (request.kind != MemoryRequest::Kind::read)
-    request.flits = l1_.write_flits(request.sectors, (offset | bytes) % kSectorBytes != 0);
-  l1_.send(request, static_cast<Cycle>(free_));
-  free_ += 1 / config_.lines_per_cycle;
-  row_sent_ += bytes;
-  if (row_sent_ == job.copy.row_bytes) {
-    ++row_;
-    row_sent_ = 0;
+  const FineTime line_time = 1 / config_.lines_per_cycle;
+  Cursor& cursor = *cursor_;
+  int lines = 0;
+  for (; lines < config_.lines_per_step && !cursor.at_end; ++lines) {
+    const std::uint64_t address = cursor.row + cursor.sent_bytes;
+    const std::uint64_t offset = address % kLineBytes;
+    const std::uint64_t bytes =
+        std::min(job.copy.row_bytes - cursor.sent_bytes, kLineBytes - offset);
+    const unsigned below_end = (2U << (offset + bytes - 1) / kSectorBytes) - 1;
+    const unsigned below_start = (1U << offset / kSectorBytes) - 1;
+    const auto sectors = static_cast<SectorMask>(below_end & ~below_start);
+    const std::uint8_t flits = common.kind == MemoryRequest::Kind::read
+                                   ? 1
+                                   : l1_.write_flits(sectors, (offset | bytes) % kSectorBytes != 0);
+    l1_.send(common, {address / kLineBytes, sectors}, flits, static_cast<Cycle>(free_));
+    free_ += line_time;
+    cursor.sent_bytes += bytes;
+    if (cursor.sent_bytes == job.copy.row_bytes) cursor.next_row(job.copy);
   }
-  return true;
+  return lines;
 }
 
 void CopyEngine::finish_sending(Job& job) {
@@ -84,7 +87,7 @@ void CopyEngine::finish_sending(Job& job) {
   if (job.copy.row_bytes == 0)
     free_ += divide_up<std::uint32_t>(job.copy.bytes, kLineBytes) / config_.lines_per_cycle;
   job.time = std::max(job.time, static_cast<Cycle>(free_));
-  row_ = 0;
+  cursor_.reset();
   ++sent_jobs_;
   if (job.instruction->opcode == Opcode::cp_bulk_commit)
     listener_.on_read(job, std::max(job.time, l1_.port_free()));
@@ -94,16 +97,19 @@ void CopyEngine::plan(Cycle earliest) {
   next_event_ = kNever;
   if (sent_jobs_ == jobs_.size()) return;
   next_event_ = std::max({earliest, static_cast<Cycle>(free_), l1_.port_opens()});
-  if (row_ == 0 && row_sent_ == 0)
-    next_event_ = std::max({next_event_, next_start_, jobs_[sent_jobs_].time});
+  if (!cursor_) next_event_ = std::max({next_event_, next_start_, jobs_[sent_jobs_].time});
 }
 
 void CopyEngine::take_responses(Cycle now) {
   if (jobs_.empty()) return;
+  // The requests of a job are consecutive, so its entry in the queue is seldom looked up.
+  std::uint32_t number = first_job_;
+  Cycle* landed = &jobs_.front().time;
   for (const MemoryRequest& request : l1_.requests()) {
     if (!request.bulk) continue;
-    Cycle& landed = jobs_[request.access - first_job_].time;
-    landed = std::max(landed, request.time);
+    if (std::exchange(number, request.access) != request.access)
+      landed = &jobs_[number - first_job_].time;
+    *landed = std::max(*landed, request.time);
   }
   for (; sent_jobs_ > 0; --sent_jobs_, ++first_job_, jobs_.pop_front()) {
     Job& job = jobs_.front();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "sim/timing/sm/l1_cache.hpp"
 
@@ -49,8 +51,18 @@ class CopyEngine {
   Cycle stores_done() const { return stores_done_; }
 
  private:
-  /// Sends the next line of the job. Returns false if it has none left.
-  bool send_line(const Job& job);
+  /// How far the engine has come in a job.
+  struct Cursor {
+    std::uint64_t row = 0;         ///< The address of the current row.
+    std::uint64_t sent_bytes = 0;  ///< The bytes of that row that have been sent.
+    std::array<std::uint32_t, std::tuple_size_v<decltype(BulkCopy::repeats)>> indices{};
+    bool at_end = false;
+
+    void next_row(const BulkCopy& copy);
+  };
+
+  /// Sends up to `tma.lines_per_step` lines of the job, and returns how many.
+  int send_lines(const Job& job);
   void finish_sending(Job& job);
   void plan(Cycle earliest);
 
@@ -62,7 +74,7 @@ class CopyEngine {
   std::size_t sent_jobs_ = 0;
   /// The sequence number of the oldest job. Requests carry their job's.
   std::uint32_t first_job_ = 0;
-  std::uint64_t row_ = 0, row_sent_ = 0;  ///< How far the next job has come: rows, then bytes.
+  std::optional<Cursor> cursor_;  ///< Empty between jobs.
   FineTime free_ = 0;
   bool has_map_ = false;
   Cycle next_start_ = 0, stores_done_ = 0;

@@ -175,10 +175,15 @@ void InstructionBuffer::start(BlockTrace& trace, int warp, std::uint64_t local_b
 
 std::size_t InstructionBuffer::refill(const Program& program, const GpuConfig& gpu,
                                       Workspace& workspace) {
+  trace_->next(warp_, workspace.chunk);
+  return call_optimised([&] { return take_chunk(program, gpu, workspace); });
+}
+
+std::size_t InstructionBuffer::take_chunk(const Program& program, const GpuConfig& gpu,
+                                          Workspace& workspace) {
   TraceChunk& chunk = workspace.chunk;
-  trace_->next(warp_, chunk);
   finished_ = chunk.finished;
-  steps_.resize(chunk.events.size());
+  if (steps_.size() < chunk.events.size()) steps_.resize(chunk.events.size());
   lines_.clear();
   signals_.clear();
   copies_.swap(chunk.copies);
@@ -219,11 +224,11 @@ std::size_t InstructionBuffer::refill(const Program& program, const GpuConfig& g
   next_line_ = lines_.data();
   for (; ahead_from_ != ahead_until_ && !empty() && next_->pc == ahead_from_; ++ahead_from_) pop();
   if (!empty()) ahead_from_ = ahead_until_;
-  return steps_.size();
+  return chunk.events.size();
 }
 
 void InstructionBuffer::run_ahead(std::uint32_t pc, std::uint32_t count) {
-  steps_.resize(count);
+  if (steps_.size() < count) steps_.resize(count);
   for (std::uint32_t i = 0; i < count; ++i) steps_[i] = {.pc = pc + i};
   next_ = steps_.data();
   end_ = next_ + count;

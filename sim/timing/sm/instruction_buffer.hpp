@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "sim/sync/mbarrier.hpp"
+#include "sim/timing/host_tuning.hpp"
 #include "sim/timing/sm/coalescer.hpp"
 #include "sim/timing/sm/workspace.hpp"
 
@@ -41,6 +43,11 @@ class InstructionBuffer {
   bool finished() const { return finished_; }
   const Step& front() const { return *next_; }
   std::span<const LineAccess> front_lines() const { return {next_line_, next_->lines}; }
+  /// Brings as many steps into the host's cache as a warp typically issues in a window.
+  void prefetch() const {
+    prefetch_bytes(next_, std::min<std::size_t>(end_ - next_, 24) * sizeof(Step));
+    __builtin_prefetch(next_line_);
+  }
   void pop() { next_line_ += (next_++)->lines; }
 
   /// The mbarrier signals and the bulk copies of the most recently issued instruction. They are
@@ -63,6 +70,8 @@ class InstructionBuffer {
   void fail_wait(LaneMask lanes) { trace_->fail_wait(warp_, lanes); }
 
  private:
+  std::size_t take_chunk(const Program& program, const GpuConfig& gpu, Workspace& workspace);
+
   const Step* next_ = nullptr;
   const Step* end_ = nullptr;
   const LineAccess* next_line_ = nullptr;

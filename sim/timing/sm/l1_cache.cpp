@@ -23,11 +23,8 @@ int tag_passes(std::span<const LineAccess> lines, const L1Config& l1) {
 L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
     : gpu_(gpu), bytes_(bytes), flit_time_(kSectorBytes / gpu.crossbar.sm_write_bytes_per_cycle) {}
 
-Cycle L1Cache::accepts_at(const Access& access) const {
+[[gnu::noinline]] Cycle L1Cache::accepts_store() const {
   const Cycle earliest = std::max(tags_free_, port_opens());
-  if (!access.operation->only_writes())
-    return missed_sectors_ < gpu_.l1.max_miss_sectors ? earliest : kNever;
-
   const std::int64_t must_be_done = stored_sectors_ - gpu_.l1.max_store_sectors;
   if (must_be_done < acknowledged_sectors_) return earliest;
   const auto enough = std::partition_point(
@@ -41,62 +38,72 @@ void L1Cache::start(Access& access, Cycle now, Counters& counters) {
   tags_free_ = now + access.tag_passes;
   access.ready = now;
   const MemoryAction action = access.operation->memory;
-  for (const LineAccess line : access.lines) {
-    if (action == MemoryAction::store || action == MemoryAction::atomic) {
-      store(access, line, now);
-    } else {
-      load(access, line, now, counters);
-    }
+  if (action == MemoryAction::store || action == MemoryAction::atomic) {
+    const MemoryRequest common{
+        .kind = action == MemoryAction::atomic ? MemoryRequest::Kind::atomic
+                                               : MemoryRequest::Kind::write,
+        .block = access.warp->block->number,
+        .pc = access.step.pc,
+        .access = access.operation->only_writes() ? MemoryRequest::kNoAccess : access.id};
+    for (const LineAccess line : access.lines) store(access, common, line, now);
+  } else {
+    load(access, now, counters);
   }
   missed_sectors_ += access.missed_sectors;
 }
 
 SectorCache::Entry L1Cache::touch(std::uint64_t line) {
-  if (!tags_) tags_.emplace(bytes_ / kLineBytes / gpu_.l1.ways, gpu_.l1.ways);
+  if (!tags_) {
+    tags_.emplace(bytes_ / kLineBytes / gpu_.l1.ways, gpu_.l1.ways);
+    ready_ = std::make_unique_for_overwrite<SectorTimes[]>(tags_->lines());
+  }
   return tags_->touch(tags_->place(line));
 }
 
-void L1Cache::load(Access& access, LineAccess line, Cycle now, Counters& counters) {
-  SectorMask missed = line.sectors;
-  SectorCache::Line* fill = nullptr;
-  if (!access.operation->bypass_l1) {
-    const SectorCache::Entry entry = touch(line.line);
-    fill = &entry.line;
-    missed &= ~entry.valid;
-    entry.valid |= missed;
-    for_each_bit<unsigned>(line.sectors, [&](int sector) {
-      Cycle& ready = fill->ready[sector];
-      if ((missed >> sector & 1) != 0) {
-        ready = kNever;
-      } else if (ready == kNever) {
-        access.awaited.push_back(&ready);
-      } else {
-        access.ready = std::max(access.ready, ready);
-      }
-    });
+void L1Cache::load(Access& access, Cycle now, Counters& counters) {
+  const MemoryRequest common{.fills_line = access.operation->fills_line,
+                             .block = access.warp->block->number,
+                             .pc = access.step.pc,
+                             .access = access.id};
+  const bool bypasses = access.operation->bypass_l1;
+  int sectors = 0;
+  int misses = 0;
+  for (const LineAccess line : access.lines) {
+    SectorMask missed = line.sectors;
+    SectorTimes* fill = nullptr;
+    if (!bypasses) {
+      const SectorCache::Entry entry = touch(line.line);
+      fill = &ready_[entry.index];
+      missed &= ~entry.valid;
+      entry.valid |= missed;
+      for_each_bit<unsigned>(line.sectors, [&](int sector) {
+        Cycle& ready = (*fill)[sector];
+        if ((missed >> sector & 1) != 0) {
+          ready = kNever;
+        } else if (ready == kNever) {
+          access.awaited.push_back(&ready);
+        } else {
+          access.ready = std::max(access.ready, ready);
+        }
+      });
+    }
+    sectors += sector_count(line.sectors);
+    if (missed == 0) continue;
+    misses += sector_count(missed);
+    send(common, {line.line, missed}, 1, now).fill = fill;
   }
-  if ((access.step.flags & (Step::kLocal | Step::kCounted)) == 0) {
-    counters.l1_miss_sectors += sector_count(missed);
-    counters.l1_hit_sectors += sector_count(line.sectors & ~missed);
-  }
-  if (missed == 0) return;
-  access.missed_sectors += sector_count(missed);
-  send({.line = line.line,
-        .sectors = missed,
-        .fills_line = access.operation->fills_line,
-        .block = access.warp->block->number,
-        .pc = access.step.pc,
-        .access = access.id,
-        .fill = fill},
-       now);
+  access.missed_sectors += misses;
+  if ((access.step.flags & (Step::kLocal | Step::kCounted)) != 0) return;
+  counters.l1_miss_sectors += misses;
+  counters.l1_hit_sectors += sectors - misses;
 }
 
-void L1Cache::store(Access& access, LineAccess line, Cycle now) {
+void L1Cache::store(Access& access, const MemoryRequest& common, LineAccess line, Cycle now) {
   const auto sectors = static_cast<SectorMask>(line.sectors);
   if ((access.step.flags & Step::kLocal) != 0) {
     const SectorCache::Entry entry = touch(line.line);
     for_each_bit<unsigned>(sectors & ~entry.valid,
-                           [&](int sector) { entry.line.ready[sector] = now; });
+                           [&](int sector) { ready_[entry.index][sector] = now; });
     entry.valid |= sectors;
   }
   const bool is_atomic = access.operation->memory == MemoryAction::atomic;
@@ -114,14 +121,7 @@ void L1Cache::store(Access& access, LineAccess line, Cycle now) {
   } else {
     stored_sectors_ += sector_count(sectors);
   }
-  send({.line = line.line,
-        .kind = is_atomic ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write,
-        .sectors = sectors,
-        .flits = write_flits(sectors, needs_byte_mask),
-        .block = access.warp->block->number,
-        .pc = access.step.pc,
-        .access = returns_data ? access.id : MemoryRequest::kNoAccess},
-       now);
+  send(common, line, write_flits(sectors, needs_byte_mask), now);
 }
 
 bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
@@ -139,12 +139,6 @@ bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
   request.flits = flits;
   request.time = std::max(request.time, now);
   return true;
-}
-
-void L1Cache::send(MemoryRequest request, Cycle now) {
-  port_free_ = std::max(port_free_, static_cast<FineTime>(now)) + request.flits * flit_time_;
-  request.time = static_cast<Cycle>(port_free_);
-  requests_.push_back(request);
 }
 
 void L1Cache::invalidate() {
@@ -169,7 +163,7 @@ void L1Cache::take_responses(std::deque<Access>& accesses, Cycle now) {
     ready = std::max(ready, request.time);
     if (request.fill == nullptr) continue;
     for_each_bit<unsigned>(request.sectors,
-                           [&](int sector) { request.fill->ready[sector] = request.time; });
+                           [&](int sector) { (*request.fill)[sector] = request.time; });
   }
   requests_.clear();
   held_stores_.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace hgemmsim::timing {
 
 /// One warp's memory instruction on its way through the load-store unit.
-struct Access {
+struct alignas(kHostLineBytes) Access {
   Warp* warp = nullptr;
   const Operation* operation = nullptr;
   Step step;
@@ -42,9 +43,12 @@ class L1Cache {
  public:
   L1Cache(const GpuConfig& gpu, int bytes);
 
-  /// When L1 can accept the access, given its limits on MSHRs, outstanding stores and queued
+  /// When L1 can accept a load or a store, given its limits on MSHRs, outstanding stores and queued
   /// requests; kNever if it must first get a response from L2.
-  Cycle accepts_at(const Access& access) const;
+  Cycle accepts_load() const {
+    return missed_sectors_ < gpu_.l1.max_miss_sectors ? std::max(tags_free_, port_opens()) : kNever;
+  }
+  Cycle accepts_store() const;
 
   /// Looks up the access's lines, and sends requests for its misses and stores. Sets Access::ready
   /// to the latest known arrival of its data, and records the fills whose time is not known yet.
@@ -61,8 +65,16 @@ class L1Cache {
                                 (is_partial ? gpu_.crossbar.byte_mask_flits : 0));
   }
 
-  /// Queues a request at the port.
-  void send(MemoryRequest request, Cycle now);
+  /// Queues a request at the port. `common` gives all that the requests of one instruction share.
+  MemoryRequest& send(const MemoryRequest& common, LineAccess line, std::uint8_t flits, Cycle now) {
+    port_free_ = std::max(port_free_, static_cast<FineTime>(now)) + flits * flit_time_;
+    MemoryRequest& request = requests_.emplace_back(common);
+    request.line = line.line;
+    request.time = static_cast<Cycle>(port_free_);
+    request.sectors = static_cast<SectorMask>(line.sectors);
+    request.flits = flits;
+    return request;
+  }
   /// When the port's queue is empty, and when it is short enough to accept a request.
   Cycle port_free() const { return static_cast<Cycle>(port_free_); }
   Cycle port_opens() const { return port_free() - gpu_.crossbar.sm_queue; }
@@ -93,12 +105,13 @@ class L1Cache {
   /// Returns whether the store was merged into an earlier one.
   bool merge_store(LineAccess line, int bytes, Cycle now);
   SectorCache::Entry touch(std::uint64_t line);
-  void load(Access& access, LineAccess line, Cycle now, Counters& counters);
-  void store(Access& access, LineAccess line, Cycle now);
+  void load(Access& access, Cycle now, Counters& counters);
+  void store(Access& access, const MemoryRequest& common, LineAccess line, Cycle now);
 
   const GpuConfig& gpu_;
   int bytes_;
-  std::optional<SectorCache> tags_;  ///< Made on first use.
+  std::optional<SectorCache> tags_;       ///< Made on first use, as is `ready_`.
+  std::unique_ptr<SectorTimes[]> ready_;  ///< For each line. Only valid sectors have a time.
   Cycle tags_free_ = 0;
   FineTime port_free_ = 0, flit_time_;
   int missed_sectors_ = 0;

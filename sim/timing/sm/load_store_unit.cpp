@@ -22,6 +22,15 @@ LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener&
       queues_(gpu.sm.sub_cores, AccessQueue(gpu.lsu.sub_core_queue + gpu.lsu.sm_queue)),
       l1_(gpu, l1_bytes) {}
 
+template <class Visit>
+void LoadStoreUnit::for_each_queue(Visit visit) {
+  // The usual count, as a constant, unrolls.
+  constexpr std::size_t kUsualQueues = 4;
+  if (queues_.size() != kUsualQueues) return void(std::ranges::for_each(queues_, visit));
+  AccessQueue* const queues = queues_.data();
+  for (std::size_t i = 0; i < kUsualQueues; ++i) visit(queues[i]);
+}
+
 bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
   if (unused_.empty()) {
     accesses_.push_back({.id = static_cast<std::uint32_t>(accesses_.size())});
@@ -46,9 +55,19 @@ bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
 
   AccessQueue& queue = queues_[warp.sub_core];
   queue.operands_free = std::max(queue.operands_free, now) + operation.occupancy;
-  queue.push({&access, queue.operands_free, next_order_++, step.lines != 0});
+  queue.push({&access, queue.operands_free, next_order_++, step.lines != 0,
+              step.lines != 0 && operation.only_writes()});
+  operands_ready_ = std::min(operands_ready_, queue.operands_free);
   if (queued_ < gpu_.lsu.sm_queue) next_event_ = std::min(next_event_, queue.operands_free);
   return queue.unsent() == gpu_.lsu.sub_core_queue;
+}
+
+void LoadStoreUnit::prefetch() const {
+  constexpr std::size_t kSoonReused = 16;
+  const auto bring = [](const Access* access) { prefetch_bytes(access, sizeof *access); };
+  std::ranges::for_each(pending_, bring);
+  std::ranges::for_each(std::span(unused_).last(std::min(unused_.size(), kSoonReused)), bring);
+  for (const AccessQueue& queue : queues_) queue.for_each_access(bring);
 }
 
 void LoadStoreUnit::step(Cycle now, Counters& counters) {
@@ -61,49 +80,55 @@ void LoadStoreUnit::step(Cycle now, Counters& counters) {
 bool LoadStoreUnit::arbitrate(Cycle now, Counters& counters) {
   AccessQueue* oldest = nullptr;
   std::uint64_t least_order = ~std::uint64_t{0};
-  for (AccessQueue& queue : queues_) {
-    const std::uint64_t order = queue.front().order | -std::uint64_t{start_time(queue) > now};
+  const Cycle load_time = l1_.accepts_load();
+  for_each_queue([&](AccessQueue& queue) {
+    const std::uint64_t order =
+        queue.front().order | -std::uint64_t{start_time(queue, load_time) > now};
     oldest = order < least_order ? &queue : oldest;
     least_order = std::min(least_order, order);
-  }
+  });
   // When queued accesses and returning data both wait, they share the banks' time equally.
   const bool data_waits = !returns_.empty() && returns_.top().ready <= now;
   if (data_waits && (oldest == nullptr || return_credit_ > 0)) {
     Access& access = *returns_.top().access;
     returns_.pop();
+    if (!returns_.empty()) prefetch_bytes(returns_.top().access, sizeof access);
     return_data(access, now);
     access.warp->tell(access.step.pc, Activity::banks, now, banks_free_);
     if (oldest != nullptr) return_credit_ -= std::max<Cycle>(banks_free_ - now, 0);
   } else if (oldest != nullptr) {
     Access& access = *oldest->front().access;
-    oldest->pop();
     --queued_;
     start(access, now, counters);
     access.warp->tell(access.step.pc, Activity::banks, now, banks_free_);
     const Cycle taken = std::max<Cycle>(banks_free_ - now, 0);
-    oldest->wavefronts_free = now + std::max<Cycle>(taken, 1) * gpu_.lsu.wavefront_interval;
+    oldest->pop(now + std::max<Cycle>(taken, 1) * gpu_.lsu.wavefront_interval);
     if (data_waits) return_credit_ += taken;
   }
   return data_waits || oldest != nullptr;
 }
 
 void LoadStoreUnit::send_operands(Cycle now) {
-  while (queued_ < gpu_.lsu.sm_queue) {
-    AccessQueue* queue = nullptr;
+  while (operands_ready_ <= now && queued_ < gpu_.lsu.sm_queue) {
+    AccessQueue* queue = queues_.data();
     std::uint64_t least_order = ~std::uint64_t{0};
-    for (AccessQueue& other : queues_) {
+    for_each_queue([&](AccessQueue& other) {
       const AccessQueue::Entry& next = other.next_to_send();
       const std::uint64_t order = next.order | -std::uint64_t{next.ready > now};
       queue = order < least_order ? &other : queue;
       least_order = std::min(least_order, order);
-    }
-    if (queue == nullptr) return;
-    const AccessQueue::Entry& oldest = queue->next_to_send();
-    const Warp& warp = *oldest.access->warp;
-    if (queue->unsent() == gpu_.lsu.sub_core_queue) listener_.on_queue_space(warp.sub_core);
+    });
+    const Access& access = *queue->next_to_send().access;
+    const bool needs_tags = queue->next_to_send().needs_tags;
+    if (queue->unsent() == gpu_.lsu.sub_core_queue)
+      listener_.on_queue_space(static_cast<int>(queue - queues_.data()));
     queue->send();
     ++queued_;
-    if (!oldest.needs_tags) release_operands(*oldest.access, now);
+    Cycle ready = kNever;
+    for_each_queue(
+        [&](const AccessQueue& other) { ready = std::min(ready, other.next_to_send().ready); });
+    operands_ready_ = ready;
+    if (!needs_tags) release_operands(access, now);
   }
 }
 
@@ -114,10 +139,10 @@ void LoadStoreUnit::release_operands(const Access& access, Cycle now) {
   listener_.on_progress(*access.warp);
 }
 
-Cycle LoadStoreUnit::start_time(const AccessQueue& queue) const {
-  const Cycle time = queue.has_sent() ? queue.wavefronts_free : kNever;
-  if (!queue.front().needs_tags || !queue.has_sent()) return time;
-  return std::max(time, l1_.accepts_at(*queue.front().access));
+Cycle LoadStoreUnit::start_time(const AccessQueue& queue, Cycle load_time) const {
+  const AccessQueue::Entry& front = queue.front();
+  if (front.needs_store_slot) return std::max(front.ready, l1_.accepts_store());
+  return std::max(front.ready, load_time & -Cycle{front.needs_tags});
 }
 
 void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
@@ -216,15 +241,14 @@ void LoadStoreUnit::complete(Access& access, Cycle time) {
   listener_.on_progress(warp);
 }
 
-Cycle LoadStoreUnit::find_next_event() const {
+Cycle LoadStoreUnit::find_next_event() {
   Cycle into_banks = returns_.empty() ? kNever : returns_.top().ready;
-  Cycle into_queue = kNever;
-  for (const AccessQueue& queue : queues_) {
-    into_banks = std::min(into_banks, start_time(queue));
-    into_queue = std::min(into_queue, queue.next_to_send().ready);
-  }
+  const Cycle load_time = l1_.accepts_load();
+  for_each_queue([&](const AccessQueue& queue) {
+    into_banks = std::min(into_banks, start_time(queue, load_time));
+  });
   return std::min(std::max(into_banks, banks_free_),
-                  queued_ < gpu_.lsu.sm_queue ? into_queue : kNever);
+                  queued_ < gpu_.lsu.sm_queue ? operands_ready_ : kNever);
 }
 
 }  // namespace hgemmsim::timing

@@ -40,6 +40,9 @@ class LoadStoreUnit {
   /// Runs the cycle next_event().
   void step(Cycle now, Counters& counters);
 
+  /// Brings the accesses that are likely to be needed soon into the host's cache.
+  void prefetch() const;
+
   L1Cache& l1() { return l1_; }
   std::span<MemoryRequest> requests() { return l1_.requests(); }
   bool awaits_responses() { return !pending_.empty() || !requests().empty(); }
@@ -59,12 +62,15 @@ class LoadStoreUnit {
     }
   };
 
+  template <class Visit>
+  void for_each_queue(Visit visit);
   void send_operands(Cycle now);
   /// A global access holds its registers until it reaches the tags, others until they are sent.
   void release_operands(const Access& access, Cycle now);
   /// Grants the banks to a queued access or to returning data. Returns false if neither waits.
   bool arbitrate(Cycle now, Counters& counters);
-  Cycle start_time(const AccessQueue& queue) const;
+  /// When the queue's oldest access can enter the banks. `load_time` is L1Cache::accepts_load().
+  Cycle start_time(const AccessQueue& queue, Cycle load_time) const;
   void start(Access& access, Cycle now, Counters& counters);
   void start_global(Access& access, Cycle now, Counters& counters);
   void await_data(Access& access);
@@ -72,9 +78,10 @@ class LoadStoreUnit {
   /// Returns when the last wavefront is through.
   Cycle use_banks(int wavefronts, Cycle now);
   void complete(Access& access, Cycle time);
-  Cycle find_next_event() const;
+  Cycle find_next_event();
 
   Cycle next_event_ = kNever;
+  Cycle operands_ready_ = kNever;  ///< When the first unsent access has its operands.
   Cycle banks_free_ = 0, busy_cycles_ = 0;
   Cycle return_credit_ = 0;  ///< Bank time that returning data is owed.
   int queued_ = 0;           ///< Accesses in the SM's queue.

@@ -4,6 +4,7 @@
 
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
+#include "sim/timing/host_tuning.hpp"
 
 namespace hgemmsim::timing {
 namespace {
@@ -37,9 +38,14 @@ void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> clu
   next_arrival_ = arrivals_.front().time;
 }
 
-[[gnu::flatten]] void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
+void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
   workspace_ = &workspace;
   now_ = start - 1;
+  window_end_ = end;
+  // Other SMs have displaced this one from the host's cache. Prefetches let the misses overlap.
+  for (const SubCore& sub_core : sub_cores_) sub_core.prefetch_warps();
+  lsu_.prefetch();
+  for (const SubCore& sub_core : sub_cores_) sub_core.prefetch_instructions();
   async_.take_responses(start);
   lsu_.take_responses(start);
   for (const OrderedEvent& event : ordered_) resume(*event.warp, start);
@@ -48,7 +54,7 @@ void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> clu
   // The usual count, as a constant, unrolls.
   constexpr std::size_t kUsualSubCores = 4;
   if (sub_cores_.size() == kUsualSubCores) {
-    run_until(end, std::span<SubCore, kUsualSubCores>(sub_cores_));
+    call_optimised([&] { run_until(end, std::span<SubCore, kUsualSubCores>(sub_cores_)); });
   } else {
     run_until(end, std::span(sub_cores_));
   }
@@ -79,7 +85,11 @@ Cycle Sm::next_unit_event(const SubCores& sub_cores) const {
 Sm::Status Sm::take_status() {
   const bool awaits_others =
       lsu_.awaits_responses() || async_.awaits_responses() || !ordered_.empty();
-  return {.next_event = awaits_others ? 0 : next_unit_event(sub_cores_),
+  Cycle next = awaits_others ? 0 : next_unit_event(sub_cores_);
+  for (const SubCore& sub_core : sub_cores_) {
+    if (next > window_end_) next = std::min(next, sub_core.next_busy_cycle(window_end_));
+  }
+  return {.next_event = next,
           .requests = lsu_.requests(),
           .instructions = instructions_,
           .multiply_adds = std::exchange(unreported_multiply_adds_, 0),
@@ -256,6 +266,10 @@ void Sm::release_barriers(Block& block, Cycle time) {
   released_.resize(first);
 }
 
+void Sm::on_queue_space(int sub_core) {
+  call_optimised([&] { sub_cores_[sub_core].open_memory_queue(now_); });
+}
+
 void Sm::on_progress(Warp& warp) {
   if (warp.state == Warp::State::waiting) {
     schedule(warp);
@@ -303,7 +317,6 @@ void Sm::on_progress(Warp& warp) {
 void Sm::make_ready(Warp& warp, const Operation& operation) {
   warp.state = Warp::State::scheduled;
   warp.operation = &operation;
-  warp.port = operation.port;
   sub_cores_[warp.sub_core].wake(warp, now_);
 }
 

@@ -82,7 +82,7 @@ class Sm final : private AccessListener {
   void on_wait_over(Warp& warp, Cycle time) override { resume(warp, time); }
   void on_copies_landed(Warp& warp, Cycle time) override { async_.note_copies_landed(warp, time); }
   void on_barrier(const Access& arrival) override;
-  void on_queue_space(int sub_core) override { sub_cores_[sub_core].open_memory_queue(now_); }
+  void on_queue_space(int sub_core) override;
 
   template <class SubCores>
   void run_until(Cycle end, SubCores sub_cores);
@@ -114,7 +114,7 @@ class Sm final : private AccessListener {
   void exit(Warp& warp);
   void retire(Warp& warp);
 
-  Cycle now_ = 0, next_arrival_ = kNever;
+  Cycle now_ = 0, window_end_ = 0, next_arrival_ = kNever;
   Workspace* workspace_ = nullptr;
   const Operation* operations_;
   const Kernel& kernel_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/config/scheduler_policy.hpp"
-#include "sim/timing/sm/issue_port.hpp"
+#include "sim/timing/sm/issue_window.hpp"
 #include "sim/timing/sm/warp.hpp"
 
 namespace hgemmsim::timing {
@@ -43,47 +43,45 @@ class SubCore {
   void remove_warp(Warp& warp, Cycle end);
 
   /// Makes the warp ready to issue `warp.operation` from `warp.charged` on, which is after `now`.
-  void wake(const Warp& warp, Cycle now) {
-    const Cycle time = std::min(warp.charged, now + kWheelSize - 1);
-    wheel_[bucket(time)] |= WarpSet{1} << warp.slot;
-    wheel_used_ |= std::uint64_t{1} << bucket(time);
-    next_event_ = std::min(next_event_, time);
+  void wake(Warp& warp, Cycle now) {
+    const int port = warp.operation->port;
+    warp.woken = now;
+    window_.add(warp.slot, port, warp.charged, port_opens_[port], dispatch_opens_);
+    next_event_ =
+        std::min(next_event_, std::max({warp.charged, port_opens_[port], dispatch_opens_}));
   }
+  /// The first cycle from `from` on that the GPU must not skip as idle: an event, the end of a
+  /// warp's wait, or a multiple of kLongestSkip into such a wait.
+  Cycle next_busy_cycle(Cycle from) const;
+  /// These bring the resident warps into the host's cache, and then their next instructions.
+  void prefetch_warps() const;
+  void prefetch_instructions() const;
   void note_long_wait(const Warp& warp) { scheduler_->on_long_wait(warp.slot); }
 
   /// Runs the cycle next_event(). Returns the warp that issues, if any.
   Warp* issue(Cycle now, Workspace& workspace);
 
-  void close_memory_queue(Cycle now) { ports_[Operation::kMemoryPort].close(now + 1, kNever); }
+  void close_memory_queue(Cycle now);
   void open_memory_queue(Cycle now);
 
  private:
-  static constexpr Cycle kWheelSize = 64;
-  static constexpr int bucket(Cycle time) { return static_cast<int>(time & (kWheelSize - 1)); }
+  static constexpr Cycle kLongestSkip = 63;
 
-  bool can_issue_unopposed(WarpSet woken, Cycle now) const;
-  Warp* choose(WarpSet woken, Cycle now, Workspace& workspace);
-  void admit(WarpSet woken, Cycle now);
-  WarpSet eligible_warps(Cycle now) const;
   void charge_competition(Warp& warp, Cycle now, Workspace& workspace) const;
   void occupy(Warp& warp, Cycle now);
-  Cycle find_next_event(Cycle now) const;
 
   Cycle next_event_ = kNever;
-  std::uint64_t wheel_used_ = 0;
-  std::uint32_t wanted_ports_ = 0;
+  Cycle dispatch_opens_ = 0, memory_closed_from_ = 0;
   int last_slot_ = kMaxSubCoreWarps - 1;
   bool last_yielded_ = false;
+  bool always_ask_ = false;
   int banks_, read_window_;
-  IssuePort dispatch_;
   std::unique_ptr<WarpScheduler> scheduler_;
-  bool always_ask_;
   std::vector<Warp> warps_;
+  std::size_t used_slots_ = 0;  ///< No later slot has held a warp.
   std::array<Cycle, kMaxRegisterBanks> bank_free_{};
-  std::array<WarpSet, kPortCount + 1> ready_for_{};  ///< Ready warps, by the port they need.
-  std::array<IssuePort, kPortCount + 1> ports_;
-  /// A timing wheel: the warps that wake in each coming cycle.
-  std::array<WarpSet, kWheelSize> wheel_{};
+  std::array<Cycle, kPortCount + 1> port_opens_{};
+  IssueWindow window_;
   Residency residency_;
 };
 

@@ -10,7 +10,7 @@ namespace hgemmsim::timing {
 struct Block;
 
 /// A resident warp, as the schedulers see it.
-struct Warp {
+struct alignas(64) Warp {
   enum class State : std::uint8_t {
     free,       ///< The slot is empty.
     scheduled,  ///< The warp competes for issue from `charged` on.
@@ -21,7 +21,6 @@ struct Warp {
 
   State state = State::free;
   std::uint8_t sub_core = 0, slot = 0;
-  std::uint8_t port = 0;  ///< The issue port of `operation`.
   /// The stall reason between `stalled_until` and `delayed_until`.
   Stall delay_reason = Stall::wait;
   std::uint32_t last_pc = 0, barrier_pc = 0;
@@ -33,17 +32,16 @@ struct Warp {
   Cycle stalled_until = 0, delayed_until = 0;
   /// When the warp may refill its buffer: kNever at an incomplete barrier, and 0 at no barrier.
   Cycle barrier_opens = 0;
-  /// IssuePort::closed_before() of the pipe and of the dispatch port when the warp became ready.
-  Cycle pipe_closed = 0, dispatch_closed = 0;
-
-  InstructionBuffer buffer;
-  Scoreboard scoreboard;
+  Cycle woken = 0;  ///< When the warp was last scheduled.
 
   int queued_accesses = 0;   ///< Accesses in the load-store unit that are not yet complete.
   int pending_accesses = 0;  ///< Queued accesses whose data has no arrival time yet.
   Cycle last_arrival = 0;    ///< Global loads return to a warp in order.
-
   Block* block = nullptr;
+
+  InstructionBuffer buffer;
+  Scoreboard scoreboard;
+
   int index = 0;  ///< The warp's index in its block.
   Cycle started = 0;
   std::uint64_t instructions = 0;
