@@ -54,8 +54,9 @@ Profile profile_launch(Session& session, const RunRequest& request, const Profil
     watchers.push_back(&recorder.emplace(session.gpu(), observed.options.timing,
                                          TimelineWindow{.max_spans = kPageSpans}));
 
-  Profile profile{.run = run_watched(session, observed, watchers), .extras = sampler.extras()};
+  Profile profile{.run = run_watched(session, observed, watchers)};
   const Report& report = profile.run.report;
+  profile.extras = sampler.extras(report.statistics);
   profile.tallies = tally_instructions(report.statistics, profile.extras);
   profile.lines =
       source_lines(report.program, profile.tallies, source_file_of(request), kContextLines);

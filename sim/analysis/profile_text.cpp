@@ -130,10 +130,13 @@ class ListingPrinter {
 std::string roofline_rows(const Report& report, Pen pen) {
   constexpr std::size_t kLabelColumns = 10;
   const Statistics& statistics = report.statistics;
-  std::string text = hanging_row(
-      pen(Ink::bold, "Time"),
-      fmt::format("{}, {}", duration(statistics.time_us), counted(statistics.cycles, "cycle")),
-      kLabelColumns, kProseWidth);
+  std::string time =
+      fmt::format("{}, {}", duration(statistics.time_us), counted(statistics.cycles, "cycle"));
+  if (report.sample) {
+    time = fmt::format("about {}, within {:.1f}%. Every figure above is an estimate", time,
+                       100 * report.sample->error);
+  }
+  std::string text = hanging_row(pen(Ink::bold, "Time"), time, kLabelColumns, kProseWidth);
   const Roofline roofline = roofline_of(report);
   if (roofline.operations == 0) return text;
   std::vector<std::string> levels;

@@ -19,6 +19,7 @@ class Sampler::Block final : public BlockWatcher {
         source.program(), chunk,
         [&](const TraceEvent& event, const Instruction& instruction, const LaneAddresses* entries) {
           InstructionExtras& extras = counts_.extras[event.pc];
+          ++counts_.executions[event.pc];
           // A lane that does not take a branch still executes it, so it is not idle.
           const LaneMask working = instruction.pipe == Pipe::branch ? event.active : event.enabled;
           if (working != kAllLanes && working != 0 && std::popcount(working) < lanes) {
@@ -43,7 +44,9 @@ class Sampler::Block final : public BlockWatcher {
   }
 
  private:
-  bool is_sampled() const { return block_ == sampler_.choice_.block; }
+  bool is_sampled() const {
+    return block_ == sampler_.choice_.block + sampler_.source_->first_block();
+  }
 
   void count_copy(std::uint32_t pc, const WarpAccess& source, const WarpAccess& copy) {
     const timing::Wavefronts found =
@@ -74,6 +77,7 @@ void Sampler::on_source(const TraceSource& source) {
 
 std::unique_ptr<BlockWatcher> Sampler::watch(std::uint64_t block, int sm) {
   sms_[sm].extras.resize(instructions_);
+  sms_[sm].executions.resize(instructions_);
   return std::make_unique<Block>(*this, block, sms_[sm]);
 }
 
@@ -101,8 +105,9 @@ void Sampler::keep(Sample sample) {
     worst = sample;
 }
 
-std::vector<InstructionExtras> Sampler::extras() const {
+std::vector<InstructionExtras> Sampler::extras(const Statistics& statistics) const {
   std::vector<InstructionExtras> totals(instructions_);
+  std::vector<std::uint64_t> executions(instructions_);
   for (const SmCounts& sm : sms_) {
     for (std::size_t pc = 0; pc < sm.extras.size(); ++pc) {
       totals[pc].ideal_sectors += sm.extras[pc].ideal_sectors;
@@ -110,7 +115,18 @@ std::vector<InstructionExtras> Sampler::extras() const {
       totals[pc].line_wavefronts += sm.extras[pc].line_wavefronts;
       totals[pc].idle_lanes += sm.extras[pc].idle_lanes;
       totals[pc].partial_executions += sm.extras[pc].partial_executions;
+      executions[pc] += sm.executions[pc];
     }
+  }
+  for (std::size_t pc = 0; pc < instructions_; ++pc) {
+    const std::uint64_t all = statistics.instructions[pc].executions;
+    if (executions[pc] == 0 || executions[pc] == all) continue;
+    const double factor = static_cast<double>(all) / static_cast<double>(executions[pc]);
+    InstructionExtras& one = totals[pc];
+    for (std::uint64_t* count :
+         {&one.ideal_sectors, &one.copy_wavefronts.actual, &one.copy_wavefronts.ideal,
+          &one.line_wavefronts, &one.idle_lanes, &one.partial_executions})
+      *count = std::llround(static_cast<double>(*count) * factor);
   }
   return totals;
 }

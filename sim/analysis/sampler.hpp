@@ -6,6 +6,7 @@
 
 #include "sim/analysis/layouts.hpp"
 #include "sim/analysis/tap.hpp"
+#include "sim/timing/statistics.hpp"
 
 namespace hgemmsim::analysis {
 
@@ -40,7 +41,7 @@ struct InstructionExtras {
 class Sampler final : public Watcher {
  public:
   struct Choice {
-    std::uint64_t block = 0;
+    std::uint64_t block = 0;  ///< Counted from TraceSource::first_block().
     std::optional<int> warp;  ///< If set, sample only this warp or this execution.
     std::optional<std::uint64_t> execution;
   };
@@ -52,7 +53,8 @@ class Sampler final : public Watcher {
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
 
   // The results, valid after the launch.
-  std::vector<InstructionExtras> extras() const;
+  /// The counts of a sampled launch are scaled to the executions in `statistics`.
+  std::vector<InstructionExtras> extras(const Statistics& statistics) const;
   std::optional<WarpPlace> first_divergent_warp() const;
   /// The first of the costliest accesses of each instruction, shared and global.
   std::vector<Sample> samples() const;
@@ -63,6 +65,7 @@ class Sampler final : public Watcher {
   class Block;
   struct SmCounts {
     std::vector<InstructionExtras> extras;
+    std::vector<std::uint64_t> executions;
     std::optional<WarpPlace> diverged;
   };
   /// The distinct shared access patterns of one instruction, and their address range.

@@ -162,7 +162,10 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   StepBuilder b(instruction, launch, decoded.pool);
   op.flags = event_flags(instruction);
   op.kind = kind_of(instruction.opcode, op.flags);
-  if (instruction.guard.present()) op.guard = b.predicate(instruction.guard);
+  // An address slice computes no guard that costs no time, and counts those lanes as enabled.
+  const bool ignores_guard = launch.independent_warps && !needed &&
+                             class_of(instruction.opcode) == OpcodeClass::computation;
+  if (instruction.guard.present() && !ignores_guard) op.guard = b.predicate(instruction.guard);
   op.first_step = steps.size();
   op.first_straight_step = decoded.straight_steps.size();
   decoded.straight_events.push_back({pc, kAllLanes, kAllLanes, op.flags});

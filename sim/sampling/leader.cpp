@@ -122,7 +122,7 @@ std::uint64_t Leader::instructions_before_stop(const Cluster& cluster) const {
   const SamplePlan& plan = context_.plan;
   if (!plan.max_cost) return kMaxExecutedPerWarp;
   // Warps differ in length, and the sample may go on until it can tell a rate.
-  constexpr double kMargin = 3;
+  constexpr double kMargin = 2.5;
   const double warps =
       context_.slice.launch().warps_per_block() * static_cast<double>(traffic_.size());
   const double work = context_.survey.work_of(cluster.index).total() / plan.loop_stretch / warps;
@@ -153,6 +153,8 @@ void Leader::find_offsets(Cluster& cluster, int rank) {
     record_addresses(runner_, context_.accesses, block_at_place(launch, {index, rank}), jumps,
                      limit, stream);
   };
+  // A warp that knows its jumps gets as far in half the instructions that finding them took.
+  if (context_.plan.max_cost) limit /= 2;
   AddressStream own;
   record(cluster.index, own);
   // A follower's block can be longer than the leader's, or be sent past its loop's end by a jump.

@@ -105,8 +105,9 @@ class Planner {
     if (cost() > kTolerance * budget_) cut_waves(2);
     if (cost() > kTolerance * budget_) plan_.leaders = leaders_for(2);
     if (cost() > 1.5 * budget_) {
-      plan_.max_cost = budget_;
-      plan_.share_before_stop = budget_ / cost();
+      // The rest goes to the surveys of such long blocks.
+      plan_.max_cost = budget_ / 2;
+      plan_.share_before_stop = *plan_.max_cost / cost();
     }
     return plan_;
   }
@@ -151,20 +152,22 @@ class Planner {
     plan_.clusters = std::min(survey_.clusters(), std::max(waves, least) * wave + last_wave);
   }
 
+  void keep_of_loops(double kept) {
+    const ClusterSurvey& reference = survey_.reference();
+    const CutCluster cut = cut_loops(reference, kept);
+    const double stretch =
+        ratio(survey_.weigh(reference.executions).loop, survey_.weigh(cut.executions).loop);
+    plan_.kept = stretch > 1 ? kept : 1;
+    plan_.loop_stretch = stretch;
+    cost_ = cost_of(survey_, cut.executions);
+  }
+
   void cut_loops_to_fit() {
     constexpr double kStep = 0.8;
-    constexpr double kMinKept = 1e-5;
-    const ClusterSurvey& reference = survey_.reference();
-    const double real_work = survey_.weigh(reference.executions).loop;
-    for (double kept = std::min(kStep, budget_ / cost()); !fits() && kept > kMinKept;
-         kept *= kStep) {
-      const CutCluster cut = cut_loops(reference, kept);
-      const double stretch = real_work / std::max(survey_.weigh(cut.executions).loop, 1.0);
-      if (stretch <= plan_.loop_stretch) continue;
-      plan_.kept = kept;
-      plan_.loop_stretch = stretch;
-      cost_ = cost_of(survey_, cut.executions);
-    }
+    double kept = std::min(kStep, budget_ / cost());
+    keep_of_loops(0);
+    if (!fits()) return;
+    for (keep_of_loops(kept); !fits();) keep_of_loops(kept *= kStep);
   }
 
   const LaunchSurvey& survey_;

@@ -109,6 +109,8 @@ void SampledLaunch::assign_to_leader(Leader& leader, std::vector<Leader::Followe
   }
   const std::uint64_t cluster = own->cluster;
   clusters.erase(own);
+  const std::uint64_t block = block_at_place(launch(), {cluster, 0});
+  first_block_ = std::min(first_block_.value_or(block), block);
   leader.assign(cluster, std::move(clusters), arrival);
   assign(context_.groups.sms[leader.group()], cluster, arrival);
 }

@@ -21,6 +21,7 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   const Program& program() const override { return context_.slice.program(); }
   const Launch& launch() const override { return context_.slice.launch(); }
   std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int sm) override;
+  std::uint64_t first_block() const override { return *first_block_; }
   void publish() override {}
 
   std::vector<std::vector<int>> begin(timing::MemorySystem& memory, Cycle start) override;
@@ -66,10 +67,11 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   SharedTraffic traffic_;
   /// For each GPC, the requests made and served that no earlier weight has accounted for.
   std::vector<std::pair<double, double>> port_loads_;
-  double read_sectors_ = 0;  ///< Served in this window.
-  double port_demand_ = 0;   ///< The recent reads before merging, over what the GPCs' ports carry.
+  double read_sectors_ = 0;   ///< Served in this window.
+  double port_demand_ = 0;    ///< The recent reads before merging, over what the GPCs' ports carry.
   std::vector<double> lags_;  ///< Of each leader behind the next, in cycles.
   std::vector<std::span<timing::MemoryRequest>> request_spans_;
+  std::optional<std::uint64_t> first_block_;
   Cycle start_ = 0, last_window_ = 0;
   Observations observations_;
   SampleSummary summary_;

@@ -127,6 +127,8 @@ class TraceSource {
 
   virtual const Program& program() const = 0;
   virtual const Launch& launch() const = 0;
+  /// The lowest block that is opened. A sample knows it once its first block is opened.
+  virtual std::uint64_t first_block() const { return 0; }
 
   /// Starts the block with this linear index on an SM. Each block is opened once.
   virtual std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int sm) = 0;

@@ -52,6 +52,18 @@ TEST_F(Views, FindingsNameTheCauseAndNoOther) {
   }
 }
 
+TEST_F(Views, AnEstimateHasTheFindingsOfTheFullRun) {
+  const Words launch = {"corpus/mma-unswizzled", "--mnk", "2048,1024,256"};
+  const Json full = profile_of(launch);
+  const Json fast = profile_of(launch + Words{"--fast"});
+  EXPECT_EQ(fast["report"], report_of(launch + Words{"--fast"}));
+  EXPECT_EQ(fast["report"]["mode"], "estimate");
+  ASSERT_EQ(fast["findings"].size(), full["findings"].size());
+  EXPECT_EQ(first_finding(fast), first_finding(full));
+  EXPECT_EQ(fast["findings"][0]["advice"], full["findings"][0]["advice"]);
+  EXPECT_THAT(fast["findings"][0]["advice"].dump(), testing::HasSubstr("Swizzle"));
+}
+
 TEST_F(Views, ACopyIntoPaddedRowsIsNotBlamedOnItsSources) {
   write_file(path("copy.ptx"), R"(.version 8.0
 .target sm_80

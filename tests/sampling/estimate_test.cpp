@@ -199,6 +199,13 @@ TEST_F(Estimates, RunsInFullWhereThatIsCheapOrAnEstimateUnsound) {
   expect_full("lessons/lock", {}, 1, "depends on global memory");
 }
 
+TEST_F(Estimates, ValuesComeFromASecondRun) {
+  options_.timing_only = false;
+  const Report report = run("mma-pipelined", mnk_overrides("768,768,256"), 100'000);
+  EXPECT_TRUE(report.sample);
+  EXPECT_THAT(text_report(report, false), HasSubstr("correct"));
+}
+
 TEST_F(Estimates, FindsAFaultInTheLastBlock) {
   EXPECT_THROW(run(loop_workload("K", "4100"), {"BLOCKS=6", "MORE=1"}, 1'000), KernelFault);
 }
