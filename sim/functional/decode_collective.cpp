@@ -11,6 +11,8 @@ namespace hgemmsim::functional {
 namespace {
 
 void write_to_all(const Frame& frame, Slot slot, U32 value) {
+  if (frame.enabled == kAllLanes)
+    return frame.block->launch->kernels.fill_row(frame.target(slot), value);
   Row row;
   row.fill(value);
   frame.write(slot, row);
@@ -85,12 +87,11 @@ void run_redux(const Step& step, Frame& frame) {
     for_each_bit(others, [&](int lane) {
       result = reduce(redux.modifiers.reduction, redux.type, result, values[lane], 0);
     });
+    if (redux.sources.size() == 1) return write_to_all(frame, step.out[0], result);
     results[first] = result;
     for_each_bit(others, [&](int lane) { results[lane] = result; });
     left &= (left - 1) & ~others;
   }
-  if (redux.sources.size() == 1)
-    return write_to_all(frame, step.out[0], results[frame.first_lane()]);
   frame.write(step.out[0], results);
 }
 
@@ -103,7 +104,10 @@ void run_first_lane(const Step& step, Frame& frame) {
   const Row& values = frame.row(step.in[0]);
   const U32 first = values[frame.first_lane()];
   LaneMask differ = frame.predicate(step.in[1]);
-  for (int lane = 0; lane < kWarpSize; ++lane) differ |= (values[lane] != first ? 1U : 0U) << lane;
+  U32 differences = 0;
+  for (const U32 value : values) differences |= value ^ first;
+  for (int lane = 0; lane < kWarpSize && differences != 0; ++lane)
+    differ |= (values[lane] != first ? 1U : 0U) << lane;
   write_to_all(frame, step.out[0], first);
   frame.write_predicate(step.out[1], differ);
 }
@@ -117,15 +121,27 @@ void run_mma(const Step& step, Frame& frame) {
   const Instruction& mma = *step.instruction;
   const LaunchState& launch = *frame.block->launch;
   const std::size_t c_registers = mma.destinations.size();
-  MmaOperands operands{mma.shape, mma.type};
-  const Slot* in = step.in.data();
-  for (int i = 0; i < mma.shape.a_registers; ++i) operands.a[i] = &frame.row(*in++);
-  for (int i = 0; i < mma.shape.b_registers; ++i) operands.b[i] = &frame.row(*in++);
-  for (std::size_t i = 0; i < c_registers; ++i) operands.c[i] = &frame.row(*in++);
+  // A shape with fewer registers ignores the rest of each array.
+  const auto row = [&](int input) { return &frame.row(step.in[input]); };
+  const int b = mma.shape.a_registers;
+  const int c = b + mma.shape.b_registers;
+  const MmaOperands operands{mma.shape,
+                             mma.type,
+                             {row(0), row(1), row(2), row(3)},
+                             {row(b), row(b + 1)},
+                             {row(c), row(c + 1), row(c + 2), row(c + 3)}};
 
   const TensorArithmetic& arithmetic = launch.gpu.datapath.tensor.arithmetic;
   MmaResult d;
-  if (!launch.kernels.try_mma(operands, arithmetic, d)) tensor_mma(operands, arithmetic, d);
+  // Four consecutive registers, as SASS has for f32, take the result with no copy.
+  bool in_place = c_registers == d.size();
+  for (std::size_t i = 1; i < d.size(); ++i) in_place &= step.out[i] == next_row(step.out[i - 1]);
+  const MmaTarget target(in_place ? &frame.target(step.out[0]) : d.data(), d.size());
+  if (!launch.kernels.try_mma(operands, arithmetic, target)) {
+    tensor_mma(operands, arithmetic, d);
+  } else if (in_place) {
+    return;
+  }
   for (std::size_t i = 0; i < c_registers; ++i) frame.target(step.out[i]) = d[i];
 }
 

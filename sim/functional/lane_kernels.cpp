@@ -20,6 +20,7 @@ const LaneKernels* target_kernels() {
 #undef HGEMMSIM_LANE_OP
                                            },
                                            &transpose,
+                                           &fill_row,
                                            &form_addresses,
                                            &lanes_within,
                                            &try_mma};

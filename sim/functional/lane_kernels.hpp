@@ -20,6 +20,7 @@ struct LaneKernels {
   std::array<StepFunction, static_cast<int>(LaneOp::none)> operations;
   /// Transposes an 8x8 matrix of halves, of which lane 4r + i holds (r, 2i) and (r, 2i + 1).
   StepFunction transpose;
+  void (*fill_row)(Row& row, U32 value);
 
   /// Computes the effective addresses of the enabled lanes, and 0 for the rest. `rows` names the
   /// low and the high words of the base, then those of the index.
@@ -29,8 +30,9 @@ struct LaneKernels {
   LaneMask (*lanes_within)(const LaneAddresses& addresses, U64 first, U64 last, U64 alignment);
 
   /// The vectorised tensor_mma. Returns false, having done nothing, if an element of A or B is
-  /// infinite or a NaN, or if the arithmetic's sums do not fit 32 bits.
-  bool (*try_mma)(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d);
+  /// infinite or a NaN, or if the arithmetic's sums do not fit 32 bits. An m16n8 product reads all
+  /// its operands before it writes `d`.
+  bool (*try_mma)(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaTarget d);
 };
 
 /// The lane kernels for the best SIMD instruction set that this host supports.

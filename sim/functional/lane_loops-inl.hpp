@@ -16,6 +16,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace hgemmsim::functional::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Rows are written in vectors as wide as those that read them, so that the host can forward each
+// store to the next load. The compiler's own copies use narrower ones.
+using RowPart = hn::CappedTag<U32, kWarpSize>;
+
+inline void write_row(const Frame& frame, Slot slot, const Row& value) {
+  if (frame.enabled != kAllLanes) return frame.write(slot, value);
+  Row& target = frame.target(slot);
+  for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(RowPart{}))
+    hn::Store(hn::Load(RowPart{}, &value[i]), RowPart{}, &target[i]);
+}
+
+inline void fill_row(Row& row, U32 value) {
+  for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(RowPart{}))
+    hn::Store(hn::Set(RowPart{}, value), RowPart{}, &row[i]);
+}
+
 /// An input of a step, as one value of T a lane.
 template <class T>
 class Input {
@@ -71,7 +89,7 @@ void write_result(const Step& step, const Frame& frame, const Row& low, const Ro
   if constexpr (std::is_same_v<T, bool>) {
     frame.write_predicate(step.out[0], lanes_at_least(low, 1));
   } else {
-    frame.write(step.out[0], low);
+    write_row(frame, step.out[0], low);
   }
   if constexpr (std::is_same_v<T, CarriedSum>) {
     for (const U32 carry : {1, 2}) {
@@ -79,7 +97,7 @@ void write_result(const Step& step, const Frame& frame, const Row& low, const Ro
       frame.write_predicate(step.out[carry], lanes_at_least(high, carry));
     }
   } else if constexpr (sizeof(T) == 8) {
-    frame.write(next_row(step.out[0]), high);
+    write_row(frame, next_row(step.out[0]), high);
   }
 }
 
@@ -116,7 +134,7 @@ HWY_FLATTEN inline void transpose(const Step& step, Frame& frame) {
     for (int column = 0; column < 8; ++column)
       transposed[row * 8 + column] = matrix[column * 8 + row];
   }
-  frame.write(step.out[0], std::bit_cast<Row>(transposed));
+  write_row(frame, step.out[0], std::bit_cast<Row>(transposed));
 }
 
 inline void form_addresses(const Frame& frame, const Slot* rows, const Address& address,
@@ -143,6 +161,14 @@ inline void form_addresses(const Frame& frame, const Slot* rows, const Address& 
 }
 
 inline LaneMask lanes_within(const LaneAddresses& addresses, U64 first, U64 last, U64 alignment) {
+  // Usually all lanes are within. Below 2^63, the sign of a difference shows one that is not.
+  U64 outside = first | last;
+  U64 all_bits = 0;
+  for (const U64 address : addresses) {
+    outside |= (address - first) | (last - address);
+    all_bits |= address;
+  }
+  if (((outside | all_bits) >> 63 | (all_bits & (alignment - 1))) == 0) return kAllLanes;
   U64 mask = 0;
   for (U64 lane = 0; lane < kWarpSize; ++lane) {
     const U64 inside = addresses[lane] - first <= last - first ? 1 : 0;

@@ -21,7 +21,7 @@ void run_logic(const Step& step, Frame& frame) {
 
 void broadcast_row(const Step& step, Frame& frame) {
   Row& row = frame.target(step.out[0]);
-  row.fill(U32{row[frame.first_lane()]});
+  frame.block->launch->kernels.fill_row(row, row[frame.first_lane()]);
 }
 
 void broadcast_predicate(const Step& step, Frame& frame) {

@@ -28,6 +28,7 @@ struct MmaOperands {
   std::array<const Row*, 4> c{};
 };
 using MmaResult = std::array<Row, 4>;
+using MmaTarget = std::span<Row, 4>;
 
 void tensor_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d);
 

@@ -83,7 +83,7 @@ struct Factors {
   /// and 3 are those of input word i + kExponentWords.
   alignas(64) std::array<S32, kExponentWords> exponents;
 
-  explicit Factors(const U32* HWY_RESTRICT words) {
+  void unpack(const U32* HWY_RESTRICT words) {
     // Highway's loads and stores may alias any type.
     const auto* const halves = reinterpret_cast<const std::int16_t*>(words);
     for (std::size_t i = 0; i < 2 * kExponentWords; i += hn::Lanes(Shorts{})) {
@@ -108,6 +108,56 @@ struct Factors {
     }
   }
 };
+
+inline bool all_finite(std::span<const Row* const> fragment) {
+  U32 overflow = 0;
+  for (const Row* row : fragment) {
+    for (const U32 pair : *row) overflow |= (pair & 0x7c007c00) + 0x04000400;
+  }
+  return (overflow & 0x80008000) == 0;
+}
+
+/// The fragments that a thread has unpacked lately. A GEMM multiplies each by several others.
+/// All zeros is a valid state, in which each entry holds a fragment of zeros.
+template <int kRegisters, class Unpacked>
+class FragmentCache {
+ public:
+  /// Calls `unpack(Unpacked&)` unless the fragment is there. Returns null if it is not finite.
+  template <class Unpack>
+  const Unpacked* find(const Row* const* fragment, Unpack unpack) {
+    const auto address = reinterpret_cast<std::uintptr_t>(fragment[0]);
+    Entry& entry = entries_[address / sizeof(Entry::fragment) % entries_.size()];
+    const hn::CappedTag<U32, kWarpSize> tag;
+    auto difference = hn::Zero(tag);
+    for (int r = 0; r < kRegisters; ++r) {
+      for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(tag)) {
+        difference = hn::Or(difference, hn::Xor(hn::Load(tag, &(*fragment[r])[i]),
+                                                hn::Load(tag, &entry.fragment[r][i])));
+      }
+    }
+    if (hn::AllTrue(tag, hn::Eq(difference, hn::Zero(tag)))) return &entry.unpacked;
+    if (!all_finite({fragment, kRegisters})) return nullptr;
+    for (int r = 0; r < kRegisters; ++r) {
+      for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(tag))
+        hn::Store(hn::Load(tag, &(*fragment[r])[i]), tag, &entry.fragment[r][i]);
+    }
+    unpack(entry.unpacked);
+    return &entry.unpacked;
+  }
+
+ private:
+  struct Entry {
+    std::array<Row, kRegisters> fragment;
+    Unpacked unpacked;
+  };
+  std::array<Entry, 8> entries_;
+};
+
+template <class Cache>
+Cache& cache_of_thread() {
+  thread_local Cache cache;
+  return cache;
+}
 
 /// kCount dot products in progress. Each is c + products * 2^(exponent - fraction_bits).
 template <int kCount, bool kF32>
@@ -206,16 +256,28 @@ struct Sums {
 template <int kDepth, bool kF32>
 class Tile {
  public:
-  static void multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
-                       MmaResult& d) {
-    alignas(64) std::array<U32, kRows * kDepth / 2> a_words;
-    alignas(64) std::array<U32, kColumns * kDepth / 2> b_words;
-    for (int r = 0; r < kDepth / 4; ++r) {
-      to_columns(*operands.a[r], &a_words[r / 2 * 4 * kRows + r % 2 * 8], kRows);
-    }
-    for (int r = 0; r < kDepth / 8; ++r) std::ranges::copy(*operands.b[r], &b_words[r * kWarpSize]);
-    const A a(a_words.data());
-    const B b(b_words.data());
+  static bool multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
+                       MmaTarget d) {
+    const A* const left =
+        cache_of_thread<FragmentCache<kDepth / 4, A>>().find(operands.a.data(), [&](A& a) {
+          alignas(64) std::array<U32, kRows * kDepth / 2> words;
+          for (int r = 0; r < kDepth / 4; ++r)
+            to_columns(*operands.a[r], &words[r / 2 * 4 * kRows + r % 2 * 8], kRows);
+          a.unpack(words.data());
+        });
+    const B* const right =
+        cache_of_thread<FragmentCache<kDepth / 8, B>>().find(operands.b.data(), [&](B& b) {
+          alignas(64) std::array<U32, kColumns * kDepth / 2> words;
+          for (int r = 0; r < kDepth / 8; ++r) {
+            for (std::size_t i = 0; i < kWarpSize; i += hn::Lanes(Words{}))
+              hn::Store(hn::Load(Words{}, &(*operands.b[r])[i]), Words{},
+                        &words[r * kWarpSize + i]);
+          }
+          b.unpack(words.data());
+        });
+    if (left == nullptr || right == nullptr) return false;
+    const A& a = *left;
+    const B& b = *right;
 
     TileSums sums;
     load(operands, sums);
@@ -231,6 +293,7 @@ class Tile {
       }
     }
     store(sums, d);
+    return true;
   }
 
  private:
@@ -270,13 +333,14 @@ class Tile {
 
   static void load(const MmaOperands& operands, TileSums& sums) {
     for (int v = 0; v < 4; ++v) {
-      Row values = *operands.c[kF32 ? v : v / 2];
-      for (U32& value : values) value = kF32 ? value : value >> 16 * (v % 2) & 0xffff;
-      to_columns(values, &sums.c[sum_index(v)], 2 * kRows);
+      Row halves;
+      for (int lane = 0; lane < kWarpSize && !kF32; ++lane)
+        halves[lane] = (*operands.c[v / 2])[lane] >> 16 * (v % 2) & 0xffff;
+      to_columns(kF32 ? *operands.c[v] : halves, &sums.c[sum_index(v)], 2 * kRows);
     }
   }
 
-  static void store(const TileSums& sums, MmaResult& d) {
+  static void store(const TileSums& sums, MmaTarget d) {
     for (int v = 0; v < 4; ++v) from_columns(&sums.c[sum_index(v)], 2 * kRows, d[v]);
     for (int lane = 0; lane < kWarpSize && !kF32; ++lane) {
       d[0][lane] = join_halves(d[0][lane], d[1][lane]);
@@ -341,16 +405,19 @@ class Tile {
 template <bool kF32>
 class OctetStep {
  public:
-  static void multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
-                       MmaResult& d) {
+  static bool multiply(const MmaOperands& operands, const TensorArithmetic& arithmetic,
+                       MmaTarget d) {
+    if (!all_finite({operands.a.data(), 2}) || !all_finite(operands.b)) return false;
     const MatrixShape& shape = operands.shape;
     const Lines rows = by_lines(operands.a[0], operands.a[1], shape.a_column_major);
     const Lines columns = by_lines(operands.b[0], operands.b[1], shape.b_row_major);
     // A lane's values of one step all lie in one row.
-    const Pairs a(spread(rows, kRowOwner[shape.step * kValues]).data());
+    Pairs a;
+    a.unpack(spread(rows, kRowOwner[shape.step * kValues]).data());
     for (int v = 0; v < kValues; ++v) {
       const int value = shape.step * kValues + v;
-      const Pairs b(spread(columns, kColumnOwner[value]).data());
+      Pairs b;
+      b.unpack(spread(columns, kColumnOwner[value]).data());
       Sums<kWarpSize, kF32> sums;
       const Row& c = *operands.c[kF32 ? v : v / 2];
       for (int i = 0; i < kWarpSize; ++i) sums.c[i] = kF32 ? c[i] : c[i] >> 16 * (v % 2) & 0xffff;
@@ -360,6 +427,7 @@ class OctetStep {
         result[i] = kF32 || v % 2 == 0 ? sums.c[i] : join_halves(result[i], sums.c[i]);
       }
     }
+    return true;
   }
 
  private:
@@ -436,36 +504,23 @@ class OctetStep {
   }
 };
 
-inline bool all_finite(std::span<const Row* const> fragment) {
-  U32 overflow = 0;
-  for (const Row* row : fragment) {
-    for (const U32 pair : *row) overflow |= (pair & 0x7c007c00) + 0x04000400;
-  }
-  return (overflow & 0x80008000) == 0;
-}
-
 template <class Product>
 HWY_NOINLINE HWY_FLATTEN bool multiply(const MmaOperands& operands,
-                                       const TensorArithmetic& arithmetic, MmaResult& d) {
-  Product::multiply(operands, arithmetic, d);
-  return true;
+                                       const TensorArithmetic& arithmetic, MmaTarget d) {
+  return Product::multiply(operands, arithmetic, d);
 }
 
 template <bool kF32>
 bool multiply_by_shape(const MmaOperands& operands, const TensorArithmetic& arithmetic,
-                       MmaResult& d) {
+                       MmaTarget d) {
   if (operands.shape.k == 16) return multiply<Tile<16, kF32>>(operands, arithmetic, d);
   if (operands.shape.k == 8) return multiply<Tile<8, kF32>>(operands, arithmetic, d);
   return arithmetic.products_per_sum >= 4 && multiply<OctetStep<kF32>>(operands, arithmetic, d);
 }
 
-inline bool try_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d) {
+inline bool try_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaTarget d) {
   // A scaled product is below 2^(fraction_bits + 2), and an f32 accumulator must not be cut.
   if (arithmetic.fraction_bits < 23 || arithmetic.fraction_bits > 25) return false;
-  if (!all_finite({operands.a.data(), operands.shape.a_registers}) ||
-      !all_finite({operands.b.data(), operands.shape.b_registers})) {
-    return false;
-  }
   return operands.accumulator == Type::f32 ? multiply_by_shape<true>(operands, arithmetic, d)
                                            : multiply_by_shape<false>(operands, arithmetic, d);
 }

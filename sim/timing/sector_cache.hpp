@@ -36,7 +36,8 @@ class SectorCache {
   /// The state of a set's outstanding fills and writes. MshrFile maintains it.
   struct Outstanding {
     Cycle until;
-    std::uint64_t newest;
+    std::uint64_t newest : 48;
+    std::uint64_t ways : 16;
   };
   struct Entry {
     std::uint32_t index;  ///< A number below lines() that is unique to the line's set and way.

@@ -151,7 +151,7 @@ class Benchmark:
         return ratio(self.today(*words).seconds, self.release(*words).seconds)
 
     def values(self, *words: str) -> Figure:
-        command = (self.program, "exec", "--fast", "--threads", str(self.threads), *words)
+        command = [str(self.program), "exec", "--fast", "--threads", str(self.threads), *words]
         source = HERE / "workloads/mma-program.cu"
         call(*command, source, "128")  # This fills the compile cache.
         return self.t_over(fastest(*command, source, "4096")[0])

@@ -75,7 +75,7 @@ void GpcPort::deliver() {
   FineTime waited = 0;
   int responses = 0;
   const FineTime latency = gpu_.crossbar.latency;
-  for (const Sent& sent : sent_) {
+  for (Sent& sent : sent_) {
     const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];
     const int sectors = sector_count(l2_request.sectors);
     FineTime time = l2_request.time;
@@ -89,10 +89,16 @@ void GpcPort::deliver() {
       waited += time - l2_request.time;
       ++responses;
     }
-    time = std::max(time + latency, static_cast<FineTime>(sent.request->time + least_round_trip_));
-    if (l2_request.kind == MemoryRequest::Kind::read && !weight_)
-      time = sm_ports_[sent.sm].reserve(time, sectors * sm_sector_time_);
-    sent.request->time = static_cast<Cycle>(time) + 1;
+    sent.arrives =
+        std::max(time + latency, static_cast<FineTime>(sent.request->time + least_round_trip_));
+    sm_ports_[sent.sm].prefetch(sent.arrives);
+  }
+  for (const Sent& sent : sent_) {
+    MemoryRequest& request = *sent.request;
+    FineTime time = sent.arrives;
+    if (request.kind == MemoryRequest::Kind::read && !weight_)
+      time = sm_ports_[sent.sm].reserve(time, sector_count(request.sectors) * sm_sector_time_);
+    request.time = static_cast<Cycle>(time) + 1;
   }
   backlog_ = waited / std::max(responses, 1);
 }

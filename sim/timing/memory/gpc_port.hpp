@@ -35,6 +35,7 @@ class alignas(64) GpcPort {
     std::uint32_t l2_request;
     std::uint16_t memory_partition;
     std::uint16_t sm;  ///< The index of the SM within this GPC.
+    FineTime arrives;  ///< When the response reaches the SM's port.
   };
 
   const GpuConfig& gpu_;

@@ -65,10 +65,11 @@ L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
 [[gnu::always_inline]] inline L2Cache::Lookup L2Cache::look_up(int partition, const Target& line,
                                                                FineTime time, FineTime duration) {
   Slice& slice = slices_[slice_index(partition, line)];
-  FineTime done = duration > 0 ? slice.port.reserve(time, duration) : time;
-  const SectorCache::Entry entry = slice.tags.touch(line.set);
-  if (entry.evicted != 0) done = dram_.write(slice.channels[entry.index], entry.evicted, done);
-  return {slice, entry, done};
+  const FineTime done = duration > 0 ? slice.port.reserve(time, duration) : time;
+  Lookup lookup{slice, slice.tags.touch(line.set), done};
+  if (const SectorCache::Entry& entry = lookup.entry; entry.evicted != 0)
+    lookup.done = dram_.write(slice.channels[entry.index], entry.evicted, done);
+  return lookup;
 }
 
 FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
@@ -86,7 +87,7 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
   const Lookup lookup =
       look_up(partition, line, time, std::max(cycle_, sector_count(sectors) * sector_time_));
   if ((sectors & ~lookup.entry.valid) == 0 &&
-      static_cast<FineTime>(lookup.entry.outstanding.until) <= lookup.done)
+      !MshrFile::may_be_outstanding(lookup.entry, lookup.done))
     return {lookup.done + latency_, 0};
   return await_fill(partition, line, sectors, lookup);
 }
@@ -122,7 +123,7 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
                                                         SectorMask sectors, int flits,
                                                         FineTime time) {
   const int home = home_of(line);
-  const auto [slice, entry, done] =
+  const auto& [slice, entry, done] =
       look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
   MshrFile::Times times = slice.mshrs.find(entry);
   make_valid(entry, sectors, done, times.ready);

@@ -70,7 +70,7 @@ class L2Cache {
   std::size_t slice_index(int partition, const Target& line) const {
     return partition * partition_slices_.units() + line.slice;
   }
-  /// Completes a read that misses, or whose set has a fill or a write outstanding.
+  /// Completes a read that misses, or whose line may have a fill or a write outstanding.
   Response await_fill(int partition, const Target& line, SectorMask sectors, const Lookup& lookup);
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
   /// Carries sectors into a partition, and returns when they are there.

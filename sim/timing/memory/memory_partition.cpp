@@ -47,7 +47,7 @@ void MemoryPartition::serve(std::span<GpcPort> gpcs) {
 
 void MemoryPartition::locate(L2Request& request, int l2_partition, Located& located) {
   const bool reads = request.kind == MemoryRequest::Kind::read;
-  L2Cache::Target line = l2_.find(request.home, reads);
+  L2Cache::Target& line = located.line = l2_.find(request.home, reads);
   line.fills = request.fills_line;
   const std::uint64_t hash =
       mix_bits(request.home.number << 12 | request.gpc << 4 | request.sectors);
@@ -57,7 +57,8 @@ void MemoryPartition::locate(L2Request& request, int l2_partition, Located& loca
   } else {
     l2_.prefetch(l2_.home_of(line), line);
   }
-  located = {&request, line, hash};
+  located.request = &request;
+  located.merge_hash = hash;
 }
 
 void MemoryPartition::read(const Located& located, int l2_partition, FineTime backlog) {

@@ -21,24 +21,37 @@ class MshrFile {
   /// A time before `now`, which the owner advances, may be forgotten.
   explicit MshrFile(const FineTime& now) : now_(&now) {}
 
+  /// Whether the line may have a time after `time`.
+  static bool may_be_outstanding(const SectorCache::Entry& line, FineTime time) {
+    return (line.outstanding.ways & way_bit(line.index)) != 0 &&
+           static_cast<FineTime>(line.outstanding.until) > time;
+  }
+
   Times find(const SectorCache::Entry& line) const {
-    if (has_passed(line.outstanding.until)) return {};
+    if (!may_be_outstanding(line, *now_)) return {};
+    unsigned ways = 0;
     for (std::uint64_t number = line.outstanding.newest; number >= oldest_;) {
       const Mshr& mshr = ring_[number & mask_];
       if (mshr.line == line.index) return mshr.times;
+      if (has_passed(mshr.until)) break;
+      ways |= way_bit(mshr.line);
       number = mshr.previous;
     }
+    line.outstanding.ways = ways;
     return {};
   }
 
   /// Replaces the line's times, of which none that is new is after `latest`.
   void update(const SectorCache::Entry& line, const Times& times, Cycle latest) {
     SectorCache::Outstanding& set = line.outstanding;
-    std::uint64_t previous = has_passed(set.until) ? 0 : set.newest;
-    if (previous >= oldest_ && ring_[previous & mask_].line == line.index)
+    const bool is_idle = has_passed(set.until);
+    const unsigned ways = is_idle ? 0 : set.ways;
+    std::uint64_t previous = is_idle ? 0 : set.newest;
+    if ((ways & way_bit(line.index)) != 0 && previous >= oldest_ &&
+        ring_[previous & mask_].line == line.index)
       previous = ring_[previous & mask_].previous;
     if (next_ - oldest_ > mask_) make_room();
-    set = {std::max(set.until, latest), next_};
+    set = {std::max(set.until, latest), next_, ways | way_bit(line.index)};
     Mshr& mshr = ring_[next_++ & mask_];
     mshr.times = times;
     mshr.until = set.until;
@@ -50,11 +63,13 @@ class MshrFile {
  private:
   struct alignas(64) Mshr {
     Times times;
-    Cycle until = 0;             ///< No earlier than any of `times`.
+    Cycle until = 0;             ///< No earlier than any time in this or an older MSHR of the set.
     std::uint64_t previous = 0;  ///< The number of the set's next older MSHR.
     std::uint32_t line = 0;      ///< See SectorCache::Entry::index.
   };
 
+  /// The line's bit in Outstanding::ways, a filter that saves most searches of a set's list.
+  static unsigned way_bit(std::uint32_t line) { return 1U << line % 16; }
   bool has_passed(Cycle time) const { return static_cast<FineTime>(time) <= *now_; }
 
   void make_room() {

@@ -4,7 +4,8 @@
 
 namespace hgemmsim::timing {
 
-[[gnu::noinline]] FineTime ReservationTable::reserve_slowly(FineTime earliest, FineTime duration) {
+[[gnu::noinline, gnu::flatten]] FineTime ReservationTable::reserve_slowly(FineTime earliest,
+                                                                          FineTime duration) {
   if (reserved_ == 0 && !knows_period_) expect(duration);
   reserved_ += duration;
   const auto first = static_cast<std::int64_t>(earliest * frequency_);
@@ -48,7 +49,7 @@ ReservationTable::Period& ReservationTable::period(std::int64_t number) {
   }
 }
 
-void ReservationTable::grow() {
+[[gnu::noinline]] void ReservationTable::grow() {
   std::vector<Period> larger(2 * ring_.size());
   for (const Period& entry : ring_) {
     if (entry.number >= 0) larger[entry.number & (larger.size() - 1)] = entry;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -20,12 +21,21 @@ class ReservationTable {
   FineTime reserve(FineTime earliest, FineTime duration) {
     const auto number = static_cast<std::int64_t>(earliest * frequency_);
     Period& first = ring_[number & mask_];
-    const bool is_new = first.number != number;
-    const FineTime used = (is_new ? 0 : first.used) + duration;
-    if (used > period_ || (is_new && !is_over(first))) return reserve_slowly(earliest, duration);
+    // Whether the period is new to the ring is unpredictable, so masks take the place of branches.
+    const std::uint64_t is_held = first.number == number ? ~std::uint64_t{0} : 0;
+    const FineTime used =
+        std::bit_cast<FineTime>(std::bit_cast<std::uint64_t>(first.used) & is_held) + duration;
+    const Period displaced{first.number | static_cast<std::int64_t>(is_held)};
+    if (used > period_ || !is_over(displaced)) [[unlikely]]
+      return reserve_slowly(earliest, duration);
     first = {number, used};
     reserved_ += duration;
     return std::max(earliest + duration, static_cast<FineTime>(number) * period_ + used);
+  }
+
+  /// Brings the schedule around `time` into the host's cache.
+  void prefetch(FineTime time) const {
+    __builtin_prefetch(&ring_[static_cast<std::int64_t>(time * frequency_) & mask_], 1);
   }
 
   /// Sets the length of a typical reservation, for use when the first one may be unusual.

@@ -1,6 +1,7 @@
 #include "sim/timing/sm/l1_cache.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/timing/sm/block.hpp"
 
@@ -27,10 +28,14 @@ L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
   const Cycle earliest = std::max(tags_free_, port_opens());
   const std::int64_t must_be_done = stored_sectors_ - gpu_.l1.max_store_sectors;
   if (must_be_done < acknowledged_sectors_) return earliest;
-  const auto enough = std::partition_point(
-      acknowledgements_.begin(), acknowledgements_.end(),
-      [&](const Acknowledgement& store) { return store.sectors <= must_be_done; });
-  return enough == acknowledgements_.end() ? kNever : std::max(earliest, enough->time);
+  // A blocked store asks again and again, for the same answer.
+  if (std::exchange(searched_for_, must_be_done) != must_be_done) {
+    const auto enough = std::partition_point(
+        acknowledgements_.begin(), acknowledgements_.end(),
+        [&](const Acknowledgement& store) { return store.sectors <= must_be_done; });
+    found_ = enough == acknowledgements_.end() ? kNever : enough->time;
+  }
+  return std::max(earliest, found_);
 }
 
 void L1Cache::start(Access& access, Cycle now, Counters& counters) {
@@ -165,6 +170,7 @@ void L1Cache::take_responses(std::deque<Access>& accesses, Cycle now) {
     for_each_bit<unsigned>(request.sectors,
                            [&](int sector) { (*request.fill)[sector] = request.time; });
   }
+  searched_for_ = -1;
   requests_.clear();
   held_stores_.clear();
 }

@@ -118,6 +118,9 @@ class L1Cache {
   std::int64_t stored_sectors_ = 0, acknowledged_sectors_ = 0;
   Cycle stores_done_ = 0;
   std::deque<Acknowledgement> acknowledgements_;
+  /// The last search of `acknowledgements_`: a count of sectors, and when it is exceeded.
+  mutable std::int64_t searched_for_ = -1;
+  mutable Cycle found_ = 0;
   std::vector<MemoryRequest> requests_;
   std::vector<HeldStore> held_stores_;  ///< Oldest first.
 };

@@ -55,7 +55,7 @@ void SubCore::prefetch_instructions() const {
 }
 
 Warp* SubCore::issue(Cycle now, Workspace& workspace) {
-  const WarpSet eligible = now < dispatch_opens_ ? 0 : window_.eligible(now);
+  const WarpSet eligible = next_eligible_;
   int slot = WarpScheduler::kNone;
   if (eligible != 0) [[likely]] {
     slot = (eligible & (eligible - 1)) != 0 || always_ask_
@@ -64,6 +64,7 @@ Warp* SubCore::issue(Cycle now, Workspace& workspace) {
   }
   if (slot == WarpScheduler::kNone) [[unlikely]] {
     next_event_ = std::max({window_.first_eligible(), dispatch_opens_, now + 1});
+    find_eligible();
     return nullptr;
   }
   Warp& warp = warps_[slot];
@@ -76,12 +77,14 @@ void SubCore::close_memory_queue(Cycle now) {
   port_opens_[Operation::kMemoryPort] = kNever;
   memory_closed_from_ = now + 1;
   window_.close(Operation::kMemoryPort);
+  find_eligible();
 }
 
 void SubCore::open_memory_queue(Cycle now) {
   port_opens_[Operation::kMemoryPort] = now + 1;
   next_event_ =
       std::min(next_event_, window_.reopen(Operation::kMemoryPort, memory_closed_from_, now + 1));
+  find_eligible();
 }
 
 void SubCore::charge_competition(Warp& warp, Cycle now, Workspace& workspace) const {
@@ -133,6 +136,7 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   dispatch_opens_ = now + 1 + in_pipe * held;
   next_event_ = std::max(window_.issue(warp.slot, operation.port, now + 1, opens, dispatch_opens_),
                          dispatch_opens_);
+  next_eligible_ = window_.eligible(next_event_);
 }
 
 }  // namespace hgemmsim::timing

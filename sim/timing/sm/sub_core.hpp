@@ -47,8 +47,10 @@ class SubCore {
     const int port = warp.operation->port;
     warp.woken = now;
     window_.add(warp.slot, port, warp.charged, port_opens_[port], dispatch_opens_);
-    next_event_ =
-        std::min(next_event_, std::max({warp.charged, port_opens_[port], dispatch_opens_}));
+    const Cycle eligible = std::max({warp.charged, port_opens_[port], dispatch_opens_});
+    const WarpSet others = eligible < next_event_ ? 0 : next_eligible_;
+    next_eligible_ = others | WarpSet{eligible <= next_event_} << warp.slot;
+    next_event_ = std::min(next_event_, eligible);
   }
   /// The first cycle from `from` on that the GPU must not skip as idle: an event, the end of a
   /// warp's wait, or a multiple of kLongestSkip into such a wait.
@@ -67,10 +69,15 @@ class SubCore {
  private:
   static constexpr Cycle kLongestSkip = 63;
 
+  void find_eligible() {
+    next_eligible_ = next_event_ < dispatch_opens_ ? 0 : window_.eligible(next_event_);
+  }
   void charge_competition(Warp& warp, Cycle now, Workspace& workspace) const;
   void occupy(Warp& warp, Cycle now);
 
   Cycle next_event_ = kNever;
+  /// The warps that can issue at `next_event_`. Finding them ahead of time hides the latency.
+  WarpSet next_eligible_ = 0;
   Cycle dispatch_opens_ = 0, memory_closed_from_ = 0;
   int last_slot_ = kMaxSubCoreWarps - 1;
   bool last_yielded_ = false;
