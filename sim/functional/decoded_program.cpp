@@ -8,6 +8,7 @@
 #include "sim/functional/asynchronous.hpp"
 #include "sim/functional/decoders.hpp"
 #include "sim/functional/needed_values.hpp"
+#include "sim/functional/slice_obstacles.hpp"
 #include "sim/functional/special_registers.hpp"
 #include "sim/functional/system_calls.hpp"
 #include "sim/functional/warp_rules.hpp"
@@ -175,6 +176,7 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
     decoded.straight_steps.insert(decoded.straight_steps.end(), steps.begin() + op.first_step,
                                   steps.begin() + end);
   };
+  if (decode_slice_obstacle(b, needed)) needed = false;
   decode_warp_rules(b);
   if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
   if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {

@@ -4,44 +4,14 @@
 #include <utility>
 
 #include "sim/functional/lane_math.hpp"
-#include "sim/functional/special_registers.hpp"
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/group_scratch.hpp"
-#include "sim/isa/operand_access.hpp"
 
 namespace hgemmsim::functional {
-namespace {
-
-std::optional<std::string> find_obstacle(const Program& program, const std::vector<bool>& needed) {
-  if (may_edit_tensor_maps(program)) return "the kernel builds its own TMA descriptors";
-  const auto any_needed = [&](auto test) {
-    for (std::size_t pc = 0; pc < needed.size(); ++pc) {
-      if (needed[pc] && test(program.instructions[pc])) return true;
-    }
-    return false;
-  };
-  const auto needs_space = [&](Space space) {
-    return any_needed([&](const Instruction& one) {
-      return accesses_memory(one.opcode) && may_touch(one.address, space);
-    });
-  };
-  if (any_needed([](const Instruction& one) { return one.opcode == Opcode::system_call; }))
-    return "the kernel calls printf or assert";
-  if (needs_space(Space::global)) return "a branch or an address depends on global memory";
-  if (needs_space(Space::shared) ||
-      any_needed([](const Instruction& one) { return one.opcode == Opcode::bar_result; }))
-    return "a branch or an address depends on values from other warps";
-  if (any_needed(reads_clock_or_smid))
-    return "a branch or an address depends on the clock or on the SM's number";
-  return std::nullopt;
-}
-
-}  // namespace
 
 AddressSlice::AddressSlice(const Program& program, const Launch& launch,
                            std::vector<MemoryRegion> regions, const GpuConfig& gpu)
     : analysis_(find_timing_slice(program)),
-      obstacle_(find_obstacle(program, analysis_.needed)),
       state_{.program = program,
              .launch = launch,
              .gpu = gpu,
@@ -51,7 +21,6 @@ AddressSlice::AddressSlice(const Program& program, const Launch& launch,
              .independent_warps = true},
       cluster_(std::make_shared<ClusterState>()) {
   check_cluster(launch);
-  if (obstacle_) return;
   code_ = decode_program(state_, analysis_.needed, false);
   cluster_->shared.resize(launch.cluster.count() * reachable_shared_bytes(program, launch));
 }

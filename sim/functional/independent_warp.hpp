@@ -3,10 +3,10 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "sim/functional/needed_values.hpp"
+#include "sim/functional/slice_obstacles.hpp"
 #include "sim/functional/warp.hpp"
 
 // Execution for sampled simulation. In most kernels, addresses and branches depend only on the
@@ -22,9 +22,6 @@ class AddressSlice {
   AddressSlice(const Program& program, const Launch& launch, std::vector<MemoryRegion> regions,
                const GpuConfig& gpu);
 
-  /// Why the warps cannot be executed alone, as a clause; none if they can.
-  const std::optional<std::string>& obstacle() const { return obstacle_; }
-
   const Program& program() const { return state_.program; }
   const Launch& launch() const { return state_.launch; }
   const std::vector<MemoryRegion>& regions() const { return state_.global.regions(); }
@@ -34,7 +31,6 @@ class AddressSlice {
   friend class IndependentWarp;
 
   TimingSlice analysis_;
-  std::optional<std::string> obstacle_;
   LaunchState state_;
   DecodedProgram code_;
   std::shared_ptr<ClusterState> cluster_;  ///< Gives shared memory its bounds. Nothing writes it.
@@ -70,7 +66,7 @@ class IndependentWarp {
   /// Starts a warp of a block. It will make `jumps`, which must be in order and outlive its run.
   void start(U64 block, int warp, std::span<const LoopJump> jumps = {});
 
-  /// As BlockTrace::next. A chunk also ends at each taken backward branch.
+  /// As BlockTrace::next. A chunk also ends at each taken backward branch. Throws SliceObstacle.
   void next(TraceChunk& chunk);
   void fail_wait(LaneMask lanes) { warp_.fail_wait(lanes); }
 

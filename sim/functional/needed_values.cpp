@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "sim/functional/asynchronous.hpp"
@@ -15,6 +16,32 @@ namespace {
 constexpr std::array kWritableSpaces = {Space::global, Space::shared, Space::local};
 
 bool only_stores(Opcode opcode) { return opcode == Opcode::st || opcode == Opcode::stmatrix; }
+
+/// Whether all local accesses lie at constant offsets from one stack pointer, which is set before
+/// the first of them and before any branch. Register spills are then separate variables.
+bool has_fixed_stack_slots(const Program& program) {
+  const std::vector<Instruction>& code = program.instructions;
+  const auto may_be_local = [](const Instruction& one) {
+    return may_touch(one.address, Space::local);
+  };
+  const auto first = std::ranges::find_if(code, may_be_local);
+  if (first == code.end()) return false;
+  const Operand& pointer = first->address.base;
+  const auto body = std::ranges::find_if(
+      code, [&](const Instruction& one) { return may_be_local(one) || is_control(one.opcode); });
+  const auto writes_pointer = [&](const Operand& result) {
+    return result.kind == Operand::Kind::reg && result.index < pointer.index + pointer.words &&
+           pointer.index < result.index + result.words;
+  };
+  return std::all_of(body, code.end(), [&](const Instruction& one) {
+    const bool is_jump = one.opcode == Opcode::bra || one.opcode == Opcode::brx;
+    if (std::ranges::any_of(one.destinations, writes_pointer) ||
+        (is_jump && std::cmp_less(one.target, body - code.begin())))
+      return false;
+    return !may_be_local(one) || (one.address.space == Space::local &&
+                                  one.address.base == pointer && !one.address.index.present());
+  });
+}
 
 /// Strong liveness, a backward data-flow analysis: a variable is live only if a needed instruction
 /// reads it. The sets hold the registers, then the predicates.
@@ -35,7 +62,9 @@ class NeedAnalysis {
         at_entry_(flow_.blocks.size(), nothing_),
         after_calls_(nothing_),
         needed_(program.instructions.size(), goal == Goal::liveness),
-        needed_spaces_(may_edit_tensor_maps(program) ? 1U << static_cast<int>(Space::global) : 0) {}
+        needed_spaces_(goal != Goal::timing && may_edit_tensor_maps(program)
+                           ? 1U << static_cast<int>(Space::global)
+                           : 0) {}
 
   std::vector<bool> run() {
     while (std::exchange(changed_, false)) {
@@ -75,7 +104,8 @@ class NeedAnalysis {
       if (!instruction.sources.empty()) live.set();
     }
 
-    bool needed = needed_[pc] || instruction.opcode == Opcode::system_call ||
+    bool needed = needed_[pc] ||
+                  (instruction.opcode == Opcode::system_call && goal_ != Goal::timing) ||
                   writes_needed_memory(instruction);
     for (const Operand& result : instruction.destinations) {
       for_each_variable(program_, result, [&](std::size_t place) {
@@ -138,6 +168,10 @@ class NeedAnalysis {
     const bool copies = instruction.copy_to.space != Space::none;
     if (!copies && !only_stores(opcode) && opcode != Opcode::atom) return false;
     const Address& written = copies ? instruction.copy_to : instruction.address;
+    if (written.space == Space::local && has_fixed_stack_slots_) {
+      const auto first = needed_slots_.lower_bound(written.offset);
+      return first != needed_slots_.end() && *first < written.offset + instruction.access_bytes;
+    }
     return std::ranges::any_of(kWritableSpaces, [&](Space space) {
       return may_touch(written, space) && (needed_spaces_ >> static_cast<int>(space) & 1) != 0;
     });
@@ -145,8 +179,12 @@ class NeedAnalysis {
 
   void note_memory_read(const Instruction& instruction) {
     const Opcode opcode = instruction.opcode;
+    if (goal_ == Goal::timing && instruction.address.space != Space::local) return;
     if (opcode == Opcode::wgmma) needed_spaces_ |= 1U << static_cast<int>(Space::shared);
     if (!copies_in_bulk(opcode) && (!accesses_memory(opcode) || only_stores(opcode))) return;
+    for (int byte = 0; byte < instruction.access_bytes && instruction.address.space == Space::local;
+         ++byte)
+      needed_slots_.insert(instruction.address.offset + byte);
     for (const Space space : kWritableSpaces) {
       if (may_touch(instruction.address, space)) needed_spaces_ |= 1U << static_cast<int>(space);
     }
@@ -168,6 +206,8 @@ class NeedAnalysis {
   std::map<std::size_t, Operand> only_under_;
   std::vector<bool> needed_;
   unsigned needed_spaces_;
+  bool has_fixed_stack_slots_ = has_fixed_stack_slots(program_);
+  std::set<std::int64_t> needed_slots_;  ///< The offsets of the bytes that needed local loads read.
   bool changed_ = true;
 };
 

@@ -9,11 +9,12 @@ namespace hgemmsim::functional {
 
 /// The backward slice that timing needs: for each instruction, whether what it writes to registers
 /// or memory can reach an address, a branch, a barrier or a guard. Each memory space counts as one
-/// variable that no store kills.
+/// variable that no store kills, and so does each register spill slot.
 std::vector<bool> find_needed_values(const Program& program);
 
 /// The instructions that timing depends on. Unlike find_needed_values(), it leaves out the guards
-/// of plain computations, so it cannot tell which of their lanes are enabled.
+/// of plain computations, so it cannot tell which of their lanes are enabled. It also follows no
+/// value through global or shared memory: a run must stop where it needs one.
 struct TimingSlice {
   std::vector<bool> needed;
   /// For the target of each backward branch, the variables that needed instructions go on to read.

@@ -33,7 +33,7 @@ struct Group {
 
 }  // namespace
 
-Schedule schedule_clusters(std::span<const Work> clusters, std::size_t groups, const Rates& rates) {
+double schedule_clusters(std::span<const Work> clusters, std::size_t groups, const Rates& rates) {
   std::vector<Group> state(groups, {.rates = &rates.first_wave});
   const std::size_t wave = groups * (rates.later.size() - 1);
   std::size_t next = 0;
@@ -44,7 +44,7 @@ Schedule schedule_clusters(std::span<const Work> clusters, std::size_t groups, c
   std::priority_queue<End, std::vector<End>, std::greater<>> ends;
   for (std::size_t group = 0; group < std::min(groups, clusters.size()); ++group)
     ends.emplace(state[group].next_end().first, group);
-  Schedule schedule;
+  double cycles = 0;
   while (!ends.empty()) {
     const std::size_t index = ends.top().second;
     ends.pop();
@@ -52,14 +52,10 @@ Schedule schedule_clusters(std::span<const Work> clusters, std::size_t groups, c
     group.end_next();
     group.rates = &rates.later;
     if (next < clusters.size()) group.work_left.push_back(rates.loop_equivalent(clusters[next++]));
-    if (!group.work_left.empty()) {
-      ends.emplace(group.next_end().first, index);
-      continue;
-    }
-    schedule.cycles = std::max(schedule.cycles, group.now);
-    schedule.busy_cycles += group.now;
+    if (!group.work_left.empty()) ends.emplace(group.next_end().first, index);
+    cycles = group.now;
   }
-  return schedule;
+  return cycles;
 }
 
 }  // namespace hgemmsim::sampling

@@ -20,28 +20,28 @@ constexpr double kMaxShareOfFull = 0.12;
 /// A survey may execute so many instructions for each one of the sample's budget.
 constexpr double kSurveyEffort = 3;
 
-std::optional<std::string> find_obstacle(const EstimateInput& input, const AddressSlice& slice) {
+/// A workload's buffers have no contents here.
+bool lacks_tensor_maps(const EstimateInput& input) {
   const auto holds_map = [](const Parameter& one) { return one.bytes >= kTensorMapBytes; };
   const auto has_data = [](const MemoryRegion& region) { return region.data != nullptr; };
-  if (!slice.obstacle() &&
-      std::ranges::count(input.program.instructions, Opcode::cp_tensor, &Instruction::opcode) > 0 &&
-      std::ranges::none_of(input.program.parameters, holds_map) &&
-      std::ranges::none_of(input.regions, has_data))
-    return "its TMA descriptors lie in a buffer";
-  return slice.obstacle();
+  return std::ranges::count(input.program.instructions, Opcode::cp_tensor, &Instruction::opcode) >
+             0 &&
+         std::ranges::none_of(input.program.parameters, holds_map) &&
+         std::ranges::none_of(input.regions, has_data);
 }
 
-/// An SM with a saturated unit runs alike whatever memory does, and one that waits does not. The
-/// terms are fitted so that the error bar covers nine in ten of the tuned cases of
-/// tools/benchmark/estimate-cases.txt.
-double error_of_sampled_sms(const Utilisation& use) {
-  constexpr double kWhenSaturated = 0.015;
-  constexpr double kMoreWhenIdle = 0.05;
-  const double busiest = std::max({use.issue, use.l1_and_shared, std::ranges::max(use.pipes)});
-  return kWhenSaturated + kMoreWhenIdle * (1 - busiest);
+/// The share of the time in which an SM's busiest unit is idle.
+double idle_share(const Utilisation& use) {
+  return 1 - std::max({use.issue, use.l1_and_shared, std::ranges::max(use.pipes)});
 }
 
-Estimate run_sample(const SampleContext& context, Device& device, const EstimateOptions& options) {
+struct Attempt {
+  Estimate estimate;
+  double hot_reads = 0, hot_writes = 0;  ///< See SampledLaunch::hot_spot().
+  double error_of_leaders = 0;  ///< From leaders whose reads are faster or slower than others'.
+};
+
+Attempt run_sample(const SampleContext& context, Device& device, const EstimateOptions& options) {
   TimingOptions timing = options.timing;
   if (options.warm) {
     SampledLaunch warm_up(context);
@@ -50,36 +50,72 @@ Estimate run_sample(const SampleContext& context, Device& device, const Estimate
   }
   SampledLaunch launch(context);
   timing.sampler = &launch;
-  Statistics statistics = device.run(options.wrap ? options.wrap(launch) : launch, timing);
-  SampleSummary sample = launch.summary();
-  sample.error = std::hypot(sample.error, error_of_sampled_sms(statistics.utilisation));
-  return {std::move(statistics), sample};
+  Attempt attempt{
+      {device.run(options.wrap ? options.wrap(launch) : launch, timing), launch.summary()},
+      launch.hot_spot(&ChannelLoad::reads),
+      launch.hot_spot(&ChannelLoad::writes)};
+
+  // An SM with a saturated unit runs alike whatever memory does, and one that waits does not. The
+  // two constants are fitted to the tuned cases of tools/benchmark/estimate-cases.txt.
+  constexpr double kWhenSaturated = 0.015;
+  constexpr double kMoreWhenIdle = 0.05;
+  const double idle = idle_share(attempt.estimate.statistics.utilisation);
+  attempt.error_of_leaders = idle * launch.latency_bias();
+  double& error = attempt.estimate.sample.error;
+  error = std::hypot(error, kWhenSaturated + kMoreWhenIdle * idle, attempt.error_of_leaders);
+  return attempt;
 }
 
-/// None if the sample hangs. That may be the kernel's fault, or that of cuts which leave its
-/// barriers out of phase.
-std::optional<Estimate> try_sample(const SampleContext& context, Device& device,
-                                   const EstimateOptions& options) {
+/// Runs samples, each with more detail than the last, until one can be trusted. None if they hang.
+std::optional<Estimate> run_samples(AddressSlice& slice, const LaunchSurvey& survey,
+                                    const GpuConfig& gpu, const SmGroups& groups, double budget,
+                                    Device& device, const EstimateOptions& options) {
+  constexpr double kMaxErrorOfLeaders = 0.08;
+  // Reads of one line merge, whereas writes to it wait for each other.
+  constexpr double kMaxHotReads = 0.15;
+  constexpr double kMaxHotWrites = 0.02;
+  // An observer cannot be given a second run, so it gets its own once the plan is settled.
+  const bool is_observed = options.wrap || options.timing.observer != nullptr;
   EstimateOptions unobserved = options;
   unobserved.wrap = nullptr;
   unobserved.timing.observer = nullptr;
-  const bool is_observed = options.wrap || options.timing.observer != nullptr;
-  try {
-    if (!is_observed) return run_sample(context, device, options);
-    // An observer cannot be given a second run, so the sample is tried without it first.
-    Device trial(context.gpu);
-    run_sample(context, trial, unobserved);
-  } catch (const KernelHang&) {
-    if (!is_observed) device.reset();
-    return std::nullopt;
+  std::optional<Device> trial;
+  Device& used = is_observed ? trial.emplace(gpu) : device;
+
+  SamplePlan plan = plan_sample(slice, survey, gpu, groups, budget, true);
+  const SampleContext context{slice, gpu, survey, groups, plan};
+  for (;; used.reset()) {
+    try {
+      Attempt attempt = run_sample(context, used, unobserved);
+      const int all_partitions = attempt.estimate.sample.memory_partitions;
+      // No warp waits for a write, so the backlog at a hot line has no steady state.
+      if (attempt.hot_writes > kMaxHotWrites)
+        throw functional::SliceObstacle("its writes or atomics pile up on a few lines");
+      if (attempt.hot_reads > kMaxHotReads && plan.memory_partitions < all_partitions) {
+        plan.memory_partitions = all_partitions;
+      } else if (attempt.error_of_leaders > kMaxErrorOfLeaders && plan.gpc) {
+        plan.gpc.reset();
+      } else {
+        if (is_observed) attempt = run_sample(context, device, options);
+        return std::move(attempt.estimate);
+      }
+    } catch (const functional::SliceObstacle&) {
+      used.reset();
+      throw;
+    } catch (const KernelHang&) {
+      // The hang may be the kernel's, or come from cuts that leave its barriers out of phase.
+      if (plan.kept == 1) break;
+      plan = plan_sample(slice, survey, gpu, groups, budget, false);
+    }
   }
-  return run_sample(context, device, options);
+  used.reset();
+  return std::nullopt;
 }
 
 std::variant<Estimate, NoEstimate> estimate(const EstimateInput& input, Device& device,
                                             const EstimateOptions& options) {
   AddressSlice slice(input.program, input.launch, input.regions, input.gpu);
-  if (const auto obstacle = find_obstacle(input, slice)) return NoEstimate{*obstacle};
+  if (lacks_tensor_maps(input)) return NoEstimate{"its TMA descriptors lie in a buffer"};
   const std::optional<SmGroups> groups =
       find_sm_groups(input.gpu, input.launch,
                      compute_occupancy(input.gpu, input.program, input.launch).blocks_per_sm);
@@ -94,14 +130,11 @@ std::variant<Estimate, NoEstimate> estimate(const EstimateInput& input, Device& 
   }
   const double full = full_cost(*survey);
   if (full <= kSmallLaunch * budget) return NoEstimate{"the launch is small"};
+  if (survey->has_empty_clusters()) return NoEstimate{"some of its blocks access no global memory"};
   const double target = std::clamp(kMaxShareOfFull * full, kSmallLaunch * budget, budget);
 
-  for (const bool may_cut_loops : {true, false}) {
-    const SamplePlan plan = plan_sample(slice, *survey, input.gpu, *groups, target, may_cut_loops);
-    const SampleContext context{slice, input.gpu, *survey, *groups, plan};
-    if (std::optional<Estimate> result = try_sample(context, device, options)) return *result;
-    if (plan.kept == 1) break;
-  }
+  if (auto result = run_samples(slice, *survey, input.gpu, *groups, target, device, options))
+    return std::move(*result);
   return NoEstimate{"its sample hangs"};
 }
 
@@ -110,14 +143,20 @@ std::variant<Estimate, NoEstimate> estimate(const EstimateInput& input, Device& 
 
 std::variant<Estimate, NoEstimate> estimate_launch(const EstimateInput& input, Device& device,
                                                    const EstimateOptions& options) {
-  return sampling::estimate(input, device, options);
+  try {
+    return sampling::estimate(input, device, options);
+  } catch (const functional::SliceObstacle& obstacle) {
+    return NoEstimate{obstacle.what()};
+  }
 }
 
-std::optional<double> count_warp_instructions(const EstimateInput& input) {
+std::optional<double> count_warp_instructions(const EstimateInput& input) try {
+  if (sampling::lacks_tensor_maps(input)) return std::nullopt;
   sampling::AddressSlice slice(input.program, input.launch, input.regions, input.gpu);
-  if (sampling::find_obstacle(input, slice)) return std::nullopt;
   const sampling::LaunchSurvey survey(slice, 1, kEstimateBudget);
   return std::accumulate(survey.executions().begin(), survey.executions().end(), 0.0);
+} catch (const functional::SliceObstacle&) {
+  return std::nullopt;
 }
 
 }  // namespace hgemmsim

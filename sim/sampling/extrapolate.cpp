@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "sim/isa/operand_access.hpp"
 #include "sim/sampling/block_model.hpp"
@@ -45,14 +46,16 @@ class Extrapolation {
     for (const InstructionStatistics& one : totals_.instructions)
       summary.warp_instructions += one.executions;
 
-    const Schedule real = model_launch();
-    const Schedule sample =
+    const double real = model_launch();
+    const double sample =
         schedule_clusters(seen_.clusters, context_.groups.sms.size(), seen_.rates);
-    add_time(real.cycles - sample.cycles);
-    scale_sms(ratio(real.busy_cycles, real.cycles) * static_cast<double>(size));
+    add_time(real - sample);
+    scale_sms();
     scale_memory();
-    summary.error = error(std::abs(1 - ratio(static_cast<double>(summary.cycles),
-                                             static_cast<double>(totals_.active_cycles))));
+    // The block model is trusted only as far as it reproduces the sample.
+    const double misfit = std::abs(1 - ratio(sample, static_cast<double>(summary.cycles)));
+    summary.error = error(misfit, std::abs(1 - ratio(static_cast<double>(summary.cycles),
+                                                     static_cast<double>(totals_.active_cycles))));
     return summary;
   }
 
@@ -62,7 +65,7 @@ class Extrapolation {
 
   /// The block model runs as many of the first and last clusters as the sample has. The waves
   /// between those pass at the full rate.
-  Schedule model_launch() const {
+  double model_launch() const {
     const LaunchSurvey& survey = context_.survey;
     const std::uint64_t first = divide_up<std::uint64_t>(context_.plan.clusters, 2);
     const std::uint64_t last = survey.clusters() - (context_.plan.clusters - first);
@@ -70,13 +73,10 @@ class Extrapolation {
     for (std::uint64_t i = 0; i < first; ++i) clusters.push_back(survey.work_of(i));
     for (std::uint64_t i = last; i < survey.clusters(); ++i) clusters.push_back(survey.work_of(i));
     const std::size_t groups = context_.groups.sms.size();
-    Schedule schedule = schedule_clusters(clusters, groups, seen_.rates);
     const std::vector<double>& full = seen_.rates.later.back();
     const double busy = seen_.rates.loop_equivalent(survey.work_of(first, last)) /
                         std::accumulate(full.begin(), full.end(), 0.0);
-    schedule.busy_cycles += busy;
-    schedule.cycles += busy / static_cast<double>(groups);
-    return schedule;
+    return schedule_clusters(clusters, groups, seen_.rates) + busy / static_cast<double>(groups);
   }
 
   /// The first milestone with this share of the sample's work behind it, or else the last.
@@ -149,8 +149,7 @@ class Extrapolation {
     return sums;
   }
 
-  /// `busy_sms` is the mean number of SMs that hold a block.
-  void scale_sms(double busy_sms) {
+  void scale_sms() {
     const InstructionSums before = add_up_instructions();
     const Launch& launch = context_.slice.launch();
     const double warps = static_cast<double>(seen_.leaders_clusters * launch.cluster.count()) *
@@ -158,20 +157,13 @@ class Extrapolation {
     for (std::size_t pc = 0; pc < totals_.instructions.size(); ++pc)
       scale_instruction(pc, before.cycles / warps);
 
-    // The stall cycles must add up to the resident warps of the occupied SMs.
-    const double occupied = busy_sms * static_cast<double>(totals_.active_cycles);
-    const double growth = ratio(occupied, static_cast<double>(totals_.occupied_sm_cycles));
     const InstructionSums after = add_up_instructions();
-    const double stalls = std::max(
-        0.0, ratio(before.cycles * growth - after.executions, after.cycles - after.executions));
     Counters& counters = totals_.sm_counters;
     counters.warp_cycles = 0;
-    for (InstructionStatistics& one : totals_.instructions) {
-      for (int reason = 0; reason < kStallCount; ++reason) {
-        if (reason != static_cast<int>(Stall::selected)) scale(one.warp_cycles[reason], stalls);
-        counters.warp_cycles += one.warp_cycles[reason];
-      }
-    }
+    for (const InstructionStatistics& one : totals_.instructions)
+      counters.warp_cycles += std::reduce(one.warp_cycles.begin(), one.warp_cycles.end());
+    // An occupied SM holds as many warps as a leader did.
+    const double growth = ratio(after.cycles, before.cycles);
     scale(totals_.occupied_sm_cycles, growth);
     scale(totals_.occupied_scheduler_cycles, growth);
     const GpuConfig& gpu = context_.gpu;
@@ -247,6 +239,11 @@ class Extrapolation {
     counters.l2_cross_partition_sectors =
         extrapolated(&Counters::l2_cross_partition_sectors, 1 - 1.0 / l2.partitions);
     counters.dram_read_bytes = extrapolated(&Counters::dram_read_bytes);
+    // Buffers that all fit in L2 are read once, however long the first waves go on missing.
+    std::uint64_t buffer_bytes = 0;
+    for (const MemoryRegion& region : context_.slice.regions()) buffer_bytes += region.bytes;
+    if (std::cmp_less_equal(buffer_bytes * l2.partitions, l2.bytes))
+      counters.dram_read_bytes = std::min(counters.dram_read_bytes, buffer_bytes);
     counters.dram_row_hits = extrapolated(&Counters::dram_row_hits);
     counters.dram_row_misses = extrapolated(&Counters::dram_row_misses);
     counters.dram_write_bytes = seen_.memory.counters.dram_write_bytes;
@@ -276,10 +273,10 @@ class Extrapolation {
 
   /// The error of everything but the sampling of SMs and memory. `added` is the share of the
   /// estimate's cycles that was not simulated.
-  double error(double added) const {
-    constexpr double kOfTime = 0.02;      // Fitted, as the terms of error_of_sampled_sms().
+  double error(double misfit, double added) const {
+    constexpr double kOfTime = 0.02;      // Fitted, as the terms of run_sample().
     constexpr double kNineInTen = 1.645;  // Standard errors.
-    return std::hypot(kOfTime * added,
+    return std::hypot(std::max(kOfTime, misfit) * added,
                       kNineInTen * seen_.rates.standard_error * std::max(added, 0.5),
                       kNineInTen * context_.survey.standard_error());
   }

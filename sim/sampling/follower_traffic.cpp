@@ -15,6 +15,7 @@ FollowerTraffic::FollowerTraffic(const GpuConfig& gpu, const timing::MemorySyste
     : memory_(memory),
       shared_(shared),
       leader_(leader),
+      channel_loads_(gpu.dram.channels),
       latencies_(program_size),
       min_latency_(memory.least_round_trip(gpu.clocks.sm_mhz) + 1),
       sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle) {}
@@ -23,7 +24,10 @@ FollowerTraffic::FollowerTraffic(const GpuConfig& gpu, const timing::MemorySyste
                                                          std::uint64_t line, unsigned sectors) {
   SmRequests& requests = shared_.by_sm[sm];
   ++requests.made;
-  if (!memory_.is_sampled(line)) return false;
+  const std::uint32_t channel = memory_.channel_of(line);
+  ChannelLoad& load = channel_loads_[channel];
+  ++(request.kind == MemoryRequest::Kind::read ? load.reads : load.writes);
+  if (!memory_.is_sampled(channel)) return false;
   requests.sent.push_back(request.time);
   MemoryRequest& copy = requests.sampled.emplace_back(request);
   copy.line = line;

@@ -14,6 +14,10 @@ struct Latency {
   Cycle in_l2 = 0;  ///< Until the response is ready to leave L2.
 };
 
+struct ChannelLoad {
+  std::uint64_t reads = 0, writes = 0;  ///< Atomics count as writes.
+};
+
 /// The requests that one SM makes in one window.
 struct alignas(64) SmRequests {
   std::vector<timing::MemoryRequest> sampled;  ///< Those to the sampled memory partitions.
@@ -62,6 +66,8 @@ class alignas(64) FollowerTraffic {
 
   /// The host's work so far. See kCostOfRequest.
   double cost() const;
+  /// The requests to each DRAM channel, sampled or not.
+  const std::vector<ChannelLoad>& channel_loads() const { return channel_loads_; }
 
  private:
   struct Sent {
@@ -77,6 +83,7 @@ class alignas(64) FollowerTraffic {
   SharedTraffic& shared_;
   int leader_;
   std::vector<Sent> sent_;
+  std::vector<ChannelLoad> channel_loads_;
   /// The latest latency of each instruction's served requests, by PC, and of any; 0 before the
   /// first.
   std::vector<Latency> latencies_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <ranges>
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
@@ -107,13 +107,14 @@ Leader::Cluster& Leader::find(std::uint16_t number) {
   const auto found = std::find_if(clusters_.rbegin(), clusters_.rend(), [&](const Cluster& one) {
     return static_cast<std::uint16_t>(one.number) == number;
   });
-  if (found == clusters_.rend()) throw std::logic_error("a leader has lost track of a block");
-  return *found;
+  // A store that outlives the record of its block moves as the oldest block's do.
+  return found != clusters_.rend() ? *found : clusters_.front();
 }
 
 std::unique_ptr<BlockTrace> Leader::open_block(std::uint64_t block) {
   const ClusterPlace place = place_of_block(context_.slice.launch(), block);
-  Cluster& cluster = *std::ranges::find(clusters_, place.cluster, &Cluster::index);
+  Cluster& cluster =
+      *std::ranges::find(clusters_ | std::views::reverse, place.cluster, &Cluster::index);
   if (!cluster.cut) prepare(cluster);
   return std::make_unique<Block>(*this, cluster, block, place.rank);
 }
@@ -128,7 +129,9 @@ std::uint64_t Leader::instructions_before_stop(const Cluster& cluster) const {
   const double work = context_.survey.work_of(cluster.index).total() / plan.loop_stretch / warps;
   const double waves =
       static_cast<double>(plan.clusters) / static_cast<double>(context_.groups.wave());
-  return static_cast<std::uint64_t>(kMargin * work * plan.share_before_stop * std::max(waves, 1.0));
+  constexpr double kMinInstructions = 10'000;
+  return static_cast<std::uint64_t>(
+      std::max(kMargin * work * plan.share_before_stop * std::max(waves, 1.0), kMinInstructions));
 }
 
 void Leader::prepare(Cluster& cluster) {
@@ -165,6 +168,10 @@ void Leader::find_offsets(Cluster& cluster, int rank) {
   streams_.resize(std::max(streams_.size(), cluster.followers.size()));
   for (const auto& [group, index] : cluster.followers) {
     record(index, streams_[sms.size()]);
+    const LaunchSurvey& survey = context_.survey;
+    if (own.is_complete && streams_[sms.size()].instructions >= limit &&
+        survey.work_of(index).total() == survey.work_of(cluster.index).total())
+      throw functional::SliceObstacle("its blocks differ more than a survey of them showed");
     sms.push_back(context_.groups.sms[group][rank]);
     private_offsets.push_back({(sms.back() + 1) * kPrivateSectors, ~std::uint64_t{0}});
   }
@@ -197,10 +204,13 @@ void Leader::respond(Cycle window_start) {
 
 void Leader::end_window(Cycle now) {
   // The TMA unit may still be sending a block's stores after the block has ended.
-  constexpr std::size_t kEndedClustersKept = 64;
+  constexpr std::size_t kEndedClustersKept = 16;
+  constexpr Cycle kCyclesKept = 4000;
   meter_.observe(now, started_, work_);
-  if (clusters_.size() <= kEndedClustersKept + 2 * std::size_t{1} * context_.groups.slots) return;
-  clusters_.erase(std::ranges::find(clusters_, 0, &Cluster::blocks_left));
+  std::erase_if(clusters_, [&](const Cluster& cluster) {
+    return cluster.blocks_left == 0 && cluster.number + kEndedClustersKept < assigned_ &&
+           cluster.end + kCyclesKept < now;
+  });
 }
 
 std::optional<double> Leader::lag_to(const Leader& other, Cycle now) const {

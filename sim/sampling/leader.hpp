@@ -71,6 +71,7 @@ class Leader {
   const Work& work() const { return work_; }
   Work work_with_followers() const;
   double cost() const;
+  const std::deque<FollowerTraffic>& traffic() const { return traffic_; }
 
  private:
   class Block;

@@ -42,7 +42,7 @@ std::vector<std::size_t> cut_into_runs(const std::vector<int>& loads, std::size_
 }  // namespace
 
 std::vector<std::vector<int>> choose_leaders(std::span<const FirstWaveLoad> groups, int leaders,
-                                             int gpc) {
+                                             std::optional<int> gpc) {
   const double highest = std::ranges::max(groups, {}, &FirstWaveLoad::work).work;
   const auto load = [&](int group) {
     const auto steps = std::lround(groups[group].work / std::max(highest, 1.0) / kLoadStep);
@@ -66,8 +66,9 @@ std::vector<std::vector<int>> choose_leaders(std::span<const FirstWaveLoad> grou
   for (const std::size_t end : cut_into_runs(loads, leaders)) {
     std::vector<int>& set =
         sets.emplace_back(order.data() + std::exchange(first, end), order.data() + end);
+    const int wanted = gpc.value_or(static_cast<int>(sets.size() % gpc_sizes.size()));
     const auto leader = std::ranges::max_element(set, {}, [&](int group) {
-      return std::pair{load(group), groups[group].gpc == gpc};
+      return std::pair{load(group), groups[group].gpc == wanted};
     });
     std::rotate(set.begin(), leader, leader + 1);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct FirstWaveLoad {
 
 /// Divides the SM groups into `leaders` sets of similar load, and returns each set with its leader
 /// first. A leader has the highest load of its set. The leaders lie in GPC `gpc` where they can,
-/// because the SMs of one GPC merge their reads and thereby keep each other in step.
+/// because the SMs of one GPC merge their reads and thereby keep each other in step. Without
+/// a `gpc`, each comes from another.
 std::vector<std::vector<int>> choose_leaders(std::span<const FirstWaveLoad> groups, int leaders,
-                                             int gpc);
+                                             std::optional<int> gpc);
 
 }  // namespace hgemmsim::sampling

@@ -15,6 +15,9 @@
 namespace hgemmsim::sampling {
 namespace {
 
+/// Finding a follower block's addresses.
+constexpr double kCostOfBlock = 40;
+
 /// The cost of one cluster.
 struct ClusterCost {
   double sm = 0;
@@ -86,7 +89,7 @@ class Planner {
     std::ranges::stable_sort(by_size, {}, [&](int gpc) { return gpcs[gpc].size(); });
     const bool is_short = survey.clusters() <= 2 * groups.wave();
     plan_.gpc = is_short ? by_size.back() : by_size[by_size.size() / 2];
-    gpc_sms_ = static_cast<int>(gpcs[plan_.gpc].size());
+    gpc_sms_ = static_cast<int>(gpcs[*plan_.gpc].size());
     plan_.leaders = leaders_for(gpc_sms_);
   }
 
@@ -125,7 +128,8 @@ class Planner {
     const double sm_share = plan_.leaders / static_cast<double>(groups_.sms.size());
     const double memory_share = static_cast<double>(plan_.memory_partitions) / all_partitions_;
     return static_cast<double>(plan_.clusters) *
-           (cost_.sm * sm_share + cost_.requests * (kCostOfCopy + kCostOfRequest * memory_share));
+           (kCostOfBlock * static_cast<double>(groups_.sms[0].size()) + cost_.sm * sm_share +
+            cost_.requests * (kCostOfCopy + kCostOfRequest * memory_share));
   }
   bool fits() const { return cost() <= budget_; }
 

@@ -31,7 +31,8 @@ constexpr double kCostOfRequest = 0.6;
 /// Which part of a launch is simulated.
 struct SamplePlan {
   int leaders = 0;  ///< SM groups that are simulated in detail.
-  int gpc = 0;      ///< The GPC from which they are taken.
+  /// The GPC from which they are taken. Without one, they are spread over all GPCs.
+  std::optional<int> gpc;
   int memory_partitions = 0;
   /// The first so many clusters are run: whole waves, and as many more as the launch's last wave.
   std::uint64_t clusters = 0;

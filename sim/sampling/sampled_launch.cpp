@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
@@ -22,6 +23,7 @@ std::vector<std::vector<int>> SampledLaunch::begin(timing::MemorySystem& memory,
   traffic_.min_miss_latency =
       memory.least_round_trip(gpu.clocks.sm_mhz) - gpu.crossbar.latency +
       std::llround(gpu.dram.latency * gpu.clocks.sm_mhz / gpu.clocks.dram_mhz);
+  latency_sums_.resize(gpu.sm.count);
   port_loads_.resize(gpu.sm.gpcs);
   for (const int gpc : timing::gpc_of_each_sm(gpu.sm)) places_.push_back({.gpc = gpc});
   groups_.resize(sms.size());
@@ -155,9 +157,12 @@ void SampledLaunch::serve(Cycle window_start, ThreadTeam& team) {
 
   traffic_.misses.clear();
   int sectors = 0;
-  for (const SmRequests& requests : traffic_.by_sm) {
+  for (std::size_t sm = 0; sm < traffic_.by_sm.size(); ++sm) {
+    const SmRequests& requests = traffic_.by_sm[sm];
     for (std::size_t i = 0; i < requests.sampled.size(); ++i) {
       if (requests.sampled[i].kind != timing::MemoryRequest::Kind::read) continue;
+      latency_sums_[sm].cycles += static_cast<double>(requests.latency(i).total);
+      ++latency_sums_[sm].reads;
       sectors += timing::sector_count(requests.sampled[i].sectors);
       if (requests.latency(i).in_l2 >= traffic_.min_miss_latency)
         traffic_.misses.push_back(requests.latency(i));
@@ -234,11 +239,11 @@ bool SampledLaunch::end_window(Cycle now, double mhz) {
   }
 
   // A sample that cannot tell a rate yet goes on for a while.
-  constexpr double kOverrun = 8;
+  constexpr double kMaxCostWithoutRate = 8e6;
   const std::optional<double> limit = context_.plan.max_cost;
   if (!limit || cost < *limit) return true;
   observations_.was_stopped =
-      cost > kOverrun * *limit ||
+      cost > *limit + kMaxCostWithoutRate ||
       std::ranges::all_of(
           leaders_, &RateMeter::has_rate, [](Leader & one) -> auto& { return one.meter(); });
   return !observations_.was_stopped;
@@ -265,6 +270,34 @@ void SampledLaunch::finish(timing::LaunchTotals& totals) {
   const bool is_shorter =
       context_.plan.clusters < context_.survey.clusters() || observations_.was_stopped;
   if (overflows && is_shorter) memory_->invalidate();
+}
+
+double SampledLaunch::hot_spot(std::uint64_t ChannelLoad::*requests) const {
+  std::vector<double> loads(context_.gpu.dram.channels);
+  for (const Leader& leader : leaders_) {
+    for (const FollowerTraffic& traffic : leader.traffic()) {
+      for (std::size_t i = 0; i < loads.size(); ++i)
+        loads[i] += static_cast<double>(traffic.channel_loads()[i].*requests);
+    }
+  }
+  const double mean = std::reduce(loads.begin(), loads.end()) / static_cast<double>(loads.size());
+  return (std::ranges::max(loads) - 2 * mean) / static_cast<double>(summary_.cycles);
+}
+
+double SampledLaunch::latency_bias() const {
+  LatencySum all;
+  LatencySum of_leaders;
+  for (std::size_t sm = 0; sm < places_.size(); ++sm) {
+    const int group = places_[sm].group;
+    const bool leads = group >= 0 && groups_[group].leader->group() == group;
+    for (LatencySum* sum : {&all, leads ? &of_leaders : nullptr}) {
+      if (sum == nullptr) continue;
+      sum->cycles += latency_sums_[sm].cycles;
+      sum->reads += latency_sums_[sm].reads;
+    }
+  }
+  return std::abs(1 -
+                  ratio(ratio(of_leaders.cycles, of_leaders.reads), ratio(all.cycles, all.reads)));
 }
 
 }  // namespace hgemmsim::sampling

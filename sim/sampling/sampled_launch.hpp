@@ -34,8 +34,13 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   bool end_window(Cycle now, double mhz) override;
   void finish(timing::LaunchTotals& totals) override;
 
-  /// Valid after finish().
+  // These are valid after finish().
   const SampleSummary& summary() const { return summary_; }
+  /// The requests a cycle that the busiest DRAM channel gets beyond twice the mean. No other
+  /// channel can stand for such a hot spot.
+  double hot_spot(std::uint64_t ChannelLoad::*requests) const;
+  /// By what share the leaders' mean read latency differs from that of all SMs.
+  double latency_bias() const;
 
  private:
   struct Group {
@@ -67,7 +72,11 @@ class SampledLaunch final : public TraceSource, public timing::SmSampler {
   SharedTraffic traffic_;
   /// For each GPC, the requests made and served that no earlier weight has accounted for.
   std::vector<std::pair<double, double>> port_loads_;
-  double read_sectors_ = 0;   ///< Served in this window.
+  struct LatencySum {
+    double cycles = 0, reads = 0;
+  };
+  std::vector<LatencySum> latency_sums_;  ///< By SM.
+  double read_sectors_ = 0;               ///< Served in this window.
   double port_demand_ = 0;    ///< The recent reads before merging, over what the GPCs' ports carry.
   std::vector<double> lags_;  ///< Of each leader behind the next, in cycles.
   std::vector<std::span<timing::MemoryRequest>> request_spans_;

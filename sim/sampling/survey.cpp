@@ -321,6 +321,19 @@ void LaunchSurvey::add_up() {
   standard_error_ = std::sqrt(squares * unsurveyed) / surveyed.total();
 }
 
+bool LaunchSurvey::has_empty_clusters() const {
+  // Grids are often rounded up, which leaves a few empty blocks at the end.
+  constexpr double kTolerated = 0.1;
+  const auto is_empty = [&](const auto& entry) {
+    for (std::size_t pc = 0; pc < accesses_.size(); ++pc) {
+      if (accesses_[pc].warp >= 0 && entry.second.executions[pc] > 0) return false;
+    }
+    return true;
+  };
+  return static_cast<double>(std::ranges::count_if(surveys_, is_empty)) >
+         kTolerated * static_cast<double>(surveys_.size());
+}
+
 Work LaunchSurvey::weigh(const std::vector<double>& executions) const {
   Work work;
   for (std::size_t pc = 0; pc < executions.size(); ++pc) work += weights_[pc] * executions[pc];

@@ -90,6 +90,9 @@ class LaunchSurvey {
   Work work_of(std::uint64_t first, std::uint64_t end) const;
   /// The executions of each instruction in the whole launch.
   const std::vector<double>& executions() const { return executions_; }
+  /// Whether some clusters never access global memory. A follower cannot repeat a block that is so
+  /// unlike its own, and a few surveys may miss the blocks that do all the work.
+  bool has_empty_clusters() const;
   /// The relative standard error of the total work.
   double standard_error() const { return standard_error_; }
 

@@ -30,9 +30,12 @@ class Loops : public testing::Test {
     slice_.emplace(machine_->program, machine_->launch, std::vector{kLargeBuffer}, machine_->gpu);
   }
 
-  std::string obstacle(const std::string& text) {
+  std::string obstacle(const std::string& text) try {
     load(text);
-    return slice_->obstacle().value_or("none");
+    execute();
+    return "none";
+  } catch (const SliceObstacle& found) {
+    return found.what();
   }
 
   WarpRun execute(std::span<const LoopJump> jumps = {}) {
@@ -159,6 +162,22 @@ TEST_F(Loops, OnlyValuesThatCostTimeAreObstacles) {
   EXPECT_THAT(obstacle(from_global + "@p0 st.shared.u32 [0], {0}"), HasSubstr("global memory"));
   EXPECT_THAT(obstacle("ld.shared.u32 {r1}, [0]" + test + "@p0 exit"), HasSubstr("other warps"));
   EXPECT_THAT(obstacle("mov.u32 r1, %clock" + test + "@p0 exit"), HasSubstr("the clock"));
+  EXPECT_EQ(obstacle("setp.eq.u32 p1, r100, 99\n@p1 " + from_global + "@p0 exit"), "none");
+}
+
+TEST_F(Loops, SpillSlotsAreToldApart) {
+  const auto reloading = [&](int offset) {
+    return obstacle(fmt::format(R"(
+        mov.u32 r9, 0
+        ld.global.u32 {{r1}}, [r104.b64]
+        st.local.u32 [r9 + 4], {{r1}}
+        st.local.u32 [r9 + 8], {{r101}}
+        ld.local.u32 {{r2}}, [r9 + {}]
+        st.shared.u32 [r2], {{0}})",
+                                offset));
+  };
+  EXPECT_EQ(reloading(8), "none");
+  EXPECT_THAT(reloading(4), HasSubstr("global memory"));
 }
 
 }  // namespace

@@ -16,14 +16,12 @@ TEST(BlockModel, AnOlderClusterEndsFirstAndLeavesTheLastOneAlone) {
   // The first ends at 100, when the second has done 100. That one needs 200 / 3 more, in which the
   // third does a third as much, and the third does its rest alone.
   const std::vector<Work> clusters(3, {.loop = 200, .other = 50});
-  EXPECT_NEAR(schedule_clusters(clusters, 1, rates).cycles, 100 + 200.0 / 3 + 700.0 / 9, 1e-9);
+  EXPECT_NEAR(schedule_clusters(clusters, 1, rates), 100 + 200.0 / 3 + 700.0 / 9, 1e-9);
 }
 
 TEST(BlockModel, ALongLastClusterSetsTheEnd) {
   const Rates rates{.first_wave = {{}, {1}}, .later = {{}, {2}}};
-  const Schedule schedule = schedule_clusters(std::vector<Work>{{10}, {30}, {100}}, 2, rates);
-  EXPECT_DOUBLE_EQ(schedule.cycles, 10 + 50);
-  EXPECT_DOUBLE_EQ(schedule.busy_cycles, 60 + 30);
+  EXPECT_DOUBLE_EQ(schedule_clusters(std::vector<Work>{{10}, {30}, {100}}, 2, rates), 10 + 50);
 }
 
 TEST(RateMeter, FindsTheLoopsRateAndTheCostOfTheRest) {

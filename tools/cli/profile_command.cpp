@@ -9,7 +9,7 @@ ExitStatus profile_command(CommandLine& line) {
               "The instructions to list under each line (default: hot)", choice.code);
   line.integer("line", "Show only this source line, with every instruction and stall", choice.line,
                1, INT32_MAX);
-  arguments.declare_fast(line, "Estimate a large launch from samples, as 'run --fast' does");
+  arguments.declare_fast(line, "Estimate a large launch from a sample, with an error bar");
   ReportArguments outputs(line);
   line.example("lessons/transpose");
   line.example("wmma-staged --mnk 1024 --html report.html");

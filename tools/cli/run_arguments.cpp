@@ -46,7 +46,7 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
 void RunArguments::declare_fast(CommandLine& line, const std::string& help) {
   line.flag("fast", help, options_.fast);
   line.integer("fast-budget",
-               fmt::format("The warp instructions that --fast may simulate (default: {})",
+               fmt::format("The size of --fast's sample, in warp instructions (default: {})",
                            with_commas(options_.fast_budget)),
                options_.fast_budget, 1, std::numeric_limits<std::int64_t>::max());
 }

@@ -50,8 +50,8 @@ ExitStatus run_command(CommandLine& line) {
   bool no_checks = false;
   line.flag("no-checks", "Do not look for hazards, such as a read of memory that nothing wrote",
             no_checks);
-  arguments.declare_fast(
-      line, "Estimate a large launch from some of its blocks and iterations; timing only");
+  arguments.declare_fast(line,
+                         "Estimate a large launch from a sample, with an error bar; timing only");
   ReportArguments outputs(line);
   line.option("dump", "BUFFER=FILE", "Save a buffer after the launch, as .npy or as raw bytes",
               dumps);

@@ -46,6 +46,7 @@ struct ValidateArguments {
     line.flag("warm", "Compare launches with warm caches (default: cold)", run.warm);
     line.flag("timing-only", "Compare no bits, and save the time of computing them",
               run.timing_only);
+    line.flag("fast", "Estimate each large launch from a sample. Implies --timing-only", run.fast);
     line.integer("threads", "Host threads (default: all cores)", run.timing.threads, 1, 1024);
     line.option("max-error", "PERCENT", "Exit with 1 if any case is off by more", max_error);
     line.option("max-mean-error", "PERCENT", "Exit with 1 if the mean error is larger",
@@ -167,6 +168,7 @@ ExitStatus validate_command(CommandLine& line) {
   line.example("--measurements h100 --max-error 30");
   line.example("my-kernel.yaml --mnk 1024x1024x1024 --measurements live");
   if (!line.parse()) return ExitStatus::done;
+  arguments.run.timing_only |= arguments.run.fast;
 
   const std::unique_ptr<RealGpu> real = open_gpu_if_wanted(arguments.measurements);
   if (!real) refuse_options(line, {"timer", "repeats"}, "it applies only to a live GPU");

@@ -27,9 +27,8 @@ class MemorySystem {
   /// Until it is set again, each request of this GPC stands for `weight` on the GPC's port.
   void set_request_weight(int gpc, double weight) { gpcs_[gpc].set_request_weight(weight); }
   void clear_sample();
-  bool is_sampled(std::uint64_t line) const {
-    return sampled_channels_[map_.channel_of(line)] != 0;
-  }
+  std::uint32_t channel_of(std::uint64_t line) const { return map_.channel_of(line); }
+  bool is_sampled(std::uint32_t channel) const { return sampled_channels_[channel] != 0; }
 
   /// Empties L2, with no write-back.
   void invalidate();

@@ -1,0 +1,43 @@
+#include "sim/functional/slice_obstacles.hpp"
+
+#include <fmt/format.h>
+
+#include "sim/functional/needed_values.hpp"
+#include "sim/functional/special_registers.hpp"
+#include "sim/isa/operand_access.hpp"
+#include "sim/isa/source_place.hpp"
+
+namespace hgemmsim::functional {
+namespace {
+
+/// Null if the instruction is no obstacle.
+const char* obstacle_of(const Instruction& instruction, bool needed) {
+  if (instruction.modifiers.reloads_tensor_map) return "the kernel may edit its TMA descriptors";
+  if (instruction.opcode == Opcode::system_call) return "the kernel prints, or an assertion fails";
+  if (!needed) return nullptr;
+  if (reads_clock_or_smid(instruction))
+    return "a branch or an address depends on the clock or on the SM's number";
+  const Space space = accesses_memory(instruction.opcode) ? instruction.address.space : Space::none;
+  if (space == Space::global || space == Space::generic)
+    return "a branch or an address depends on global memory";
+  if (space == Space::shared || instruction.opcode == Opcode::bar_result)
+    return "a branch or an address depends on values from other warps";
+  return nullptr;
+}
+
+[[noreturn]] void throw_obstacle(const Step& step, Frame& frame) {
+  const Program& program = frame.block->launch->program;
+  const auto pc = static_cast<U32>(step.instruction - program.instructions.data());
+  throw SliceObstacle(fmt::format("{}, at {}", obstacle_of(*step.instruction, true),
+                                  describe_instruction(program, pc)));
+}
+
+}  // namespace
+
+bool decode_slice_obstacle(StepBuilder& b, bool needed) {
+  if (!b.has_independent_warps() || obstacle_of(b.instruction, needed) == nullptr) return false;
+  b.emit(throw_obstacle, {}, {});
+  return true;
+}
+
+}  // namespace hgemmsim::functional
