@@ -132,7 +132,10 @@ class Benchmark:
 
     def release(self, kernel: str, *words: str) -> Run:
         program = self.release_program or build_release()
-        return run(program, self.threads, workload(kernel, is_release=True), *words)
+        done = run(program, self.threads, workload(kernel, is_release=True), *words)
+        if kernel.startswith("corpus/") and done.report["isa"] != "sass":
+            sys.exit("the release ran PTX in place of SASS; put nvdisasm on the PATH")
+        return done
 
     def full(self, kernel: str, shape: str) -> Run:
         return self.today(kernel, "--mnk", shape, "--timing-only")
@@ -236,6 +239,8 @@ def main() -> int:
     )
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
+    # The release does not know where this project's setup puts nvdisasm.
+    os.environ["PATH"] += f"{os.pathsep}{ROOT / '.tools/bin'}"
     release = options.release and options.release.absolute()
     bench = Benchmark(options.binary.absolute(), release, options.threads)
     rows = [*full_detail_rows(bench), *fast_rows(bench)]
