@@ -26,7 +26,8 @@ U64 typed_sum(Type type, U64 a, U64 b) {
 
 /// Minimum or maximum of 16-bit floats. A NaN loses to any number, and -0 is below +0.
 U64 half_extreme(Reduction reduction, Type type, U64 a, U64 b) {
-  constexpr U64 kSign = 0x8000, kNan = 0x7fff;
+  constexpr U64 kSign = 0x8000;
+  constexpr U64 kNan = 0x7fff;
   const U64 infinity = type == Type::f16 ? 0x7c00 : 0x7f80;
   const auto is_nan = [&](U64 half) { return (half & ~kSign) > infinity; };
   if (is_nan(a)) return is_nan(b) ? kNan : b;

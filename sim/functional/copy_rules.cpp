@@ -89,7 +89,9 @@ void check_corner(int lane, const TensorMap& map, std::span<const S32> corner, b
 }
 
 void round_to_tf32(std::span<std::byte> elements) {
-  constexpr U32 kDropped = 0x1fff, kInfinity = 0x7f80'0000, kNan = 0x7fff'e000;
+  constexpr U32 kDropped = 0x1fff;
+  constexpr U32 kInfinity = 0x7f80'0000;
+  constexpr U32 kNan = 0x7fff'e000;
   for (std::size_t at = 0; at < elements.size(); at += sizeof(U32)) {
     U32 bits = 0;
     std::memcpy(&bits, &elements[at], sizeof bits);

@@ -32,7 +32,8 @@ int shuffle_source(Shuffle mode, int lane, int distance, U32 control) {
 void run_shuffle(const Step& step, Frame& frame) {
   const Row& values = frame.row(step.in[0]);
   Row result;
-  LaneMask in_range = 0, from_inactive = 0;
+  LaneMask in_range = 0;
+  LaneMask from_inactive = 0;
   for (int lane = 0; lane < kWarpSize; ++lane) {
     int from = shuffle_source(step.instruction->modifiers.shuffle, lane,
                               frame.row(step.in[1])[lane] & 31, frame.row(step.in[2])[lane]);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "sim/functional/lane_math.hpp"
+#include "sim/functional/lane_meanings.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace hgemmsim::functional::HWY_NAMESPACE {
@@ -123,6 +124,14 @@ struct Lanewise<kMeaning> {
       split_into_words(kMeaning(inputs[lane]...), low[lane], high[lane]);
     }
     write_result<Result>(step, frame, low, high);
+  }
+};
+
+/// The compiler would turn a move's loop into a copy of its own.
+template <>
+struct Lanewise<&meaning::move32> {
+  static void run(const Step& step, Frame& frame) {
+    write_row(frame, step.out[0], frame.row(step.in[0]));
   }
 };
 

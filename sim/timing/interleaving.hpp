@@ -19,7 +19,7 @@ class Divisor {
   std::uint64_t value() const { return value_; }
 
   Result divide(std::uint64_t number) const {
-    const auto quotient = static_cast<std::uint64_t>(__uint128_t{2 * number} * reciprocal_ >> 64);
+    const auto quotient = static_cast<std::uint64_t>(__uint128_t{number << 1} * reciprocal_ >> 64);
     const std::uint64_t remainder = number - quotient * value_;
     // The reciprocal is rounded up, so the quotient of a huge number can be one too large.
     if (remainder >= value_) [[unlikely]]

@@ -47,7 +47,13 @@ void MemoryPartition::serve(std::span<GpcPort> gpcs) {
 
 void MemoryPartition::locate(L2Request& request, int l2_partition, Located& located) {
   const bool reads = request.kind == MemoryRequest::Kind::read;
-  L2Cache::Target& line = located.line = l2_.find(request.home, reads);
+  // Field by field, since a copy of the whole would stall on the host's store buffer.
+  const L2Cache::Target found = l2_.find(request.home, reads);
+  L2Cache::Target& line = located.line;
+  line.home = request.home;
+  line.set.set = found.set.set;
+  line.set.tag = found.set.tag;
+  line.slice = found.slice;
   line.fills = request.fills_line;
   const std::uint64_t hash =
       mix_bits(request.home.number << 12 | request.gpc << 4 | request.sectors);

@@ -116,7 +116,8 @@ class IssueWindow {
   static constexpr int kLanes = 4;
   using Times [[gnu::vector_size(8 * kLanes)]] = double;
   using Bits [[gnu::vector_size(8 * kLanes)]] = std::uint64_t;
-  static constexpr Times kNevers = {kNever, kNever, kNever, kNever};
+  static constexpr auto kNoTime = static_cast<double>(kNever);
+  static constexpr Times kNevers = {kNoTime, kNoTime, kNoTime, kNoTime};
 
   /// An empty slot has kNever for its port and as the cycle from which it is eligible.
   struct alignas(sizeof(Times)) Group {

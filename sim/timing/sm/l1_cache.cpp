@@ -60,6 +60,7 @@ void L1Cache::start(Access& access, Cycle now, Counters& counters) {
 SectorCache::Entry L1Cache::touch(std::uint64_t line) {
   if (!tags_) {
     tags_.emplace(bytes_ / kLineBytes / gpu_.l1.ways, gpu_.l1.ways);
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     ready_ = std::make_unique_for_overwrite<SectorTimes[]>(tags_->lines());
   }
   return tags_->touch(tags_->place(line));

@@ -110,7 +110,8 @@ class L1Cache {
 
   const GpuConfig& gpu_;
   int bytes_;
-  std::optional<SectorCache> tags_;       ///< Made on first use, as is `ready_`.
+  std::optional<SectorCache> tags_;  ///< Made on first use, as is `ready_`.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page to zero it.
   std::unique_ptr<SectorTimes[]> ready_;  ///< For each line. Only valid sectors have a time.
   Cycle tags_free_ = 0;
   FineTime port_free_ = 0, flit_time_;

@@ -56,7 +56,7 @@ void Sm::advance(Cycle start, Cycle end, Workspace& workspace) {
   if (sub_cores_.size() == kUsualSubCores) {
     call_optimised([&] { run_until(end, std::span<SubCore, kUsualSubCores>(sub_cores_)); });
   } else {
-    run_until(end, std::span(sub_cores_));
+    call_optimised([&] { run_until(end, std::span(sub_cores_)); });
   }
 }
 
