@@ -56,9 +56,9 @@ Attempt run_sample(const SampleContext& context, Device& device, const EstimateO
       launch.hot_spot(&ChannelLoad::writes)};
 
   // An SM with a saturated unit runs alike whatever memory does, and one that waits does not. The
-  // two constants are fitted to the tuned cases of tools/benchmark/estimate-cases.txt.
-  constexpr double kWhenSaturated = 0.015;
-  constexpr double kMoreWhenIdle = 0.05;
+  // two constants are fitted to the cases of tools/benchmark/estimate-cases.txt.
+  constexpr double kWhenSaturated = 0.02;
+  constexpr double kMoreWhenIdle = 0.07;
   const double idle = idle_share(attempt.estimate.statistics.utilisation);
   attempt.error_of_leaders = idle * launch.latency_bias();
   double& error = attempt.estimate.sample.error;

@@ -67,9 +67,10 @@ class Extrapolation {
   /// between those pass at the full rate.
   double model_launch() const {
     const LaunchSurvey& survey = context_.survey;
-    const std::uint64_t first = divide_up<std::uint64_t>(context_.plan.clusters, 2);
+    const auto first = divide_up<std::uint64_t>(context_.plan.clusters, 2);
     const std::uint64_t last = survey.clusters() - (context_.plan.clusters - first);
     std::vector<Work> clusters;
+    clusters.reserve(context_.plan.clusters);
     for (std::uint64_t i = 0; i < first; ++i) clusters.push_back(survey.work_of(i));
     for (std::uint64_t i = last; i < survey.clusters(); ++i) clusters.push_back(survey.work_of(i));
     const std::size_t groups = context_.groups.sms.size();

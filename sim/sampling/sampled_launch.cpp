@@ -55,6 +55,7 @@ timing::BlockDispatcher SampledLaunch::make_dispatcher(Cycle start) const {
 
 std::vector<FirstWaveLoad> SampledLaunch::first_wave_loads() const {
   std::vector<FirstWaveLoad> loads;
+  loads.reserve(context_.groups.sms.size());
   for (const std::vector<int>& sms : context_.groups.sms) loads.push_back({places_[sms[0]].gpc});
   make_dispatcher(0).dispatch(1, [&](int group, std::uint64_t cluster, Cycle /*arrival*/) {
     ++loads[group].clusters;

@@ -80,5 +80,11 @@ TEST_F(EditedCorpus, ErrorsOfCountersAndStallsFollowTheMeasurements) {
   EXPECT_THAT(output, HasSubstr("Top stall reason: 0 of 1 cases"));
 }
 
+TEST_F(Corpus, AnEstimateIsComparedAtASizeThatOnlyItReaches) {
+  EXPECT_THAT(output_of({"validate", "--measurements", "h100-large", "--fast", "persistent", "--mnk",
+                         "8192", "--max-error", "8"}),
+              testing::HasSubstr("persistent 8192x8192x8192"));
+}
+
 }  // namespace
 }  // namespace hgemmsim

@@ -98,7 +98,8 @@ def summarise(name: str, rows: list[Comparison]) -> bool:
     dram = sum(abs(row.dram_bytes) <= 0.1 for row in rows)
     l2 = sum(abs(row.l2_sectors) <= 0.1 for row in rows)
     stalls = sum(row.same_top_stall for row in rows)
-    print(f"| {name} | {len(rows)} | {mean:.1%} | {worst:.1%} | {covered} | {dram} | {l2} | {stalls} |")
+    cells = [name, len(rows), f"{mean:.1%}", f"{worst:.1%}", covered, dram, l2, stalls]
+    print("| " + " | ".join(map(str, cells)) + " |")
     are_counters_met = dram == l2 == stalls == len(rows)
     return mean <= 0.015 and worst <= 0.04 and covered >= 0.9 * len(rows) and are_counters_met
 
