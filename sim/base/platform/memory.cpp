@@ -28,8 +28,8 @@ MappedMemory map_zeroed(std::size_t bytes, MapOptions options) {
 }
 
 void use_huge_pages_for_heap() {
-  // All threads use the main arena, and it grows once, by far more than a typical run needs.
-  constexpr int kHeapBytes = 512 << 20;
+  // All threads use the main arena, and it grows once, by as much as a large run needs.
+  constexpr int kHeapBytes = 192 << 20;
   constexpr int kMaxHeapBlock = 16 << 20;
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, kMaxHeapBlock);
