@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "sim/sampling/estimate.hpp"
 #include "sim/functional/launch_effects.hpp"
 #include "sim/report/report.hpp"
+#include "sim/sampling/estimate.hpp"
 #include "sim/timing/device.hpp"
 #include "sim/workload/buffers.hpp"
 #include "sim/workload/workload.hpp"

@@ -86,17 +86,18 @@ class Screen {
       parts += fmt::format(", {:.2g}% of the main loop", 100 * sample.loop_share);
     if (sample.was_stopped) parts += ", stopped before the blocks' ends";
     const std::string error = fmt::format("cycles within {:.1f}%", 100 * sample.error);
-    return row("Estimate", fmt::format("{} in nine cases of ten, from {:.2g}% of the instructions: {}",
-                                       in(Ink::yellow, error), 100 * simulated_share(report_), parts));
+    return row("Estimate",
+               fmt::format("{} in nine cases of ten, from {:.2g}% of the instructions: {}",
+                           in(Ink::yellow, error), 100 * simulated_share(report_), parts));
   }
 
   std::string time_row() const {
-    return row("Time", fmt::format("{}{}, {} at {} MHz; {} back to back",
-                                   report_.sample ? "about " : "",
-                                   in(Ink::cyan, duration(statistics_.time_us)),
-                                   counted(statistics_.cycles, "cycle"),
-                                   with_commas(std::llround(statistics_.sm_clock_mhz)),
-                                   duration(statistics_.back_to_back_us)));
+    return row("Time",
+               fmt::format("{}{}, {} at {} MHz; {} back to back", report_.sample ? "about " : "",
+                           in(Ink::cyan, duration(statistics_.time_us)),
+                           counted(statistics_.cycles, "cycle"),
+                           with_commas(std::llround(statistics_.sm_clock_mhz)),
+                           duration(statistics_.back_to_back_us)));
   }
 
   std::string throughput_row() const {

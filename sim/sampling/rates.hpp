@@ -23,7 +23,7 @@ struct Rates {
 
   Table first_wave;  ///< Until the group's first cluster ends. The caches are cold then.
   Table later;
-  double other_weight = 1;  ///< The loop work that takes as long as one other instruction.
+  double other_weight = 1;    ///< The loop work that takes as long as one other instruction.
   double standard_error = 0;  ///< Of the full group's later rate, relative to it.
 
   double loop_equivalent(const Work& work) const;

@@ -81,8 +81,8 @@ TEST_F(EditedCorpus, ErrorsOfCountersAndStallsFollowTheMeasurements) {
 }
 
 TEST_F(Corpus, AnEstimateIsComparedAtASizeThatOnlyItReaches) {
-  EXPECT_THAT(output_of({"validate", "--measurements", "h100-large", "--fast", "persistent", "--mnk",
-                         "8192", "--max-error", "8"}),
+  EXPECT_THAT(output_of({"validate", "--measurements", "h100-large", "--fast", "persistent",
+                         "--mnk", "8192", "--max-error", "8"}),
               testing::HasSubstr("persistent 8192x8192x8192"));
 }
 
