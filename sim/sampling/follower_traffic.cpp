@@ -20,38 +20,54 @@ FollowerTraffic::FollowerTraffic(const GpuConfig& gpu, const timing::MemorySyste
       min_latency_(memory.least_round_trip(gpu.clocks.sm_mhz) + 1),
       sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle) {}
 
-[[gnu::always_inline]] inline bool FollowerTraffic::send(const MemoryRequest& request, int sm,
-                                                         std::uint64_t line, unsigned sectors) {
-  SmRequests& requests = shared_.by_sm[sm];
-  ++requests.made;
-  const std::uint32_t channel = memory_.channel_of(line);
-  ChannelLoad& load = channel_loads_[channel];
-  ++(request.kind == MemoryRequest::Kind::read ? load.reads : load.writes);
-  if (!memory_.is_sampled(channel)) return false;
+void FollowerTraffic::send(const MemoryRequest& request, const Copy& copy) {
+  SmRequests& requests = shared_.by_sm[copy.sm];
   requests.sent.push_back(request.time);
-  MemoryRequest& copy = requests.sampled.emplace_back(request);
-  copy.line = line;
-  copy.sectors = static_cast<timing::SectorMask>(sectors);
+  MemoryRequest& sent = requests.sampled.emplace_back(request);
+  sent.line = copy.line;
+  sent.sectors = static_cast<timing::SectorMask>(copy.sectors);
   // Followers of one leader stay in step, and must not merge more reads than real SMs would.
-  if (copy.merge_tag == 0 && static_cast<double>(mix_bits(line) >> 56) < 256 * shared_.share_apart)
-    copy.merge_tag = static_cast<std::uint8_t>(1 + leader_ % (MemoryRequest::kMulticast - 1));
-  ++served_;
-  return true;
+  if (sent.merge_tag == 0 &&
+      static_cast<double>(mix_bits(copy.line) >> 56) < 256 * shared_.share_apart)
+    sent.merge_tag = static_cast<std::uint8_t>(1 + leader_ % (MemoryRequest::kMulticast - 1));
 }
 
 void FollowerTraffic::add(MemoryRequest& request, std::span<const int> followers,
                           std::span<const Offset> offsets) {
-  sent_.push_back({&request, send(request, leader_, request.line, request.sectors)});
-  copies_ += followers.size();
+  // The host cannot predict which copies are sampled, so they are first listed without a branch.
+  to_serve_.resize(std::max(to_serve_.size(), 2 * followers.size() + 1));
+  Copy* const first = to_serve_.data();
+  Copy* end = first;
+  SmRequests* const by_sm = shared_.by_sm.data();
+  ChannelLoad* const loads = channel_loads_.data();
+  const auto load =
+      request.kind == MemoryRequest::Kind::read ? &ChannelLoad::reads : &ChannelLoad::writes;
+  const timing::AddressMap map = memory_.address_map();
+  const auto list = [&](Copy copy) {
+    const std::uint32_t channel = map.channel_of(copy.line);
+    ++by_sm[copy.sm].made;
+    ++(loads[channel].*load);
+    *end = copy;
+    end += memory_.is_sampled(channel) ? 1 : 0;
+  };
+
+  list({request.line, leader_, request.sectors});
+  sent_.push_back({&request, end != first});
+  const std::uint64_t leader_sector = request.line * kSectorsPerLine;
+  const unsigned leader_sectors = request.sectors;
   for (std::size_t i = 0; i < followers.size(); ++i) {
-    const std::uint64_t first_sector = request.line * kSectorsPerLine + offsets[i].sectors;
+    const std::uint64_t first_sector = leader_sector + offsets[i].sectors;
     const std::uint64_t line = first_sector / kSectorsPerLine;
     if (line >= offsets[i].end_line) continue;
     // An offset that is no whole number of lines can move some sectors into the next line.
-    const unsigned sectors = unsigned{request.sectors} << first_sector % kSectorsPerLine;
-    if ((sectors & kWholeLine) != 0) send(request, followers[i], line, sectors & kWholeLine);
-    if (sectors > kWholeLine) send(request, followers[i], line + 1, sectors >> kSectorsPerLine);
+    const unsigned sectors = leader_sectors << first_sector % kSectorsPerLine;
+    if ((sectors & kWholeLine) != 0) list({line, followers[i], sectors & kWholeLine});
+    if (sectors > kWholeLine) list({line + 1, followers[i], sectors >> kSectorsPerLine});
   }
+
+  for (const Copy& copy : std::span(first, end)) send(request, copy);
+  copies_ += followers.size();
+  served_ += end - first;
 }
 
 Cycle FollowerTraffic::borrow_latency(const MemoryRequest& request) {

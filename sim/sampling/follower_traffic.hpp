@@ -75,14 +75,21 @@ class alignas(64) FollowerTraffic {
     bool is_served = false;
   };
 
-  /// Returns whether the copy will be served.
-  bool send(const timing::MemoryRequest& request, int sm, std::uint64_t line, unsigned sectors);
+  /// A request as one SM makes it.
+  struct Copy {
+    std::uint64_t line = 0;
+    int sm = 0;
+    unsigned sectors = 0;
+  };
+
+  void send(const timing::MemoryRequest& request, const Copy& copy);
   Cycle borrow_latency(const timing::MemoryRequest& request);
 
   const timing::MemorySystem& memory_;
   SharedTraffic& shared_;
   int leader_;
   std::vector<Sent> sent_;
+  std::vector<Copy> to_serve_;  ///< Scratch space of add().
   std::vector<ChannelLoad> channel_loads_;
   /// The latest latency of each instruction's served requests, by PC, and of any; 0 before the
   /// first.

@@ -45,10 +45,11 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
 
 void RunArguments::declare_fast(CommandLine& line, const std::string& help) {
   line.flag("fast", help, options_.fast);
-  line.integer("fast-budget",
-               fmt::format("The size of --fast's sample, in warp instructions (default: {})",
-                           with_commas(options_.fast_budget)),
-               options_.fast_budget, 1, std::numeric_limits<std::int64_t>::max());
+  line.integer(
+      "fast-budget",
+      fmt::format("The size of --fast's sample; more is slower and more exact (default: {})",
+                  with_commas(options_.fast_budget)),
+      options_.fast_budget, 1, std::numeric_limits<std::int64_t>::max());
 }
 
 GpuConfig RunArguments::gpu() const { return load_gpu(gpu_, settings_); }

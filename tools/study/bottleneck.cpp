@@ -127,6 +127,10 @@ std::string bottleneck_text(const std::vector<Round>& rounds, double factor) {
       fmt::format("{}: {}\n", title_of(first), duration(time_us_of(rounds[0].start)));
   if (const std::string note = idle_sms_note(first); !note.empty())
     text += "At this size, " + note + "\n";
+  if (const double error = first.number("fast.error_percent").value_or(0); error > 0) {
+    text += fmt::format("The times are estimates within {:.1f}%, so a smaller gain may be noise\n",
+                        error);
+  }
   text += fmt::format("With each resource {} times as large or as quick:\n\n{}", factor,
                       round_text(rounds[0]));
   for (std::size_t i = 1; i < rounds.size(); ++i) {

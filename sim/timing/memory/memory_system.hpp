@@ -27,7 +27,7 @@ class MemorySystem {
   /// Until it is set again, each request of this GPC stands for `weight` on the GPC's port.
   void set_request_weight(int gpc, double weight) { gpcs_[gpc].set_request_weight(weight); }
   void clear_sample();
-  std::uint32_t channel_of(std::uint64_t line) const { return map_.channel_of(line); }
+  const AddressMap& address_map() const { return map_; }
   bool is_sampled(std::uint32_t channel) const { return sampled_channels_[channel] != 0; }
 
   /// Empties L2, with no write-back.
