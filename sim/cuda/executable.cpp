@@ -28,7 +28,6 @@ Linkage linkage_of(const ElfFile& elf) {
     const ElfSection& strings = elf.sections[section.header.sh_link];
     for (const Elf64_Dyn& entry : section.entries<Elf64_Dyn>()) {
       if (entry.d_tag == DT_NULL) break;
-      linkage.has_fixed_search_path |= entry.d_tag == DT_RPATH;
       if (entry.d_tag == DT_NEEDED)
         linkage.libraries.emplace_back(strings.string_at(entry.d_un.d_val).value_or(""));
     }
@@ -49,14 +48,15 @@ Linkage read_linkage(const fs::path& program) try {
 }
 
 void require_servable(const Linkage& linkage, const std::string& program) {
-  constexpr std::array kClosedLibraries = {"libcublas",   "libcudnn",    "libcufft",    "libcurand",
-                                           "libcusolver", "libcusparse", "libcutensor", "libnccl"};
+  constexpr std::array kClosedLibraries = {"libcudnn",    "libcufft",    "libcurand", "libcusolver",
+                                           "libcusparse", "libcutensor", "libnccl"};
+  constexpr std::array kReplacedLibraries = {"libcudart.", "libcublas.", "libcublasLt."};
   bool is_linked = false;
   for (const std::string& library : linkage.libraries) {
     const auto names_it = [&](const char* stem) { return library.starts_with(stem); };
     if (std::ranges::any_of(kClosedLibraries, names_it))
       throw InputError({program}, fmt::format("it is linked to {}. {}", library, kLibraryAdvice));
-    if (names_it("libcudart.") && library != "libcudart.so.13")
+    if (std::ranges::any_of(kReplacedLibraries, names_it) && !library.ends_with(".so.13"))
       throw InputError({program},
                        fmt::format("it is linked to {}. Build it with CUDA 13.", library));
     is_linked |= names_it("libcudart.") || names_it("libcuda.");
@@ -83,9 +83,14 @@ fs::path find_program(const std::string& name) {
 fs::path shim_folder() {
   std::error_code ignored;
   fs::path folder = module_folder();
-  if (!fs::exists(folder / "libcudart.so.13", ignored) ||
-      !fs::exists(folder / "libcuda.so.1", ignored))
-    throw InputError({folder}, "the shim CUDA libraries are missing; keep lib/ beside bin/");
+  for (const std::string_view file :
+       std::array<std::string_view, 3>{"libcudart.so.13", "libcuda.so.1", kAuditLibrary}) {
+    if (!fs::exists(folder / file, ignored))
+      throw InputError({folder}, "the shim CUDA libraries are missing; keep lib/ beside bin/");
+  }
+  constexpr std::size_t kLongestAuditPath = 254;  // glibc skips a longer one in silence.
+  if ((folder / kAuditLibrary).string().size() > kLongestAuditPath)
+    throw InputError({folder}, "this path is too long for the dynamic linker's LD_AUDIT");
   if (folder.string().find_first_of(":;") != std::string::npos)
     throw InputError({folder}, "the dynamic linker cannot search a folder with : or ; in its path");
   return folder;
@@ -95,19 +100,30 @@ void build_program(const fs::path& source, const std::vector<std::string>& flags
                    const std::string& target, const fs::path& output) {
   const fs::path libraries = shim_folder();
   require_shell_safe(libraries, {libraries});
+  for (const std::string& flag : flags) {
+    if (flag.starts_with("-lcublas") && flag.ends_with("_static"))
+      throw InputError({flag}, std::string(kLibraryAdvice));
+  }
   std::vector<std::string> arguments = nvcc_arguments(flags, virtual_target(target));
   std::erase(arguments, "-ptx");
+  // The shims come first in the search path, so that a flag such as -lcublas finds them.
+  arguments.insert(arguments.begin(), "-L" + libraries.string());
   arguments.insert(arguments.end(),
                    {fmt::format("-code={},{}", real_target(target), virtual_target(target)),
-                    "-cudart=none", "-L" + libraries.string(), "-lcudart", "-lcuda"});
+                    "-cudart=none", "-lcudart", "-lcuda"});
   try {
     write_file(output, compile_source(source, arguments));
   } catch (const InputError& error) {
-    if (std::string_view(error.what()).find("undefined reference to `cu") == std::string_view::npos)
-      throw;
-    throw InputError(fmt::format("{}\n{}", error.what(), kLibraryAdvice));
+    const std::string_view message = error.what();
+    if (message.find("undefined reference to `cu") == std::string_view::npos) throw;
+    const bool wants_blas = message.find("reference to `cublas") != std::string_view::npos;
+    throw InputError(fmt::format(
+        "{}\n{}", message,
+        wants_blas ? "Link cuBLAS with --flag=-lcublas, and cuBLASLt with --flag=-lcublasLt."
+                   : kLibraryAdvice));
   }
   fs::permissions(output, fs::perms::owner_all);
+  require_servable(read_linkage(output), source);
 }
 
 }  // namespace hgemmsim::cuda

@@ -7,7 +7,6 @@
 
 #include "sim/base/platform/child_process.hpp"
 #include "sim/base/platform/environment.hpp"
-#include "sim/base/platform/files.hpp"
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/executable.hpp"
 
@@ -74,18 +73,14 @@ void serve(const LocalListener& listener, ChildProcess& child, const ExecOptions
 
 Journal serve_program(const std::filesystem::path& program, std::vector<std::string> words,
                       const ExecOptions& options) {
-  const Linkage linkage = read_linkage(program);
-  require_servable(linkage, words[0]);
+  require_servable(read_linkage(program), words[0]);
   const LocalListener listener;
-  std::map<std::string, std::string> settings = {{kSocketVariable, listener.name()},
-                                                 {"LD_LIBRARY_PATH", shim_folder()}};
-  // LD_PRELOAD cannot hold a space, which the folder's own path may have.
-  std::optional<ScratchFolder> links;
-  if (linkage.has_fixed_search_path) {
-    const std::filesystem::path folder = links.emplace().path() / "cuda";
-    std::filesystem::create_directory_symlink(shim_folder(), folder);
-    settings["LD_PRELOAD"] = fmt::format("{0}/libcuda.so.1:{0}/libcudart.so.13", folder.string());
-  }
+  const std::filesystem::path shims = shim_folder();
+  // The audit library decides what is loaded. The search path is for tools that look for the
+  // driver's file, as Triton does before it compiles its launcher.
+  const std::map<std::string, std::string> settings = {{kSocketVariable, listener.name()},
+                                                       {"LD_AUDIT", shims / kAuditLibrary},
+                                                       {"LD_LIBRARY_PATH", shims}};
   Journal journal;
   ChildProcess child({program, std::move(words), environment_with(settings)});
   serve(listener, child, options, journal);

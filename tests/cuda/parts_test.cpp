@@ -102,10 +102,11 @@ TEST(Linkage, WhatCannotBeServedSaysWhatToDo) {
     return message_of([&] { require_servable(linkage, "gemm"); });
   };
   EXPECT_THAT(refusal({{"libc.so.6"}, true}), testing::HasSubstr("nvcc -cudart shared"));
-  EXPECT_THAT(refusal({{"libcudart.so.13", "libcublas.so.13"}}),
-              testing::HasSubstr("libcublas.so.13. NVIDIA's libraries"));
-  EXPECT_THAT(refusal({{"libcudart.so.12"}}), testing::HasSubstr("CUDA 13"));
-  require_servable({{"libcudart.so.13"}, true}, "gemm");
+  EXPECT_THAT(refusal({{"libcudart.so.13", "libcudnn.so.9"}}),
+              testing::HasSubstr("libcudnn.so.9. Of NVIDIA's closed libraries"));
+  for (const std::string old : {"libcudart.so.12", "libcublas.so.12", "libcublasLt.so.11"})
+    EXPECT_THAT(refusal({{old}}), testing::HasSubstr(old + ". Build it with CUDA 13"));
+  require_servable({{"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13"}, true}, "gemm");
   require_servable({}, "script.sh");
 }
 

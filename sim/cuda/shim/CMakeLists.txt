@@ -18,8 +18,23 @@ function(hgemmsim_shim name version functions)
   install(TARGETS shim_${name} DESTINATION ${HGEMMSIM_MODULE_DIR})
 endfunction()
 
+# A library that every process of the program loads. It must not need the C++ runtime, of which a
+# process may bring another version.
+function(hgemmsim_hook name)
+  add_library(hgemmsim-${name} MODULE ${ARGN})
+  target_link_libraries(hgemmsim-${name} PRIVATE hgemmsim_options ${CMAKE_DL_LIBS})
+  target_compile_options(hgemmsim-${name} PRIVATE
+    -fno-sanitize=all -fno-exceptions -fno-threadsafe-statics)
+  target_link_options(hgemmsim-${name} PRIVATE -fno-sanitize=all -Wl,--as-needed)
+  set_target_properties(hgemmsim-${name} PROPERTIES UNITY_BUILD OFF
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HGEMMSIM_MODULE_DIR})
+  add_dependencies(shim_cuda hgemmsim-${name})
+  install(TARGETS hgemmsim-${name} DESTINATION ${HGEMMSIM_MODULE_DIR})
+endfunction()
+
 hgemmsim_shim(cuda 1 driver-functions.txt connection.cpp page_guard.cpp)
 target_link_libraries(shim_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+hgemmsim_hook(audit loader_audit.cpp)
 
 hgemmsim_shim(cudart 13 runtime-functions.txt)
 target_link_libraries(shim_cudart PRIVATE shim_cuda)
