@@ -31,6 +31,7 @@ if(HGEMMSIM_PROGRAM)
   hgemmsim_library(cuda cuda hgemmsim_analysis PkgConfig::lz4)
   hgemmsim_optimise(1 hgemmsim_analysis hgemmsim_cuda)
   add_subdirectory(cuda/shim)
+  add_subdirectory(cuda/blas)
 endif()
 
 set_source_files_properties(base/platform/data_folder.cpp PROPERTIES

@@ -8,7 +8,7 @@ add_executable(hgemmsim ${sources})
 target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_cuda hgemmsim_analysis
   Boost::program_options)
 hgemmsim_optimise(g hgemmsim)
-add_dependencies(hgemmsim shim_cuda shim_cudart)
+add_dependencies(hgemmsim shim_cuda shim_cudart shim_cublas)
 
 # The program loads this only when it is started as several ranks.
 if(HGEMMSIM_MPI)

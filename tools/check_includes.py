@@ -38,6 +38,9 @@ def read_layers() -> dict[Path, set[Path]]:
                     sys.exit(f"{parent}/CMakeLists.txt: {name} links {link}, which comes later")
                 layers[folder] |= layers[folders[link]]
             folders[name] = folder
+    for allowed in layers.values():  # The table of the library's kernels, and their arguments.
+        if folders["workload"] in allowed:
+            allowed.add(Path("kernels/blas"))
     layers[Path("tools")] = {Path("tools"), *layers}
     layers[Path("sim/api")] = {Path("hgemmsim"), *layers[folders["driver"]]}
     return layers

@@ -10,6 +10,7 @@
 #include "sim/report/figures.hpp"
 #include "sim/report/perfetto_writer.hpp"
 #include "sim/report/version.hpp"
+#include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim::cuda {
@@ -157,6 +158,8 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
         kRow, row.name, with_commas(row.count), row.timed != 0 ? with_commas(row.timed) : "",
         duration(row.time / row.count), duration(row.time), row.has_estimate ? "  estimated" : "");
   }
+  if (std::ranges::any_of(journal.launches, is_blas_kernel, &LaunchRecord::kernel))
+    text += fmt::format("hgemmsim_blas_*: {}\n", kBlasNote);
   return text;
 }
 
@@ -170,6 +173,7 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
                                    {"grid", extents(launch.grid)},
                                    {"block", extents(launch.block)},
                                    {"effort", kEffortNames[static_cast<int>(launch.effort)]}});
+    if (is_blas_kernel(launch.kernel)) item["note"] = kBlasNote;
     if (launch.effort == Effort::faulted) continue;
     item.update(
         {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});

@@ -9,6 +9,7 @@
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/report/version.hpp"
+#include "sim/workload/blas_kernels.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -66,6 +67,7 @@ Json subject_json(const Report& report) {
                {"caches", report.warm ? "warm" : "cold"}};
   if (!report.program.target.empty()) json["target"] = report.program.target;
   if (!report.program.code_hash.empty()) json["code_hash"] = report.program.code_hash;
+  if (is_blas_kernel(report.program.name)) json["note"] = kBlasNote;
   if (report.sample || !report.in_full_because.empty()) json["fast"] = estimate_json(report);
   return json;
 }

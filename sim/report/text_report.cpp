@@ -12,6 +12,7 @@
 #include "sim/report/figures.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
+#include "sim/workload/blas_kernels.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -62,7 +63,9 @@ class Screen {
     if (report_.mode == RunMode::replay) code = "a trace of " + code;
     const std::string setting =
         fmt::format("{}, from {}, {} caches", gpu, code, report_.warm ? "warm" : "cold");
-    return subject + "\n" + hanging_row("on", setting, 3, kScreenWidth);
+    const std::string note =
+        is_blas_kernel(program.name) ? in(Ink::yellow, std::string(kBlasNote)) + "\n" : "";
+    return subject + "\n" + hanging_row("on", setting, 3, kScreenWidth) + note;
   }
 
  private:

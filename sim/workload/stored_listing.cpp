@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/files.hpp"
@@ -11,6 +12,7 @@
 #include "sim/config/load_config.hpp"
 #include "sim/frontend/toolchain/cubin.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
+#include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim {
@@ -27,13 +29,13 @@ fs::path listing_path(const Workload& workload, const std::string& target, Isa i
                      isa == Isa::sass ? "sass" : "ptx");
 }
 
-/// The source, followed by the headers beside it that it includes.
+/// The source, followed by the project's headers that it includes.
 std::string source_with_headers(const fs::path& source) {
   const std::string text = read_text_file(source);
   std::string headers;
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with("#include \""))
-      headers += read_text_file(source.parent_path() / split(line, '"')[1]);
+      headers += source_with_headers(source.parent_path() / split(line, '"')[1]);
   }
   return text + headers;
 }
@@ -69,7 +71,8 @@ void shorten_paths(std::string& line) {
     const std::string path = line.substr(quote + 1, line.find('"', quote + 1) - quote - 1);
     const std::string folder = fs::path(path).parent_path();
     std::size_t kept = path.rfind("/include/");
-    for (const std::string_view own : {"/kernels", "/kernels/lessons", "/validate/corpus"})
+    for (const std::string_view own :
+         {"/kernels", "/kernels/blas", "/kernels/blas/..", "/kernels/lessons", "/validate/corpus"})
       if (folder.ends_with(own)) kept = folder.size() - own.size();
     if (kept != std::string::npos) line.erase(quote + 1, kept + 1);
   }
@@ -97,6 +100,19 @@ std::string compact_listing(std::string_view listing, Isa isa) {
   return compact;
 }
 
+/// PTX for the library, which a program's own ptxas assembles. That may be as old as CUDA 12.0, and
+/// the kernels use nothing newer but one hint. Line information is dropped, since it is bulky.
+std::string portable_ptx(std::string_view ptx) {
+  constexpr std::array kDropped = {".loc\t", "//", ".pragma \"used_bytes_mask"};
+  std::string portable;
+  for (const std::string_view line : split(ptx.substr(0, ptx.find("\n\t.file")), '\n')) {
+    const std::string_view words = line.starts_with(".version") ? ".version 8.0" : trim(line);
+    if (std::ranges::none_of(kDropped, [&](const char* start) { return words.starts_with(start); }))
+      portable += fmt::format("{}\n", words);
+  }
+  return portable;
+}
+
 }  // namespace
 
 std::optional<StoredListing> find_listing(const Workload& workload, const std::string& target,
@@ -117,9 +133,9 @@ std::optional<StoredListing> find_listing(const Workload& workload, const std::s
 StoredListing generate_listing(const Workload& workload, const std::string& target, Isa isa) {
   const std::string cubin = load_cubin(workload, target);
   const CubinKernel kernel = choose_cubin_kernel(workload, cubin);
-  const std::string body = isa == Isa::sass
-                               ? disassemble(cubin, workload.source)
-                               : compile_to_ptx(workload.source, workload.flags, target);
+  std::string body = isa == Isa::sass ? disassemble(cubin, workload.source)
+                                      : compile_to_ptx(workload.source, workload.flags, target);
+  if (is_blas_kernel(kernel.name)) body = portable_ptx(body);
   const std::string toolkit = installed_toolkit().value_or("unknown");
   const std::string text = fmt::format(
       "{}// toolkit: {}\n// source: {}\n// kernel: {}\n// registers: {}\n// code: {}\n{}",

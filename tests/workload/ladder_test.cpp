@@ -2,6 +2,7 @@
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/stored_listing.hpp"
 #include "tests/workload/workload_test.hpp"
@@ -73,7 +74,18 @@ TEST(Ladder, HasNoListingThatNothingUses) {
     for (const auto& [target, isa] : listing_targets(workload))
       if (const auto listing = find_listing(workload, target, isa)) unused.erase(listing->file);
   }
+  for (const auto& [code, target] : blas_kernels())
+    if (const auto listing = find_listing(code, target, Isa::ptx)) unused.erase(listing->file);
   EXPECT_THAT(unused, testing::IsEmpty());
+}
+
+TEST(BlasKernels, HaveListingsOfTheirPresentSources) {
+  for (const auto& [code, target] : blas_kernels()) {
+    const std::optional<StoredListing> listing = find_listing(code, target, Isa::ptx);
+    ASSERT_TRUE(listing) << code.name << ": " << kRegenerate;
+    EXPECT_TRUE(is_blas_kernel(listing->kernel));
+    EXPECT_EQ(listing->text.find("\"/"), std::string::npos) << listing->file << " holds a path";
+  }
 }
 
 TEST(LessonsAndCorpus, HaveListingsOfTheirPresentSources) {

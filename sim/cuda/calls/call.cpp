@@ -27,16 +27,23 @@ bool strip_per_thread_suffix(std::string_view& name) {
 }
 
 /// Logs each message once: a program that ignores errors may repeat a mistake in every iteration.
-void log_once(Journal& journal, std::string_view function, const Failure& failure) {
-  const bool is_refusal =
-      failure.error == Error::not_supported || failure.error == Error::no_kernel_image_for_device;
+void log_once(Journal& journal, const std::string& message, bool is_refusal) {
   journal.refused |= is_refusal;
-  if (function == "__cudaLaunchKernel") function = "a launch";
-  const ErrorNames& names = *find_error(failure.error);
-  const std::string message =
-      fmt::format("{} fails with {}: {}", function, names.runtime, failure.why);
   if (journal.shown_warnings.insert(message).second)
     spdlog::log(is_refusal ? spdlog::level::err : spdlog::level::warn, "{}", message);
+}
+
+void log_once(Journal& journal, std::string_view function, const Failure& failure) {
+  if (function == "__cudaLaunchKernel") function = "a launch";
+  const ErrorNames& names = *find_error(failure.error);
+  log_once(
+      journal, fmt::format("{} fails with {}: {}", function, names.runtime, failure.why),
+      failure.error == Error::not_supported || failure.error == Error::no_kernel_image_for_device);
+}
+
+/// A failure in hgemmsim's cuBLAS, which runs within the program.
+void report_library_failure(Call& call, Address message, int is_refusal) {
+  log_once(call.context.journal, call.client.read_text(message), is_refusal != 0);
 }
 
 /// The runtime's lazy initialisation, which precedes any call that needs a context.
@@ -88,6 +95,7 @@ const CallTable& call_table() {
                            add_tensor_map_calls, add_memory_calls, add_copy_calls, add_module_calls,
                            add_launch_calls, add_stream_calls, add_graph_calls})
       add(all);
+    all.add_unfailing("hgemmsimReportFailure", report_library_failure);
     return all;
   }();
   return table;

@@ -1,0 +1,141 @@
+#include "sim/cuda/blas/launch.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+
+#include "sim/cuda/blas/status.hpp"
+
+namespace hgemmsim::blas {
+namespace {
+
+struct alignas(128) TensorMap {
+  std::array<std::uint64_t, 16> words{};
+};
+
+int knob(const char* name, int fallback) {                // EXPERIMENT
+  const char* value = std::getenv(name);                  // EXPERIMENT
+  return value != nullptr ? std::atoi(value) : fallback;  // EXPERIMENT
+}  // EXPERIMENT
+
+/// A map of a batch of matrices of 16-bit elements. Its box is `lines` lines of 128 bytes.
+TensorMap encode_map(const Matrix& matrix, std::int32_t rows, std::int32_t columns,
+                     std::int32_t batches, int lines) {
+  constexpr int kUint16 = 1;
+  constexpr int kSwizzle128 = 3;
+  const int kPromotion = knob("X_PROMOTION", 2);
+  const bool rows_are_lines = matrix.column_stride == 1;
+  const auto pitch = static_cast<std::uint64_t>(std::max(matrix.row_stride, matrix.column_stride));
+  const bool is_batched = matrix.batch_stride != 0;
+  const std::array<std::uint64_t, 3> extents = {
+      static_cast<std::uint64_t>(rows_are_lines ? columns : rows),
+      static_cast<std::uint64_t>(rows_are_lines ? rows : columns),
+      static_cast<std::uint64_t>(is_batched ? batches : 1)};
+  const std::array<std::uint64_t, 2> strides = {
+      2 * pitch, 2 * (is_batched ? static_cast<std::uint64_t>(matrix.batch_stride) : pitch)};
+  const std::array<std::uint32_t, 3> box = {kWgmmaDepth, static_cast<std::uint32_t>(lines), 1};
+  const std::array<std::uint32_t, 3> steps = {1, 1, 1};
+  TensorMap map;
+  check_driver(
+      cuTensorMapEncodeTiled(&map, kUint16, 3, matrix.address, extents.data(), strides.data(),
+                             box.data(), steps.data(), 0, kSwizzle128, kPromotion, 0),
+      "cuTensorMapEncodeTiled");
+  return map;
+}
+
+/// The map of an operand, of whose tile each block loads `lines` lines.
+TensorMap operand_map(const Matrix& matrix, std::int32_t extent, const Problem& problem,
+                      int lines) {
+  return encode_map(matrix, extent, problem.k, problem.batches,
+                    matrix.column_stride == 1 ? lines : std::min(lines, kWgmmaDepth));
+}
+
+void launch_kernel(Device& device, const Variant& variant, Dim3 grid, Dim3 cluster, Handle stream,
+                   std::initializer_list<const void*> arguments) {
+  std::vector<cuda::LaunchAttribute> attributes;
+  if (cluster.count() > 1)
+    attributes.push_back({cuda::LaunchAttribute::Id::cluster, {cluster.x, cluster.y, cluster.z}});
+  if (variant.family == Family::wgmma && knob("X_PDL", 0) != 0)
+    attributes.push_back({cuda::LaunchAttribute::Id::programmatic_serialisation, {1}});
+  const cuda::LaunchRequest request{
+      .grid = grid,
+      .block = {static_cast<std::uint32_t>(block_threads(variant))},
+      .shared_bytes = static_cast<std::uint64_t>(dynamic_shared_bytes(variant)),
+      .stream = stream,
+      .attributes = std::bit_cast<cuda::Address>(attributes.data()),
+      .attribute_count = static_cast<std::uint32_t>(attributes.size())};
+  check_driver(cuLaunchKernelEx(&request, device.kernel(variant), arguments.begin(), nullptr),
+               "cuLaunchKernelEx");
+}
+
+void launch_wgmma(Device& device, const Machine& machine, const Plan& plan, const Problem& problem,
+                  Handle stream) {
+  const Variant& variant = plan.variant();
+  Schedule schedule = schedule_of(problem, plan);
+  if (knob("X_NO_TMA_STORE", 0) != 0) schedule.stores_by_tma = 0;  // EXPERIMENT
+  const TensorMap a = operand_map(problem.a, problem.m, problem, variant.tile_m / plan.cluster_n);
+  const TensorMap b = operand_map(problem.b, problem.n, problem, variant.tile_n / plan.cluster_m);
+  const TensorMap d = schedule.stores_by_tma == 0
+                          ? TensorMap{}
+                          : encode_map(problem.d, problem.m, problem.n, problem.batches,
+                                       std::min(variant.tile_n, 64));
+  // Blocks loop over tiles, unless K is split: their partial sums then overwrite the ring.
+  std::uint32_t clusters = schedule.down * schedule.across * problem.batches;
+  if (plan.splits == 1)
+    clusters = std::min<std::uint32_t>(clusters, machine.resident_clusters(plan.cluster_blocks()));
+  const Dim3 cluster = {static_cast<std::uint32_t>(plan.cluster_m),
+                        static_cast<std::uint32_t>(plan.cluster_n),
+                        static_cast<std::uint32_t>(plan.splits)};
+  launch_kernel(device, variant, {clusters * cluster.x, cluster.y, cluster.z}, cluster, stream,
+                {&a, &b, &d, &problem, &schedule});
+}
+
+/// The batch lies along the grid's z, which is short, so a large batch takes several launches.
+void launch_tiles(Device& device, const Plan& plan, Problem problem, Handle stream) {
+  constexpr std::int32_t kMaxGridDepth = 65'535;
+  const Variant& variant = plan.variant();
+  const Schedule schedule = schedule_of(problem, plan);
+  const auto advance = [&](Matrix& matrix, Element type) {
+    if (matrix.address == nullptr) return;
+    const std::int64_t step = variant.batches == Batches::pointers
+                                  ? std::int64_t{sizeof(void*)}
+                                  : matrix.batch_stride * bytes_of(type);
+    matrix.address = static_cast<const char*>(matrix.address) + kMaxGridDepth * step;
+  };
+  for (std::int32_t left = problem.batches; left > 0; left -= kMaxGridDepth) {
+    const auto depth = static_cast<std::uint32_t>(std::min(left, kMaxGridDepth));
+    launch_kernel(device, variant, {schedule.down * schedule.across, 1, depth}, {}, stream,
+                  {&problem});
+    for (Matrix* operand : {&problem.a, &problem.b}) advance(*operand, problem.input);
+    for (Matrix* other : {&problem.c, &problem.d, &problem.bias}) advance(*other, problem.output);
+  }
+}
+
+}  // namespace
+
+Batches batches_of(const Product& product) {
+  return product.has_pointer_arrays ? Batches::pointers : Batches::strided;
+}
+
+void launch_product(const Product& product, Handle stream, int sm_limit,
+                    const std::optional<Plan>& plan) {
+  const Problem problem = problem_of(product);
+  if (product.is_empty()) return;
+  require(product.alpha != nullptr && product.beta != nullptr, "alpha and beta must not be null");
+  require(!product.has_bias || product.bias.address != nullptr, "the epilogue's bias is null");
+  Device& device = Device::current();
+  const Machine machine = machine_of(device, sm_limit);
+  // An algorithm is chosen without knowing alpha, and may not suit a product that needs no sums.
+  const bool follows_plan = plan && problem.k > 0;
+  if (follows_plan && !is_feasible(*plan, problem, batches_of(product), machine))
+    throw Failure{Status::not_supported, "the algorithm does not suit these matrices"};
+  const Plan chosen =
+      follows_plan ? *plan : rank_plans(problem, batches_of(product), machine).front();
+  if (chosen.variant().family == Family::wgmma)
+    launch_wgmma(device, machine, chosen, problem, stream);
+  else
+    launch_tiles(device, chosen, problem, stream);
+}
+
+}  // namespace hgemmsim::blas

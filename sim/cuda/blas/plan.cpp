@@ -1,0 +1,136 @@
+#include "sim/cuda/blas/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/cuda/blas/plan_cost.hpp"
+#include "sim/cuda/blas/product.hpp"
+#include "sim/cuda/blas/status.hpp"
+
+namespace hgemmsim::blas {
+namespace {
+
+constexpr int kMaxClusterBlocks = 8;
+constexpr int kMaxSharers = 4;
+constexpr std::int64_t kMaxTiles = (std::int64_t{1} << 31) - 1;
+
+std::int64_t tiles_along(std::int64_t extent, std::int64_t tile) {
+  return (extent + tile - 1) / tile;
+}
+
+bool has_unit_stride(const Matrix& matrix) {
+  return matrix.row_stride == 1 || matrix.column_stride == 1;
+}
+
+bool runs_on(const Variant& variant, const DeviceFacts& facts) {
+  if (dynamic_shared_bytes(variant) > facts.block_shared_bytes) return false;
+  if (variant.target.ends_with('a'))
+    return facts.sm_version == variant.sm_version() && facts.has_tma;
+  // The oldest target that the compiler knows is sm_75, and the simulated V100 runs its PTX.
+  return variant.sm_version() <= std::max(facts.sm_version, 75);
+}
+
+bool suits_wgmma(const Plan& plan, const Problem& problem, const Machine& machine) {
+  const Variant& variant = plan.variant();
+  const auto can_share = [](int sharers, int lines) {
+    return sharers >= 1 && sharers <= kMaxSharers && std::has_single_bit(unsigned(sharers)) &&
+           lines / sharers >= 8;
+  };
+  if (bytes_of(problem.input) != 2 || problem.k == 0 || !suits_tma(problem.a) ||
+      !suits_tma(problem.b) || (variant.tile_n < 64 && problem.b.column_stride != 1) ||
+      !can_share(plan.cluster_n, variant.tile_m) || !can_share(plan.cluster_m, variant.tile_n) ||
+      plan.splits < 1 || plan.splits > kMaxClusterBlocks ||
+      plan.cluster_blocks() > kMaxClusterBlocks)
+    return false;
+  const Schedule schedule = schedule_of(problem, plan);
+  const bool every_split_has_work =
+      (plan.splits - 1) * schedule.steps_per_split < tiles_along(problem.k, kWgmmaDepth);
+  return every_split_has_work &&
+         1.0 * schedule.down * schedule.across * problem.batches * plan.cluster_m <= kMaxTiles &&
+         machine.resident_clusters(plan.cluster_blocks()) > 0;
+}
+
+/// Whether a cluster would have blocks with nothing to do.
+bool overhangs(const Plan& plan, const Problem& problem) {
+  return plan.cluster_m > tiles_along(problem.m, plan.variant().tile_m) ||
+         plan.cluster_n > tiles_along(problem.n, plan.variant().tile_n);
+}
+
+/// The families, from the most to the least suitable.
+std::vector<Family> families_for(const Problem& problem) {
+  // Below these widths, nearly all of a tile's arithmetic would be wasted. A wgmma tile of 16
+  // columns still reads A at the speed of memory.
+  const int gemv_columns = bytes_of(problem.input) == 2 ? 1 : 8;
+  if (problem.n <= gemv_columns) return {Family::wgmma, Family::gemv, Family::wmma, Family::simt};
+  return {Family::wgmma, Family::wmma, Family::simt, Family::gemv};
+}
+
+std::vector<Plan> plans_of(int kernel) {
+  if (kVariants.at(kernel).family != Family::wgmma) return {{kernel}};
+  std::vector<Plan> plans;
+  for (int splits = 1; splits <= kMaxClusterBlocks; ++splits) {
+    for (int across = 1; across <= kMaxSharers; across *= 2) {
+      for (int down = 1; down <= kMaxSharers; down *= 2)
+        plans.push_back({kernel, down, across, splits});
+    }
+  }
+  return plans;
+}
+
+}  // namespace
+
+Machine machine_of(Device& device, int sm_limit) {
+  Machine machine{device.facts()};
+  if (sm_limit > 0) machine.facts.sms = std::min(machine.facts.sms, sm_limit);
+  machine.resident_clusters = [&device, sms = machine.facts.sms](int blocks) {
+    return std::min(device.resident_clusters(blocks), sms / blocks);
+  };
+  return machine;
+}
+
+Schedule schedule_of(const Problem& problem, const Plan& plan) {
+  const Variant& variant = plan.variant();
+  return {static_cast<std::uint32_t>(tiles_along(problem.m, variant.tile_m * plan.cluster_m)),
+          static_cast<std::uint32_t>(tiles_along(problem.n, variant.tile_n * plan.cluster_n)),
+          static_cast<std::int32_t>(tiles_along(problem.k, kWgmmaDepth * plan.splits)),
+          plan.splits == 1 && can_store_by_tma(problem) ? 1 : 0};
+}
+
+bool is_feasible(const Plan& plan, const Problem& problem, Batches batches,
+                 const Machine& machine) {
+  if (plan.kernel < 0 || plan.kernel >= std::ssize(kVariants)) return false;
+  const Variant& variant = plan.variant();
+  if (variant.batches != batches || !runs_on(variant, machine.facts)) return false;
+  if (variant.family == Family::wgmma) return suits_wgmma(plan, problem, machine);
+  if (plan != Plan{plan.kernel} ||
+      tiles_along(problem.m, variant.tile_m) * tiles_along(problem.n, variant.tile_n) > kMaxTiles)
+    return false;
+  if (variant.family == Family::wmma)
+    return variant.input == problem.input && has_unit_stride(problem.a) &&
+           has_unit_stride(problem.b);
+  return variant.input == (problem.input == Element::tf32 ? Element::f32 : problem.input);
+}
+
+std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Machine& machine) {
+  for (const Family family : families_for(problem)) {
+    std::vector<std::pair<double, Plan>> costs;
+    for (int kernel = 0; kernel < std::ssize(kVariants); ++kernel) {
+      if (kVariants.at(kernel).family != family) continue;
+      for (const Plan& plan : plans_of(kernel)) {
+        if (!overhangs(plan, problem) && is_feasible(plan, problem, batches, machine))
+          costs.emplace_back(estimated_cycles(plan, problem, machine), plan);
+      }
+    }
+    if (costs.empty()) continue;
+    std::ranges::stable_sort(costs, {}, [](const auto& entry) {
+      return std::pair(-entry.second.variant().sm_version(), entry.first);
+    });
+    std::vector<Plan> plans;
+    plans.reserve(costs.size());
+    for (const auto& [cost, plan] : costs) plans.push_back(plan);
+    return plans;
+  }
+  refuse("a product with this many tiles");
+}
+
+}  // namespace hgemmsim::blas
