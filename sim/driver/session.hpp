@@ -42,7 +42,7 @@ class Session {
   RunResult run(const RunRequest& request, const SourceWrapper& wrap = {});
 
   /// The next live launch starts on a cold GPU.
-  void flush_caches() { live_device_.reset(); }
+  void flush_caches() { live_device_ = nullptr; }
 
  private:
   RunResult record(const RunRequest& request, const SourceWrapper& wrap) const;

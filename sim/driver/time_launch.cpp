@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "sim/base/stopwatch.hpp"
@@ -11,6 +12,31 @@
 
 namespace hgemmsim {
 namespace {
+
+/// Calls `on_progress` after each window of an untimed run, so that the caller can interrupt it.
+class ReportingSource final : public TraceSource {
+ public:
+  ReportingSource(TraceSource& source, const TimingOptions& timing)
+      : source_(source), timing_(timing) {}
+
+  const Program& program() const override { return source_.program(); }
+  const Launch& launch() const override { return source_.launch(); }
+
+  std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int sm) override {
+    ++started_;
+    return source_.open_block(block, sm);
+  }
+
+  void publish() override {
+    source_.publish();
+    if (timing_.on_progress) timing_.on_progress({started_, launch().grid.count()});
+  }
+
+ private:
+  TraceSource& source_;
+  const TimingOptions& timing_;
+  std::atomic<std::uint64_t> started_ = 0;
+};
 
 std::variant<Estimate, NoEstimate> estimate(const PreparedLaunch& launch, Device& device,
                                             const RunOptions& options, const SourceWrapper& wrap) {
@@ -41,7 +67,9 @@ bool try_estimate(PreparedLaunch& launch, Device& device, const RunOptions& opti
   report.sample = std::get<Estimate>(result).sample;
   report.host.simulation_seconds = simulation.seconds();
   if (!options.timing_only) {
-    run_untimed(*launch.open(), report.occupancy.blocks_per_sm * report.gpu.sm.count,
+    const std::unique_ptr<TraceSource> values = launch.open();
+    ReportingSource source(*values, options.timing);
+    run_untimed(source, report.occupancy.blocks_per_sm * report.gpu.sm.count,
                 options.timing.max_warp_instructions,
                 {.sms = report.gpu.sm.count, .threads = options.timing.threads});
   }

@@ -59,20 +59,25 @@ RegionFiller reserve_buffers(const Workload& workload, std::vector<Buffer>& buff
 }
 
 CheckResult check_product(const Workload& workload, const std::vector<Buffer>& buffers,
-                          const Program& program, int threads) {
-  return check_gemm(
-      workload, buffers, infer_accumulator(program),
-      [&](int count, const std::function<void(int)>& task) {
-        ThreadTeam(std::clamp(threads, 1, count)).run(count, [&](int index, int /*member*/) {
-          task(index);
-        });
-      });
+                          const Program& program, const TimingOptions& options) {
+  // The tasks run in batches, between which `on_progress` may interrupt the check.
+  const int batch = 2 * options.threads;
+  const std::uint64_t blocks = workload.grid.count();
+  const auto run_tasks = [&](int count, const std::function<void(int)>& task) {
+    ThreadTeam team(std::clamp(options.threads, 1, count));
+    for (int first = 0; first < count; first += batch) {
+      team.run(std::min(batch, count - first),
+               [&](int index, int /*member*/) { task(first + index); });
+      if (options.on_progress) options.on_progress({blocks, blocks});
+    }
+  };
+  return check_gemm(workload, buffers, infer_accumulator(program), run_tasks);
 }
 
 class PreparedWorkload final : public PreparedLaunch {
  public:
   PreparedWorkload(const Workload& workload, const GpuConfig& gpu, const RunOptions& options)
-      : workload_(workload), values_(values_for(options)), threads_(options.timing.threads) {
+      : workload_(workload), values_(values_for(options)), timing_(options.timing) {
     report = describe_workload(workload, gpu, options);
     tensor_maps_ = encode_tensor_maps(workload);
   }
@@ -107,7 +112,7 @@ class PreparedWorkload final : public PreparedLaunch {
 
   RunResult finish() override {
     if (values_ == Values::for_timing) return {std::move(report)};
-    if (workload_.gemm) report.check = check_product(workload_, buffers_, report.program, threads_);
+    if (workload_.gemm) report.check = check_product(workload_, buffers_, report.program, timing_);
     if (values_ == Values::checked) report.set_hazards(std::move(effects_.hazards));
     return {std::move(report), std::move(buffers_), std::move(effects_.printed)};
   }
@@ -123,7 +128,7 @@ class PreparedWorkload final : public PreparedLaunch {
 
   const Workload& workload_;
   Values values_;
-  int threads_;
+  TimingOptions timing_;
   mutable std::vector<TensorMapBytes> tensor_maps_;  ///< A MemoryRegion points to writable bytes.
   std::vector<Buffer> buffers_;
   LaunchEffects effects_;
