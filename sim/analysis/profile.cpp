@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/base/platform/files.hpp"
+
 namespace hgemmsim::analysis {
 namespace {
 
@@ -35,10 +37,18 @@ std::vector<SampleWithRemedies> samples_by_line(const Profile& profile, const Sa
   return chosen;
 }
 
-/// The file beside which the launch's source lines are looked for; empty for a live launch.
-std::filesystem::path source_file_of(const RunRequest& request) {
-  if (const Workload* workload = request.workload()) return workload->source;
-  return request.trace() != nullptr ? request.trace()->file : std::filesystem::path();
+/// The profile's lines, whose text is looked for beside the workload's source or the trace.
+std::vector<ProfiledLine> lines_of(const Profile& profile, const RunRequest& request) {
+  std::filesystem::path source = request.trace() != nullptr ? request.trace()->file : "";
+  std::optional<ScratchFolder> scratch;
+  if (const Workload* workload = request.workload()) {
+    source = workload->source;
+    if (workload->source_bytes && workload->source_kind == SourceKind::cuda) {
+      source = scratch.emplace().path() / source.filename();
+      write_file(source, *workload->source_bytes);
+    }
+  }
+  return source_lines(profile.run.report.program, profile.tallies, source, kContextLines);
 }
 
 }  // namespace
@@ -58,8 +68,7 @@ Profile profile_launch(Session& session, const RunRequest& request, const Profil
   const Report& report = profile.run.report;
   profile.extras = sampler.extras(report.statistics);
   profile.tallies = tally_instructions(report.statistics, profile.extras);
-  profile.lines =
-      source_lines(report.program, profile.tallies, source_file_of(request), kContextLines);
+  profile.lines = lines_of(profile, request);
   profile.samples = samples_by_line(profile, sampler);
   profile.findings = find_causes(profile);
   if (options.check_races) {
