@@ -10,6 +10,16 @@
 #include "tools/study/sweep_table.hpp"
 
 namespace hgemmsim::study {
+namespace {
+
+/// The cell at full precision. A whole number stays an integer.
+Json figure_json(const Cell& cell) {
+  if (!cell.number) return cell.text;
+  const std::optional<std::int64_t> whole = parse_integer(cell.text);
+  return whole && static_cast<double>(*whole) == *cell.number ? Json(*whole) : Json(*cell.number);
+}
+
+}  // namespace
 
 std::string SweepTable::csv() const {
   const std::vector<Axis>& axes = plan_.study.axes;
@@ -60,6 +70,10 @@ std::string SweepTable::json_lines() const {
     }
     json["command"] = row.planned->point.command();
     if (row.result.ok()) {
+      for (std::size_t c = 0; c < columns_.size(); ++c) {
+        if (const Cell& one = row.cells[c]; !one.text.empty())
+          json["columns"][columns_[c]] = figure_json(one);
+      }
       json["speedup"] = row.speedup;
       json["best"] = row.best;
       if (!objectives_.empty()) json["pareto"] = row.pareto;
