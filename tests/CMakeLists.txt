@@ -57,6 +57,16 @@ target_link_options(scripted_program PRIVATE -fno-sanitize=all)
 add_dependencies(cuda_test scripted_program)
 target_compile_definitions(cuda_test PRIVATE SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
 
+if(HGEMMSIM_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
+  foreach(file IN LISTS python_tests)
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -p no:cacheprovider ${file})
+    set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache;TRITON_HOME=${PROJECT_BINARY_DIR}/test-cache")
+  endforeach()
+endif()
+
 add_test(NAME Guide COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guide/run.sh ${CMAKE_COMMAND}
   -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 set_tests_properties(Guide PROPERTIES PROCESSORS 2)

@@ -1,5 +1,3 @@
-find_package(Boost REQUIRED COMPONENTS program_options)
-
 hgemmsim_library(study study hgemmsim_validate hgemmsim_analysis)
 hgemmsim_optimise(g hgemmsim_study)
 
@@ -22,5 +20,5 @@ if(HGEMMSIM_MPI AND MPI_CXX_FOUND)
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HGEMMSIM_MODULE_DIR}
     INSTALL_RPATH_USE_LINK_PATH ON)
   add_dependencies(hgemmsim hgemmsim-mpi)
-  install(TARGETS hgemmsim-mpi DESTINATION ${HGEMMSIM_MODULE_DIR})
+  install(TARGETS hgemmsim-mpi DESTINATION ${HGEMMSIM_MODULE_DIR} COMPONENT system)
 endif()

@@ -43,6 +43,7 @@ def read_layers() -> dict[Path, set[Path]]:
             allowed.add(Path("kernels/blas"))
     layers[Path("tools")] = {Path("tools"), *layers}
     layers[Path("sim/api")] = {Path("hgemmsim"), *layers[folders["driver"]]}
+    layers[Path("python/core")] = {Path("python/core"), *layers[folders["analysis"]]}
     return layers
 
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The checks of a release that are too slow for .ci/run, after tools/setup.sh: makes the packages in
-# build/packages, runs the tarball's program, and has an outside project fetch and build HEAD.
+# build/packages, runs the tarball's program, and has an outside project and pip each fetch and build
+# HEAD.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/packages.sh
@@ -24,3 +25,8 @@ cmake -G Ninja -S tests/outside_project -B "$scratch/outside" -DHGEMMSIM_URL="fi
   -DHGEMMSIM_TAG="$(git rev-parse HEAD)"
 cmake --build "$scratch/outside" --parallel "$(nproc)"
 "$scratch/outside/banks"
+
+say "pip, from a git URL"
+pip_install "${python_requirements[@]}"
+HGEMMSIM_PACKAGE="git+file://localhost$PWD@$(git rev-parse HEAD)" \
+  .tools/venv/bin/pytest --basetemp "$scratch/pip" tests/python/installed_test.py

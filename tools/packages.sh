@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Installing what the scripts need. Source it from the project's root.
 
+# What building and testing the Python package takes.
+# shellcheck disable=SC2034  # The scripts that source this use it.
+python_requirements=(nanobind==3.1.0 numpy==2.4.6 ml_dtypes==0.7.0 pytest==9.2.0)
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {

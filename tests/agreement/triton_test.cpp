@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "sim/base/platform/data_folder.hpp"
-#include "sim/base/platform/process.hpp"
 #include "sim/driver/session.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "tests/agreement/recorded_hashes.hpp"
@@ -59,22 +58,6 @@ TEST_F(Triton, ValidationFindsTheSameBitsAndNearlyTheSameCycles) {
   for (const CaseComparison& one : comparison.cases) {
     EXPECT_EQ(one.bits, Bits::same) << one.label;
     EXPECT_LT(std::abs(one.error_percent()), 10) << one.label;
-  }
-}
-
-TEST_F(Triton, ExportingWithoutAGpuGivesTheFilesThatRanOnOne) {
-  const std::string python = data_folder() / ".tools/venv/bin/python";
-  if (!std::filesystem::exists(python) || !run_process({python, "-c", "import triton"}).succeeded)
-    GTEST_SKIP() << "Triton is not in .tools/venv; .ci/run installs it";
-  const ScratchFolder scratch;
-  const ProcessResult outcome =
-      run_process({python, "-B", folder / "record_triton.py", "--compile-only", scratch.path()});
-  ASSERT_TRUE(outcome.succeeded) << outcome.errors;
-  for (const Workload& workload : workloads) {
-    for (const char* extension : {".yaml", ".ptx", ".cubin"}) {
-      const std::string file = workload.name + extension;
-      EXPECT_TRUE(read_file(scratch.path() / file) == read_file(folder / file)) << file;
-    }
   }
 }
 

@@ -3,7 +3,8 @@
 
 Times are compared with those of the release, commit 1be699a, in the same run. T is the release's
 time for mma-4-stages at 4096³ with --timing-only. Exits 1 if a target is missed. Run it on an idle
-machine; it needs nvcc and nvdisasm.
+machine; it needs nvcc and nvdisasm, and for autotuning the Python package and Triton, as .ci/run
+leaves them.
 """
 
 import argparse
@@ -165,6 +166,12 @@ class Benchmark:
         source = f"serial share {scaling['serial_share']:.1%}, imbalance {scaling['imbalance']:.2f}"
         return Figure(scaling["projected_speedup"], source)
 
+    def autotuning(self) -> Figure:
+        package = f"PYTHONPATH={self.program.parents[1] / 'python'}"
+        script = (ROOT / ".tools/venv/bin/python", HERE / "autotune.py")
+        figures = json.loads(call("env", package, *script, "--threads", str(self.threads)))
+        return Figure(figures["seconds"], f"{figures['cpu_seconds']:.3g} s of CPU time")
+
     def trace_mb(self) -> Figure:
         with tempfile.TemporaryDirectory() as folder:
             trace = Path(folder, "run.trace.zst")
@@ -215,6 +222,8 @@ def fast_rows(bench: Benchmark) -> Iterator[Row]:
     per_t = "runs in T"
     yield Row(f"Values: `exec --fast`, `{MMA}` 4096³", per_t, 3, bench.values)
     yield Row("Values: the same with `--no-checks`", per_t, 3, partial(bench.values, "--no-checks"))
+    label = "Autotuning: 16 Triton candidates at 2048³"
+    yield Row(label, "s", 30, bench.autotuning, is_minimum=False)
     for kernels, target in ((TENSOR_KERNELS, 40), (SIMT_KERNELS, 20)):
         for kernel in kernels:
             figure = partial(bench.fast_against_t, kernel)

@@ -1,12 +1,15 @@
 # What `cmake --install` and CPack deliver. Every part finds the others by a relative path.
+# A wheel takes every rule but those of the component `system`.
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hgemmsim)
-install(TARGETS hgemmsim_api EXPORT hgemmsim)
-install(DIRECTORY sim/api/include/ TYPE INCLUDE)
-install(EXPORT hgemmsim NAMESPACE hgemmsim:: FILE hgemmsim-config.cmake DESTINATION ${package_dir})
+install(TARGETS hgemmsim_api EXPORT hgemmsim COMPONENT system)
+install(DIRECTORY sim/api/include/ TYPE INCLUDE COMPONENT system)
+install(EXPORT hgemmsim NAMESPACE hgemmsim:: FILE hgemmsim-config.cmake DESTINATION ${package_dir}
+  COMPONENT system)
 write_basic_package_version_file(hgemmsim-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/hgemmsim-config-version.cmake DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/hgemmsim-config-version.cmake DESTINATION ${package_dir}
+  COMPONENT system)
 install(DIRECTORY configs kernels traces DESTINATION share/hgemmsim)
 install(DIRECTORY validate/corpus DESTINATION share/hgemmsim/validate)
 if(NOT HGEMMSIM_PROGRAM)
@@ -23,10 +26,11 @@ install(FILES validate/corpus.yaml validate/corpus-small.yaml validate/ladder.ya
   DESTINATION share/hgemmsim/validate)
 install(DIRECTORY tools/completion DESTINATION share/hgemmsim/tools)
 install(FILES tools/completion/hgemmsim.bash
-  DESTINATION share/bash-completion/completions RENAME hgemmsim)
+  DESTINATION share/bash-completion/completions RENAME hgemmsim COMPONENT system)
 install(FILES tools/completion/hgemmsim.zsh
-  DESTINATION share/zsh/vendor-completions RENAME _hgemmsim)
-install(FILES tools/completion/hgemmsim.fish DESTINATION share/fish/vendor_completions.d)
+  DESTINATION share/zsh/vendor-completions RENAME _hgemmsim COMPONENT system)
+install(FILES tools/completion/hgemmsim.fish DESTINATION share/fish/vendor_completions.d
+  COMPONENT system)
 install(FILES README.md LICENSE DESTINATION share/doc/hgemmsim)
 install(DIRECTORY docs DESTINATION share/doc/hgemmsim)
 # The manual's links and examples reach these as they do in a checkout.
@@ -34,7 +38,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
 foreach(folder configs kernels traces validate)
   file(CREATE_LINK ../../hgemmsim/${folder} ${PROJECT_BINARY_DIR}/links/${folder} SYMBOLIC)
 endforeach()
-install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION share/doc/hgemmsim)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ DESTINATION share/doc/hgemmsim COMPONENT system)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

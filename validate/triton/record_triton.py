@@ -2,7 +2,8 @@
 """Launches the kernels of triton_kernels.py through Triton, on this machine's GPU.
 
 For each launch, the folder gets the cubin that ran, its PTX, a workload, and a line of hashes.txt
-with the hash of the last buffer. `hgemmsim measure` then adds cycles and counters.
+with the hash of the last buffer. `hgemmsim measure` then adds cycles and counters. It needs the
+Python package hgemmsim.
 """
 
 import argparse
@@ -15,10 +16,13 @@ from pathlib import Path
 from typing import Any
 
 import triton_kernels as kernels
-from export import ELEMENT_TYPES, Buffer, export, write_workload
+from hgemmsim import Buffer
+from hgemmsim.triton import descriptor, export
 
 triton = import_module("triton")
 TensorDescriptor = import_module("triton.tools.tensor_descriptor").TensorDescriptor
+
+TORCH_TYPES = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
 
 
 @dataclass
@@ -57,7 +61,7 @@ def device_descriptors(element: str, size: Extents, tile: Extents, **options: An
 
 def host_descriptors(element: str, size: Extents, tile: Extents, **options: Any) -> Launch:
     blocks = [[tile[0], tile[2]], [tile[1], tile[2]], [tile[0], tile[1]]]
-    descriptors = map(TensorDescriptor.from_tensor, matrices(element, size, True), blocks)
+    descriptors = map(descriptor, matrices(element, size, True), blocks)
     args = [*descriptors, size[2]]
     return Launch(kernels.matmul_host_descriptors, tile_grid(size, tile), args, options)
 
@@ -85,7 +89,7 @@ def launches() -> dict[str, Launch]:
 def to_tensor(buffer: Buffer) -> Any:
     """On the GPU, with the values that the workload gives the buffer."""
     numpy, torch = import_module("numpy"), import_module("torch")
-    dtype = getattr(torch, ELEMENT_TYPES[buffer.type])
+    dtype = getattr(torch, TORCH_TYPES[buffer.type])
     if buffer.seed is None:
         return torch.zeros(buffer.shape, dtype=dtype, device="cuda")
     x = numpy.arange(1, math.prod(buffer.shape) + 1, dtype=numpy.uint64)
@@ -98,22 +102,22 @@ def to_tensor(buffer: Buffer) -> Any:
 
 
 def record(path: Path, launch: Launch) -> str:
-    """Writes the workload, and returns the hash of the last buffer."""
+    """Runs the exported workload's launch, and returns the hash of the last buffer."""
     torch = import_module("torch")
     triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.uint8, device="cuda"))
     tensors: list[Any] = []
 
     def on_gpu(argument: Any) -> Any:
         if isinstance(argument, TensorDescriptor):
-            return replace(argument, base=on_gpu(argument.base))
+            return replace(argument, base=on_gpu(argument.base.array))
         if isinstance(argument, Buffer):
             tensors.append(to_tensor(argument))
             return tensors[-1]
         return argument
 
     compiled = launch.kernel[launch.grid](*map(on_gpu, launch.args), **launch.options)
-    arguments = dict(zip(launch.kernel.arg_names, launch.args, strict=True))
-    write_workload(path, compiled, launch.grid, arguments)
+    if compiled.asm["cubin"] != path.with_suffix(".cubin").read_bytes():
+        raise SystemExit(f"{path}: this GPU ran other code than an H100 would")
     return hashlib.sha256(tensors[-1].view(torch.uint8).cpu().numpy().tobytes()).hexdigest()[:16]
 
 
@@ -127,9 +131,9 @@ def main() -> None:
     folder: Path = arguments.folder
     # Line information would put this machine's paths into the cubins.
     os.environ["TRITON_DISABLE_LINE_INFO"] = "1"
+    for name, one in launches().items():
+        export(folder / f"{name}.yaml", one.kernel, one.grid, *one.args, **one.options)
     if arguments.compile_only:
-        for name, one in launches().items():
-            export(folder / f"{name}.yaml", one.kernel, one.grid, *one.args, **one.options)
         return
     lines = [f"version 1 gpu {import_module('torch').cuda.get_device_name()}"]
     for name, launch in launches().items():

@@ -31,9 +31,10 @@ const fs::path& own_file() {
 
 fs::path find_data_folder() {
   if (fs::path chosen = environment_value("HGEMMSIM_DATA"); !chosen.empty()) return chosen;
-  const fs::path above = own_file().parent_path().parent_path();
-  // The second is for a library in a folder such as lib/x86_64-linux-gnu.
-  for (const fs::path& prefix : {above, above.parent_path()}) {
+  const fs::path here = own_file().parent_path();
+  // Python's extension module lies in the prefix itself, the program in bin, and the library in lib
+  // or in a folder such as lib/x86_64-linux-gnu.
+  for (const fs::path& prefix : {here, here.parent_path(), here.parent_path().parent_path()}) {
     for (const fs::path& folder : {prefix / "share" / "hgemmsim", prefix})
       if (is_data_folder(folder)) return folder;
   }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/base/error.hpp"
+#include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/environment.hpp"
 #include "sim/base/platform/files.hpp"
 
@@ -45,7 +46,10 @@ std::string replaced(std::string_view text, char letter, std::string_view by) {
 
 std::filesystem::path page_library_file() {
   const std::string_view chosen = environment_value("HGEMMSIM_CHART_JS");
-  return chosen.empty() ? "/usr/share/javascript/chart.js/chart.min.js" : chosen;
+  if (!chosen.empty()) return chosen;
+  const std::filesystem::path from_wheel = data_folder() / "chart.min.js";
+  std::error_code ignored;
+  return exists(from_wheel, ignored) ? from_wheel : "/usr/share/javascript/chart.js/chart.min.js";
 }
 
 void require_page_library() { chart_library(); }
