@@ -75,6 +75,7 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
   Storage storage = make_storage(address, bytes, is_shared(kind));
   allocations_[address] = {kind, address, bytes, std::move(storage),
                            fmt::format("allocation_{}", ++allocated_)};
+  allocations_[address].number = ++numbered_;
   if (on_device) {
     used_ += bytes;
     mark_unwritten(allocations_[address]);
@@ -162,6 +163,7 @@ Address AddressSpace::next_module_base() {
 
 void AddressSpace::add_variable(Allocation variable) {
   variable.is_variable = true;
+  variable.number = ++numbered_;
   const Address address = variable.address;
   allocations_[address] = std::move(variable);
 }
@@ -180,7 +182,8 @@ void AddressSpace::register_host(Address address, std::uint64_t bytes) {
                          .address = alias,
                          .bytes = bytes,
                          .name = fmt::format("allocation_{}", ++allocated_),
-                         .original = address};
+                         .original = address,
+                         .number = ++numbered_};
 }
 
 void AddressSpace::unregister_host(Address address) {

@@ -40,6 +40,7 @@ struct Allocation {
   bool belongs_to_graph = false, is_freed = false;
   std::uint64_t version = 0;  ///< Changes whenever a CUDA call writes or allocates the memory.
   Results results = Results::present;
+  std::uint64_t number = 0;  ///< No two of a process's allocations share it.
 
   std::span<std::byte> data() const {
     return {storage.get(), storage == nullptr || is_freed ? 0 : bytes};
@@ -115,7 +116,7 @@ class AddressSpace {
   Client& client_;
   std::uint64_t capacity_, used_ = 0;
   bool tracks_writes_;
-  std::uint64_t modules_ = 0, allocated_ = 0, epochs_ = 0, versions_ = 0;
+  std::uint64_t modules_ = 0, allocated_ = 0, numbered_ = 0, epochs_ = 0, versions_ = 0;
   Allocations allocations_;
   std::map<Address, std::size_t> imported_;  ///< The digests of registered memory.
 };

@@ -1,32 +1,72 @@
 #include "sim/cuda/deferred_launches.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "sim/cuda/capture.hpp"
 #include "sim/functional/executor.hpp"
 
 namespace hgemmsim::cuda {
+namespace {
+
+void add_new_allocations(std::vector<Allocation*>& to, const std::vector<Allocation*>& more) {
+  for (Allocation* allocation : more) {
+    if (allocation != nullptr && std::ranges::count(to, allocation) == 0) to.push_back(allocation);
+  }
+}
+
+}  // namespace
+
+std::vector<Allocation*> DeferredLaunches::named_by(const Program& program, const Launch& launch) {
+  std::vector<Allocation*> named = pointed_to(launch.arguments, memory_);
+  for (const auto& [number, bank] : program.constant_banks)
+    add_new_allocations(named, pointed_to(bank, memory_));
+  for (const DeviceVariable& variable : program.device_variables)
+    add_new_allocations(named, {memory_.find(variable.address)});
+  return named;
+}
 
 void DeferredLaunches::add(std::shared_ptr<const Program> program, const Launch& launch,
                            int resident_blocks) {
-  std::vector<Allocation*> reachable = pointed_to(launch.arguments, memory_);
-  for (auto& [address, allocation] : memory_.allocations()) {
-    if (allocation.is_variable && std::ranges::count(reachable, &allocation) == 0)
-      reachable.push_back(&allocation);
-  }
   Entry& entry = entries_.emplace_back(Entry{std::move(program), launch, resident_blocks});
-  for (Allocation* allocation : reachable) {
+  for (Allocation* allocation : named_by(*entry.program, launch)) {
     entry.versions.emplace_back(allocation->address, allocation->version);
     allocation->results = std::max(allocation->results, Allocation::Results::deferred);
   }
 }
 
-void DeferredLaunches::execute_all() {
+void DeferredLaunches::execute_for(const Program& program, const Launch& launch) {
   if (entries_.empty()) return;
-  for (const Entry& entry : std::exchange(entries_, {})) execute(entry);
-  for (auto& [address, allocation] : memory_.allocations()) {
-    if (allocation.results == Allocation::Results::deferred)
-      allocation.results = Allocation::Results::present;
+  // An allocation may hold pointers to others, once its own contents are up to date.
+  std::vector<Allocation*> reached = named_by(program, launch);
+  for (std::size_t i = 0; i < reached.size() && !entries_.empty(); ++i) {
+    if (reached[i]->results != Allocation::Results::present) execute_users(reached[i]->address);
+    add_new_allocations(reached, pointed_to(reached[i]->data(), memory_));
+  }
+}
+
+void DeferredLaunches::execute_users(Address allocation) {
+  std::set<Address> used = {allocation};
+  std::vector<bool> chosen(entries_.size());
+  for (std::size_t i = entries_.size(); i-- > 0;) {
+    const auto addresses = entries_[i].versions | std::views::keys;
+    chosen[i] = std::ranges::any_of(addresses, [&](Address one) { return used.contains(one); });
+    if (chosen[i]) used.insert(addresses.begin(), addresses.end());
+  }
+  std::vector<Entry> all = std::exchange(entries_, {});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (chosen[i]) continue;
+    for (const Address address : all[i].versions | std::views::keys) used.erase(address);
+    entries_.push_back(std::move(all[i]));
+  }
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (chosen[i]) execute(all[i]);
+  }
+  for (const Address address : used) {
+    Allocation* complete = memory_.find(address);
+    if (complete != nullptr && complete->results == Allocation::Results::deferred)
+      complete->results = Allocation::Results::present;
   }
 }
 

@@ -17,13 +17,15 @@ class DeferredLaunches {
  public:
   DeferredLaunches(const GpuConfig& gpu, AddressSpace& memory) : gpu_(gpu), memory_(memory) {}
 
-  /// The launch must load no address from memory, so that it can reach only variables and the
-  /// allocations that its arguments point into. `resident_blocks` is as for run_untimed().
+  /// The launch must load no address from global memory, so that it can reach only its module's
+  /// variables and what its arguments and constants point into. `resident_blocks` is as for
+  /// run_untimed().
   void add(std::shared_ptr<const Program> program, const Launch& launch, int resident_blocks);
 
-  /// Executes the launches in order, without timing. One whose memory has since been overwritten or
-  /// freed cannot be executed, and its allocations are marked as lost. Throws KernelFault.
-  void execute_all();
+  /// Executes, in order and without timing, the launches whose results this launch may use. One
+  /// whose memory has since been overwritten or freed cannot be executed, and its allocations are
+  /// marked as lost. Throws KernelFault.
+  void execute_for(const Program& program, const Launch& launch);
 
  private:
   struct Entry {
@@ -33,6 +35,10 @@ class DeferredLaunches {
     std::vector<std::pair<Address, std::uint64_t>> versions;  ///< Of the allocations in its reach.
   };
 
+  /// The allocations that a launch can reach without loading a pointer from global memory.
+  std::vector<Allocation*> named_by(const Program& program, const Launch& launch);
+  /// Executes the launches that use this allocation, and the earlier ones that they depend on.
+  void execute_users(Address allocation);
   void execute(const Entry& entry);
 
   const GpuConfig& gpu_;

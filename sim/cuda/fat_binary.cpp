@@ -67,7 +67,7 @@ std::string expand(const FatEntry& entry, std::string_view payload) {
   return output;
 }
 
-std::vector<CodeImage> unpack_fat_binary(std::string_view bytes) {
+std::vector<CodeImage> unpack_fat_binary(std::string_view bytes, const IsaConfig* gpu) {
   const auto header = required_record(read_record<FatHeader>(bytes));
   take_bytes(bytes, header.header_bytes);
   bytes = take_bytes(bytes, header.payload_bytes);
@@ -78,11 +78,12 @@ std::vector<CodeImage> unpack_fat_binary(std::string_view bytes) {
     take_bytes(bytes, entry.header_bytes);
     const std::string_view payload = take_bytes(bytes, entry.payload_bytes);
     if (entry.kind != FatEntry::kPtx && entry.kind != FatEntry::kCubin) continue;
-    std::string code = expand(entry, payload);
-    if (entry.kind == FatEntry::kPtx) code.resize(std::strlen(code.c_str()));
-    images.push_back({entry.kind == FatEntry::kPtx ? Isa::ptx : Isa::sass,
-                      static_cast<int>(entry.target), (entry.flags & FatEntry::kSpecific) != 0,
-                      std::move(code)});
+    CodeImage& image = images.emplace_back(
+        CodeImage{entry.kind == FatEntry::kPtx ? Isa::ptx : Isa::sass,
+                  static_cast<int>(entry.target), (entry.flags & FatEntry::kSpecific) != 0});
+    if (gpu != nullptr && !image.runs_on(*gpu)) continue;
+    image.bytes = expand(entry, payload);
+    if (image.isa == Isa::ptx) image.bytes.resize(std::strlen(image.bytes.c_str()));
   }
   return images;
 }
@@ -131,8 +132,8 @@ std::size_t image_bytes(std::string_view header) {
                   elf.e_phoff + elf.e_phnum * elf.e_phentsize);
 }
 
-std::vector<CodeImage> unpack_images(std::string_view bytes) {
-  if (bytes.starts_with(kFatMagic)) return unpack_fat_binary(bytes);
+std::vector<CodeImage> unpack_images(std::string_view bytes, const IsaConfig* gpu) {
+  if (bytes.starts_with(kFatMagic)) return unpack_fat_binary(bytes, gpu);
   return {bytes.starts_with(ELFMAG) ? describe_cubin(bytes) : describe_ptx(bytes)};
 }
 

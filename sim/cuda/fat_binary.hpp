@@ -27,9 +27,9 @@ constexpr std::size_t kImageHeaderBytes = 64;
 bool is_binary_image(std::string_view first_four_bytes);
 std::size_t image_bytes(std::string_view header);
 
-/// The decompressed images of a fat binary. A cubin or PTX text gives one image. Throws InputError
-/// if the input is damaged.
-std::vector<CodeImage> unpack_images(std::string_view bytes);
+/// The decompressed images of a fat binary. A cubin or PTX text gives one image. With `gpu`, the
+/// images that cannot run on it are left empty. Throws InputError if the input is damaged.
+std::vector<CodeImage> unpack_images(std::string_view bytes, const IsaConfig* gpu = nullptr);
 
 /// The image of this kind that suits the GPU best; null if none runs on it.
 const CodeImage* choose_image(const std::vector<CodeImage>& images, Isa isa, const IsaConfig& gpu);

@@ -33,6 +33,39 @@ std::string leading_names(const std::string& mangled_name) {
   return parts.empty() ? mangled_name : fmt::format("{}<...>", fmt::join(parts, "::"));
 }
 
+/// The position after the '>' that closes the '<' at `open`.
+std::size_t end_of_arguments(std::string_view name, std::size_t open) {
+  int depth = 0;
+  for (std::size_t at = open; at < name.size(); ++at) {
+    depth += static_cast<int>(name[at] == '<') - static_cast<int>(name[at] == '>');
+    if (depth == 0) return at + 1;
+  }
+  return name.size();
+}
+
+/// Shortens the name of a template's instance to the names that tell it from others. Libraries such
+/// as PyTorch instantiate a few kernels with many functors, whose names come late in the arguments:
+/// "at::map<4, at::Relu<float>, std::array<char*, 2> >" gives "map<Relu>". Numbers, namespaces,
+/// parameters and names with neither a capital nor an underscore are left out.
+std::string distinctive_names(std::string_view name) {
+  const auto is_letter = [](unsigned char one) { return std::isalnum(one) != 0 || one == '_'; };
+  std::vector<std::string_view> words;
+  int parentheses = 0;
+  for (std::size_t at = 0, end = 0; at < name.size(); at = std::max(end, at + 1)) {
+    end = std::find_if_not(name.begin() + at, name.end(), is_letter) - name.begin();
+    parentheses += static_cast<int>(name[at] == '(') - static_cast<int>(name[at] == ')');
+    const std::string_view word = name.substr(at, end - at);
+    const bool is_plain = std::ranges::none_of(
+        word, [](unsigned char one) { return std::isupper(one) != 0 || one == '_'; });
+    if (word.empty() || parentheses > 0 || name.substr(end).starts_with("::") ||
+        (is_plain && !words.empty()) || std::ranges::count(words, word) != 0)
+      continue;
+    words.push_back(word);
+  }
+  if (words.size() < 2) return fmt::format("{}<...>", fmt::join(words, ""));
+  return fmt::format("{}<{}>", words[0], fmt::join(words.begin() + 1, words.end(), ", "));
+}
+
 double host_time(const Journal& journal) {
   double total = 0;
   for (const ProcessRecord& process : journal.processes) total += process.host_us;
@@ -101,13 +134,19 @@ bool LaunchFilter::passes(std::uint64_t number, const std::string& mangled_name)
 }
 
 std::string short_kernel_name(const std::string& mangled_name) {
-  constexpr std::size_t kLongestName = 48;
+  constexpr std::size_t kLongestName = 64;
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
   std::string name = demangle(mangled_name);
   if (name.starts_with("_Z")) name = leading_names(name);
   if (name.starts_with("void ")) name.erase(0, 5);
   for (std::size_t at = 0; (at = name.find(kUnnamed)) != std::string::npos;)
     name.erase(at, kUnnamed.size());
+  // The kernel's own parameters follow its template arguments.
+  const std::size_t arguments = name.find('<');
+  if (arguments < name.find('(') && name.size() > kLongestName) {
+    const std::size_t end = end_of_arguments(name, arguments);
+    name = end > kLongestName ? distinctive_names(name.substr(0, end)) : name.substr(0, end);
+  }
   name = name.substr(0, name.find('('));
   return name.size() <= kLongestName ? name : name.substr(0, kLongestName - 3) + "...";
 }
@@ -138,7 +177,7 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
       row.name = task.name;
       ++row.count;
       row.timed += launch != nullptr && launch->effort == Effort::timed ? 1 : 0;
-      row.has_estimate |= launch != nullptr && launch->is_estimate;
+      row.has_estimate |= launch != nullptr && (launch->is_estimate || launch->has_typical_values);
       row.time += task.latency + entry.end - entry.start;
     }
   }
@@ -151,12 +190,21 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   std::string text =
       fmt::format("The program took {}{} on the {}, without its own computing.\n",
                   has_estimate ? "an estimated " : "", duration(host_time(journal)), gpu.name);
-  constexpr const char* kRow = "  {:<48} {:>7} {:>9} {:>11} {:>11}{}\n";
-  if (!rows.empty()) text += fmt::format(kRow, "", "Count", "Simulated", "Each", "In all", "");
+  std::size_t width = 0;
+  double total = 0;
   for (const Row& row : rows) {
-    text += fmt::format(
-        kRow, row.name, with_commas(row.count), row.timed != 0 ? with_commas(row.timed) : "",
-        duration(row.time / row.count), duration(row.time), row.has_estimate ? "  estimated" : "");
+    width = std::max(width, row.name.size());
+    total += row.time;
+  }
+  constexpr const char* kRow = "  {:<{}} {:>7} {:>9} {:>11} {:>11} {:>6}{}\n";
+  if (!rows.empty())
+    text += fmt::format(kRow, "", width, "Count", "Simulated", "Each", "In all", "Share", "");
+  for (const Row& row : rows) {
+    text += fmt::format(kRow, row.name, width, with_commas(row.count),
+                        row.timed != 0 ? with_commas(row.timed) : "",
+                        duration(row.time / row.count), duration(row.time),
+                        fmt::format("{:.1f}%", total > 0 ? 100 * row.time / total : 0),
+                        row.has_estimate ? "  estimated" : "");
   }
   if (std::ranges::any_of(journal.launches, is_blas_kernel, &LaunchRecord::kernel))
     text += fmt::format("hgemmsim_blas_*: {}\n", kBlasNote);
@@ -178,6 +226,7 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
     item.update(
         {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});
     if (launch.is_estimate) item["estimated"] = true;
+    if (launch.has_typical_values) item["typical_values"] = true;
   }
   Json tasks = Json::array();
   for (std::size_t process = 0; process < journal.processes.size(); ++process) {

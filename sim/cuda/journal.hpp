@@ -40,7 +40,8 @@ struct LaunchRecord {
   std::uint64_t timed_as = 0;  ///< The number of the launch that was simulated for it.
   Cycle cycles = 0;
   double time_us = 0;
-  bool is_estimate = false;  ///< The time was estimated from a sample, under --fast.
+  bool is_estimate = false;         ///< The time was estimated from a sample, under --fast.
+  bool has_typical_values = false;  ///< Its branches took typical values in place of its data.
 };
 
 /// One process of the program.

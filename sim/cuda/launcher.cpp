@@ -10,7 +10,9 @@
 #include "sim/cuda/capture.hpp"
 #include "sim/cuda/path_digest.hpp"
 #include "sim/functional/executor.hpp"
+#include "sim/functional/slice_obstacles.hpp"
 #include "sim/functional/special_registers.hpp"
+#include "sim/functional/typical_values.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim::cuda {
@@ -111,10 +113,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   LaunchRecord& record = journal_.launches.emplace_back(
       LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
   History& history = history_of(function, program, launch);
-  if (options_.run.timing_only && history.timings.empty() &&
-      !needs_global_data(program, Values::for_timing))
-    history.deferred_program = std::make_shared<const Program>(program);
-  if (history.deferred_program == nullptr) deferred_.execute_all();
+  if (!history.skips_values) deferred_.execute_for(program, launch);
   const bool passes = options_.filter.passes(number, function.name);
   CurrentLaunch current{program, launch, history, record, passes, digest(history)};
 
@@ -141,8 +140,8 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   printed += history.printed;
   warn_of_hazards(current);
   warn_of_lost_results(current);
-  if (history.deferred_program != nullptr) {
-    deferred_.add(history.deferred_program, launch, timing->second.task.slots);
+  if (history.skips_values) {
+    deferred_.add(history.kernel.deferred, launch, timing->second.task.slots);
     ++journal_.launches_without_values;
   }
   previous_ = &history;
@@ -153,6 +152,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   record.cycles = timed.cycles;
   record.time_us = timed.time_us;
   record.is_estimate = timed.is_estimate;
+  record.has_typical_values = timed.has_typical_values;
   Task task = timing->second.task;
   task.launch = number;
   return task;
@@ -171,7 +171,7 @@ void Launcher::warn_of_hazards(const CurrentLaunch& current) {
 }
 
 void Launcher::warn_of_lost_results(const CurrentLaunch& current) {
-  if (!options_.run.timing_only || current.history.deferred_program != nullptr) return;
+  if (!options_.run.timing_only || current.history.skips_values) return;
   std::vector<Allocation*> used = pointed_to(current.launch.arguments, memory_);
   for (const Address address : current.history.touched) used.push_back(memory_.find(address));
   const auto lost = std::ranges::find_if(used, [](const Allocation* allocation) {
@@ -195,14 +195,23 @@ Launcher::History& Launcher::history_of(const Function& function, const Program&
                                         const Launch& launch) {
   const std::array shape = {launch.grid, launch.block, launch.cluster};
   const auto constants = program.constant_banks.find(kConstantVariableBank);
-  const std::string key =
-      fmt::format("{} {} {} {} {} {}{}{}", function.module->base(), function.name,
-                  launch.dynamic_shared_bytes, launch.is_cooperative, program.local_bytes,
-                  as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments),
+  std::string key =
+      fmt::format("{} {} {} {} ", function.module->base(), function.name, program.local_bytes,
                   constants == program.constant_banks.end()
                       ? 0
                       : std::hash<std::string_view>()(as_text(constants->second)));
-  return histories_[key];
+  const auto [entry, is_new] = kernels_.try_emplace(key);
+  Kernel& kernel = entry->second;
+  if (is_new) {
+    kernel.is_data_dependent = needs_global_data(program, Values::for_timing);
+    const RunOptions& run = options_.run;
+    if (run.timing_only) kernel.deferred = std::make_shared<const Program>(program);
+    if (run.timing_only && run.fast && kernel.is_data_dependent)
+      kernel.typical = functional::with_typical_values(program);
+  }
+  key += fmt::format("{} {} {}{}", launch.dynamic_shared_bytes, launch.is_cooperative,
+                     as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments));
+  return histories_.try_emplace(key, History{kernel}).first->second;
 }
 
 std::optional<std::size_t> Launcher::digest(const History& history) {
@@ -220,12 +229,12 @@ std::optional<std::size_t> Launcher::digest(const History& history) {
 
 bool Launcher::reuse(CurrentLaunch& current, const Timing& earlier) {
   History& history = current.history;
-  if (history.deferred_program != nullptr && !history.needs_timing) {
+  if (history.skips_values && !history.needs_timing) {
     current.record.effort = Effort::repeated;
     return true;
   }
   const bool same_contents = current.contents && current.contents == earlier.contents;
-  const bool may_differ = history.needs_timing || history.is_data_dependent;
+  const bool may_differ = history.needs_timing || history.kernel.is_data_dependent;
   if (current.contents && current.contents == history.fixed_point &&
       (same_contents || !may_differ)) {
     current.record.effort = Effort::repeated;
@@ -268,13 +277,32 @@ bool Launcher::takes_same_paths(CurrentLaunch& current, const Timing& earlier) {
   return false;
 }
 
-Statistics Launcher::time_and_report(const CurrentLaunch& current,
+std::optional<Statistics> Launcher::time_without_values(
+    CurrentLaunch& current, const std::vector<Allocation*>& allocations) {
+  const std::optional<Program>& typical = current.history.kernel.typical;
+  try {
+    Statistics statistics =
+        time_and_report(current, typical ? *typical : current.program, allocations);
+    current.record.has_typical_values = typical.has_value();
+    return statistics;
+  } catch (const functional::SliceObstacle& obstacle) {
+    spdlog::debug("launch {} needs its values: {}", current.record.number, obstacle.what());
+  } catch (const KernelFault&) {
+    // The typical values may be to blame, as when a kernel asserts that its inputs are negative.
+    if (!typical) throw;
+    flush_caches();
+  }
+  current.history.skips_values = false;
+  deferred_.execute_for(current.program, current.launch);
+  return std::nullopt;
+}
+
+Statistics Launcher::time_and_report(const CurrentLaunch& current, const Program& program,
                                      const std::vector<Allocation*>& allocations) {
   const std::string name = launch_name(current.record.number, current.record.kernel);
-  RunRequest run{
-      LiveLaunch{name, &current.program, current.launch, regions_of(allocations), &effects_},
-      options_.run};
-  run.options.timing_only = current.history.deferred_program != nullptr;
+  RunRequest run{LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_},
+                 options_.run};
+  run.options.timing_only = current.history.skips_values;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);
   const bool has_page = current.is_chosen && options_.make_pages;
   analysis::Profile profile;
@@ -298,8 +326,13 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   const GpuConfig& gpu = options_.gpu;
   if (is_chosen) ++journal_.chosen_launches;
   const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
-  const Statistics statistics = time_and_report(current, allocations);
-  if (history.deferred_program == nullptr) record_effects(current, allocations);
+  std::optional<Statistics> timed;
+  if (history.skips_values) timed = time_without_values(current, allocations);
+  if (!timed) {
+    timed = time_and_report(current, program, allocations);
+    record_effects(current, allocations);
+  }
+  const Statistics& statistics = *timed;
 
   if (history.timings.empty()) {
     const std::uint64_t longest =
@@ -307,7 +340,6 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
     history.needs_timing =
         longest > TimingOptions().max_warp_instructions ||
         std::ranges::any_of(program.instructions, functional::reads_clock_or_smid);
-    history.is_data_dependent = needs_global_data(program, Values::for_timing);
   }
   history.max_digest_bytes = kMinDigestBytes +
                              kBytesPerInstruction * statistics.counters.warp_instructions +

@@ -43,15 +43,24 @@ class Launcher {
     std::optional<std::size_t> contents;  ///< The digest of memory before the launch.
     std::optional<std::uint64_t> paths;
   };
+  /// What is known of a kernel with given constants.
+  struct Kernel {
+    bool is_data_dependent = false;  ///< Some address or branch may depend on global memory.
+    /// Under --timing-only: a copy of the code and the constants, for DeferredLaunches.
+    std::shared_ptr<const Program> deferred;
+    /// With --fast as well: the code to time, if that differs. See with_typical_values().
+    std::optional<Program> typical;
+  };
   /// The history of the launches that share a kernel, shape, arguments and constants.
   struct History {
+    const Kernel& kernel;
     std::vector<Address> touched;
     std::uint64_t max_digest_bytes = 0;  ///< Beyond this, hashing costs more than simulating.
     /// The kernel reads the clock, or may exceed the instruction limit of an untimed launch.
     bool needs_timing = false;
-    bool is_data_dependent = false, paths_differ = false;
-    /// Under --timing-only, if the launch's values can be skipped: its code and constants.
-    std::shared_ptr<const Program> deferred_program;
+    bool paths_differ = false;
+    /// Under --timing-only: the launch has not proved to need the contents of global memory.
+    bool skips_values = kernel.deferred != nullptr;
     /// The digest of memory that a launch left unchanged, and that launch's printf output.
     std::optional<std::size_t> fixed_point;
     std::string printed;
@@ -77,8 +86,11 @@ class Launcher {
   bool reuse(CurrentLaunch& current, const Timing& earlier);
   bool takes_same_paths(CurrentLaunch& current, const Timing& earlier);
   Timing simulate(CurrentLaunch& current);
+  /// Times the launch without its values. None if its addresses or branches turn out to need them.
+  std::optional<Statistics> time_without_values(CurrentLaunch& current,
+                                                const std::vector<Allocation*>& allocations);
   /// Times the launch in the session, and passes its report on if the filter chooses it.
-  Statistics time_and_report(const CurrentLaunch& current,
+  Statistics time_and_report(const CurrentLaunch& current, const Program& program,
                              const std::vector<Allocation*>& allocations);
   /// Warns, once for each kernel, if the launch depends on values that --timing-only has lost.
   void warn_of_lost_results(const CurrentLaunch& current);
@@ -95,6 +107,7 @@ class Launcher {
   AddressSpace& memory_;
   Session session_;
   DeferredLaunches deferred_{options_.gpu, memory_};
+  std::map<std::string, Kernel> kernels_;
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;
   LaunchEffects effects_;

@@ -7,6 +7,7 @@
 
 #include "sim/driver/read_module.hpp"
 #include "sim/frontend/ptx/read_ptx.hpp"
+#include "sim/frontend/toolchain/cubin_symbols.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/isa/unsupported_sass.hpp"
 #include "sim/workload/variables.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 /// The offset from the module's base at which the program addresses its __constant__ variables.
 constexpr std::uint64_t kConstantsOffset = kModuleSpacing / 2;
+
+/// nvdisasm takes about a second for each mebibyte of code, and a third of that to start.
+constexpr std::size_t kLargeCubinBytes = 512 << 10;
 
 template <class Action>
 auto failing_with(Error error, Action action) {
@@ -53,16 +57,16 @@ Module::~Module() {
   for (const DeviceVariable& variable : variables_) memory_.remove_variable(address_of(variable));
 }
 
-void Module::load() {
+void Module::load(const std::string& first_kernel) {
   if (loaded_) return;
-  choose_code();
+  choose_code(first_kernel);
   place_variables();
   loaded_ = true;
 }
 
-void Module::choose_code() {
+void Module::choose_code(const std::string& first_kernel) {
   const std::vector<CodeImage> images =
-      failing_with(Error::invalid_kernel_image, [&] { return unpack_images(image_()); });
+      failing_with(Error::invalid_kernel_image, [&] { return unpack_images(image_(), &gpu_.isa); });
   const CodeImage* cubin = choose_image(images, Isa::sass, gpu_.isa);
   const CodeImage* ptx = choose_image(images, Isa::ptx, gpu_.isa);
   const bool takes_sass = gpu_.isa.takes_sass() && isa_ != Isa::ptx;
@@ -71,25 +75,41 @@ void Module::choose_code() {
   if (ptx != nullptr && !(takes_sass && isa_)) ptx_ = *ptx;
   source_version_ = source->version;
   failing_with(source == ptx ? Error::invalid_ptx : Error::invalid_kernel_image, [&] {
-    if (takes_sass && load_sass(*source)) return;
+    if (takes_sass && load_sass(*source, first_kernel)) return;
+    large_cubin_symbols_.clear();
     source_version_ = ptx->version;
     running_ = *ptx;
     text_ = ptx_text();
   });
 }
 
-bool Module::load_sass(const CodeImage& source) try {
+bool Module::load_sass(const CodeImage& source, const std::string& first_kernel) try {
   running_ = source;
   if (source.isa == Isa::ptx) {
     running_ = {Isa::sass, gpu_.isa.version(), false,
                 assemble_ptx(source.bytes, name_ + " (PTX)", {}, gpu_.isa.target)};
   }
-  text_ = {Isa::sass, disassemble(running_.bytes, name_), name_ + " (SASS)"};
+  if (running_.bytes.size() >= kLargeCubinBytes)
+    large_cubin_symbols_ = kernel_symbols(running_.bytes, name_);
+  if (large_cubin_symbols_.empty()) {
+    text_ = {Isa::sass, disassemble(running_.bytes, name_), name_ + " (SASS)"};
+  } else {
+    // The listing of any kernel shows the module's variables.
+    list_kernel(large_cubin_symbols_.contains(first_kernel) ? first_kernel
+                                                            : large_cubin_symbols_.begin()->first);
+  }
   return true;
 } catch (const InputError& cause) {
   if (!ptx_) throw;
   warn_of_fallback_to_ptx(cause);
   return false;
+}
+
+void Module::list_kernel(const std::string& kernel) {
+  if (kernel == listed_kernel_) return;
+  text_ = {Isa::sass, disassemble(running_.bytes, name_, large_cubin_symbols_.at(kernel)),
+           name_ + " (SASS)"};
+  listed_kernel_ = kernel;
 }
 
 KernelText Module::ptx_text() const {
@@ -130,13 +150,15 @@ Address Module::address_of(const DeviceVariable& variable) const {
 }
 
 bool Module::has_kernel(const std::string& kernel) {
-  load();
+  load(kernel);
+  if (!large_cubin_symbols_.empty()) return large_cubin_symbols_.contains(kernel);
   return std::ranges::count(kernel_names(text_), kernel) != 0;
 }
 
 Program Module::read(const std::string& kernel) {
   require(has_kernel(kernel), Error::invalid_device_function);
   return failing_with(Error::not_supported, [&] {
+    if (!large_cubin_symbols_.empty()) list_kernel(kernel);
     try {
       return read_kernel(text_, kernel, gpu_, base_);
     } catch (const UnsupportedSass& refusal) {

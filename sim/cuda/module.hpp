@@ -50,10 +50,13 @@ class Module {
   void reset_variables();
 
  private:
-  void load();
-  void choose_code();
+  /// `first_kernel`, if it is not empty, is about to be read.
+  void load(const std::string& first_kernel = "");
+  void choose_code(const std::string& first_kernel);
   /// Returns false, with a warning, if a tool is missing or fails and PTX can run instead.
-  bool load_sass(const CodeImage& source);
+  bool load_sass(const CodeImage& source, const std::string& first_kernel);
+  /// Makes `text_` the listing that holds this kernel of a large cubin.
+  void list_kernel(const std::string& kernel);
   KernelText ptx_text() const;
   void place_variables();
   Address address_of(const DeviceVariable& variable) const;
@@ -70,6 +73,10 @@ class Module {
   std::optional<CodeImage> ptx_;  ///< Absent if the module has no PTX, or SASS was asked for.
   int source_version_ = 0;
   KernelText text_;
+  /// The kernels of a cubin that is too large to disassemble whole. `text_` then has the code of
+  /// `listed_kernel_` alone.
+  std::map<std::string, std::size_t> large_cubin_symbols_;
+  std::string listed_kernel_;
   Address base_ = 0;
   std::vector<DeviceVariable> variables_;
 };

@@ -13,15 +13,15 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// This process's environment, with the socket's name set and the other settings put in front of
-/// the search paths that their variables hold.
+/// This process's environment with these settings. Those of the dynamic linker go in front of the
+/// search paths that their variables hold.
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& settings) {
   std::vector<std::string> entries = environment_entries();
   std::erase_if(entries, [&](const std::string& entry) {
     return settings.contains(entry.substr(0, entry.find('=')));
   });
   for (const auto& [name, value] : settings) {
-    const std::string_view old = name == kSocketVariable ? "" : environment_value(name.c_str());
+    const std::string_view old = name.starts_with("LD_") ? environment_value(name.c_str()) : "";
     entries.push_back(fmt::format("{}={}{}{}", name, value, old.empty() ? "" : ":", old));
   }
   return entries;
@@ -78,9 +78,14 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
   const std::filesystem::path shims = shim_folder();
   // The audit library decides what is loaded. The search path is for tools that look for the
   // driver's file, as Triton does before it compiles its launcher.
-  const std::map<std::string, std::string> settings = {{kSocketVariable, listener.name()},
-                                                       {"LD_AUDIT", shims / kAuditLibrary},
-                                                       {"LD_LIBRARY_PATH", shims}};
+  const std::map<std::string, std::string> settings = {
+      {kSocketVariable, listener.name()},
+      {"LD_AUDIT", shims / kAuditLibrary},
+      {"LD_LIBRARY_PATH", shims},
+      // PyTorch counts GPUs through NVML, which would see the real ones.
+      {"CUDA_VISIBLE_DEVICES", "0"},
+      // PyTorch then prefers its own attention kernels to cuDNN's.
+      {"TORCH_CUDNN_SDPA_DEPRIORITIZED", "1"}};
   Journal journal;
   ChildProcess child({program, std::move(words), environment_with(settings)});
   serve(listener, child, options, journal);

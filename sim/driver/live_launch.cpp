@@ -6,7 +6,9 @@ namespace {
 class PreparedLiveLaunch final : public PreparedLaunch {
  public:
   PreparedLiveLaunch(const LiveLaunch& live, const GpuConfig& gpu, const RunOptions& options)
-      : live_(live), values_(values_for(options)) {
+      : live_(live),
+        values_(options.timing_only ? Values::without_data : values_for(options)),
+        max_warp_instructions_(options.timing.max_warp_instructions) {
     report = {.name = live.name,
               .mode = options.timing_only ? RunMode::timing_only : RunMode::values,
               .gpu = gpu,
@@ -16,8 +18,17 @@ class PreparedLiveLaunch final : public PreparedLaunch {
   }
 
   std::unique_ptr<TraceSource> open() override {
-    return make_executor(*live_.program, live_.launch, live_.memory, report.gpu, values_,
-                         values_ == Values::for_timing ? nullptr : live_.effects);
+    const auto executor = [&](LaunchEffects* effects) {
+      return make_executor(*live_.program, live_.launch, live_.memory, report.gpu, values_,
+                           effects);
+    };
+    if (values_ != Values::without_data) return executor(live_.effects);
+    // A rehearsal meets any SliceObstacle before the timing model's caches have changed.
+    if (needs_global_data(*live_.program, Values::without_data)) {
+      run_untimed(*executor(nullptr), report.occupancy.blocks_per_sm * report.gpu.sm.count,
+                  max_warp_instructions_);
+    }
+    return executor(nullptr);
   }
 
   std::unique_ptr<TraceSource> open_without_data() const override {
@@ -34,6 +45,8 @@ class PreparedLiveLaunch final : public PreparedLaunch {
     return EstimateInput{*live_.program, live_.launch, report.gpu, live_.memory};
   }
 
+  bool is_live() const override { return true; }
+
   RunResult finish() override {
     if (values_ == Values::checked && live_.effects != nullptr)
       report.set_hazards(live_.effects->hazards);
@@ -43,6 +56,7 @@ class PreparedLiveLaunch final : public PreparedLaunch {
  private:
   const LiveLaunch& live_;
   Values values_;
+  std::uint64_t max_warp_instructions_;
 };
 
 }  // namespace

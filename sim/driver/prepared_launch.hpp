@@ -27,6 +27,9 @@ class PreparedLaunch {
   /// The launch as sampling needs it. None for a trace.
   virtual std::optional<EstimateInput> estimate_input() const { return std::nullopt; }
 
+  /// Whether the launch is one of a program's, which may have thousands.
+  virtual bool is_live() const { return false; }
+
   /// Checks the outputs and hands over the report. Every source must have been destroyed.
   virtual RunResult finish() { return {std::move(report)}; }
 

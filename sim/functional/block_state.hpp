@@ -29,6 +29,7 @@ struct LaunchState {
   std::vector<HazardLog> hazards;    ///< Indexed by SM.
   /// Whether each warp runs alone, so that no rule that concerns several warps can be checked.
   bool independent_warps = false;
+  bool lacks_global_data = false;  ///< See Values::without_data.
 };
 
 /// The functional state that the blocks of one cluster share.

@@ -8,6 +8,7 @@
 #include "sim/base/error.hpp"
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/needed_values.hpp"
+#include "sim/functional/slice_obstacles.hpp"
 #include "sim/functional/warp.hpp"
 #include "sim/isa/cluster.hpp"
 #include "sim/isa/group_scratch.hpp"
@@ -140,18 +141,22 @@ class RunningBlock final : public BlockTrace {
 };
 
 std::vector<bool> needed_instructions(const Program& program, Values values) {
+  if (values == Values::without_data) return find_needed_values_without_data(program);
   return values == Values::for_timing ? find_needed_values(program)
                                       : std::vector<bool>(program.instructions.size(), true);
 }
 
-bool touches_global_data(const Program& program, const std::vector<bool>& needed, bool maps_apart) {
+bool needs_maps_in_memory(const Program& program, bool maps_apart) {
   // If no parameter is large enough to hold a tensor map, the map must be in global memory.
   const auto holds_map = [](const Parameter& one) { return one.bytes >= kTensorMapBytes; };
-  if (!maps_apart &&
-      std::ranges::count(program.instructions, Opcode::cp_tensor, &Instruction::opcode) != 0 &&
-      std::ranges::none_of(program.parameters, holds_map))
-    return true;
-  if (may_edit_tensor_maps(program)) return true;
+  return may_edit_tensor_maps(program) ||
+         (!maps_apart &&
+          std::ranges::count(program.instructions, Opcode::cp_tensor, &Instruction::opcode) != 0 &&
+          std::ranges::none_of(program.parameters, holds_map));
+}
+
+bool touches_global_data(const Program& program, const std::vector<bool>& needed, bool maps_apart) {
+  if (needs_maps_in_memory(program, maps_apart)) return true;
   for (std::size_t pc = 0; pc < needed.size(); ++pc) {
     if (needed[pc] && may_touch(program.instructions[pc].address, Space::global)) return true;
   }
@@ -162,7 +167,7 @@ bool touches_global_data(const Program& program, const std::vector<bool>& needed
 class Executor final : public TraceSource {
  public:
   Executor(const Program& program, const Launch& launch, std::vector<MemoryRegion> regions,
-           const GpuConfig& gpu, const std::vector<bool>& needed, bool checked,
+           const GpuConfig& gpu, const std::vector<bool>& needed, Values values,
            LaunchEffects* effects, RegionFiller fill)
       : state_{program,
                launch,
@@ -172,11 +177,13 @@ class Executor final : public TraceSource {
                {std::move(regions), program, gpu.sm.count, std::move(fill)},
                effects,
                std::vector<std::string>(gpu.sm.count),
-               std::vector<HazardLog>(gpu.sm.count)},
+               std::vector<HazardLog>(gpu.sm.count),
+               false,
+               values == Values::without_data},
         prints_(effects != nullptr && std::ranges::count(program.instructions, Opcode::system_call,
                                                          &Instruction::opcode) != 0),
-        code_(decode_program(state_, needed, checked)),
-        memories_(reachable_shared_bytes(program, launch), checked),
+        code_(decode_program(state_, needed, values == Values::checked)),
+        memories_(reachable_shared_bytes(program, launch), values == Values::checked),
         spares_(std::max(gpu.sm.count, 1)) {
     for (auto& spares : spares_) spares = std::make_shared<SpareStorage>();
   }
@@ -230,6 +237,8 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
                                            RegionFiller fill) {
   if (program.instructions.empty()) throw InputError(program.name + " has no instructions");
   check_cluster(launch);
+  if (values == Values::without_data && functional::needs_maps_in_memory(program, false))
+    throw functional::SliceObstacle("its TMA descriptors lie in global memory");
   const std::vector<bool> needed = functional::needed_instructions(program, values);
   for (const MemoryRegion& region : regions) {
     if (region.data == nullptr && region.bytes != 0 &&
@@ -239,8 +248,7 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
   }
   if (effects != nullptr) *effects = {.touched = std::vector<bool>(regions.size())};
   return std::make_unique<functional::Executor>(program, launch, std::move(regions), gpu, needed,
-                                                values == Values::checked, effects,
-                                                std::move(fill));
+                                                values, effects, std::move(fill));
 }
 
 }  // namespace hgemmsim

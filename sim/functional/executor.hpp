@@ -17,6 +17,9 @@ enum class Values : std::uint8_t {
   checked,
   /// Only the values that reach an address, a branch or a guard. The trace is the same.
   for_timing,
+  /// As `for_timing`, but the contents of global memory are neither read nor written. A warp that
+  /// does need them throws SliceObstacle, and one that never takes such a path does not.
+  without_data,
 };
 
 /// Whether a run reads or writes the contents of global memory. If not, regions need no data.

@@ -1,12 +1,12 @@
 #include "sim/functional/needed_values.hpp"
 
 #include <algorithm>
-#include <boost/dynamic_bitset.hpp>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "sim/functional/asynchronous.hpp"
+#include "sim/functional/subroutines.hpp"
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
 
@@ -43,6 +43,34 @@ bool has_fixed_stack_slots(const Program& program) {
   });
 }
 
+/// Whether the branch at `pc` decides how often a loop runs: a path leads back to it before its
+/// two sides have reconverged.
+bool controls_loop(const ControlFlow& flow, std::uint32_t pc) {
+  const std::uint32_t own = flow.block_of[pc];
+  std::set<std::uint32_t> seen = {flow.blocks[own].post_dominator};
+  for (std::vector pending = flow.blocks[own].successors; !pending.empty();) {
+    const std::uint32_t block = pending.back();
+    pending.pop_back();
+    if (block == own) return true;
+    const std::vector<std::uint32_t>& next = flow.blocks[block].successors;
+    if (seen.insert(block).second) pending.insert(pending.end(), next.begin(), next.end());
+  }
+  return false;
+}
+
+/// For each instruction, whether it is a jump of an if statement, and not of a loop.
+std::vector<bool> find_if_jumps(const Program& program, const ControlFlow& flow) {
+  std::vector<bool> jumps(program.instructions.size());
+  for (std::uint32_t pc = 0; pc < jumps.size(); ++pc) {
+    const Opcode opcode = program.instructions[pc].opcode;
+    jumps[pc] = opcode == Opcode::bra
+                    ? !controls_loop(flow, pc)
+                    : opcode == Opcode::call || opcode == Opcode::ret || opcode == Opcode::exit ||
+                          opcode == Opcode::trap || opcode == Opcode::converge_leave;
+  }
+  return jumps;
+}
+
 /// Strong liveness, a backward data-flow analysis: a variable is live only if a needed instruction
 /// reads it. The sets hold the registers, then the predicates.
 class NeedAnalysis {
@@ -50,6 +78,8 @@ class NeedAnalysis {
   enum class Goal : std::uint8_t {
     liveness,  ///< Every instruction is needed, as in ordinary liveness analysis.
     trace,
+    trace_without_data,  ///< As `trace`, and follows no value through global memory.
+    structure,           ///< See find_structural_values().
     timing,  ///< As `trace`, without what costs no time: guards of computations, and wgmma's
              ///< operands.
   };
@@ -60,9 +90,9 @@ class NeedAnalysis {
         flow_(analyse_control_flow(program.instructions)),
         nothing_(program.register_slots + program.predicate_slots),
         at_entry_(flow_.blocks.size(), nothing_),
-        after_calls_(nothing_),
+        after_indirect_calls_(nothing_),
         needed_(program.instructions.size(), goal == Goal::liveness),
-        needed_spaces_(goal != Goal::timing && may_edit_tensor_maps(program)
+        needed_spaces_(goal == Goal::trace && may_edit_tensor_maps(program)
                            ? 1U << static_cast<int>(Space::global)
                            : 0) {}
 
@@ -83,7 +113,7 @@ class NeedAnalysis {
   }
 
  private:
-  using Set = boost::dynamic_bitset<>;
+  using Set = VariableSet;
 
   void visit_block(std::size_t index) {
     const BasicBlock& block = flow_.blocks[index];
@@ -96,17 +126,13 @@ class NeedAnalysis {
 
   void visit_instruction(std::uint32_t pc, Set& live) {
     const Instruction& instruction = program_.instructions[pc];
-    if (instruction.opcode == Opcode::ret) live |= after_calls_;
-    if (instruction.opcode == Opcode::call && instruction.target < needed_.size()) {
-      only_under_.clear();
-      grow(after_calls_, live);
-      live |= at_entry_[flow_.block_of[instruction.target]];
-      if (!instruction.sources.empty()) live.set();
-    }
+    if (instruction.opcode == Opcode::ret) live |= after_indirect_calls_ | after_return(pc);
+    if (instruction.opcode == Opcode::call && instruction.target < needed_.size())
+      visit_call(instruction, live);
 
-    bool needed = needed_[pc] ||
-                  (instruction.opcode == Opcode::system_call && goal_ != Goal::timing) ||
-                  writes_needed_memory(instruction);
+    const bool prints = instruction.opcode == Opcode::system_call &&
+                        (goal_ == Goal::trace || goal_ == Goal::trace_without_data);
+    bool needed = needed_[pc] || prints || writes_needed_memory(instruction);
     for (const Operand& result : instruction.destinations) {
       for_each_variable(program_, result, [&](std::size_t place) {
         needed |= live[place];
@@ -124,13 +150,38 @@ class NeedAnalysis {
       note_memory_read(instruction);
     }
 
+    visit_reads(pc, needed, live);
+  }
+
+  void visit_call(const Instruction& call, Set& live) {
+    only_under_.clear();
+    if (is_indirect_call(call)) {
+      grow(after_indirect_calls_, live);
+      live.set();
+      return;
+    }
+    const Subroutine& callee = subroutines_.at(call.target);
+    for (const std::uint32_t pc : callee.returns) grow(after_return(pc), live);
+    live |= at_entry_[flow_.block_of[call.target]] & callee.reads;
+  }
+
+  Set& after_return(std::uint32_t pc) {
+    return after_returns_.try_emplace(pc, nothing_).first->second;
+  }
+
+  void visit_reads(std::uint32_t pc, bool needed, Set& live) {
+    const Instruction& instruction = program_.instructions[pc];
+    const Opcode opcode = instruction.opcode;
+    const bool for_structure = goal_ == Goal::structure;
+    if (for_structure && if_jumps_[pc]) return;
     const auto read = [&](const Operand& operand) { use(operand, instruction.guard, live); };
     // The sources of control instructions and copies are always needed: they determine the trace.
-    const Opcode opcode = instruction.opcode;
-    if (needed || is_control(opcode) || opcode == Opcode::cp_async ||
-        prefetches_tensor(instruction) || (is_asynchronous(opcode) && opcode != Opcode::wgmma)) {
+    const bool reads_all = needed || is_control(opcode) || opcode == Opcode::cp_async ||
+                           prefetches_tensor(instruction) ||
+                           (is_asynchronous(opcode) && opcode != Opcode::wgmma);
+    if (reads_all) {
       for_each_read(instruction, read);
-    } else {
+    } else if (!for_structure || instruction.address.space != Space::local) {
       read(instruction.address.base);
       read(instruction.address.index);
       // The descriptors of a wgmma, its only sources of two words, are addresses too.
@@ -138,8 +189,9 @@ class NeedAnalysis {
         if (opcode == Opcode::wgmma && source.words == 2 && goal_ != Goal::timing) read(source);
       }
     }
-    if (needed || goal_ != Goal::timing || class_of(opcode) != OpcodeClass::computation)
-      use(instruction.guard, {}, live);
+    const bool ignores_guard =
+        for_structure || (goal_ == Goal::timing && class_of(opcode) == OpcodeClass::computation);
+    if (reads_all || !ignores_guard) use(instruction.guard, {}, live);
   }
 
   void define(std::size_t place, const Instruction& instruction, Set& live) {
@@ -180,6 +232,7 @@ class NeedAnalysis {
   void note_memory_read(const Instruction& instruction) {
     const Opcode opcode = instruction.opcode;
     if (goal_ == Goal::timing && instruction.address.space != Space::local) return;
+    if (goal_ != Goal::trace && may_touch(instruction.address, Space::global)) return;
     if (opcode == Opcode::wgmma) needed_spaces_ |= 1U << static_cast<int>(Space::shared);
     if (!copies_in_bulk(opcode) && (!accesses_memory(opcode) || only_stores(opcode))) return;
     for (int byte = 0; byte < instruction.access_bytes && instruction.address.space == Space::local;
@@ -200,7 +253,11 @@ class NeedAnalysis {
   ControlFlow flow_;
   Set nothing_;
   std::vector<Set> at_entry_;
-  Set after_calls_;
+  std::map<std::uint32_t, Subroutine> subroutines_ = find_subroutines(program_, flow_);
+  std::map<std::uint32_t, Set> after_returns_;  ///< By the PC of the `ret`.
+  Set after_indirect_calls_;
+  std::vector<bool> if_jumps_ =
+      goal_ == Goal::structure ? find_if_jumps(program_, flow_) : std::vector<bool>();
   /// Within a basic block, the variables that are live only under a guard. Without this, a guarded
   /// address would seem to depend on whatever its register held before.
   std::map<std::size_t, Operand> only_under_;
@@ -221,6 +278,14 @@ bool may_edit_tensor_maps(const Program& program) {
 
 std::vector<bool> find_needed_values(const Program& program) {
   return NeedAnalysis(program, NeedAnalysis::Goal::trace).run();
+}
+
+std::vector<bool> find_needed_values_without_data(const Program& program) {
+  return NeedAnalysis(program, NeedAnalysis::Goal::trace_without_data).run();
+}
+
+std::vector<bool> find_structural_values(const Program& program) {
+  return NeedAnalysis(program, NeedAnalysis::Goal::structure).run();
 }
 
 TimingSlice find_timing_slice(const Program& program) {

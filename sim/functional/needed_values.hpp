@@ -12,6 +12,14 @@ namespace hgemmsim::functional {
 /// variable that no store kills, and so does each register spill slot.
 std::vector<bool> find_needed_values(const Program& program);
 
+/// As find_needed_values(), for a run that stops at a needed access to global memory. No global
+/// store is then needed.
+std::vector<bool> find_needed_values_without_data(const Program& program);
+
+/// The part of that slice which decides the addresses outside local memory, the trip counts of
+/// loops and the operands of barriers. The rest decides only guards and if statements.
+std::vector<bool> find_structural_values(const Program& program);
+
 /// The instructions that timing depends on. Unlike find_needed_values(), it leaves out the guards
 /// of plain computations, so it cannot tell which of their lanes are enabled. It also follows no
 /// value through global or shared memory: a run must stop where it needs one.

@@ -17,7 +17,8 @@ const char* obstacle_of(const Instruction& instruction, bool needed) {
   if (!needed) return nullptr;
   if (reads_clock_or_smid(instruction))
     return "a branch or an address depends on the clock or on the SM's number";
-  const Space space = accesses_memory(instruction.opcode) ? instruction.address.space : Space::none;
+  const bool has_data = accesses_memory(instruction.opcode) || copies_in_bulk(instruction.opcode);
+  const Space space = has_data ? instruction.address.space : Space::none;
   if (space == Space::global || space == Space::generic)
     return "a branch or an address depends on global memory";
   if (space == Space::shared || instruction.opcode == Opcode::bar_result)
@@ -35,7 +36,12 @@ const char* obstacle_of(const Instruction& instruction, bool needed) {
 }  // namespace
 
 bool decode_slice_obstacle(StepBuilder& b, bool needed) {
-  if (!b.has_independent_warps() || obstacle_of(b.instruction, needed) == nullptr) return false;
+  const bool is_obstacle = b.has_independent_warps()
+                               ? obstacle_of(b.instruction, needed) != nullptr
+                               : b.lacks_global_data() && needed &&
+                                     may_touch(b.instruction.address, Space::global) &&
+                                     obstacle_of(b.instruction, true) != nullptr;
+  if (!is_obstacle) return false;
   b.emit(throw_obstacle, {}, {});
   return true;
 }

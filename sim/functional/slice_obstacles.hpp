@@ -7,7 +7,8 @@
 namespace hgemmsim::functional {
 
 /// Thrown when a launch proves unfit for sampling, as when a warp that runs alone reaches an
-/// instruction that it cannot execute alone. The message is a clause that says why.
+/// instruction that it cannot execute alone, or unfit for Values::without_data. The message is a
+/// clause that says why.
 class SliceObstacle : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -38,6 +38,7 @@ class StepBuilder {
 
   const LaneKernels& kernels() const { return launch_.kernels; }
   bool has_independent_warps() const { return launch_.independent_warps; }
+  bool lacks_global_data() const { return launch_.lacks_global_data; }
   const Operand& operand(std::size_t source) const;
   bool has_source(std::size_t source) const;
   bool has_destination(std::size_t destination) const;

@@ -50,6 +50,8 @@ TEST(FatBinary, ExpandsBothCompressions) {
     for (std::size_t length = 0; length < binary.size(); ++length)
       EXPECT_THROW(unpack_images(binary.substr(0, length)), InputError);
   }
+  const IsaConfig older{"sm_75"};
+  EXPECT_EQ(unpack_images(fat_binary_of(zstd, 0x8000, text.size()), &older).at(0).bytes, "");
   EXPECT_THROW(unpack_images(fat_binary_of(lz4, 0x2000, 500)), InputError);
   EXPECT_THROW(unpack_images(fat_binary_of(lz4, 0x8000, text.size())), InputError);
 }
@@ -116,6 +118,12 @@ TEST(LaunchNames, AreShortAndSafeForFiles) {
   EXPECT_EQ(launch_name(12345, "../a b"), "12345-ab");
   EXPECT_EQ(short_kernel_name("_ZN7cutlass6KernelI" + std::string(2000, 'P')),
             "cutlass::Kernel<...>");
+  // at::native::vectorized_elementwise_kernel<8, at::native::CUDAFunctor_add<c10::Half>, ...>
+  const std::string add =
+      "_ZN2at6native29vectorized_elementwise_kernelILi8ENS0_15CUDAFunctor_addIN3c104HalfEEESt5array"
+      "IPcLm3EEEEviT0_T1_";
+  EXPECT_EQ(short_kernel_name(add), "vectorized_elementwise_kernel<CUDAFunctor_add, Half>");
+  EXPECT_EQ(launch_name(1, add), "0001-vectorized_elementwise_kernel");
 }
 
 TEST(DevicePrintf, ReadsEachArgumentAtItsAlignment) {

@@ -102,7 +102,7 @@ TEST_F(Scripted, TheSummaryMarksEstimates) {
   const Outcome run = hgemmsim(command({"launch set 2", "launch add 3 5000"}, fast));
   EXPECT_THAT(run.errors, testing::AllOf(testing::HasSubstr("The program took an estimated "),
                                          testing::ContainsRegex("\n  add [^\n]* estimated\n"),
-                                         testing::ContainsRegex("\n  set [^\n]*s\n")));
+                                         testing::ContainsRegex("\n  set [^\n]*%\n")));
   EXPECT_FALSE(summary()["launches"][0].contains("estimated"));
   EXPECT_EQ(summary()["launches"][1].at("estimated"), true);
 }

@@ -14,7 +14,7 @@ namespace {
 
 struct ExecOutputs {
   std::string reports, json, perfetto;
-  bool quiet = false;
+  bool quiet = false, summary_only = false;
 };
 
 /// Creates an output folder and tests that it is writable, before any time goes into simulation.
@@ -42,7 +42,8 @@ ProgressListener launch_progress(const std::string& name) {
 }
 
 void show_report(const Report& report, const std::string& page, const ExecOutputs& outputs) {
-  if (!outputs.quiet) fmt::print(stderr, "{}\n", text_report(report, false));
+  if (!outputs.quiet && !outputs.summary_only)
+    fmt::print(stderr, "{}\n", text_report(report, false));
   if (outputs.reports.empty()) return;
   const std::string stem = std::filesystem::path(outputs.reports) / report.name;
   write_file(stem + ".txt", text_report(report, false));
@@ -98,6 +99,7 @@ ExitStatus exec_command(CommandLine& line) {
             timing_only);
   arguments.declare_fast(
       line, "Estimate the time of each large launch from samples; its values stay exact");
+  line.flag("summary", "Print the summary, but no report for each launch", outputs.summary_only);
   line.flag("quiet", "Print no reports and no summary", outputs.quiet);
   line.also('q');
   line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",

@@ -18,12 +18,25 @@ bool strip_per_thread_suffix(std::string_view& name) {
   return strip_suffix(name, "_ptsz") || strip_suffix(name, "_ptds");
 }
 
-[[noreturn]] void refuse_call(std::string_view function) {
-  // NVIDIA's own runtime, inside the program or a library, asks for these private tables first.
+/// Refuses the driver's private tables to the file at `path`, which holds NVIDIA's own runtime.
+[[noreturn]] void refuse_private_tables(const std::filesystem::path& path) {
+  const std::string file = path.filename();
+  // NVIDIA's compilers ask too, but work without the tables.
+  if (file.starts_with("libnvrtc") || file.starts_with("libnvJitLink"))
+    throw Failure{Error::not_supported};
+  if (file.starts_with("libcudnn")) {
+    throw Failure{Error::not_supported,
+                  "cuDNN needs the real driver. PyTorch uses its own kernels for convolutions, "
+                  "batch norms and RNNs after 'torch.backends.cudnn.enabled = False'."};
+  }
+  throw Failure{Error::not_supported, fmt::format("{} holds NVIDIA's own CUDA runtime. {} {}",
+                                                  file.empty() ? "the program" : file,
+                                                  kStaticRuntimeAdvice, kLibraryAdvice)};
+}
+
+[[noreturn]] void refuse_call(Call& call, std::string_view function, const CallWords& words) {
   if (function != "cuGetExportTable") unsupported("this call");
-  throw Failure{Error::not_supported,
-                fmt::format("the program has loaded NVIDIA's own CUDA runtime. {} {}",
-                            kStaticRuntimeAdvice, kLibraryAdvice)};
+  refuse_private_tables(words[0] == 0 ? "" : call.client.read_text(words[0]));
 }
 
 /// Logs each message once: a program that ignores errors may repeat a mistake in every iteration.
@@ -91,9 +104,10 @@ const CallTable::Entry* CallTable::find(std::string_view name) const {
 const CallTable& call_table() {
   static const CallTable table = [] {
     CallTable all;
-    for (const auto add : {add_device_calls, add_context_calls, add_entry_point_calls,
-                           add_tensor_map_calls, add_memory_calls, add_copy_calls, add_module_calls,
-                           add_launch_calls, add_stream_calls, add_graph_calls})
+    for (const auto add :
+         {add_device_calls, add_context_calls, add_entry_point_calls, add_tensor_map_calls,
+          add_memory_calls, add_pointer_calls, add_copy_calls, add_module_calls, add_launch_calls,
+          add_stream_calls, add_graph_calls})
       add(all);
     all.add_unfailing("hgemmsimReportFailure", report_library_failure);
     return all;
@@ -107,7 +121,7 @@ Word perform_call(Context& context, const CallMessage& message) {
   Call call{context, message.thread, is_driver, strip_per_thread_suffix(function)};
   try {
     const CallTable::Entry* entry = call_table().find(function);
-    if (entry == nullptr) refuse_call(function);
+    if (entry == nullptr) refuse_call(call, function, message.words);
     const Error fault = context.streams.noticed_fault();
     require(fault == Error::none || entry->works_after_fault, fault);
     if (!is_driver && !entry->works_after_fault) use_primary_context(call);

@@ -161,6 +161,7 @@ void add_context_calls(CallTable& table);
 void add_entry_point_calls(CallTable& table);
 void add_tensor_map_calls(CallTable& table);
 void add_memory_calls(CallTable& table);
+void add_pointer_calls(CallTable& table);
 void add_copy_calls(CallTable& table);
 void add_module_calls(CallTable& table);
 void add_launch_calls(CallTable& table);

@@ -11,8 +11,19 @@ std::string device_name(const GpuConfig& gpu) {
   return (gpu.description.empty() ? gpu.name : gpu.description) + " (hgemmsim)";
 }
 
+/// The 16 bytes of the device's UUID, and its address on the PCI bus, as the properties give it.
+constexpr std::string_view kDeviceUuid = "hgemmsim-device0";
+constexpr std::string_view kBusAddress = "0000:00:00.0";
+
+void write_text(Call& call, Address to, int room, std::string_view text) {
+  require(room > 0);
+  const std::string fitting(text.substr(0, room - 1));
+  call.client.write_bytes(to, std::as_bytes(std::span(fitting.c_str(), fitting.size() + 1)));
+}
+
 DeviceProperties properties_of(const GpuConfig& gpu) {
   DeviceProperties p{};
+  kDeviceUuid.copy(p.identifiers.data(), kDeviceUuid.size());
   device_name(gpu).copy(p.name.data(), p.name.size() - 1);
   p.global_bytes = gpu.dram.bytes;
   p.block_shared_bytes = default_shared_limit(gpu);
@@ -181,10 +192,22 @@ void add_device_calls(CallTable& table) {
                         value.set(device_attribute(call.gpu, attribute));
                       });
   table.add("cuDeviceGetName", [](Call& call, Address to, int room, TheDevice) {
-    require(room > 0);
-    const std::string name = device_name(call.gpu).substr(0, room - 1);
-    call.client.write_bytes(to, std::as_bytes(std::span(name.c_str(), name.size() + 1)));
+    write_text(call, to, room, device_name(call.gpu));
   });
+  table.add("cuDeviceGetUuid", [](Call& call, Address to, TheDevice) {
+    call.client.write_bytes(to, std::as_bytes(std::span(kDeviceUuid)));
+  });
+  table.add(
+      "cudaDeviceGetPCIBusId cuDeviceGetPCIBusId",
+      [](Call& call, Address to, int room, TheDevice) { write_text(call, to, room, kBusAddress); });
+  table.add("cudaDeviceGetByPCIBusId cuDeviceGetByPCIBusId",
+            [](Call& call, Out<int> device, Address text) {
+              require(call.client.read_text(text) == kBusAddress, Error::invalid_device);
+              device.set(0);
+            });
+  // A device is not its own peer, and there is no other.
+  table.add("cudaDeviceEnablePeerAccess",
+            [](Call&, TheDevice) { throw Failure{Error::peer_access_unsupported}; });
   table.add("cuDeviceTotalMem", [](Call& call, Out<std::uint64_t> bytes, TheDevice) {
     bytes.set(call.gpu.dram.bytes);
   });

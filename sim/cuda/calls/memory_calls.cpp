@@ -1,4 +1,4 @@
-// Memory allocation and pointer queries.
+// Memory allocation.
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/calls/limits.hpp"
 
@@ -49,26 +49,6 @@ void free_in_stream(Call& call, Address address, Stream& stream) {
   call.streams.submit(stream, FreeWork{address});
 }
 
-/// The allocation that holds an address. Registered memory is found by its host address.
-Allocation* find_either(Call& call, Address address) {
-  Allocation* allocation = call.memory.find(address);
-  return allocation != nullptr ? allocation : call.memory.find_registered(address);
-}
-
-PointerAttributes attributes_of(Call& call, Address address) {
-  constexpr int kNoDevice = -2;
-  Allocation* allocation = find_either(call, address);
-  if (allocation == nullptr) return {MemoryType::unregistered, kNoDevice, 0, address};
-  if (allocation->kind == MemoryKind::device) return {MemoryType::device, 0, address, 0};
-  if (allocation->kind == MemoryKind::managed) return {MemoryType::managed, 0, address, address};
-  if (allocation->kind == MemoryKind::pinned) return {MemoryType::host, 0, address, address};
-  if (allocation->storage == nullptr)
-    allocation->storage = call.memory.make_storage(allocation->address, allocation->bytes, false);
-  const std::uint64_t offset =
-      std::min(address - allocation->original, address - allocation->address);
-  return {MemoryType::host, 0, allocation->address + offset, allocation->original + offset};
-}
-
 void prefetch(Call& call, Address address, std::uint64_t bytes, std::array<int, 2> location,
               unsigned /*flags*/, Stream& stream) {
   constexpr int kDeviceLocation = 1;
@@ -117,23 +97,6 @@ void add_memory_calls(CallTable& table) {
   table.add("cudaHostUnregister cuMemHostUnregister", [](Call& call, Address address) {
     call.memory.unregister_host(address);
     call.context.hazards.complete_all();
-  });
-  table.add("cudaHostGetDevicePointer cuMemHostGetDevicePointer",
-            [](Call& call, Out<Address> on_device, Address address, unsigned flags) {
-              const PointerAttributes attributes = attributes_of(call, address);
-              require(flags == 0 && attributes.type == MemoryType::host);
-              on_device.set(attributes.on_device);
-            });
-  table.add("cudaPointerGetAttributes",
-            [](Call& call, Out<PointerAttributes> attributes, Address address) {
-              attributes.set(attributes_of(call, address));
-            });
-  table.add("cuMemGetAddressRange", [](Call& call, Optional<Address> start,
-                                       Optional<std::uint64_t> bytes, Address address) {
-    const Allocation* allocation = call.memory.find(address);
-    if (allocation == nullptr) throw Failure{Error::symbol_not_found};
-    start.set(allocation->address);
-    bytes.set(allocation->bytes);
   });
   table.add("cudaMemGetInfo cuMemGetInfo",
             [](Call& call, Optional<std::uint64_t> free, Optional<std::uint64_t> total) {

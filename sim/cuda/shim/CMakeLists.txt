@@ -32,7 +32,7 @@ function(hgemmsim_hook name)
   install(TARGETS hgemmsim-${name} DESTINATION ${HGEMMSIM_MODULE_DIR})
 endfunction()
 
-hgemmsim_shim(cuda 1 driver-functions.txt connection.cpp page_guard.cpp)
+hgemmsim_shim(cuda 1 driver-functions.txt connection.cpp export_table.cpp page_guard.cpp)
 target_link_libraries(shim_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 hgemmsim_hook(audit loader_audit.cpp)
 

@@ -6,6 +6,7 @@
 #include "sim/base/elf_file.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/platform/sha256.hpp"
+#include "sim/frontend/toolchain/cubin_symbols.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -52,14 +53,20 @@ class CubinReader {
     std::map<std::size_t, std::uint32_t> registers;
     for (const auto& count : infos<RegisterCountInfo>(".nv.info"))
       registers[count.symbol] = count.registers;
-    const std::vector<Elf64_Sym> symbols = section(".symtab").entries<Elf64_Sym>();
     std::vector<CubinKernel> found;
+    for (const auto& [name, symbol] : entries())
+      found.push_back({name, registers[symbol], parameters(name), code_hash(name)});
+    return found;
+  }
+
+  /// Each kernel's name and index, in the order of the symbol table.
+  std::vector<std::pair<std::string, std::size_t>> entries() const {
+    const std::vector<Elf64_Sym> symbols = section(".symtab").entries<Elf64_Sym>();
+    std::vector<std::pair<std::string, std::size_t>> found;
     for (std::size_t i = 0; i < symbols.size(); ++i) {
       const Elf64_Sym& symbol = symbols[i];
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntrySymbolFlag) == 0)
-        continue;
-      const std::string name(required(section(".strtab").string_at(symbol.st_name)));
-      found.push_back({name, registers[i], parameters(name), code_hash(name)});
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kEntrySymbolFlag) != 0)
+        found.emplace_back(required(section(".strtab").string_at(symbol.st_name)), i);
     }
     return found;
   }
@@ -130,6 +137,11 @@ class CubinReader {
 
 std::vector<CubinKernel> read_cubin(std::string_view cubin, const std::string& file) {
   return CubinReader(cubin, file).kernels();
+}
+
+std::map<std::string, std::size_t> kernel_symbols(std::string_view cubin, const std::string& file) {
+  const auto entries = CubinReader(cubin, file).entries();
+  return {entries.begin(), entries.end()};
 }
 
 bool predates_cuda_12_8(std::string_view cubin) {

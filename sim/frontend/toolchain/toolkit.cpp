@@ -167,11 +167,13 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx, const Words&
   return cubin.bytes.empty() ? std::nullopt : std::optional(std::move(cubin.bytes));
 }
 
-std::string disassemble(const std::string& cubin, const std::string& name) {
+std::string disassemble(const std::string& cubin, const std::string& name,
+                        std::optional<std::size_t> symbol) {
   const fs::path nvdisasm = require_tool("nvdisasm", "read the machine code of " + name);
   // nvdisasm 12 and 13 never finish with the inlining records of some older cubins, and take all
   // of the host's memory. -g gives each instruction's innermost line without them.
-  const Words arguments = {"-hex", predates_cuda_12_8(cubin) ? "-g" : "-gi"};
+  Words arguments = {"-hex", predates_cuda_12_8(cubin) ? "-g" : "-gi"};
+  if (symbol) arguments = joined(arguments, {"-fun", std::to_string(*symbol)});
   ToolOutput listing = cached_output(nvdisasm, joined(arguments, {cubin}), [&] {
     const ScratchFolder scratch;
     const fs::path input = scratch.path() / "kernel.cubin";

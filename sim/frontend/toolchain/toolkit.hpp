@@ -31,8 +31,10 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx,
                                             const std::vector<std::string>& flags,
                                             const std::string& target);
 
-/// The listing of a cubin, from nvdisasm -hex, with line information.
-std::string disassemble(const std::string& cubin, const std::string& name);
+/// The listing of a cubin, from nvdisasm -hex, with line information. With `symbol`, from
+/// kernel_symbols(), it has all the data but only that kernel's code.
+std::string disassemble(const std::string& cubin, const std::string& name,
+                        std::optional<std::size_t> symbol = std::nullopt);
 
 /// A tool's version, such as "13.0.88"; none if the program is missing.
 std::optional<std::string> tool_version(const std::string& tool_name);
