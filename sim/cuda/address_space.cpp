@@ -84,6 +84,7 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
 }
 
 void AddressSpace::mark_unwritten(Allocation& allocation) {
+  discard(std::move(allocation.written));
   if (tracks_writes_) allocation.written = std::make_unique<WrittenBytes>(allocation.bytes);
   allocation.unwritten_epoch = ++epochs_;
   allocation.version = ++versions_;
@@ -153,7 +154,13 @@ void AddressSpace::forget(Allocations::iterator allocation) {
   const Allocation& gone = allocation->second;
   if (gone.kind == Allocation::Kind::device) used_ -= gone.bytes;
   if (is_shared(gone.kind)) client_.unmap(gone.address, gone.bytes);
-  allocations_.erase(allocation);
+  discard(allocations_.extract(allocation));
+}
+
+std::shared_ptr<void> AddressSpace::keep_freed() {
+  auto kept = freed_.lock();
+  if (kept == nullptr) freed_ = kept = std::make_shared<decltype(freed_)::element_type>();
+  return kept;
 }
 
 Address AddressSpace::next_module_base() {
@@ -206,14 +213,26 @@ void AddressSpace::import_registered() {
   for (auto& [start, allocation] : allocations_) {
     if (allocation.original == 0) continue;
     client_.read_bytes(allocation.original, allocation.data());
-    imported_[start] = allocation.digest();
+    imported_[start].assign(allocation.data().begin(), allocation.data().end());
   }
 }
 
 void AddressSpace::export_registered() {
-  for (const auto& [start, digest] : imported_) {
-    Allocation& allocation = allocations_.at(start);
-    if (allocation.digest() != digest) client_.write_bytes(allocation.original, allocation.data());
+  // The host may be writing other bytes of an allocation, such as a flag, so only changed runs are
+  // sent. After this many, the rest is sent whole.
+  constexpr int kMaxRuns = 1024;
+  for (const auto& [start, before] : std::exchange(imported_, {})) {
+    const Allocation& allocation = allocations_.at(start);
+    const std::span<const std::byte> now = allocation.data();
+    if (now.empty() || std::memcmp(now.data(), before.data(), now.size()) == 0) continue;
+    std::size_t at = 0;
+    for (int runs = 0; at < now.size(); ++runs) {
+      while (at < now.size() && now[at] == before[at]) ++at;
+      const std::size_t first = at;
+      while (at < now.size() && (now[at] != before[at] || runs == kMaxRuns)) ++at;
+      if (at > first)
+        client_.write_bytes(allocation.original + first, now.subspan(first, at - first));
+    }
   }
 }
 

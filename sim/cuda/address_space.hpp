@@ -73,6 +73,9 @@ class AddressSpace {
   void revive(Address address);
   /// Frees every allocation except variables.
   void release_all();
+  /// While the result exists, freed allocations stay in the simulator's memory. A suspended kernel
+  /// holds pointers into all of them.
+  std::shared_ptr<void> keep_freed();
   std::uint64_t free_bytes() const { return capacity_ - used_; }
 
   /// Reserves the base address for the variables of a new module.
@@ -80,7 +83,7 @@ class AddressSpace {
   /// Allocates backing memory. With `shared`, it is also mapped into the program at `address`.
   Storage make_storage(Address address, std::uint64_t bytes, bool shared);
   void add_variable(Allocation variable);
-  void remove_variable(Address address) { allocations_.erase(address); }
+  void remove_variable(Address address) { discard(allocations_.extract(address)); }
 
   void register_host(Address address, std::uint64_t bytes);
   void unregister_host(Address address);
@@ -98,6 +101,11 @@ class AddressSpace {
 
   /// Read and write any memory, including the program's own.
   void read(Address from, std::span<std::byte> to);
+  std::uint64_t read_word(Address from, int bytes) {
+    std::uint64_t word = 0;
+    read(from, std::as_writable_bytes(std::span(&word, 1)).first(bytes));
+    return word;
+  }
   void write(Address to, std::span<const std::byte> from);
   /// Copies bytes. A destination in allocated device memory inherits the source's record of
   /// unwritten bytes. For any other destination, returns the address of the first unwritten byte
@@ -105,6 +113,10 @@ class AddressSpace {
   std::optional<Address> copy(Address to, Address from, std::uint64_t bytes);
 
  private:
+  template <class Owner>
+  void discard(Owner owner) {
+    if (const auto kept = freed_.lock()) kept->push_back(std::make_shared<Owner>(std::move(owner)));
+  }
   Address find_free_range(Address first, std::uint64_t bytes) const;
   void mark_unwritten(Allocation& allocation);
   void move_bytes(Address to, Address from, std::uint64_t bytes);
@@ -118,7 +130,8 @@ class AddressSpace {
   bool tracks_writes_;
   std::uint64_t modules_ = 0, allocated_ = 0, numbered_ = 0, epochs_ = 0, versions_ = 0;
   Allocations allocations_;
-  std::map<Address, std::size_t> imported_;  ///< The digests of registered memory.
+  std::map<Address, std::vector<std::byte>> imported_;  ///< Registered memory as it was imported.
+  std::weak_ptr<std::vector<std::shared_ptr<void>>> freed_;
 };
 
 }  // namespace hgemmsim::cuda

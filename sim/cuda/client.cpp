@@ -13,8 +13,9 @@ std::optional<CallMessage> Client::receive_call() const {
   return message;
 }
 
-void Client::finish_call(Word result) {
-  queue({ShimCommand::Kind::finish, result});
+void Client::finish_call(Word result, const GpuStatus& status) {
+  has_poller_ |= status.holds_work != 0;
+  queue({ShimCommand::Kind::finish, result}, std::as_bytes(std::span(&status, 1)));
   flush();
 }
 

@@ -27,9 +27,11 @@ class Client {
   const Descriptor& socket() const { return connection_.descriptor(); }
   /// Resolves a path against the process's working folder.
   std::filesystem::path resolve(const std::string& path) const;
+  /// Whether the program has a thread besides the one that is in a call.
+  bool has_other_threads() const { return connection_.peer_threads() > (has_poller_ ? 2 : 1); }
   /// Waits for the next call; none if the process has ended.
   std::optional<CallMessage> receive_call() const;
-  void finish_call(Word result);
+  void finish_call(Word result, const GpuStatus& status);
 
   void read_bytes(Address from, std::span<std::byte> to);
   void write_bytes(Address to, std::span<const std::byte> from);
@@ -74,6 +76,7 @@ class Client {
   Word receive_response();
 
   LocalConnection connection_;
+  bool has_poller_ = false;  ///< The shim has started its thread for kPollFunction.
   std::vector<std::byte> outgoing_;
   std::map<std::string, Address, std::less<>> kept_;
 };

@@ -50,25 +50,57 @@ Task CommandProcessor::perform(const Work& work) {
 
 void CommandProcessor::reset() {
   fault_ = Error::none;
-  launcher_.set_stack_limit(0);
+  stack_limit_ = 0;
   launcher_.flush_caches();
 }
 
+void CommandProcessor::fail(Error error, const std::string& message) {
+  spdlog::error("{}", message);
+  fault_ = error;
+  (error == Error::not_supported ? journal_.refused : journal_.faulted) = true;
+}
+
+Launcher& CommandProcessor::idle_launcher() {
+  if (!busy_launchers_.contains(&launcher_)) return launcher_;
+  for (Launcher& launcher : further_launchers_) {
+    if (!busy_launchers_.contains(&launcher)) return launcher;
+  }
+  return further_launchers_.emplace_back(options_, journal_, memory_);
+}
+
+std::unique_ptr<PollingKernel> CommandProcessor::prepare(const KernelWork& work) {
+  Launcher& launcher = idle_launcher();
+  busy_launchers_.insert(&launcher);
+  const std::shared_ptr<Launcher> lease(&launcher,
+                                        [this](Launcher* done) { busy_launchers_.erase(done); });
+  return std::make_unique<PollingKernel>(
+      memory_,
+      [this, lease, work](const ExecutorAdapter& adapter) { return launch(*lease, work, adapter); },
+      [&launcher] { launcher.note_host_wait(); });
+}
+
 Task CommandProcessor::task_for(const KernelWork& work) {
+  return launch(idle_launcher(), work, {});
+}
+
+Task CommandProcessor::launch(Launcher& launcher, const KernelWork& work,
+                              const ExecutorAdapter& adapter) {
+  const std::size_t number = journal_.launches.size() + 1;
+  launcher.set_stack_limit(stack_limit_);
+  if (options_.cold_caches) launcher.flush_caches();
   try {
-    return launcher_.run(*work.function, work.launch, printed_);
+    return launcher.run(*work.function, work.launch, printed_, adapter);
   } catch (const KernelFault& fault) {
     const Program& program = work.function->program();
     const bool lacks_barrier = !work.launch.is_cooperative &&
                                error_of_fault(fault) == Error::launch_failure &&
                                uses_grid_workspace(program);
-    spdlog::error("launch {}: {}{}", journal_.launches.size(), with_plain_names(fault.what()),
-                  lacks_barrier
-                      ? "\nThe kernel uses the grid's barrier, which traps unless it is launched "
-                        "with cudaLaunchCooperativeKernel or the cooperative attribute."
-                      : "");
-    fault_ = error_of_fault(fault);
-    journal_.faulted = true;
+    const char* const advice =
+        "\nThe kernel uses the grid's barrier, which traps unless it is launched with "
+        "cudaLaunchCooperativeKernel or the cooperative attribute.";
+    fail(error_of_fault(fault),
+         fmt::format("launch {}: {}{}", number, with_plain_names(fault.what()),
+                     lacks_barrier ? advice : ""));
     return {};
   }
 }
@@ -135,6 +167,14 @@ Task CommandProcessor::task_for(const FreeWork& work) {
   return {};
 }
 
+Task CommandProcessor::task_for(const ValueWork& work) {
+  const bool writes = work.operation == ValueWork::Operation::write;
+  if (writes)
+    memory_.write(work.address, std::as_bytes(std::span(&work.value, 1)).first(work.bytes));
+  return {.name = writes ? "Write of a value" : "Wait for a value",
+          .latency = gpu_.host.event_ns / kThousand};
+}
+
 void CommandProcessor::warn_of_unwritten_source(Address unwritten) {
   const Allocation& source = *memory_.find(unwritten);
   if (!journal_.shown_warnings.insert("a copy of unwritten bytes from " + source.name).second)
@@ -162,7 +202,7 @@ Task CommandProcessor::over_link(std::string name, bool to_device, bool pinned,
 }
 
 Task CommandProcessor::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
-  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) launcher_.flush_caches();
+  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) idle_launcher().flush_caches();
   Task task{.kind = Task::Kind::on_device,
             .name = std::move(name),
             .latency = gpu_.launch.overhead / gpu_.clocks.sm_mhz,

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <list>
+#include <set>
 #include <string>
 
 #include "sim/cuda/launcher.hpp"
+#include "sim/cuda/polling_kernel.hpp"
 #include "sim/cuda/work.hpp"
 
 namespace hgemmsim::cuda {
@@ -17,7 +20,8 @@ class CommandProcessor {
  public:
   CommandProcessor(const ExecOptions& options, Journal& journal, Client& client,
                    AddressSpace& memory)
-      : gpu_(options.gpu),
+      : options_(options),
+        gpu_(options.gpu),
         journal_(journal),
         client_(client),
         memory_(memory),
@@ -25,12 +29,17 @@ class CommandProcessor {
 
   /// Executes one piece of work. After a kernel has faulted, it does nothing.
   Task perform(const Work& work);
+  /// As perform(), for a kernel that may have to wait for the host. It starts at the first
+  /// resume().
+  std::unique_ptr<PollingKernel> prepare(const KernelWork& work);
+  /// Stops the GPU with an error that no call is left to return, as a fault would.
+  void fail(Error error, const std::string& message);
   /// The error of the first kernel that faulted.
   Error fault() const { return fault_; }
   /// Sends the kernels' printf output to the program.
   void flush_prints() { client_.print(std::exchange(printed_, {})); }
   void reset();
-  void set_stack_limit(std::uint32_t bytes) { launcher_.set_stack_limit(bytes); }
+  void set_stack_limit(std::uint32_t bytes) { stack_limit_ = bytes; }
 
  private:
   static Task task_for(std::monostate /*nothing*/) { return {}; }
@@ -41,6 +50,11 @@ class CommandProcessor {
   Task task_for(const HostWork& work);
   Task task_for(const AllocateWork& work);
   Task task_for(const FreeWork& work);
+  Task task_for(const ValueWork& work);
+
+  /// A launcher that holds no suspended kernel.
+  Launcher& idle_launcher();
+  Task launch(Launcher& launcher, const KernelWork& work, const ExecutorAdapter& adapter);
 
   void warn_of_unwritten_source(Address unwritten);
   Task over_link(std::string name, bool to_device, bool pinned, std::uint64_t bytes) const;
@@ -48,11 +62,16 @@ class CommandProcessor {
   /// written.
   Task within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic);
 
+  const ExecOptions& options_;
   const GpuConfig& gpu_;
   Journal& journal_;
   Client& client_;
   AddressSpace& memory_;
   Launcher launcher_;
+  /// They run the kernels of other streams while one is suspended, each with caches of its own.
+  std::list<Launcher> further_launchers_;
+  std::set<const Launcher*> busy_launchers_;
+  std::uint32_t stack_limit_ = 0;
   Error fault_ = Error::none;
   std::string printed_;
 };

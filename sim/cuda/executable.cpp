@@ -35,6 +35,18 @@ Linkage linkage_of(const ElfFile& elf) {
   return linkage;
 }
 
+void link_to_shims(std::vector<std::string>& arguments) {
+  for (const std::string& flag : arguments) {
+    if (flag.starts_with("-lcublas") && flag.ends_with("_static"))
+      throw InputError({flag}, std::string(kLibraryAdvice));
+  }
+  const fs::path shims = shim_folder();
+  require_shell_safe(shims, {shims});
+  // The shims come first in the search path, so that a flag such as -lcublas finds them.
+  arguments.insert(arguments.begin(), "-L" + shims.string());
+  arguments.insert(arguments.end(), {"-cudart=none", "-lcudart"});
+}
+
 }  // namespace
 
 Linkage read_linkage(const fs::path& program) try {
@@ -83,8 +95,8 @@ fs::path find_program(const std::string& name) {
 fs::path shim_folder() {
   std::error_code ignored;
   fs::path folder = module_folder();
-  for (const std::string_view file :
-       std::array<std::string_view, 3>{"libcudart.so.13", "libcuda.so.1", kAuditLibrary}) {
+  for (const std::string_view file : std::array<std::string_view, 5>{
+           "libcudart.so.13", "libcuda.so.1", kAuditLibrary, kPreloadLibrary, kTimedWaitsLibrary}) {
     if (!fs::exists(folder / file, ignored))
       throw InputError({folder}, "the shim CUDA libraries are missing; keep lib/ beside bin/");
   }
@@ -96,21 +108,16 @@ fs::path shim_folder() {
   return folder;
 }
 
+bool is_source(const std::string& program) { return to_lower(program).ends_with(".cu"); }
+
 void build_program(const fs::path& source, const std::vector<std::string>& flags,
-                   const std::string& target, const fs::path& output) {
-  const fs::path libraries = shim_folder();
-  require_shell_safe(libraries, {libraries});
-  for (const std::string& flag : flags) {
-    if (flag.starts_with("-lcublas") && flag.ends_with("_static"))
-      throw InputError({flag}, std::string(kLibraryAdvice));
-  }
+                   const std::string& target, const fs::path& output, Libraries libraries) {
   std::vector<std::string> arguments = nvcc_arguments(flags, virtual_target(target));
   std::erase(arguments, "-ptx");
-  // The shims come first in the search path, so that a flag such as -lcublas finds them.
-  arguments.insert(arguments.begin(), "-L" + libraries.string());
-  arguments.insert(arguments.end(),
-                   {fmt::format("-code={},{}", real_target(target), virtual_target(target)),
-                    "-cudart=none", "-lcudart", "-lcuda"});
+  arguments.insert(
+      arguments.end(),
+      {fmt::format("-code={},{}", real_target(target), virtual_target(target)), "-lcuda"});
+  if (libraries == Libraries::shims) link_to_shims(arguments);
   try {
     write_file(output, compile_source(source, arguments));
   } catch (const InputError& error) {
@@ -123,7 +130,7 @@ void build_program(const fs::path& source, const std::vector<std::string>& flags
                    : kLibraryAdvice));
   }
   fs::permissions(output, fs::perms::owner_all);
-  require_servable(read_linkage(output), source);
+  if (libraries == Libraries::shims) require_servable(read_linkage(output), source);
 }
 
 }  // namespace hgemmsim::cuda

@@ -41,9 +41,10 @@ void choose_pages(WatchedRange& range, const Allocation& allocation) {
 void HostHazards::before_work(const Work& work, std::span<const Timeline::Id> after) {
   if (!enabled_) return;
   if (const auto* kernel = std::get_if<KernelWork>(&work)) take_snapshots(*kernel);
-  if (!std::holds_alternative<HostWork>(work)) return;
-  // A host function runs after the preceding work, and may signal that to the program's other
-  // threads.
+  const auto* value = std::get_if<ValueWork>(&work);
+  const bool signals = value != nullptr && value->operation == ValueWork::Operation::write;
+  if (!std::holds_alternative<HostWork>(work) && !signals) return;
+  // A host function or a written value follows the preceding work, and may tell the program so.
   complete(after);
   publish();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -52,7 +53,7 @@ struct ProcessRecord {
 
 /// The record of a whole program's run.
 struct Journal {
-  std::vector<LaunchRecord> launches;
+  std::deque<LaunchRecord> launches;  ///< A suspended launch holds on to its record.
   std::vector<ProcessRecord> processes;
   std::size_t chosen_launches = 0;
   std::size_t launches_without_values = 0;  ///< Under --timing-only.
@@ -62,11 +63,18 @@ struct Journal {
   int exit_status = 0;                      ///< 128 plus the signal, if one ended it.
 };
 
+/// What the program's own clocks read.
+enum class HostClock : std::uint8_t { real, simulated };
+
 struct ExecOptions {
   GpuConfig gpu;
   std::vector<std::string> settings;  ///< The KEY=VALUE changes that `gpu` includes.
   RunOptions run;                     ///< For every launch.
   bool time_every_launch = false;
+  bool cold_caches = false;  ///< Empty the caches before each launch, as a profiler does.
+  std::optional<HostClock> host_clock;  ///< None: real, with a warning if they time a kernel.
+  /// If not empty, the program has no input, and its standard output goes to this file.
+  std::filesystem::path program_output;
   LaunchFilter filter;
   std::filesystem::path capture_folder;  ///< Empty: capture nothing.
   bool make_pages = false;               ///< Profile each reported launch, as a web page.

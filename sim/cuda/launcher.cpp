@@ -103,7 +103,8 @@ std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, cons
   return blocks;
 }
 
-Task Launcher::run(Function& function, const Launch& launch, std::string& printed) {
+Task Launcher::run(Function& function, const Launch& launch, std::string& printed,
+                   const ExecutorAdapter& adapter) {
   if (options_.on_launch) options_.on_launch(journal_.launches.size());
   Program& program = function.program();
   fit_stack(program, stack_limit_);
@@ -113,6 +114,8 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   LaunchRecord& record = journal_.launches.emplace_back(
       LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
   History& history = history_of(function, program, launch);
+  running_ = &history;
+  adapter_ = adapter;
   if (!history.skips_values) deferred_.execute_for(program, launch);
   const bool passes = options_.filter.passes(number, function.name);
   CurrentLaunch current{program, launch, history, record, passes, digest(history)};
@@ -229,6 +232,7 @@ std::optional<std::size_t> Launcher::digest(const History& history) {
 
 bool Launcher::reuse(CurrentLaunch& current, const Timing& earlier) {
   History& history = current.history;
+  if (history.waits_for_host) return false;
   if (history.skips_values && !history.needs_timing) {
     current.record.effort = Effort::repeated;
     return true;
@@ -300,7 +304,7 @@ std::optional<Statistics> Launcher::time_without_values(
 Statistics Launcher::time_and_report(const CurrentLaunch& current, const Program& program,
                                      const std::vector<Allocation*>& allocations) {
   const std::string name = launch_name(current.record.number, current.record.kernel);
-  RunRequest run{LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_},
+  RunRequest run{LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_, adapter_},
                  options_.run};
   run.options.timing_only = current.history.skips_values;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);

@@ -28,8 +28,11 @@ class Launcher {
         session_(options.gpu, options.settings) {}
 
   /// Runs one launch, and appends its printf output to `printed`. Throws KernelFault, and Failure
-  /// if the kernel cannot run.
-  Task run(Function& function, const Launch& launch, std::string& printed);
+  /// if the kernel cannot run. `adapter` applies if the launch is simulated.
+  Task run(Function& function, const Launch& launch, std::string& printed,
+           const ExecutorAdapter& adapter = {});
+  /// Keeps later launches like the running one from reusing a time: the host affects its course.
+  void note_host_wait() { running_->waits_for_host = true; }
   /// Empties the caches, as a pass over more memory than L2 holds would.
   void flush_caches();
   /// The program's cudaLimitStackSize, for kernels that recurse. 0 if it has set none.
@@ -58,7 +61,7 @@ class Launcher {
     std::uint64_t max_digest_bytes = 0;  ///< Beyond this, hashing costs more than simulating.
     /// The kernel reads the clock, or may exceed the instruction limit of an untimed launch.
     bool needs_timing = false;
-    bool paths_differ = false;
+    bool paths_differ = false, waits_for_host = false;
     /// Under --timing-only: the launch has not proved to need the contents of global memory.
     bool skips_values = kernel.deferred != nullptr;
     /// The digest of memory that a launch left unchanged, and that launch's printf output.
@@ -110,6 +113,8 @@ class Launcher {
   std::map<std::string, Kernel> kernels_;
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;
+  History* running_ = nullptr;
+  ExecutorAdapter adapter_;
   LaunchEffects effects_;
   std::uint32_t stack_limit_ = 0;
 };

@@ -11,6 +11,13 @@ namespace hgemmsim::cuda {
 /// The environment variable that holds the socket's name in the abstract namespace.
 constexpr const char* kSocketVariable = "HGEMMSIM_SOCKET";
 
+/// "real" or "simulated": what the program's clocks read. Any other value stands for real time,
+/// with a warning if the program times a kernel by it.
+constexpr const char* kHostClockVariable = "HGEMMSIM_HOST_CLOCK";
+/// A call that does nothing. The shim repeats it while work is held, since the simulator can reach
+/// the program's memory and functions only during a call.
+constexpr const char* kPollFunction = "hgemmsimPoll";
+
 using Word = std::uint64_t;
 /// A call's argument words, from registers and the stack. A dim3 takes two words.
 using CallWords = std::array<Word, 12>;
@@ -25,7 +32,7 @@ struct CallMessage {
 /// otherwise. A reply is one Word.
 struct ShimCommand {
   enum class Kind : Word {
-    finish,         ///< The call returns `value`.
+    finish,         ///< The call returns `value`. A GpuStatus follows.
     read,           ///< Send the bytes.
     write,          ///< The bytes follow.
     measure_text,   ///< Respond with the string's length.
@@ -42,6 +49,14 @@ struct ShimCommand {
   Word value = 0;
   Word bytes = 0;
   std::array<Word, 3> arguments{};
+};
+
+/// The state of a process's GPU at the end of a call.
+struct GpuStatus {
+  Word host_ns = 0;          ///< The host's simulated time.
+  Word kernels = 0;          ///< The kernels that the process has queued.
+  Word awaited_kernels = 0;  ///< Their number when it last waited for the GPU.
+  Word holds_work = 0;       ///< Not 0 while work waits for the host.
 };
 
 /// A range of host memory that queued work is still using, so the program must not access it.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <list>
 
 #include "sim/base/platform/child_process.hpp"
@@ -13,16 +14,40 @@
 namespace hgemmsim::cuda {
 namespace {
 
-/// This process's environment with these settings. Those of the dynamic linker go in front of the
-/// search paths that their variables hold.
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& settings) {
-  std::vector<std::string> entries = environment_entries();
-  std::erase_if(entries, [&](const std::string& entry) {
-    return settings.contains(entry.substr(0, entry.find('=')));
-  });
-  for (const auto& [name, value] : settings) {
-    const std::string_view old = name.starts_with("LD_") ? environment_value(name.c_str()) : "";
-    entries.push_back(fmt::format("{}={}{}{}", name, value, old.empty() ? "" : ":", old));
+/// This process's environment, with what makes each process of the program use the simulator.
+std::vector<std::string> program_environment(const LocalListener& listener,
+                                             const ExecOptions& options) {
+  const std::filesystem::path shims = shim_folder();
+  // A space would split LD_PRELOAD. The audit library also finds a library by its name alone.
+  const std::filesystem::path preloads = shims.string().find(' ') == std::string::npos ? shims : "";
+  const bool simulates_clocks = options.host_clock == HostClock::simulated;
+  std::string preloaded = preloads / kPreloadLibrary;
+  if (simulates_clocks) preloaded += ":" + (preloads / kTimedWaitsLibrary).string();
+  const auto before_own = [](const char* name, const std::string& first) {
+    const std::string_view own = environment_value(name);
+    return fmt::format("{}={}{}{}", name, first, own.empty() ? "" : ":", own);
+  };
+  std::vector<std::string> entries = {
+      fmt::format("{}={}", kSocketVariable, listener.name()),
+      fmt::format("{}={}", kHostClockVariable,
+                  simulates_clocks     ? "simulated"
+                  : options.host_clock ? "real"
+                                       : "warn"),
+      before_own("LD_AUDIT", shims / kAuditLibrary), before_own("LD_PRELOAD", preloaded),
+      // For tools that look for the driver's file, as Triton does to compile its launcher.
+      before_own("LD_LIBRARY_PATH", shims),
+      // PyTorch counts GPUs through NVML, which would see the real ones.
+      "CUDA_VISIBLE_DEVICES=0",
+      // PyTorch then prefers its own attention kernels to cuDNN's.
+      "TORCH_CUDNN_SDPA_DEPRIORITIZED=1",
+      // AddressSanitizer otherwise refuses to run after a preloaded library.
+      before_own("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  const auto name_of = [](const std::string& entry) { return entry.substr(0, entry.find('=')); };
+  const std::ptrdiff_t own_entries = std::ssize(entries);
+  for (const std::string& entry : environment_entries()) {
+    if (std::ranges::count(entries.begin(), entries.begin() + own_entries, name_of(entry),
+                           name_of) == 0)
+      entries.push_back(entry);
   }
   return entries;
 }
@@ -39,9 +64,12 @@ bool serve_call(Context& context) {
   const std::optional<CallMessage> message = context.client.receive_call();
   if (!message) return false;
   try {
-    const Word result = perform_call(context, *message);
+    context.streams.advance();
+    const bool is_poll = std::string_view(message->function.data()) == kPollFunction;
+    const Word result = is_poll ? 0 : perform_call(context, *message);
+    context.streams.advance();
     context.hazards.publish();
-    context.client.finish_call(result);
+    context.client.finish_call(result, context.streams.status());
   } catch (const Disconnected&) {
     return false;
   }
@@ -75,19 +103,12 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
                       const ExecOptions& options) {
   require_servable(read_linkage(program), words[0]);
   const LocalListener listener;
-  const std::filesystem::path shims = shim_folder();
-  // The audit library decides what is loaded. The search path is for tools that look for the
-  // driver's file, as Triton does before it compiles its launcher.
-  const std::map<std::string, std::string> settings = {
-      {kSocketVariable, listener.name()},
-      {"LD_AUDIT", shims / kAuditLibrary},
-      {"LD_LIBRARY_PATH", shims},
-      // PyTorch counts GPUs through NVML, which would see the real ones.
-      {"CUDA_VISIBLE_DEVICES", "0"},
-      // PyTorch then prefers its own attention kernels to cuDNN's.
-      {"TORCH_CUDNN_SDPA_DEPRIORITIZED", "1"}};
   Journal journal;
-  ChildProcess child({program, std::move(words), environment_with(settings)});
+  ChildProcess child({.program = program,
+                      .arguments = std::move(words),
+                      .environment = program_environment(listener, options),
+                      .input = options.program_output.empty() ? "" : "/dev/null",
+                      .output = options.program_output});
   serve(listener, child, options, journal);
   journal.exit_status = exit_status(child.wait());
   return journal;

@@ -1,6 +1,9 @@
 #include "sim/cuda/streams.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace hgemmsim::cuda {
 namespace {
@@ -59,6 +62,7 @@ void Streams::destroy(Stream& stream) {
 }
 
 void Streams::reset() {
+  queue_.finish_all();
   timeline_.wait_for_all();
   hazards_.complete_all();
   command_processor_.flush_prints();
@@ -85,23 +89,9 @@ std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
   return tasks;
 }
 
-Task Streams::perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after) {
-  hazards_.before_work(work, after);
-  Task task = command_processor_.perform(work);
-  task.priority = priority_of(work, stream);
-  task.stream = stream.number;
-  return task;
-}
-
-Timeline::Id Streams::add_to_timeline(Task task, std::span<const Timeline::Id> after) {
-  const Timeline::Id id = timeline_.add(std::move(task), after);
-  hazards_.add_task(id, after);
-  return id;
-}
-
 void Streams::add_task(Stream& stream, Task task, std::span<const Timeline::Id> after) {
   task.stream = stream.number;
-  stream.end.tasks = {add_to_timeline(std::move(task), after)};
+  stream.end.tasks = {queue_.add_marker(std::move(task), after)};
   poll_us_ = 0;
 }
 
@@ -114,11 +104,13 @@ bool Streams::submit(Stream& stream, Work work) {
     return false;
   }
   const std::vector<Timeline::Id> after = predecessors(stream);
-  Task task = perform(work, stream, after);
-  const bool launches = std::holds_alternative<KernelWork>(work);
-  spend((launches ? host_.call_ns : host_.copy_latency_ns) * kMicrosecondsPerNanosecond);
-  add_task(stream, std::move(task), after);
-  hazards_.after_work(work, stream.end.tasks[0]);
+  const bool is_copy =
+      !std::holds_alternative<KernelWork>(work) && !std::holds_alternative<ValueWork>(work);
+  const double call_us =
+      (is_copy ? host_.copy_latency_ns : host_.call_ns) * kMicrosecondsPerNanosecond;
+  stream.end.tasks = {
+      queue_.add(work, {stream.number, priority_of(work, stream), false, call_us}, after)};
+  poll_us_ = 0;
   return true;
 }
 
@@ -134,10 +126,8 @@ void Streams::launch(Stream& stream, GraphInstance& instance) {
   for (const std::size_t index : instance.graph.order()) {
     std::vector<Timeline::Id> after = {tasks.back()};
     for (const std::size_t earlier : nodes[index].after) after.push_back(tasks[earlier]);
-    Task task = perform(nodes[index].work, stream, after);
-    task.latency -= task.saved_in_graph;
-    tasks[index] = add_to_timeline(std::move(task), after);
-    hazards_.after_work(nodes[index].work, tasks[index]);
+    const Work& work = nodes[index].work;
+    tasks[index] = queue_.add(work, {stream.number, priority_of(work, stream), true}, after);
   }
   add_task(stream, {}, tasks);
   instance.last_launch = stream.end.tasks;
@@ -187,11 +177,13 @@ std::vector<Timeline::Id> Streams::pending(const Event& event) {
 }
 
 void Streams::synchronise(std::span<const Timeline::Id> tasks) {
+  queue_.finish(tasks);
   hazards_.complete(tasks);
   notice_end(timeline_.wait(tasks));
 }
 
 void Streams::await_idle() {
+  queue_.finish_all();
   hazards_.complete_all();
   notice_end(timeline_.wait_for_all());
 }
@@ -204,12 +196,28 @@ void Streams::synchronise_all() {
   await_idle();
 }
 
+GpuStatus Streams::status() const {
+  return {.host_ns =
+              static_cast<Word>(std::llround(timeline_.host_time() / kMicrosecondsPerNanosecond)),
+          .kernels = queue_.kernels(),
+          .awaited_kernels = awaited_kernels_,
+          .holds_work = queue_.holds_work() ? 1U : 0U};
+}
+
 ProcessRecord Streams::conclude() {
+  try {
+    queue_.finish_all();
+  } catch (const Disconnected&) {
+    spdlog::warn("the program ended while work was still waiting for it");
+    queue_.abandon();
+  }
   timeline_.wait_for_all();
   return {timeline_.host_time(), {timeline_.entries().begin(), timeline_.entries().end()}};
 }
 
 bool Streams::query(std::span<const Timeline::Id> tasks) {
+  // How often the host asks about held work depends on real time, so it takes no simulated time.
+  if (queue_.holds_any(tasks)) return false;
   if (timeline_.are_done(tasks)) {
     hazards_.complete(tasks);
     notice_end(false);
@@ -224,6 +232,7 @@ bool Streams::query(std::span<const Timeline::Id> tasks) {
 
 void Streams::notice_end(bool waited) {
   if (waited) spend(host_.wake_ns * kMicrosecondsPerNanosecond);
+  awaited_kernels_ = queue_.kernels();
   command_processor_.flush_prints();
   noticed_ = command_processor_.fault();
   require(noticed_ == Error::none, noticed_);

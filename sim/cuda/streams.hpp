@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/cuda/command_processor.hpp"
-#include "sim/cuda/host_hazards.hpp"
+#include "sim/cuda/work_queue.hpp"
 
 namespace hgemmsim::cuda {
 
@@ -52,14 +51,18 @@ struct GraphInstance {
   std::shared_ptr<void> token = std::make_shared<int>();  ///< For Graph::instance.
 };
 
-/// CUDA's ordering rules for streams, events and graphs. Work is executed as it is queued, which is
-/// one of the legal orders. The Timeline then computes when it would have run.
+/// CUDA's ordering rules for streams, events and graphs. The WorkQueue executes the work in one of
+/// the legal orders, and the Timeline then computes when it would have run.
 class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
 
-  Streams(const HostConfig& host, CommandProcessor& command_processor, HostHazards& hazards)
-      : host_(host), command_processor_(command_processor), hazards_(hazards) {}
+  Streams(const HostConfig& host, CommandProcessor& command_processor, HostHazards& hazards,
+          Client& client, AddressSpace& memory)
+      : host_(host),
+        command_processor_(command_processor),
+        hazards_(hazards),
+        queue_(command_processor, hazards, timeline_, client, memory) {}
 
   Stream& legacy() { return legacy_; }
   /// Creates a stream, which is valid until destroy() or reset().
@@ -74,6 +77,16 @@ class Streams {
   void wait_for(Stream& stream, const Event& event);
   /// Advances the host's clock by the time of its own work.
   void spend(double microseconds) { timeline_.spend(microseconds); }
+
+  /// Executes the held work that the program has released since its last call.
+  void advance() { queue_.advance(); }
+  /// Executes all held work, as before memory is freed.
+  void finish_held_work() { queue_.finish_all(); }
+  /// Whether work that is queued in the stream now would be held.
+  bool is_held(Stream& stream) {
+    return queue_.holds_work() && queue_.holds_any(predecessors(stream));
+  }
+  GpuStatus status() const;
 
   /// The tasks that a synchronisation or a query by the host refers to.
   std::vector<Timeline::Id> pending(Stream& stream);
@@ -98,9 +111,6 @@ class Streams {
 
  private:
   std::vector<Timeline::Id> predecessors(Stream& stream);
-  /// Executes work that depends on these tasks, and adds its task to the timeline.
-  Task perform(const Work& work, const Stream& stream, std::span<const Timeline::Id> after);
-  Timeline::Id add_to_timeline(Task task, std::span<const Timeline::Id> after);
   void add_task(Stream& stream, Task task, std::span<const Timeline::Id> after);
   void notice_end(bool waited);
 
@@ -108,6 +118,8 @@ class Streams {
   CommandProcessor& command_processor_;
   HostHazards& hazards_;
   Timeline timeline_;
+  WorkQueue queue_;
+  std::uint64_t awaited_kernels_ = 0;
   Stream legacy_;
   std::map<int, Stream> streams_;
   std::vector<Timeline::Id>

@@ -37,16 +37,28 @@ double fair_share(std::vector<double> demands) {
 }  // namespace
 
 Timeline::Id Timeline::add(Task task, std::span<const Id> after) {
+  const Id id = hold(after);
+  entries_[id].task = std::move(task);
+  if (--entries_[id].awaited == 0) make_ready(id);
+  return id;
+}
+
+Timeline::Id Timeline::hold(std::span<const Id> after) {
   run_until(host_);
   const Id id = entries_.size();
-  Entry& entry = entries_.emplace_back(Entry{std::move(task), host_});
+  Entry& entry = entries_.emplace_back(Entry{.queued = host_, .awaited = 1});
   for (const Id earlier : after) {
     if (entries_[earlier].done) continue;
     entries_[earlier].followers.push_back(id);
     ++entry.awaited;
   }
-  if (entry.awaited == 0) make_ready(id);
   return id;
+}
+
+void Timeline::release(Id id, Task task) {
+  run_until(host_);
+  entries_[id].task = std::move(task);
+  if (--entries_[id].awaited == 0) make_ready(id);
 }
 
 bool Timeline::are_done(std::span<const Id> tasks) {

@@ -57,6 +57,9 @@ class Timeline {
 
   /// Queues a task at the host's current time, to begin when all of `after` are done.
   Id add(Task task, std::span<const Id> after);
+  /// As add(), for a task that is not known yet. It cannot begin before release() supplies it.
+  Id hold(std::span<const Id> after);
+  void release(Id id, Task task);
   /// Whether these tasks are done at the host's current time.
   bool are_done(std::span<const Id> tasks);
   /// Advances the host's clock to the end of these tasks, but not past `limit`. Returns whether it

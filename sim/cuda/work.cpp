@@ -2,6 +2,22 @@
 
 namespace hgemmsim::cuda {
 
+bool ValueWork::lets_pass(std::uint64_t word) const {
+  const int unused_bits = 64 - 8 * bytes;
+  switch (operation) {
+    case Operation::at_least:  // The comparison is cyclic, so that a counter may wrap.
+      return static_cast<std::int64_t>((word - value) << unused_bits) >= 0;
+    case Operation::equal:
+      return word == value;
+    case Operation::any_bit:
+      return (word & value) != 0;
+    case Operation::any_bit_in_neither:
+      return ~(word | value) << unused_bits != 0;
+    default:
+      return true;
+  }
+}
+
 std::vector<std::size_t> Graph::order() const {
   std::vector<std::vector<std::size_t>> followers(nodes.size());
   std::vector<std::size_t> awaited(nodes.size());

@@ -56,8 +56,22 @@ struct FreeWork {
   Address address = 0;
 };
 
+/// A stream memory operation: it writes a word, or holds the stream until the word passes a test.
+struct ValueWork {
+  /// The tests are numbered as in CUstreamWaitValue_flags.
+  enum class Operation : std::uint8_t { at_least, equal, any_bit, any_bit_in_neither, write };
+
+  Operation operation = Operation::write;
+  Address address = 0;
+  std::uint64_t value = 0;
+  int bytes = 4;
+
+  /// Whether the stream can go on when memory holds `word`.
+  bool lets_pass(std::uint64_t word) const;
+};
+
 using Work = std::variant<std::monostate, KernelWork, CopyWork, FillWork, PrefetchWork, HostWork,
-                          AllocateWork, FreeWork>;
+                          AllocateWork, FreeWork, ValueWork>;
 
 struct Graph {
   struct Node {

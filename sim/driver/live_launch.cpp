@@ -22,7 +22,8 @@ class PreparedLiveLaunch final : public PreparedLaunch {
       return make_executor(*live_.program, live_.launch, live_.memory, report.gpu, values_,
                            effects);
     };
-    if (values_ != Values::without_data) return executor(live_.effects);
+    if (values_ != Values::without_data)
+      return live_.adapter ? live_.adapter(executor(live_.effects)) : executor(live_.effects);
     // A rehearsal meets any SliceObstacle before the timing model's caches have changed.
     if (needs_global_data(*live_.program, Values::without_data)) {
       run_untimed(*executor(nullptr), report.occupancy.blocks_per_sm * report.gpu.sm.count,

@@ -58,6 +58,9 @@ struct TraceInput {
   std::filesystem::path file;
 };
 
+/// Takes over an executor, and returns the source to run in its place.
+using ExecutorAdapter = std::function<std::unique_ptr<TraceSource>(std::unique_ptr<TraceSource>)>;
+
 /// A launch by a running CUDA program. It updates the program's memory in place, so it can run only
 /// once. Everything that it points to must outlive the run.
 struct LiveLaunch {
@@ -66,6 +69,7 @@ struct LiveLaunch {
   Launch launch;
   std::vector<MemoryRegion> memory;
   LaunchEffects* effects = nullptr;  ///< Filled in even if the kernel faults.
+  ExecutorAdapter adapter;           ///< If set, it gets the executor that computes the values.
 };
 
 using RunInput = std::variant<Workload, TraceInput, LiveLaunch>;

@@ -1,44 +1,9 @@
 // `hgemmsim exec` on programs that nvcc builds, against what an H100 did with them.
-#include <map>
-#include <sstream>
-
 #include "sim/base/platform/environment.hpp"
-#include "sim/frontend/toolchain/find_tool.hpp"
-#include "tests/cli/cli_test.hpp"
+#include "tests/cuda/whole_program.hpp"
 
 namespace hgemmsim {
 namespace {
-
-class WholeProgram : public Cli {
- protected:
-  void SetUp() override {
-    for (const char* tool : {"nvcc", "ptxas", "nvdisasm"}) {
-      if (!find_tool(tool)) GTEST_SKIP() << "there is no " << tool;
-    }
-  }
-
-  Outcome exec(const Words& arguments) const {
-    return start(Words{"hgemmsim", "exec", "-q"} + arguments);
-  }
-  void nvcc(const Words& arguments) const {
-    const Outcome outcome = start(Words{*find_tool("nvcc")} + arguments);
-    ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
-  }
-
-  static std::string program(const std::string& name) {
-    return source("validate/programs/" + name);
-  }
-  static std::string recorded(const std::string& name) {
-    return read_text_file(program("recorded/" + name + ".txt"));
-  }
-  /// Of lines that hold a name and a value.
-  static std::map<std::string, std::string> figures(const std::string& text) {
-    std::map<std::string, std::string> values;
-    std::istringstream lines(text);
-    for (std::string name; lines >> name;) lines >> values[name];
-    return values;
-  }
-};
 
 TEST_F(WholeProgram, TheDeclarationsAreTheToolkits) {
   nvcc({"-std=c++20", "-x", "c++", "-I", source(""), source("tests/cuda/programs/abi_check.cu"),
@@ -93,8 +58,9 @@ TEST_F(WholeProgram, NvccsDefaultCodeRunsOnEveryGpu) {
   }
   nvcc({"plain.o", "-o", "static"});
   expect_refusal(2, {"exec", "./static"}, {"static CUDA runtime", "nvcc -cudart shared"});
-  EXPECT_THAT(exec({"--", "sh", "-c", "./static"}).errors,
-              testing::HasSubstr("nvcc -cudart shared"));
+  const Outcome descendant = exec({"--", "sh", "-c", "./static; true"});
+  EXPECT_EQ(descendant.status, 2);
+  EXPECT_THAT(descendant.errors, testing::HasSubstr("static holds NVIDIA's own CUDA runtime"));
 }
 
 TEST_F(WholeProgram, CutlassGivesTheRealGpusBitsWithNoHazard) {

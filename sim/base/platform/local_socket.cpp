@@ -16,6 +16,10 @@ ucred peer_credentials(const Descriptor& socket) {
   return credentials;
 }
 
+std::filesystem::path peer_entry(const Descriptor& socket, std::string_view name) {
+  return fmt::format("/proc/{}/{}", peer_credentials(socket).pid, name);
+}
+
 }  // namespace
 
 bool LocalConnection::send(std::span<const std::byte> bytes) const {
@@ -32,8 +36,16 @@ bool LocalConnection::send_descriptor(const Descriptor& file) const {
 
 std::filesystem::path LocalConnection::peer_working_folder() const {
   std::error_code ignored;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", peer_credentials(socket_).pid),
-                                       ignored);
+  return std::filesystem::read_symlink(peer_entry(socket_, "cwd"), ignored);
+}
+
+int LocalConnection::peer_threads() const {
+  std::error_code error;
+  int threads = 0;
+  for (std::filesystem::directory_iterator task(peer_entry(socket_, "task"), error), end;
+       !error && task != end; task.increment(error))
+    ++threads;
+  return threads;
 }
 
 LocalListener::LocalListener()

@@ -24,6 +24,8 @@ class LocalConnection {
   bool send_descriptor(const Descriptor& file) const;
 
   std::filesystem::path peer_working_folder() const;
+  /// The number of threads in the peer's process.
+  int peer_threads() const;
 
  private:
   Descriptor socket_;

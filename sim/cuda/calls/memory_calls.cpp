@@ -28,6 +28,7 @@ void allocate_rows(Call& call, Out<Address> address, Out<std::uint64_t> pitch, s
 void free_memory(Call& call, Address address, std::initializer_list<MemoryKind> kinds) {
   if (address == 0) return;
   call.refuse_during_capture();
+  call.streams.finish_held_work();
   call.memory.release(address, kinds);
   call.streams.await_idle();
 }
@@ -41,8 +42,12 @@ void allocate_in_stream(Call& call, Out<Address> result, std::uint64_t bytes, St
 
 void free_in_stream(Call& call, Address address, Stream& stream) {
   if (address == 0) return;
-  // Earlier work in the stream has already been executed, unless the stream is being captured.
-  if (!stream.end.is_captured()) return call.memory.release(address, {MemoryKind::device});
+  // Earlier work in the stream has already been executed, unless it is captured or held.
+  if (!stream.end.is_captured()) {
+    if (!call.streams.is_held(stream)) return call.memory.release(address, {MemoryKind::device});
+    call.streams.submit(stream, FreeWork{address});
+    return;
+  }
   const Allocation* allocation = call.memory.find(address);
   if (allocation == nullptr || allocation->address != address || !allocation->belongs_to_graph)
     throw Failure{Error::invalid_value, "a graph can free only what a graph has allocated"};
@@ -95,6 +100,7 @@ void add_memory_calls(CallTable& table) {
               call.memory.register_host(address, bytes);
             });
   table.add("cudaHostUnregister cuMemHostUnregister", [](Call& call, Address address) {
+    call.streams.finish_held_work();
     call.memory.unregister_host(address);
     call.context.hazards.complete_all();
   });

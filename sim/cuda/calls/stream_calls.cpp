@@ -33,6 +33,19 @@ void refuse_external_event(const Stream& stream, unsigned flags) {
   unsupported("an external event in a graph");
 }
 
+template <class Value, bool kWrites>
+void queue_value(Call& call, Stream& stream, Address address, Value value, unsigned flags) {
+  constexpr unsigned kLastTest = 3;
+  constexpr unsigned kNoMemoryBarrier = 1;
+  require(flags <= (kWrites ? kNoMemoryBarrier : kLastTest) && address % sizeof value == 0);
+  if (const Allocation* registered = call.memory.find_registered(address))
+    address += registered->address - registered->original;
+  require(call.memory.find(address) != nullptr);
+  using Operation = ValueWork::Operation;
+  call.streams.submit(stream, ValueWork{kWrites ? Operation::write : static_cast<Operation>(flags),
+                                        address, value, sizeof value});
+}
+
 }  // namespace
 
 void add_stream_calls(CallTable& table) {
@@ -76,6 +89,10 @@ void add_stream_calls(CallTable& table) {
               refuse_external_event(stream, flags);
               call.streams.wait_for(stream, event);
             });
+  table.add("cuStreamWaitValue32", queue_value<std::uint32_t, false>);
+  table.add("cuStreamWaitValue64", queue_value<std::uint64_t, false>);
+  table.add("cuStreamWriteValue32", queue_value<std::uint32_t, true>);
+  table.add("cuStreamWriteValue64", queue_value<std::uint64_t, true>);
   table.add("cudaLaunchHostFunc cuLaunchHostFunc",
             [](Call& call, Stream& stream, Address function, Word data) {
               require(function != 0);

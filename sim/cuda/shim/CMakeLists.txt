@@ -35,6 +35,8 @@ endfunction()
 hgemmsim_shim(cuda 1 driver-functions.txt connection.cpp export_table.cpp page_guard.cpp)
 target_link_libraries(shim_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 hgemmsim_hook(audit loader_audit.cpp)
+hgemmsim_hook(preload host_clock.cpp shared_runtime.cpp)
+hgemmsim_hook(waits timed_waits.cpp)
 
 hgemmsim_shim(cudart 13 runtime-functions.txt)
 target_link_libraries(shim_cudart PRIVATE shim_cuda)

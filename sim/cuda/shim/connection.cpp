@@ -1,6 +1,7 @@
 #include "sim/cuda/shim/connection.hpp"
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/un.h>
 
@@ -9,13 +10,21 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
+#include <utility>
 
 #include "sim/base/platform/socket_io.hpp"
 #include "sim/cuda/error.hpp"
+#include "sim/cuda/shim/host_clock.hpp"
 #include "sim/cuda/shim/page_guard.hpp"
+
+// They are null in a process that has dropped LD_PRELOAD.
+#pragma weak hgemmsim_begin_call
+#pragma weak hgemmsim_end_call
 
 namespace hgemmsim::cuda {
 namespace {
@@ -54,15 +63,41 @@ class Connection {
 
   Word call(const CallMessage& message) {
     const std::scoped_lock lock(mutex_);
+    const bool is_timed = hgemmsim_begin_call != nullptr &&
+                          std::string_view(message.function.data()) != kPollFunction;
+    if (is_timed) hgemmsim_begin_call();
     send(&message, sizeof message);
-    for (ShimCommand command;;) {
+    ShimCommand command;
+    do {
       receive(&command, sizeof command);
       execute(command);
-      if (command.kind == ShimCommand::Kind::finish) return command.value;
-    }
+    } while (command.kind != ShimCommand::Kind::finish);
+    GpuStatus status;
+    receive(&status, sizeof status);
+    if (is_timed) hgemmsim_end_call(status);
+    set_polling(status.holds_work != 0);
+    return command.value;
   }
 
  private:
+  /// The polling thread starts when it is first needed, and never ends.
+  void set_polling(bool wanted) {
+    if (!wanted) return wants_polls_.store(false);
+    if (!wants_polls_.exchange(true)) wants_polls_.notify_one();
+    if (std::exchange(has_poller_, true)) return;
+    std::thread([this] {
+      sigset_t signals;
+      sigfillset(&signals);
+      sigdelset(&signals, SIGSEGV);  // A host function may touch a guarded page.
+      pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+      while (true) {
+        wants_polls_.wait(false);
+        poll(nullptr, 0, 1);  // Unlike a sleep, this leaves the simulated clocks alone.
+        hgemmsim_forward(kPollFunction, {});
+      }
+    }).detach();
+  }
+
   static void require(bool transferred) {
     if (transferred) return;
     // A wild pointer would have crashed the program inside NVIDIA's library too.
@@ -90,8 +125,10 @@ class Connection {
         return receive(place, command.bytes);
       case ShimCommand::Kind::measure_text:
         return respond(std::strlen(place));
-      case ShimCommand::Kind::keep_text:
-        return respond(std::bit_cast<Word>(strdup(receive_text(command.bytes).c_str())));
+      case ShimCommand::Kind::keep_text: {
+        static auto* const kept = new std::list<std::string>();  // A leak checker can reach it.
+        return respond(std::bit_cast<Word>(kept->emplace_back(receive_text(command.bytes)).data()));
+      }
       case ShimCommand::Kind::print:
         std::fwrite(receive_text(command.bytes).data(), 1, command.bytes, stdout);
         return;
@@ -128,6 +165,8 @@ class Connection {
   int socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   pid_t owner_ = getpid();
   std::mutex mutex_;
+  std::atomic<bool> wants_polls_ = false;
+  bool has_poller_ = false;
 };
 
 }  // namespace

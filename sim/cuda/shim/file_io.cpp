@@ -1,11 +1,11 @@
 // Wraps the C library's functions that hand a buffer to the operating system, so that the page
 // guard sees those accesses too. The wrappers take effect in a program that is linked to CUDA.
-#include <dlfcn.h>
 #include <sys/uio.h>
 
 #include <bit>
 #include <span>
 
+#include "sim/cuda/shim/interpose.hpp"
 #include "sim/cuda/shim/page_guard.hpp"
 
 using hgemmsim::cuda::Word;
@@ -20,14 +20,11 @@ void access_pieces(Word pieces, Word count, bool writes) {
 
 }  // namespace
 
-// Each wrapped function takes at most five integers or pointers, a to e. `access` is an expression
-// in them.
-#define HGEMMSIM_WRAP(name, access)                                                              \
-  extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e) asm(#name);            \
-  extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e) {                      \
-    static const auto next = std::bit_cast<decltype(&hgemmsim_##name)>(dlsym(RTLD_NEXT, #name)); \
-    access;                                                                                      \
-    return next(a, b, c, d, e);                                                                  \
+// `access` is an expression in the function's arguments.
+#define HGEMMSIM_WRAP(name, access)   \
+  HGEMMSIM_INTERPOSE(name) {          \
+    access;                           \
+    return next(a, b, c, d, e, f, g); \
   }
 
 HGEMMSIM_WRAP(read, hgemmsim_access(b, c, true))

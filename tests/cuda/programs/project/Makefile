@@ -1,0 +1,10 @@
+NVCC ?= nvcc
+
+run: program
+	./program
+
+program: main.o
+	$(NVCC) $(LINK_FLAGS) main.o -o $@
+
+main.o: main.cu
+	$(NVCC) -c main.cu
