@@ -49,13 +49,20 @@ if(CUDA_OCCUPANCY_FOLDER)
 endif()
 
 hgemmsim_program_test(cuda hgemmsim_cuda)
-add_executable(scripted_program cuda/programs/scripted.cpp)
-target_link_libraries(scripted_program PRIVATE hgemmsim_options ${CMAKE_DL_LIBS})
-# It stands for a user's program, into which the shim libraries are loaded.
-target_compile_options(scripted_program PRIVATE -fno-sanitize=all)
-target_link_options(scripted_program PRIVATE -fno-sanitize=all)
-add_dependencies(cuda_test scripted_program)
-target_compile_definitions(cuda_test PRIVATE SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
+# These stand for a user's programs, into which the shim libraries are loaded.
+foreach(program scripted clocks)
+  add_executable(${program}_program cuda/programs/${program}.cpp)
+  target_link_libraries(${program}_program PRIVATE hgemmsim_options Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${program}_program PRIVATE -fno-sanitize=all)
+  target_link_options(${program}_program PRIVATE -fno-sanitize=all)
+  add_dependencies(cuda_test ${program}_program)
+endforeach()
+add_dependencies(validate_test scripted_program)
+foreach(test cuda_test validate_test)
+  target_compile_definitions(${test} PRIVATE SCRIPTED_PROGRAM="$<TARGET_FILE:scripted_program>")
+endforeach()
+target_compile_definitions(cuda_test PRIVATE CLOCKS_PROGRAM="$<TARGET_FILE:clocks_program>"
+  CMAKE_PROGRAM="${CMAKE_COMMAND}" GENERATOR="${CMAKE_GENERATOR}")
 
 if(HGEMMSIM_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)

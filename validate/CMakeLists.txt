@@ -1,2 +1,2 @@
-hgemmsim_library(validate . hgemmsim_driver ${CMAKE_DL_LIBS})
+hgemmsim_library(validate . hgemmsim_cuda ${CMAKE_DL_LIBS})
 hgemmsim_optimise(g hgemmsim_validate)

@@ -304,8 +304,9 @@ std::optional<Statistics> Launcher::time_without_values(
 Statistics Launcher::time_and_report(const CurrentLaunch& current, const Program& program,
                                      const std::vector<Allocation*>& allocations) {
   const std::string name = launch_name(current.record.number, current.record.kernel);
-  RunRequest run{LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_, adapter_},
-                 options_.run};
+  RunRequest run{
+      LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_, adapter_},
+      options_.run};
   run.options.timing_only = current.history.skips_values;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);
   const bool has_page = current.is_chosen && options_.make_pages;

@@ -33,8 +33,11 @@ TEST_F(HostFlags, EveryWayToSetAFlagEndsTheWait) {
     EXPECT_EQ(outcome.output, output) << name;
     EXPECT_THAT(outcome.errors, testing::Not(testing::ContainsRegex("warning|error"))) << name;
   }
-  for (const Words& options :
-       {Words{"--fast"}, {"--timing-only"}, {"--fast", "--timing-only"}, {"--isa", "ptx"}, {"--reports", "r"}})
+  for (const Words& options : {Words{"--fast"},
+                               {"--timing-only"},
+                               {"--fast", "--timing-only"},
+                               {"--isa", "ptx"},
+                               {"--reports", "r"}})
     EXPECT_EQ(run_case("conversation", options).output, outputs.at("conversation")) << options[0];
 }
 

@@ -16,7 +16,8 @@ CaseArguments::CaseArguments(CommandLine& line) {
       "timer", {"auto", "profiler", "events"},
       "How the GPU is timed (default: auto, which adds Nsight Compute to events if it works)",
       options_.timer);
-  line.integer("repeats", "Launches to take the median of (default: 7)", options_.repeats, 1, 1000);
+  line.integer("repeats", "Launches to take the median of (default: 7; for a program, 1 run)",
+               options_.repeats, 1, 1000);
 }
 
 std::vector<Case> CaseArguments::cases() const {

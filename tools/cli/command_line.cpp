@@ -44,11 +44,23 @@ void CommandLine::operands(const std::string& metavar, const std::string& help,
   option("", metavar, help, into);
 }
 
-void CommandLine::command(const std::string& metavar, const std::string& help,
-                          std::vector<std::string>& into) {
+void CommandLine::take_words_after_dashes(std::vector<std::string>& into) {
   const auto dashes = std::ranges::find(words_, "--");
   if (dashes != words_.end()) into.assign(dashes + 1, words_.end());
   words_.erase(dashes, words_.end());
+}
+
+void CommandLine::other_command(const std::string& metavar, const std::string& help,
+                                std::vector<std::string>& into) {
+  if (!words_.empty() && std::ranges::find(words_, "--") == words_.end() - 1)
+    throw InputError(fmt::format("expected {} after '--'", metavar));
+  take_words_after_dashes(into);
+  other_command_ = {"", metavar, help};
+}
+
+void CommandLine::command(const std::string& metavar, const std::string& help,
+                          std::vector<std::string>& into) {
+  take_words_after_dashes(into);
   option("", metavar, help, [&into, count = 0](const std::string& word) mutable {
     into.insert(into.begin() + count++, word);
   });
@@ -167,6 +179,11 @@ std::string CommandLine::help() const {
   }
   if (!usage.starts_with(" [OPTION")) usage += " [OPTION...]";
   std::string text = fmt::format("{}.\n\nUsage: hgemmsim {}{}\n", summary_, command_, usage);
+  if (other_command_) {
+    text +=
+        fmt::format("       hgemmsim {} [OPTION...] -- {}\n", command_, other_command_->metavar);
+    operands += help_row(other_command_->metavar, other_command_->help);
+  }
   if (!operands.empty()) text += "\n" + operands;
   text += "\nOptions:\n" + options + help_row("-h, --help", "Show this help");
   if (!examples_.empty()) text += "\nExamples:\n";

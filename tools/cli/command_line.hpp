@@ -32,6 +32,9 @@ class CommandLine {
                 std::vector<std::string>& into);
   /// A required program and its arguments: the operands, and every word after "--" unchanged.
   void command(const std::string& metavar, const std::string& help, std::vector<std::string>& into);
+  /// An optional program and its arguments, in place of the operands: every word after "--".
+  void other_command(const std::string& metavar, const std::string& help,
+                     std::vector<std::string>& into);
 
   void flag(const std::string& name, const std::string& help, bool& into);
   /// An option that may be given once. `into` keeps its value if it is not.
@@ -84,6 +87,7 @@ class CommandLine {
   static int position_among(const std::string& text, const std::vector<std::string>& choices);
   static std::string alternatives(const std::vector<std::string>& choices);
 
+  void take_words_after_dashes(std::vector<std::string>& into);
   void accept(const std::string& name, const std::string& value);
   std::string help() const;
 
@@ -92,6 +96,7 @@ class CommandLine {
   std::vector<std::string> words_;
   std::vector<Argument> arguments_;
   std::vector<std::string> examples_;
+  std::optional<Declared> other_command_;
   bool only_declares_ = false;
 };
 

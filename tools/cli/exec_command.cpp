@@ -1,12 +1,12 @@
 #include <spdlog/spdlog.h>
 
 #include "sim/base/platform/files.hpp"
-#include "sim/base/text.hpp"
 #include "sim/cuda/executable.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/report/html/page.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/program_arguments.hpp"
 #include "tools/cli/run_arguments.hpp"
 
 namespace hgemmsim {
@@ -34,11 +34,6 @@ bool can_make_pages() {
     spdlog::warn("the reports will have no pages: {}", error.what());
     return false;
   }
-}
-
-/// A listener that owns its progress bar, so that the bar is erased when the launch ends.
-ProgressListener launch_progress(const std::string& name) {
-  return {[bar = std::make_shared<ProgressBar>(name)](const RunProgress& now) { bar->show(now); }};
 }
 
 void show_report(const Report& report, const std::string& page, const ExecOutputs& outputs) {
@@ -82,7 +77,8 @@ ExitStatus exec_command(CommandLine& line) {
   ExecOutputs outputs;
   std::string capture;
   line.command("PROGRAM [ARGUMENT...]",
-               "A program built with 'nvcc -cudart shared', or a .cu file with a main", words);
+               "A CUDA program, a command that builds or starts one, or a .cu file with a main",
+               words);
   RunArguments arguments(line, RunArguments::Input::none);
   line.option("kernel", "TEXT", "Report and capture only kernels with this in their name",
               options.filter.names);
@@ -100,6 +96,11 @@ ExitStatus exec_command(CommandLine& line) {
   arguments.declare_fast(
       line, "Estimate the time of each large launch from samples; its values stay exact");
   line.flag("summary", "Print the summary, but no report for each launch", outputs.summary_only);
+  cuda::HostClock host_clock = cuda::HostClock::real;
+  line.choice("host-clock", {"real", "simulated"},
+              "The time that the program's own clocks read (default: real, with a warning if they "
+              "time a kernel)",
+              host_clock);
   line.flag("quiet", "Print no reports and no summary", outputs.quiet);
   line.also('q');
   line.option("reports", "DIR", "Write each launch's report there, as text, JSON and a page",
@@ -110,6 +111,7 @@ ExitStatus exec_command(CommandLine& line) {
   line.option("perfetto", "FILE", "Write the streams as a trace that Perfetto opens",
               outputs.perfetto);
   line.example("-- ./my_program 1024");
+  line.example("--host-clock simulated -- make run");
   line.example("--gpu a100 --launch 2 --capture saved -- my_program.cu");
   if (!line.parse()) return ExitStatus::done;
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
@@ -121,16 +123,13 @@ ExitStatus exec_command(CommandLine& line) {
   options.run = arguments.options();
   options.run.timing_only = timing_only;
   options.run.checks = !no_checks && !timing_only;
+  if (line.given("host-clock")) options.host_clock = host_clock;
   options.capture_folder = capture;
-  options.progress_for = launch_progress;
+  show_launch_progress(options);
   options.on_report = [&](const Report& report, const std::string& page) {
     show_report(report, page, outputs);
   };
-  StepProgress progress("kernel", 0);
-  options.on_launch = [&](std::uint64_t launches) {
-    if (launches > 0) progress.note(launches);
-  };
-  const bool is_source = to_lower(words[0]).ends_with(".cu");
+  const bool is_source = cuda::is_source(words[0]);
   if (!is_source) refuse_options(line, {"flag"}, "only a .cu file is built");
   const ScratchFolder scratch;
   const std::filesystem::path program =

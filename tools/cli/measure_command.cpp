@@ -8,6 +8,7 @@
 #include "sim/report/figures.hpp"
 #include "tools/cli/case_arguments.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/program_arguments.hpp"
 #include "tools/cli/run_arguments.hpp"
 
 namespace hgemmsim {
@@ -50,10 +51,27 @@ std::vector<std::filesystem::path> dump_files(const std::vector<std::string>& du
   return files;
 }
 
+ExitStatus measure_program(const ProgramArguments& program, CacheState state,
+                           const std::string& output) {
+  if (output.empty()) throw InputError("name the file for the program's run with --output");
+  check_outputs({output}, {program.file()});
+  const DeviceInfo device = RealGpu().info();
+  const ProgramMeasurement measurement = program.measure(device, state);
+  const std::string json = program_measurement_json(measurement);
+  if (output != "-") write_file(output, json);
+  print_result(output == "-" ? json
+                             : fmt::format("{}: {} launches, exit status {}.\n", device.name,
+                                           with_commas(measurement.run.launches.size()),
+                                           measurement.run.exit_status));
+  return ExitStatus::done;
+}
+
 }  // namespace
 
 ExitStatus measure_command(CommandLine& line) {
   CaseArguments arguments(line);
+  ProgramArguments program(line, arguments);
+  bool warm = false;
   std::string output;
   std::vector<std::string> dumps;
   bool keep_outputs = false;
@@ -70,9 +88,14 @@ ExitStatus measure_command(CommandLine& line) {
               power_seconds);
   line.flag("launch-only", "Launch the cases and time nothing, for a profiler to watch",
             only_launch);
+  line.flag("warm", "Leave the caches as PROGRAM leaves them (default: cold for each launch)",
+            warm);
   line.example("-o ladder.json");
+  line.example("-o gemm.json -- ./gemm 1024");
   line.example("wmma mma-pipelined --mnk 1024x1024x1024 --mnk 4096x4096x4096");
   if (!line.parse()) return ExitStatus::done;
+  if (program.is_given({"keep-outputs", "dump", "power", "launch-only"}, {"warm"}))
+    return measure_program(program, warm ? CacheState::warm : CacheState::cold, output);
   if (only_launch)
     refuse_options(line, {"output", "dump", "timer", "power"}, "--launch-only records nothing");
   if (output.empty() || output == "-")

@@ -1,19 +1,16 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
-#include "sim/config/gpu_files.hpp"
 #include "sim/report/html/page.hpp"
-#include "sim/workload/kernel_code.hpp"
 #include "tools/cli/case_arguments.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/run_arguments.hpp"
+#include "tools/cli/validate_arguments.hpp"
 #include "validate/comparison.hpp"
 #include "validate/figure_errors.hpp"
 #include "validate/like_with_like.hpp"
@@ -24,47 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kDefaultMeasurements = "h100";
-
-struct ValidateArguments {
-  std::string measurements, gpu, json, html;
-  std::vector<std::string> settings;
-  RunOptions run;
-  bool markdown = false, counters = false;
-  std::optional<double> max_error, max_mean_error;
-
-  explicit ValidateArguments(CommandLine& line) {
-    run.timing.threads = available_threads();
-    line.option("measurements", "NAME|FILE|live",
-                "What to compare with, such as h200-held-out (default: this machine's GPU, or else "
-                "the stored h100)",
-                measurements);
-    line.option("gpu", "NAME|FILE", "The GPU to simulate (default: the one that was measured)",
-                gpu);
-    line.option("set", "KEY=VALUE", "Change one key of it", settings);
-    line.option("isa", "auto|sass|ptx", "The code to simulate (default: auto)",
-                [this](const std::string& isa) { run.isa = parse_isa_choice(isa); });
-    line.flag("warm", "Compare launches with warm caches (default: cold)", run.warm);
-    line.flag("timing-only", "Compare no bits, and save the time of computing them",
-              run.timing_only);
-    line.flag("fast", "Estimate each large launch from a sample. Implies --timing-only", run.fast);
-    line.integer("threads", "Host threads (default: all cores)", run.timing.threads, 1, 1024);
-    line.option("max-error", "PERCENT", "Exit with 1 if any case is off by more", max_error);
-    line.option("max-mean-error", "PERCENT", "Exit with 1 if the mean error is larger",
-                max_mean_error);
-    line.flag("counters", "Print the errors of times, counters and stall reasons too", counters);
-    line.flag("markdown", "Print the table as Markdown", markdown);
-    line.option("json", "FILE|-",
-                "Write the comparison as JSON too; with '-', instead of the table", json);
-    line.option("html", "FILE", "Write it as a web page too", html);
-  }
-
-  void check_files(std::vector<fs::path> inputs) const {
-    std::vector<fs::path> outputs = page_output(html);
-    if (!json.empty()) outputs.emplace_back(json);
-    std::ranges::move(gpu_files(gpu), std::back_inserter(inputs));
-    check_outputs(outputs, std::move(inputs));
-  }
-};
 
 /// The real GPU; null if stored measurements are to be used.
 std::unique_ptr<RealGpu> open_gpu_if_wanted(const std::string& measurements) {
@@ -140,10 +96,7 @@ std::vector<std::string> validation_failures(const Comparison& comparison,
                                              const ValidateArguments& arguments) {
   std::vector<std::string> failures;
   for (const CaseComparison& next : comparison.cases) {
-    if (arguments.max_error && std::abs(next.error_percent()) > *arguments.max_error) {
-      failures.push_back(fmt::format("{} is off by {:+.1f}%, over the limit of {}%", next.label,
-                                     next.error_percent(), *arguments.max_error));
-    }
+    arguments.check_error(next.label, next.error_percent(), failures);
     if (next.bits == Bits::different)
       failures.push_back(next.label + " does not have the GPU's bits");
     if (!next.hazard.empty()) {
@@ -152,11 +105,7 @@ std::vector<std::string> validation_failures(const Comparison& comparison,
       failures.push_back(next.label + " failed its check");
     }
   }
-  const double mean = summarise_errors(comparison.cases).mean_percent;
-  if (arguments.max_mean_error && mean > *arguments.max_mean_error) {
-    failures.push_back(fmt::format("the mean error is {:.1f}%, over the limit of {}%", mean,
-                                   *arguments.max_mean_error));
-  }
+  arguments.check_mean_error(summarise_errors(comparison.cases).mean_percent, failures);
   return failures;
 }
 
@@ -164,10 +113,14 @@ std::vector<std::string> validation_failures(const Comparison& comparison,
 
 ExitStatus validate_command(CommandLine& line) {
   CaseArguments cases(line);
+  ProgramArguments program(line, cases);
   ValidateArguments arguments(line);
   line.example("--measurements h100 --max-error 30");
   line.example("my-kernel.yaml --mnk 1024x1024x1024 --measurements live");
+  line.example("--max-mean-error 10 -- ./gemm 1024");
   if (!line.parse()) return ExitStatus::done;
+  if (program.is_given({"html", "counters"}, {"save", "same-output"}))
+    return validate_program(line, program, arguments);
   arguments.run.timing_only |= arguments.run.fast;
 
   const std::unique_ptr<RealGpu> real = open_gpu_if_wanted(arguments.measurements);
@@ -180,16 +133,10 @@ ExitStatus validate_command(CommandLine& line) {
                                           comparison_json(comparison),
                                           {"validation.js"}}));
   }
-  if (arguments.json == "-") {
-    print_result(comparison_json(comparison));
-  } else {
-    if (!arguments.json.empty()) write_file(arguments.json, comparison_json(comparison));
-    print_result(comparison_text(comparison, arguments.markdown));
-    if (arguments.counters) print_result("\n" + figure_errors_text(comparison, arguments.markdown));
-  }
-  const std::vector<std::string> failures = validation_failures(comparison, arguments);
-  for (const std::string& failure : failures) spdlog::error("{}", failure);
-  return failures.empty() ? ExitStatus::done : ExitStatus::failed;
+  std::string text = comparison_text(comparison, arguments.markdown);
+  if (arguments.counters) text += "\n" + figure_errors_text(comparison, arguments.markdown);
+  return arguments.conclude(text, comparison_json(comparison),
+                            validation_failures(comparison, arguments));
 }
 
 }  // namespace hgemmsim

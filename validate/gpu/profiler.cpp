@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "sim/base/csv.hpp"
+#include "sim/base/platform/child_process.hpp"
 #include "sim/base/platform/files.hpp"
 #include "sim/base/platform/process.hpp"
 #include "sim/base/text.hpp"
@@ -60,6 +62,55 @@ std::string profiler_errors(const std::string& text) {
   return complaints.substr(0, kLongest);
 }
 
+/// The profiler's command line, up to the program. The GPU's clocks are always left alone.
+std::vector<std::string> profiler_command(const std::filesystem::path& ncu, CacheState state,
+                                          const std::vector<std::string>& metrics) {
+  // clang-format off
+  return {ncu, "--clock-control", "none", "--cache-control", state == CacheState::cold ? "all" : "none",
+          "--csv", "--page", "raw", "--print-units", "base",
+          "--metrics", fmt::format("{}", fmt::join(metrics, ","))};
+  // clang-format on
+}
+
+/// The cells of one launch, by the name of their column.
+using ProfilerRow = std::map<std::string, std::string>;
+
+std::vector<ProfilerRow> profiler_rows(std::string_view text) {
+  std::vector<std::string> names;
+  std::vector<ProfilerRow> rows;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.starts_with('"')) continue;  // A message of the profiler or of the program.
+    const std::vector<CsvRecord> records = read_csv(line);
+    if (records.empty()) continue;
+    const std::vector<std::string>& fields = records[0].cells;
+    if (fields[0] == "ID") names = fields;
+    if (fields.size() != names.size() || !parse_integer(fields[0])) continue;
+    ProfilerRow& row = rows.emplace_back();
+    for (std::size_t i = 0; i < fields.size(); ++i) row.emplace(names[i], fields[i]);
+  }
+  return rows;
+}
+
+/// A number, with or without separators of thousands.
+std::optional<double> profiler_number(std::string digits) {
+  std::erase(digits, ',');
+  return parse_real(digits);
+}
+
+/// Reads "(128, 2, 1)".
+std::optional<ProgramLaunch::Extents> profiler_extents(std::string_view text) {
+  if (!text.starts_with('(') || !text.ends_with(')')) return std::nullopt;
+  const std::vector<std::string_view> parts = split(text.substr(1, text.size() - 2), ',');
+  ProgramLaunch::Extents extents{};
+  if (parts.size() != extents.size()) return std::nullopt;
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    const std::int64_t extent = parse_integer(trim(parts[i])).value_or(0);
+    if (extent < 1 || extent > UINT32_MAX) return std::nullopt;
+    extents[i] = extent;
+  }
+  return extents;
+}
+
 class ProfilerRuns {
  public:
   ProfilerRuns(std::filesystem::path program, const std::vector<Workload>& workloads)
@@ -74,15 +125,11 @@ class ProfilerRuns {
                                               CacheState state, int repeats) const {
     const std::size_t warm_ups = state == CacheState::warm ? 1 : 0;
     const std::size_t launches = warm_ups + repeats;
-    // clang-format off
-    const ProcessResult result = run_process({
-        "/usr/bin/env", "LC_ALL=C", ncu_,
-        "--clock-control", "none", "--cache-control", state == CacheState::cold ? "all" : "none",
-        "--csv", "--page", "raw", "--print-units", "base",
-        "--metrics", fmt::format("{}", fmt::join(metrics, ",")),
-        program_, "measure", "--launch-only", "--cases", case_list(),
-        "--repeats", std::to_string(launches)});
-    // clang-format on
+    std::vector<std::string> command = profiler_command(ncu_, state, metrics);
+    command.insert(command.begin(), {"/usr/bin/env", "LC_ALL=C"});
+    command.insert(command.end(), {program_, "measure", "--launch-only", "--cases", case_list(),
+                                   "--repeats", std::to_string(launches)});
+    const ProcessResult result = run_process(command);
     const std::vector<MetricRow> rows = parse_profiler_csv(result.output);
     if (!result.succeeded || rows.size() != cases_ * launches) {
       throw InputError(fmt::format("ncu profiled {} of {} launches.{}", rows.size(),
@@ -157,21 +204,63 @@ std::vector<Profiles> profile_workloads(const std::filesystem::path& program,
   return profiles;
 }
 
+ProgramRun profile_program(const std::vector<std::string>& command, CacheState state) {
+  const ScratchFolder scratch;
+  const std::filesystem::path log = scratch.path() / "log";
+  const std::filesystem::path output = scratch.path() / "output";
+  write_file(log, "");
+  // These metrics need one pass, so no launch is replayed, and warm caches stay as they were left.
+  std::vector<std::string> words = profiler_command(
+      require_tool("ncu", "time a program's launches"), state, {kCyclesMetric, kNanosecondsMetric});
+  words.insert(words.end(),
+               {"--print-kernel-base", "mangled", "--target-processes", "all", "--log-file", log});
+  words.insert(words.end(), command.begin(), command.end());
+  // The locale decides how ncu writes numbers. The program inherits it.
+  words.insert(words.begin(), {"/usr/bin/env", "LC_ALL=C"});
+  const ProcessExit exit =
+      ChildProcess(
+          {.program = words[0], .arguments = words, .input = "/dev/null", .output = output})
+          .wait();
+  constexpr std::size_t kLongestLog = std::size_t{4} << 30;  // A launch takes over 2 KB.
+  const std::string text = read_file(log, kLongestLog);
+  ProgramRun run{parse_profiled_launches(text), valid_utf8(read_file(output)),
+                 exit.signal != 0 ? 128 + exit.signal : exit.code};
+  // The profiler also calls the program's own exit status an error.
+  const bool has_failed = std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
+    return line.starts_with("==ERROR==") &&
+           line.find("application returned an error code") == std::string_view::npos;
+  });
+  if (has_failed || run.launches.empty()) {
+    throw InputError(fmt::format("ncu profiled {} launches of {}.{}", run.launches.size(),
+                                 command[0], profiler_errors(text)));
+  }
+  return run;
+}
+
+std::vector<ProgramLaunch> parse_profiled_launches(std::string_view text) {
+  std::vector<ProgramLaunch> launches;
+  for (ProfilerRow& row : profiler_rows(text)) {
+    const auto grid = profiler_extents(row["Grid Size"]);
+    const auto block = profiler_extents(row["Block Size"]);
+    const double cycles = profiler_number(row[kCyclesMetric]).value_or(0);
+    const double nanoseconds = profiler_number(row[kNanosecondsMetric]).value_or(0);
+    if (row["Kernel Name"].empty() || !grid || !block || !std::isfinite(cycles + nanoseconds) ||
+        std::min(cycles, nanoseconds) <= 0) {
+      throw InputError(fmt::format("ncu gave no name, shape or time for launch {} {}.{}",
+                                   launches.size() + 1, row["Kernel Name"],
+                                   profiler_errors(std::string(text))));
+    }
+    launches.push_back({row["Kernel Name"], *grid, *block, cycles, nanoseconds / 1000});
+  }
+  return launches;
+}
+
 std::vector<MetricRow> parse_profiler_csv(std::string_view text) {
-  std::vector<std::string> names;
   std::vector<MetricRow> rows;
-  for (const std::string_view line : split(text, '\n')) {
-    if (!line.starts_with('"')) continue;  // A message of the profiler or of the program.
-    const std::vector<CsvRecord> records = read_csv(line);
-    if (records.empty()) continue;
-    const std::vector<std::string>& fields = records[0].cells;
-    if (fields[0] == "ID") names = fields;
-    if (fields.size() != names.size() || !parse_integer(fields[0])) continue;
+  for (const ProfilerRow& cells : profiler_rows(text)) {
     MetricRow& row = rows.emplace_back();
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      std::string digits(fields[i]);
-      std::erase(digits, ',');
-      if (const auto value = parse_real(digits)) row.emplace(names[i], *value);
+    for (const auto& [name, cell] : cells) {
+      if (const auto value = profiler_number(cell)) row.emplace(name, *value);
     }
   }
   return rows;

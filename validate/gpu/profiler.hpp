@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "validate/measurements.hpp"
+#include "validate/program_run.hpp"
 
 namespace hgemmsim {
 
@@ -16,6 +16,13 @@ std::vector<Profiles> profile_workloads(const std::filesystem::path& program,
                                         const std::vector<Workload>& workloads,
                                         const std::vector<CacheState>& states, int repeats,
                                         bool with_counters);
+
+/// Runs a whole program once under Nsight Compute, with no input. `command` starts with the
+/// program's path. Throws InputError if the profiler fails or sees no launch.
+ProgramRun profile_program(const std::vector<std::string>& command, CacheState state);
+
+/// The launches in the log of profile_program(). Throws InputError if one lacks a figure.
+std::vector<ProgramLaunch> parse_profiled_launches(std::string_view text);
 
 /// The numbers of one launch, by metric name.
 using MetricRow = std::map<std::string, double>;

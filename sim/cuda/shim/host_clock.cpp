@@ -87,7 +87,8 @@ void warn_if_timing() {
   [[gnu::tls_model("initial-exec")]] static thread_local Word kernels_at_start = kNever;
   const Word launched = kernels;
   const bool is_settled = awaited_kernels == launched;
-  if (is_settled && kernels_at_start < launched && real_time(CLOCK_MONOTONIC) - last_wait < kJustAfter && !has_warned.exchange(true)) {
+  if (is_settled && kernels_at_start < launched &&
+      real_time(CLOCK_MONOTONIC) - last_wait < kJustAfter && !has_warned.exchange(true)) {
     constexpr std::string_view kWarning =
         "hgemmsim: warning: the program reads a clock before and after a kernel. That clock shows "
         "how long the simulation took, not the GPU's time. CUDA events read simulated time, and so "
