@@ -20,7 +20,7 @@ grid:  # Persistent blocks, or a cluster for every tile if K is split.
   - 1
   - SPLITS
 cluster: [CLUSTER, 1, SPLITS]
-block: [TILE_M * 2 + 32 + (TILE_N == 256) * 96]
+block: [TILE_M * 2 + 64 + (TILE_N == 256) * 64]
 shared_bytes: 192 * 1024 + TILE_M * 256 + 1024  # At most: the ring, panels of C, and barriers.
 buffers:
   A: {type: f16, shape: [M, K], init: random, seed: 1}

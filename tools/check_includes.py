@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CMAKE_FOLDERS = ["sim", "validate", "tools"]
 
 # The shims are loaded into other programs, and link none of the simulator's libraries.
-PLATFORM_FOLDERS = {Path("sim/base/platform"), Path("sim/cuda/shim")}
+PLATFORM_FOLDERS = {Path("sim/base/platform"), Path("sim/cuda/shim"), Path("sim/cuda/blas")}
 # Standard headers that start threads or handle signals. Locks and atomics are portable.
 PLATFORM_STANDARD_HEADERS = {"csignal", "execution", "future", "thread"}
 # Any other header that is not a C++ standard header counts as the platform's.

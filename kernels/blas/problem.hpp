@@ -56,10 +56,10 @@ constexpr int wgmma_shared_bytes(int tile_m, int tile_n) {
          tile_m / kWgmmaRows * (16 << 10) + (1 << 10);
 }
 
-/// The largest tile needs setmaxnreg, which works on whole warpgroups. The others get by with one
-/// producer warp.
+/// The largest tile needs setmaxnreg, which works on whole warpgroups. The others get by with two
+/// producer warps.
 constexpr int wgmma_threads(int tile_m, int tile_n) {
-  return tile_m / kWgmmaRows * 128 + (tile_m * tile_n > 128 * 128 ? 128 : 32);
+  return tile_m / kWgmmaRows * 128 + (tile_m * tile_n > 128 * 128 ? 128 : 64);
 }
 
 /// One operand of a stage of the wmma kernel: 8 KiB, and 16 bytes of padding for up to 128 lines.

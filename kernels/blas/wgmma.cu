@@ -20,62 +20,96 @@ constexpr int kThreads = wgmma_threads(kTileM, kTileN);
 constexpr bool kMovesRegisters = kThreads == (kConsumers + 1) * kWarpgroup;
 constexpr int kProducerRegisters = 40, kConsumerRegisters = 232;  // From 168 each at the launch.
 
-// This block's slice of the kLines lines of one operand. `sharers` blocks need the operand, and
-// this is number `index` of them. Their ranks are first_rank + i * rank_step.
-template <int kLines>
-class OperandSlice {
+// Returns when every mbarrier that this block will touch has been initialised.
+__device__ void wait_for_mbarriers() {
+  const Cluster cluster;
+  sync_threads_at<kThreads>(0);
+  if (cluster.down * cluster.across > 1) meet_cluster();
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+}
+
+// A producer warp copies one operand, A or B. With a narrow tile, its instructions limit the rate
+// of copies, so all that can be is worked out here, while the consumers initialise the mbarriers.
+class Producer {
  public:
-  __device__ OperandSlice(const Matrix& matrix, unsigned sharers, unsigned index,
-                          unsigned first_rank, unsigned rank_step)
-      : is_k_major_(matrix.column_stride == 1),
-        is_batched_(matrix.batch_stride != 0),
-        count_(kLines >> __ffs(sharers) - 1),
-        first_(index * count_) {
-#pragma unroll 1
-    for (unsigned i = 0; i < sharers && sharers > 1; ++i)
-      blocks_ |= 1 << first_rank + i * rank_step;
+  // The blocks of the cluster that need the same tile of the operand each fetch a slice of it.
+  __device__ Producer(bool is_b, const Problem& problem) : is_b_(is_b) {
+    const Cluster cluster;
+    is_k_major_ = (is_b ? problem.b.column_stride : problem.a.column_stride) == 1;
+    is_batched_ = (is_b ? problem.b.batch_stride : problem.a.batch_stride) != 0;
+    const unsigned sharers = is_b ? cluster.down : cluster.across;
+    const unsigned lines = (is_b ? kTileN : kTileM) >> sharers / 2;
+    first_line_ = (is_b ? cluster.row : cluster.column) * lines;
+    // If the lines run along K, one box is the slice. Otherwise a box is at most one panel.
+    boxes_ = is_k_major_ ? 1 : lines / kTileK;
+    const unsigned rank_step = is_b ? 1 : cluster.down, pair = 1 | 1 << rank_step;
+    blocks_ = (sharers == 1   ? 0
+               : sharers == 2 ? pair
+                              : pair | pair << 2 * rank_step)
+              << cluster.rank_of(is_b ? 0 : cluster.row, is_b ? cluster.column : 0, cluster.split);
   }
 
-  // `origin` is the tile's first row or column. If the lines run along K, one box is the slice.
-  // Otherwise a box has at most the kTileK lines of one panel.
-  __device__ void start_load(Line* lines, const CUtensorMap& map, int batch, int origin, int k,
-                             Barrier& landed) const {
-    const int z = is_batched_ ? batch : 0;
-    if (is_k_major_)
-      return start_box_load(lines + first_, map, k, origin + first_, z, landed, blocks_);
+  __device__ void load_tile(Shared& shared, const CUtensorMap& map, const Tile& tile, int k,
+                            int steps) {
+    const int origin = is_b_ ? tile.column : tile.row, x_step = is_k_major_ ? kTileK : 0;
+    int x = is_k_major_ ? k : origin + first_line_ / kTileK * 64;
+    int y = is_k_major_ ? origin + first_line_ : k + first_line_ % kTileK;
+    const int z = is_batched_ ? tile.batch : 0;
 #pragma unroll 1
-    for (unsigned line = first_; line < first_ + count_; line += kTileK) {
-      start_box_load(lines + line, map, origin + line / kTileK * 64, k + line % kTileK, z, landed,
-                     blocks_);
+    for (int step = 0; step < steps; ++step, ring_.advance(), x += x_step, y += kTileK - x_step) {
+      Line* slice = shared.stages[ring_.slot].lines + (is_b_ ? kTileM : 0) + first_line_;
+      Barrier& full = shared.full[ring_.slot];
+      shared.empty[ring_.slot].wait(ring_.phase - 1);
+      // The count includes the slices that other blocks send.
+      full.arrive_and_expect((is_b_ ? kTileN : kTileM) * sizeof(Line));
+      start_box_load(slice, map, x, y, z, full, blocks_);
+#pragma unroll
+      for (int i = 1; i < (kTileM > kTileN ? kTileM : kTileN) / kTileK; ++i)
+        if (i < boxes_) start_box_load(slice + i * kTileK, map, x + i * 64, y, z, full, blocks_);
     }
   }
 
  private:
-  bool is_k_major_, is_batched_;
-  unsigned count_, first_;
-  unsigned short blocks_ = 0;
+  bool is_b_, is_k_major_, is_batched_;
+  unsigned first_line_;
+  int boxes_;
+  unsigned short blocks_;
+  RingPosition ring_;
 };
 
 __device__ void produce(Shared& shared, const CUtensorMap& map_a, const CUtensorMap& map_b,
                         const Problem& problem, const Schedule& schedule, int steps) {
   const Cluster cluster;
-  const OperandSlice<kTileM> a(problem.a, cluster.across, cluster.column,
-                               cluster.rank_of(cluster.row, 0, cluster.split), cluster.down);
-  const OperandSlice<kTileN> b(problem.b, cluster.down, cluster.row,
-                               cluster.rank_of(0, cluster.column, cluster.split), 1);
-  RingPosition ring;
-  for_each_tile(problem, schedule, [&](const Tile& tile) {
-    int k = cluster.split * schedule.steps_per_split * kTileK;
+  const int warp = warp_index() % 4;
+  const CUtensorMap& map = warp == 0 ? map_a : map_b;
+  if (warp < 2 && is_elected()) prefetch_map(map);
+  Producer producer(warp != 0, problem);
+  TileOrder order(problem, schedule);
+  wait_for_mbarriers();
+  if (warp < 2 && is_elected()) {
 #pragma unroll 1
-    for (int step = 0; step < steps; ++step, k += kTileK, ring.advance()) {
-      Stage& stage = shared.stages[ring.slot];
-      Barrier& full = shared.full[ring.slot];
-      shared.empty[ring.slot].wait(ring.phase - 1);
-      full.arrive_and_expect(sizeof stage);  // Other blocks send some of these bytes.
-      a.start_load(stage.a, map_a, tile.batch, tile.row, k, full);
-      b.start_load(stage.b, map_b, tile.batch, tile.column, k, full);
+    for (; !order.is_done(); order.advance()) {
+      producer.load_tile(shared, map, order.tile(),
+                         cluster.split * schedule.steps_per_split * kTileK, steps);
     }
-  });
+  }
+  __syncwarp();
+  if (cluster.splits > 1) meet_cluster();  // The consumers exchange their sums at this barrier.
+}
+
+// mbarrier.init is a uniform instruction: lanes would take turns at it, but warps do not.
+__device__ void initialise_mbarriers(Shared& shared) {
+  const Cluster cluster;
+  constexpr int kWarps = 4 * kConsumers;
+  const int warp = warp_index();
+  if (!is_elected()) return;
+#pragma unroll
+  for (int first = 0; first < kStages; first += kWarps) {
+    if (first + warp >= kStages) break;
+    shared.full[first + warp].init(2);
+    shared.empty[first + warp].init(kConsumers * (cluster.down + cluster.across - 1));
+  }
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
 class Consumer {
@@ -122,7 +156,8 @@ class Consumer {
 #pragma unroll 1
     for (int step = 0; step < steps; ++step, ring_.advance()) {
       const Stage& stage = shared_.stages[ring_.slot];
-      const uint64_t a = descriptor_of(stage.a + index_ * kWgmmaRows), b = descriptor_of(stage.b);
+      const uint64_t a = descriptor_of(stage.lines + index_ * kWgmmaRows),
+                     b = descriptor_of(stage.lines + kTileM);
       shared_.full[ring_.slot].wait(ring_.phase);
       asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
@@ -153,19 +188,27 @@ class Consumer {
 
 __device__ void consume(Shared& shared, int index, const CUtensorMap& map_d, const Problem& problem,
                         const Schedule& schedule, int steps) {
+  initialise_mbarriers(shared);
+  __syncwarp();
+  wait_for_mbarriers();
+  if (threadIdx.x == 0 && schedule.stores_by_tma) prefetch_map(map_d);
   Consumer consumer(shared, index);
   TileSums sums;
   int panel = 0;
-  for_each_tile(problem, schedule, [&](Tile tile) {
-    consumer.multiply(sums, problem, steps);
+#pragma unroll 1
+  for (TileOrder order(problem, schedule); !order.is_done(); order.advance()) {
+    Tile tile = order.tile();
     tile.row += index * kWgmmaRows;
+    // Reading these now hides their latency behind the main loop.
+    const RowScaling scaling = schedule.stores_by_tma ? row_scaling(problem, tile) : RowScaling{};
+    consumer.multiply(sums, problem, steps);
     if (!schedule.stores_by_tma)
       store_by_threads(sums, shared, index, problem, tile);
     else if (problem.output == Element::f16)
-      store_by_tma<half>(sums, shared, index, map_d, problem, tile, panel);
+      store_by_tma<half>(sums, shared, index, map_d, scaling, tile, panel);
     else
-      store_by_tma<nv_bfloat16>(sums, shared, index, map_d, problem, tile, panel);
-  });
+      store_by_tma<nv_bfloat16>(sums, shared, index, map_d, scaling, tile, panel);
+  }
   if (threadIdx.x % kWarpgroup == 0) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
@@ -181,21 +224,6 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1)
       min(schedule.steps_per_split,
           (problem.k + kTileK - 1) / kTileK - int(cluster.split) * schedule.steps_per_split);
 
-  if (threadIdx.x == kConsumers * kWarpgroup) {
-    prefetch_map(a);
-    prefetch_map(b);
-    if (schedule.stores_by_tma) prefetch_map(d);
-  }
-  if (threadIdx.x < kStages) {
-    shared->full[threadIdx.x].init(1);
-    shared->empty[threadIdx.x].init(kConsumers * (cluster.down + cluster.across - 1));
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-    fence_for_async_units();
-  }
-  __syncthreads();
-  if (cluster.down * cluster.across > 1) meet_cluster();
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
-
   if (group < kConsumers) {
     if constexpr (kMovesRegisters)
       asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
@@ -203,10 +231,7 @@ extern "C" __global__ void __launch_bounds__(kThreads, 1)
   } else {
     if constexpr (kMovesRegisters)
       asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
-    if (__shfl_sync(~0u, threadIdx.x / 32 % 4, 0) == 0 && is_elected())
-      produce(*shared, a, b, problem, schedule, steps);
-    __syncwarp();
-    if (cluster.splits > 1) meet_cluster();  // The consumers exchange their sums at this barrier.
+    produce(*shared, a, b, problem, schedule, steps);
   }
   // A block must not leave while another may still use its mbarriers or read its sums.
   if (cluster.has_peers()) meet_cluster();

@@ -48,6 +48,8 @@ __device__ void start_wgmma(float (&d)[kCount], uint64_t a, uint64_t b, int add)
         "%131, %132", SUMS64(0), SUMS64(64));
 }
 
+__device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
+
 // True in one lane of the warp. Unlike a test of the lane's number, it lets the compiler use
 // uniform registers.
 __device__ inline bool is_elected() {
@@ -64,19 +66,15 @@ __device__ inline void prefetch_map(const CUtensorMap& map) {
 // only in this block if `blocks` is 0.
 __device__ inline void start_box_load(Line* to, const CUtensorMap& map, int x, int y, int z,
                                       Barrier& landed, unsigned short blocks) {
-  if (blocks == 0) {
-    asm volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(shared_address(to)),
-        "l"(&map), "r"(x), "r"(y), "r"(z), "r"(shared_address(&landed))
-        : "memory");
-  } else {
-    asm volatile(
-        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-        ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(shared_address(to)),
-        "l"(&map), "r"(x), "r"(y), "r"(z), "r"(shared_address(&landed)), "h"(blocks)
-        : "memory");
-  }
+#define TENSOR_LOAD "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+  asm volatile(
+      "{.reg .pred alone; setp.eq.b16 alone, %6, 0;"
+      " @alone " TENSOR_LOAD
+      " [%0], [%1, {%2, %3, %4}], [%5];"
+      " @!alone " TENSOR_LOAD
+      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;}" ::"r"(shared_address(to)),
+      "l"(&map), "r"(x), "r"(y), "r"(z), "r"(shared_address(&landed)), "h"(blocks)
+      : "memory");
 }
 
 // Starts a copy the other way, as a group of its own.

@@ -13,23 +13,33 @@ __device__ inline void sync_consumer(int consumer) { sync_threads_at<kWarpgroup>
 
 __device__ inline int own_row() { return threadIdx.x / 32 % 4 * 16 + threadIdx.x % 32 / 4; }
 
+// alpha, and the bits of the bias of this thread's two rows.
+struct RowScaling {
+  float alpha;
+  unsigned short bias[2];
+};
+
+__device__ inline RowScaling row_scaling(const Problem& problem, const Tile& tile) {
+  RowScaling scaling{value_of<float>(problem.alpha, problem.scale)};
+  if (problem.bias.address == nullptr) return scaling;
+  const unsigned short* first =
+      global_pointer<unsigned short>(problem.bias.address) + tile.batch * problem.bias.batch_stride;
+#pragma unroll
+  for (int i = 0; i < 2; ++i)
+    scaling.bias[i] = first[min(tile.row + own_row() + 8 * i, problem.m - 1)];
+  return scaling;
+}
+
 // The quickest way, for 16-bit results with at most a bias. The TMA writes panels of 64 columns
 // while the warpgroup goes on.
 template <class Output>
 __device__ void store_by_tma(const TileSums& sums, Shared& shared, int consumer,
-                             const CUtensorMap& map, const Problem& problem, const Tile& tile,
+                             const CUtensorMap& map, const RowScaling& scaling, const Tile& tile,
                              int& panel_index) {
   constexpr int kColumns = kTileN < 64 ? kTileN : 64;
   const unsigned thread = threadIdx.x % kWarpgroup;
-  const float alpha = value_of<float>(problem.alpha, problem.scale);
-  float bias[2] = {};
-  if (problem.bias.address != nullptr) {
-    const Output* first =
-        global_pointer<Output>(problem.bias.address) + tile.batch * problem.bias.batch_stride;
-#pragma unroll
-    for (int i = 0; i < 2; ++i)
-      bias[i] = float(first[min(tile.row + own_row() + 8 * i, problem.m - 1)]);
-  }
+  const Output* bias_bits = reinterpret_cast<const Output*>(scaling.bias);
+  const float alpha = scaling.alpha, bias[2] = {float(bias_bits[0]), float(bias_bits[1])};
   const auto pair_bits = [&](int pair) {
     const float low = alpha * sums.values[2 * pair] + bias[pair % 2];
     const float high = alpha * sums.values[2 * pair + 1] + bias[pair % 2];

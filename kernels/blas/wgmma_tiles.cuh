@@ -12,7 +12,7 @@ constexpr int kConsumers = kTileM / kWgmmaRows, kStages = wgmma_stages(kTileM, k
 
 // A line of an operand runs along whichever dimension is contiguous in global memory.
 struct alignas(1024) Stage {
-  Line a[kTileM], b[kTileN];
+  Line lines[kTileM + kTileN];  // A, and then B.
 };
 
 // Some columns of a warpgroup's sums. The padding spreads neighbouring columns over the banks.
@@ -56,26 +56,46 @@ struct Cluster {
   __device__ bool has_peers() const { return down * across * splits > 1; }
 };
 
+// A division takes some 150 cycles, and these come before the block's first load.
+__device__ inline unsigned quotient(unsigned dividend, unsigned divisor) {
+  return (divisor & divisor - 1) == 0 ? dividend >> __popc(divisor - 1) : dividend / divisor;
+}
+
 struct Tile {
   int batch, row, column;
 };
 
-// Calls visit(tile) for each of this block's tiles. The clusters go down the columns of a band
-// before they go across, so that those at work at one time share much of A and of B in L2.
-template <class Visit>
-__device__ void for_each_tile(const Problem& problem, const Schedule& schedule, Visit visit) {
-  constexpr unsigned kBand = 8;
-  const Cluster cluster;
-  const unsigned per_batch = schedule.down * schedule.across;
-#pragma unroll 1
-  for (unsigned index = __clusterIdx().x; index < per_batch * problem.batches;
-       index += __clusterGridDimInClusters().x) {
-    const unsigned batch = problem.batches == 1 ? 0 : index / per_batch;
-    const unsigned in_batch = index - batch * per_batch;
-    const unsigned top = in_batch / (kBand * schedule.across) * kBand;
-    const unsigned height = min(kBand, schedule.down - top);
-    const unsigned in_band = in_batch - top * schedule.across;
-    visit(Tile{int(batch), int(((top + in_band % height) * cluster.down + cluster.row) * kTileM),
-               int((in_band / height * cluster.across + cluster.column) * kTileN)});
+// This block's tiles. The clusters go down the columns of a band before they go across, so that
+// those at work at one time share much of A and of B in L2.
+class TileOrder {
+ public:
+  __device__ TileOrder(const Problem& problem, const Schedule& schedule)
+      : down_(schedule.down), across_(schedule.across), batches_(problem.batches) {
+    locate();
   }
-}
+
+  __device__ const Tile& tile() const { return tile_; }
+  __device__ bool is_done() const { return index_ >= down_ * across_ * batches_; }
+  __device__ void advance() {
+    index_ += __clusterGridDimInClusters().x;
+    if (!is_done()) locate();
+  }
+
+ private:
+  __device__ void locate() {
+    constexpr unsigned kBand = 8;
+    const Cluster cluster;
+    const unsigned batch = batches_ == 1 ? 0 : index_ / (down_ * across_);
+    const unsigned in_batch = index_ - batch * down_ * across_;
+    const unsigned top = quotient(in_batch, kBand * across_) * kBand,
+                   height = min(kBand, down_ - top);
+    const unsigned in_band = in_batch - top * across_;
+    const unsigned column = quotient(in_band, height);
+    tile_ = {int(batch),
+             int(((top + in_band - column * height) * cluster.down + cluster.row) * kTileM),
+             int((column * cluster.across + cluster.column) * kTileN)};
+  }
+
+  unsigned down_, across_, batches_, index_ = __clusterIdx().x;
+  Tile tile_;
+};

@@ -30,8 +30,9 @@ class Trial {
         c(of.output, of.m, of.n, of.batches, of.offset, of.padding, of.is_row_major),
         d(of.output, of.m, of.n, of.batches, of.offset, of.padding, of.is_row_major),
         bias(of.output, of.m, 1, 1, 0, 0) {
-    // What a factor of 0 multiplies stays NaN, since the call must not use it.
-    if (of.alpha != 0) a.randomise(1), b.randomise(2);
+    a.randomise(1);
+    b.randomise(2);
+    // With a beta of 0, C stays NaN, since the call must not use it.
     if (of.beta != 0) c.randomise(3), d.randomise(3);
     bias.randomise(4);
     encode(of.alpha, scale_type(), &scalars_[0]);
@@ -104,7 +105,7 @@ class Trial {
 
   bool is_right(int batch, int row, int column) const {
     double sum = 0, squares = 0;
-    for (int i = 0; i < of.k && of.alpha != 0; ++i) {
+    for (int i = 0; i < of.k; ++i) {
       const double term = (of.transposes_a ? a.at(batch, i, row) : a.at(batch, row, i)) *
                           (of.transposes_b ? b.at(batch, column, i) : b.at(batch, i, column));
       sum += term;
@@ -121,8 +122,10 @@ class Trial {
         of.compute == CUBLAS_COMPUTE_16F || of.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
     const double error =
         is_coarse ? 8 * roundoff(CUDA_R_16F) : (of.k + 16) * roundoff(scale_type());
+    // NVIDIA's GELU has single precision, even in an f64 product.
+    const double of_gelu = of.epilogue & CUBLASLT_EPILOGUE_GELU ? 16 * roundoff(CUDA_R_32F) : 0;
     return std::abs(d.at(batch, row, column) - value) <=
-           error * size + 2 * roundoff(of.output) * std::abs(value);
+           (error + of_gelu) * size + 2 * roundoff(of.output) * std::abs(value);
   }
 
   double scalars_[2] = {};

@@ -14,7 +14,7 @@ function(hgemmsim_blas_library name)
   add_library(${target} SHARED refusals.cpp ${ARGN})
   set_source_files_properties(refusals.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  target_link_libraries(${target} PRIVATE hgemmsim_options shim_cuda)
+  target_link_libraries(${target} PRIVATE hgemmsim_options shim_cuda ${CMAKE_DL_LIBS})
   hgemmsim_optimise(1 ${target})
   # They are loaded into programs that have no sanitizer's runtime.
   target_compile_options(${target} PRIVATE -fno-sanitize=all)

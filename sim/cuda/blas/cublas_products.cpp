@@ -57,8 +57,7 @@ Status gemm(const char* function, Settings* handle, Operation on_a, Operation on
 /// the first element lies at the highest address.
 Matrix column_of(const MatrixArgument& vector, Long length, BatchArgument batch) {
   const Long step = vector.leading_dimension;
-  require(step != 0, "an increment must not be 0");
-  if (step > 0 || length <= 1) return {vector.address, step, 0, vector.batch_stride};
+  if (step >= 0 || length <= 1) return {vector.address, step, 0, vector.batch_stride};
   if (batch.has_pointer_arrays) refuse("a negative increment with arrays of pointers");
   const Long bytes = vector.type == DataType::f64 ? 8 : vector.type == DataType::f32 ? 4 : 2;
   return {static_cast<const char*>(vector.address) - (length - 1) * step * bytes, step, 0,
@@ -70,6 +69,7 @@ Status gemv(const char* function, Settings* handle, Operation on_a, Long rows, L
             const MatrixArgument& y, BatchArgument batch) {
   return run_call(function, [&] {
     const Settings& settings = settings_of(handle);
+    require(y.leading_dimension != 0, "the increment of y must not be 0");
     const Long m = on_a == Operation::none ? rows : columns;
     const Long k = on_a == Operation::none ? columns : rows;
     launch_with(settings,

@@ -33,9 +33,6 @@ int cuTensorMapEncodeTiled(void* map, int type, unsigned rank, const void* addre
                            int swizzle, int l2_promotion, int fill);
 int cuMemcpy(void* to, const void* from, std::size_t bytes);
 int cuMemcpyAsync(void* to, const void* from, std::size_t bytes, Handle stream);
-
-// Only the simulator's driver has this one. It is null on a real GPU.
-[[gnu::weak]] int hgemmsimReportFailure(const char* message, int is_refusal);
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -1,10 +1,10 @@
 #include "sim/cuda/blas/status.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
-
-#include "sim/cuda/blas/driver.hpp"
 
 namespace hgemmsim::blas {
 namespace {
@@ -51,8 +51,10 @@ Status run_call(const char* function, const std::function<void()>& body) try {
 } catch (const Failure& failure) {
   const std::string message =
       std::string(function) + " fails with " + status_name(failure.status) + ": " + failure.why;
-  if (hgemmsimReportFailure != nullptr)
-    hgemmsimReportFailure(message.c_str(), failure.is_refusal ? 1 : 0);
+  // Only the simulator's driver has this function.
+  if (void* report = dlsym(RTLD_DEFAULT, "hgemmsimReportFailure"))
+    reinterpret_cast<int (*)(const char*, int)>(report)(message.c_str(),
+                                                        failure.is_refusal ? 1 : 0);
   else
     std::fprintf(stderr, "hgemmsim: %s\n", message.c_str());
   return failure.status;
