@@ -25,7 +25,6 @@ __device__ void wait_for_mbarriers() {
   const Cluster cluster;
   sync_threads_at<kThreads>(0);
   if (cluster.down * cluster.across > 1) meet_cluster();
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
 }
 
 // A producer warp copies one operand, A or B. With a narrow tile, its instructions limit the rate

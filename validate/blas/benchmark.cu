@@ -92,8 +92,8 @@ bool benchmark(int m, int n, int k, const std::string& layout, int algorithms, i
   call.add_matrix(CUDA_R_16F, k, m, k);
   call.add_matrix(CUDA_R_16F, n, m, n);
   call.add_matrix(CUDA_R_16F, n, m, n);
-  // A graph lasts about a millisecond on an H100, which hides the cost of starting it.
-  const int launches = int(std::clamp(4e11 / (1.0 * std::max(m, 128) * n * k), 1.0, 200.0));
+  // A graph lasts about half a millisecond on an H100, which hides the cost of starting it.
+  const int launches = int(std::clamp(2e11 / (1.0 * std::max(m, 128) * n * k), 1.0, 100.0));
   bool succeeded = true;
   const std::vector<cublasLtMatmulAlgo_t> found =
       call.algorithms(handle, algorithms, kWorkspaceBytes);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 
 #include "sim/cuda/blas/status.hpp"
 
@@ -14,17 +13,12 @@ struct alignas(128) TensorMap {
   std::array<std::uint64_t, 16> words{};
 };
 
-int knob(const char* name, int fallback) {                // EXPERIMENT
-  const char* value = std::getenv(name);                  // EXPERIMENT
-  return value != nullptr ? std::atoi(value) : fallback;  // EXPERIMENT
-}  // EXPERIMENT
-
 /// A map of a batch of matrices of 16-bit elements. Its box is `lines` lines of 128 bytes.
 TensorMap encode_map(const Matrix& matrix, std::int32_t rows, std::int32_t columns,
                      std::int32_t batches, int lines) {
   constexpr int kUint16 = 1;
   constexpr int kSwizzle128 = 3;
-  const int kPromotion = knob("X_PROMOTION", 2);
+  constexpr int kPromotion = 3;  // L2 fetches 256 bytes at a time: this step's line, and the next.
   const bool rows_are_lines = matrix.column_stride == 1;
   const auto pitch = static_cast<std::uint64_t>(std::max(matrix.row_stride, matrix.column_stride));
   const bool is_batched = matrix.batch_stride != 0;
@@ -53,18 +47,15 @@ TensorMap operand_map(const Matrix& matrix, std::int32_t extent, const Problem& 
 
 void launch_kernel(Device& device, const Variant& variant, Dim3 grid, Dim3 cluster, Handle stream,
                    std::initializer_list<const void*> arguments) {
-  std::vector<cuda::LaunchAttribute> attributes;
-  if (cluster.count() > 1)
-    attributes.push_back({cuda::LaunchAttribute::Id::cluster, {cluster.x, cluster.y, cluster.z}});
-  if (variant.family == Family::wgmma && knob("X_PDL", 0) != 0)
-    attributes.push_back({cuda::LaunchAttribute::Id::programmatic_serialisation, {1}});
+  const cuda::LaunchAttribute shape{cuda::LaunchAttribute::Id::cluster,
+                                    {cluster.x, cluster.y, cluster.z}};
   const cuda::LaunchRequest request{
       .grid = grid,
       .block = {static_cast<std::uint32_t>(block_threads(variant))},
       .shared_bytes = static_cast<std::uint64_t>(dynamic_shared_bytes(variant)),
       .stream = stream,
-      .attributes = std::bit_cast<cuda::Address>(attributes.data()),
-      .attribute_count = static_cast<std::uint32_t>(attributes.size())};
+      .attributes = std::bit_cast<cuda::Address>(&shape),
+      .attribute_count = cluster.count() > 1 ? 1U : 0U};
   check_driver(cuLaunchKernelEx(&request, device.kernel(variant), arguments.begin(), nullptr),
                "cuLaunchKernelEx");
 }
@@ -72,8 +63,7 @@ void launch_kernel(Device& device, const Variant& variant, Dim3 grid, Dim3 clust
 void launch_wgmma(Device& device, const Machine& machine, const Plan& plan, const Problem& problem,
                   Handle stream) {
   const Variant& variant = plan.variant();
-  Schedule schedule = schedule_of(problem, plan);
-  if (knob("X_NO_TMA_STORE", 0) != 0) schedule.stores_by_tma = 0;  // EXPERIMENT
+  const Schedule schedule = schedule_of(problem, plan);
   const TensorMap a = operand_map(problem.a, problem.m, problem, variant.tile_m / plan.cluster_n);
   const TensorMap b = operand_map(problem.b, problem.n, problem, variant.tile_n / plan.cluster_m);
   const TensorMap d = schedule.stores_by_tma == 0
