@@ -44,7 +44,9 @@ void link_to_shims(std::vector<std::string>& arguments) {
   require_shell_safe(shims, {shims});
   // The shims come first in the search path, so that a flag such as -lcublas finds them.
   arguments.insert(arguments.begin(), "-L" + shims.string());
-  arguments.insert(arguments.end(), {"-cudart=none", "-lcudart"});
+  // The linker looks for what one shim needs of another in NVIDIA's library of that name.
+  arguments.insert(arguments.end(),
+                   {"-cudart=none", "-lcudart", "-Xlinker=--allow-shlib-undefined"});
 }
 
 }  // namespace

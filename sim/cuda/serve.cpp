@@ -8,14 +8,24 @@
 
 #include "sim/base/platform/child_process.hpp"
 #include "sim/base/platform/environment.hpp"
+#include "sim/base/platform/files.hpp"
 #include "sim/cuda/calls/call.hpp"
 #include "sim/cuda/executable.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
 
+/// Fills a folder for LD_LIBRARY_PATH, where tools look for the driver's file, as Triton does to
+/// compile its launcher. It must not hold our cuBLASLt, which a linker would pair with NVIDIA's
+/// cuBLAS.
+void link_driver_and_runtime(const std::filesystem::path& folder) {
+  for (const char* name : {"libcuda.so", "libcuda.so.1", "libcudart.so", "libcudart.so.13"})
+    std::filesystem::create_symlink(shim_folder() / name, folder / name);
+}
+
 /// This process's environment, with what makes each process of the program use the simulator.
 std::vector<std::string> program_environment(const LocalListener& listener,
+                                             const std::filesystem::path& search_folder,
                                              const ExecOptions& options) {
   const std::filesystem::path shims = shim_folder();
   // A space would split LD_PRELOAD. The audit library also finds a library by its name alone.
@@ -34,8 +44,7 @@ std::vector<std::string> program_environment(const LocalListener& listener,
                   : options.host_clock ? "real"
                                        : "warn"),
       before_own("LD_AUDIT", shims / kAuditLibrary), before_own("LD_PRELOAD", preloaded),
-      // For tools that look for the driver's file, as Triton does to compile its launcher.
-      before_own("LD_LIBRARY_PATH", shims),
+      before_own("LD_LIBRARY_PATH", search_folder),
       // PyTorch counts GPUs through NVML, which would see the real ones.
       "CUDA_VISIBLE_DEVICES=0",
       // PyTorch then prefers its own attention kernels to cuDNN's.
@@ -103,10 +112,12 @@ Journal serve_program(const std::filesystem::path& program, std::vector<std::str
                       const ExecOptions& options) {
   require_servable(read_linkage(program), words[0]);
   const LocalListener listener;
+  const ScratchFolder search_folder;
+  link_driver_and_runtime(search_folder.path());
   Journal journal;
   ChildProcess child({.program = program,
                       .arguments = std::move(words),
-                      .environment = program_environment(listener, options),
+                      .environment = program_environment(listener, search_folder.path(), options),
                       .input = options.program_output.empty() ? "" : "/dev/null",
                       .output = options.program_output});
   serve(listener, child, options, journal);

@@ -65,6 +65,19 @@ print(*sorted(os.path.relpath(file, os.path.dirname(file) + "/..") for file in f
             "hgemmsim/libcudart.so.13\n");
 }
 
+TEST_F(DefaultBuild, AProgramLinksWithEitherCublas) {
+  write_file(path("version.cu"), R"(#include <cstdio>
+extern "C" int cublasCreate_v2(void**);
+int main() { void* handle; std::printf("%d\n", cublasCreate_v2(&handle)); })");
+  EXPECT_EQ(exec({"--flag=-lcublas", "version.cu"}).output, "0\n");
+  EXPECT_THAT(exec({"version.cu"}).errors, testing::HasSubstr("--flag=-lcublas"));
+  const auto toolkit = std::filesystem::canonical(*find_tool("nvcc")).parent_path().parent_path();
+  if (!std::filesystem::exists(toolkit / "lib64/libcublas.so")) return;
+  const Outcome outcome = exec(
+      {"--", "sh", "-c", R"(c++ -x c++ version.cu -L"$0" -lcublas && ./a.out)", toolkit / "lib64"});
+  EXPECT_EQ(outcome.output, "0\n") << outcome.errors;
+}
+
 TEST_F(WholeProgram, AStaticCublasIsRefused) {
   const Outcome outcome = exec({"--flag=-lcublas_static", source("tests/cuda/programs/plain.cu")});
   EXPECT_EQ(outcome.status, 2);

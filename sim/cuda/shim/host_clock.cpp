@@ -8,6 +8,7 @@
 // Nothing here takes a lock, since a signal handler may read a clock.
 #include "sim/cuda/shim/host_clock.hpp"
 
+#include <execinfo.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -79,6 +80,19 @@ std::int64_t simulated_time(clockid_t clock) {
   return origins[clock] + read_simulated();
 }
 
+/// CPython reads a clock whenever it takes a lock, which is no reading by the program.
+bool is_in_python_lock() {
+  std::array<void*, 6> callers{};
+  const int count = backtrace(callers.data(), callers.size());
+  for (int i = 0; i < count; ++i) {
+    Dl_info place{};
+    if (dladdr(callers[i], &place) != 0 && place.dli_sname != nullptr &&
+        std::string_view(place.dli_sname).starts_with("PyThread_"))
+      return true;
+  }
+  return false;
+}
+
 /// Warns if this thread has read a clock before a kernel was launched, and now reads one just
 /// after waiting for it. Interpreters and libraries read clocks at other times too.
 void warn_if_timing() {
@@ -87,8 +101,9 @@ void warn_if_timing() {
   [[gnu::tls_model("initial-exec")]] static thread_local Word kernels_at_start = kNever;
   const Word launched = kernels;
   const bool is_settled = awaited_kernels == launched;
-  if (is_settled && kernels_at_start < launched &&
-      real_time(CLOCK_MONOTONIC) - last_wait < kJustAfter && !has_warned.exchange(true)) {
+  if (is_settled && kernels_at_start < launched && !has_warned &&
+      real_time(CLOCK_MONOTONIC) - last_wait < kJustAfter) {
+    if (is_in_python_lock() || has_warned.exchange(true)) return;
     constexpr std::string_view kWarning =
         "hgemmsim: warning: the program reads a clock before and after a kernel. That clock shows "
         "how long the simulation took, not the GPU's time. CUDA events read simulated time, and so "
@@ -115,6 +130,8 @@ void set_time(Word place, clockid_t clock) {
 
 void hgemmsim_begin_call() {
   if (mode() == Mode::simulated && last_reading == 0) read_simulated();
+  // The first backtrace allocates memory, which a reading must not: an allocator may be its caller.
+  if (mode() == Mode::warn && last_reading == 0) is_in_python_lock();
   is_in_call = true;
 }
 
