@@ -1,7 +1,7 @@
 // The epilogue that all kernels share: it turns finished sums into elements of D.
 //
-// No branch here depends on a value from memory, except within the f64 GELU. The simulator can then
-// time the kernels without computing their values.
+// No branch or guard here depends on a value from memory, except within the f64 GELU. The simulator
+// can then time the kernels without computing their values.
 #pragma once
 
 #include "elements.cuh"
@@ -17,10 +17,15 @@ __device__ Sum value_of(const Scalar& scalar, Element type) {
 template <class Sum>
 __device__ Sum gelu(Sum x) {
   const Sum u = Sum(0.7978845608028654) * (x + Sum(0.044715) * x * x * x);
-  if constexpr (std::is_same_v<Sum, float>)
-    return __fdividef(x, 1 + __expf(-2 * u));
-  else
+  if constexpr (std::is_same_v<Sum, double>) {
     return x / 2 * (1 + tanh(u));
+  } else {
+    // Without .ftz, these two would guard instructions by their operands' values.
+    float power, reciprocal;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(-2.8853900817779268f * u));
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(1 + power));
+    return x * reciprocal;
+  }
 }
 
 template <class Sum>

@@ -162,9 +162,10 @@ TEST(BulkCopy, IsUndefinedUntilAWaitForItsPhaseSucceeds) {
                                "@p0 cp.async.shared.global [128], [r102.b64 + 512]\n"
                                "@p0 mbarrier.arrive.shared.after_copies [0], 1\n";
   const std::string read = "ld.shared.u32 r0, [128]";
+  const std::string wait_and_read = "mbarrier.try_wait.shared p1, [0], 0\n" + read;
   for (const std::string& start : {load, arriving}) {
     expect_hazards({
-        {start + "mbarrier.try_wait.shared p1, [0], 0\n" + read, {}},
+        {start + wait_and_read, {}},
         {start + read, {"unawaited_copy@4"}},
     });
   }

@@ -7,7 +7,7 @@ class DotProductScript : public Cli {
  protected:
   Outcome check(const std::string& gpu, const std::string& file) const {
     return start({source("validate/dot_products/check.py"), gpu, file, "--hgemmsim",
-                  HGEMMSIM_BIN "/hgemmsim"});
+                  std::string(HGEMMSIM_BIN) + "/hgemmsim"});
   }
 
   const std::string recorded = source("tests/data/dot-products-h100.csv");

@@ -20,6 +20,7 @@ struct MutationCase {
   const char* output = "f16";
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 void PrintTo(const MutationCase& given, std::ostream* out) {
   *out << fmt::format("{}x{}x{}_{}_to_{}", given.m, given.n, given.k,
                       element_traits(given.accumulator).name, given.output);

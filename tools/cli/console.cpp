@@ -26,7 +26,7 @@ bool is_terminal(int descriptor) {
 }
 
 std::string progress_text(const RunProgress& status) {
-  const std::string so_far =
+  std::string so_far =
       fmt::format("{} of {} done, {} cycles", with_commas(status.blocks_done),
                   counted(status.blocks, "block"), with_commas(status.cycles));
   const std::string left = rough_time(status.seconds_left);

@@ -76,7 +76,7 @@ std::uint32_t registers_at_entry(const Program& program, const ptx::Entry& entry
                                  const GpuConfig& gpu) {
   std::uint64_t registers = entry.max_registers;
   if (registers == 0 && entry.max_threads != 0 && entry.min_blocks != 0) {
-    const std::uint64_t warps = divide_up<std::uint64_t>(entry.max_threads, kWarpSize);
+    const auto warps = divide_up<std::uint64_t>(entry.max_threads, kWarpSize);
     const auto resident = round_up<std::uint64_t>(warps * entry.min_blocks, gpu.sm.sub_cores);
     registers = gpu.sm.registers / (resident * kWarpSize) / 8 * 8;
   }

@@ -31,6 +31,7 @@ void SharedMemoryChecks::add_to_phase(U32 barrier, bool parity, std::shared_ptr<
 void SharedMemoryChecks::end_phase(U32 barrier, bool parity) {
   // A completed phase implies that the mbarrier's earlier phases are complete too.
   bool ended = false;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile std::views::reverse.
   for (auto copies = counted_.rbegin(); copies != counted_.rend(); ++copies) {
     if (copies->barrier != barrier) continue;
     ended = ended || copies->parity == parity;

@@ -105,7 +105,8 @@ class Script {
     if (word == "query") call("cuStreamQuery", stream_);
     if (word == "callback")
       call(
-          "cuLaunchHostFunc", stream_, +[](unsigned* at) { std::printf("%u\n", *at); }, host());
+          "cuLaunchHostFunc", stream_, +[](const unsigned* at) { std::printf("%u\n", *at); },
+          host());
     if (word == "record") call("cuStreamBeginCapture_v2", stream_, 0);
     if (word == "finish") call("cuStreamEndCapture", stream_, &graph_);
     if (word == "finish") graph_ = create("cuGraphInstantiateWithFlags", graph_, Word{0});
