@@ -120,6 +120,21 @@ def test_exec_gives_python_one_driver_under_each_name(installed):
     assert installed.run("hgemmsim", "exec", "--", "python", "-c", code) == "[0, 0, 0] 0x1010101\n"
 
 
+def test_exec_gives_python_a_cublas_that_finds_its_kernels(installed):
+    code = """if True:
+        from ctypes import CDLL, byref, c_float, c_size_t, c_void_p
+        runtime, blas = CDLL("libcudart.so.13"), CDLL("libcublas.so.13")
+        handle, x, y, value = c_void_p(), c_void_p(), c_void_p(), c_float(3)
+        runtime.cudaMalloc(byref(x), c_size_t(4)), runtime.cudaMalloc(byref(y), c_size_t(4))
+        runtime.cudaMemcpy(x, byref(value), c_size_t(4), 1)
+        blas.cublasCreate_v2(byref(handle))
+        alpha, beta = byref(c_float(2)), byref(c_float(0))
+        blas.cublasSgemm_v2(handle, 0, 0, 1, 1, 1, alpha, x, 1, x, 1, beta, y, 1)
+        runtime.cudaMemcpy(byref(value), y, c_size_t(4), 2)
+        print(value.value)"""
+    assert installed.run("hgemmsim", "exec", "--", "python", "-c", code) == "18.0\n"
+
+
 @pytest.mark.skipif(not find_spec("triton"), reason="there is no Triton")
 def test_tritons_tools_come_last(installed):
     packages = installed.folder / "more"
