@@ -136,16 +136,16 @@ def test_exec_gives_python_a_cublas_that_finds_its_kernels(installed):
 
 
 @pytest.mark.skipif(not find_spec("triton"), reason="there is no Triton")
-def test_tritons_tools_come_last(installed):
-    packages = installed.folder / "more"
-    packages.mkdir()
-    (packages / "triton").symlink_to(Path(find_spec("triton").origin).parent)
-    assert "/nvidia/cu13/" in installed.parts(PYTHONPATH=str(packages))["nvdisasm"]
-    nvdisasm = next(installed.package.parent.glob("nvidia/*/bin/nvdisasm"))
-    hidden = nvdisasm.rename(nvdisasm.with_name("hidden"))
+@pytest.mark.parametrize(("tool", "file"), [("nvdisasm", "nvdisasm"), ("ptxas", "ptxas-blackwell")])
+def test_tritons_tools_come_last(installed, tmp_path, tool, file):
+    (tmp_path / "triton").symlink_to(Path(find_spec("triton").origin).parent)
+    assert "/nvidia/cu13/" in installed.parts(PYTHONPATH=str(tmp_path))[tool]
+    nvidias = next(installed.package.parent.glob(f"nvidia/*/bin/{tool}"))
+    hidden = nvidias.rename(nvidias.with_name("hidden"))
     try:
-        if "nvdisasm" in installed.parts():
-            pytest.skip("the system has an nvdisasm")
-        assert installed.parts(PYTHONPATH=str(packages))["nvdisasm"].startswith(str(packages))
+        if tool in installed.parts():
+            pytest.skip(f"the system has {tool}")
+        found = installed.parts(PYTHONPATH=str(tmp_path))[tool]
+        assert found.startswith(f"{tmp_path}/triton/backends/nvidia/bin/{file},")
     finally:
-        hidden.rename(nvdisasm)
+        hidden.rename(nvidias)

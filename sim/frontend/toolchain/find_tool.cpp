@@ -21,26 +21,29 @@ std::string tool_setting(const std::string& name) {
   return setting;
 }
 
-std::vector<fs::path> tool_folders() {
-  std::vector<fs::path> folders;
-  const auto add_listed = [&](const char* variable, const char* subfolder) {
+/// The places where the tool may be, in order of preference.
+std::vector<fs::path> tool_files(const std::string& name) {
+  std::vector<fs::path> files;
+  const auto add_listed = [&](const char* variable, const std::string& file) {
     for (const std::string_view folder : split(environment_value(variable), ':'))
-      if (!folder.empty()) folders.push_back(fs::path(folder) / subfolder);
+      if (!folder.empty()) files.push_back(fs::path(folder) / file);
   };
   if (const fs::path nvcc = environment_value("HGEMMSIM_NVCC"); nvcc.has_parent_path())
-    folders.push_back(nvcc.parent_path());
+    files.push_back(nvcc.parent_path() / name);
   // The Python package names the folders that hold its environment's wheels. NVIDIA's were
-  // installed on purpose, so they come before a system's toolkit. Triton's are older, and come
-  // last.
-  add_listed("HGEMMSIM_SITE_PACKAGES", "nvidia/cu13/bin");
-  add_listed("PATH", "");
+  // installed on purpose, so they come before a system's toolkit.
+  add_listed("HGEMMSIM_SITE_PACKAGES", "nvidia/cu13/bin/" + name);
+  add_listed("PATH", name);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
     if (const fs::path home = environment_value(variable); !home.empty())
-      folders.push_back(home / "bin");
-  folders.emplace_back("/usr/local/cuda/bin");
-  folders.push_back(data_folder() / ".tools" / "bin");
-  add_listed("HGEMMSIM_SITE_PACKAGES", "triton/backends/nvidia/bin");
-  return folders;
+      files.push_back(home / "bin" / name);
+  files.push_back(fs::path("/usr/local/cuda/bin") / name);
+  files.push_back(data_folder() / ".tools" / "bin" / name);
+  // Triton's tools are older, and come last. Its ptxas for Blackwell is the later of its two, and
+  // takes every target. The other one serialises wgmma instructions that later releases overlap.
+  for (const char* suffix : {"-blackwell", ""})
+    add_listed("HGEMMSIM_SITE_PACKAGES", "triton/backends/nvidia/bin/" + name + suffix);
+  return files;
 }
 
 }  // namespace
@@ -54,8 +57,8 @@ std::optional<fs::path> find_tool(const std::string& name) {
       throw InputError({setting}, fmt::format("{} is not a program", chosen));
     return chosen;
   }
-  for (const fs::path& folder : tool_folders())
-    if (is_executable(folder / name)) return folder / name;
+  for (const fs::path& file : tool_files(name))
+    if (is_executable(file)) return file;
   return std::nullopt;
 }
 

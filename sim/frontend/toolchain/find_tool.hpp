@@ -6,9 +6,9 @@
 
 namespace hgemmsim {
 
-/// Finds a program of the CUDA Toolkit, such as "nvcc": at $HGEMMSIM_NVCC, else beside
-/// $HGEMMSIM_NVCC, on PATH, or in bin/ of $CUDA_HOME, $CUDA_PATH, /usr/local/cuda or the project's
-/// .tools. The setting "none" hides the program. Throws InputError if a setting names no program.
+/// Finds a program of the CUDA Toolkit, such as "nvcc": at $HGEMMSIM_NVCC, else in pip's wheels, on
+/// PATH or in the toolkit's usual folders, in the order that docs/workloads.md gives. The setting
+/// "none" hides the program. Throws InputError if a setting names no program.
 std::optional<std::filesystem::path> find_tool(const std::string& name);
 
 /// As find_tool, but throws InputError, saying how to get it, if it is missing.
