@@ -12,6 +12,7 @@
 #include "sim/base/text.hpp"
 #include "sim/cuda/journal.hpp"
 #include "sim/workload/blas_kernels.hpp"
+#include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -52,9 +53,9 @@ std::vector<MatchUnit> match_units(const std::vector<ProgramLaunch>& launches,
   for (std::size_t i = 0; i < launches.size(); ++i) {
     const ProgramLaunch& launch = launches[i];
     if (!is_blas(launch)) {
-      units.push_back({{i, 1},
-                       launch.kernel,
-                       fmt::format("{} {} {}", launch.kernel, launch.grid, launch.block)});
+      // The mangled name of an unnamed namespace differs from one build to the next.
+      const std::string kernel = demangle(launch.kernel);
+      units.push_back({{i, 1}, kernel, fmt::format("{} {} {}", kernel, launch.grid, launch.block)});
       continue;
     }
     if (units.empty() || units.back().calls.empty()) units.push_back({{i, 0}});
@@ -96,10 +97,10 @@ void align_units(MatchUnits measured, MatchUnits simulated, std::string MatchUni
 std::vector<LaunchMatch> match_launches(const std::vector<ProgramLaunch>& measured,
                                         const std::vector<ProgramLaunch>& simulated) {
   std::set<std::string> simulated_kernels;
-  for (const ProgramLaunch& launch : simulated) simulated_kernels.insert(launch.kernel);
+  for (const ProgramLaunch& launch : simulated) simulated_kernels.insert(demangle(launch.kernel));
   const bool uses_blas = std::ranges::any_of(simulated, is_our_blas_kernel);
   const auto is_nvidias = [&](const ProgramLaunch& launch) {
-    return uses_blas && !simulated_kernels.contains(launch.kernel) &&
+    return uses_blas && !simulated_kernels.contains(demangle(launch.kernel)) &&
            is_named_like_cublas(launch.kernel);
   };
 

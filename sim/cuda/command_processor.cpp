@@ -106,7 +106,11 @@ Task CommandProcessor::launch(Launcher& launcher, const KernelWork& work,
 }
 
 Task CommandProcessor::task_for(const CopyWork& work) {
-  const auto& [to, from, width, height, depth] = work;
+  const auto& [to, from, width, height, depth, staged] = work;
+  if (staged != nullptr) {
+    memory_.write(to.address, *staged);
+    return over_link("Copy to the device", true, false, work.bytes());
+  }
   const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
   std::optional<Address> unwritten;
   for (std::uint64_t slice = 0; slice < depth; ++slice) {

@@ -22,6 +22,9 @@ using Word = std::uint64_t;
 /// A call's argument words, from registers and the stack. A dim3 takes two words.
 using CallWords = std::array<Word, 12>;
 
+/// The result of a call that the shim must make again, after other threads have had their turn.
+constexpr Word kRepeatCall = ~Word{0};
+
 struct CallMessage {
   std::array<char, 80> function{};
   Word thread = 0;

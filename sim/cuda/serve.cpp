@@ -68,14 +68,20 @@ int exit_status(const ProcessExit& exit) {
   return 128 + exit.signal;
 }
 
+Word result_of(Context& context, const CallMessage& message) try {
+  const bool is_poll = std::string_view(message.function.data()) == kPollFunction;
+  return is_poll ? 0 : perform_call(context, message);
+} catch (const RepeatCall&) {
+  return kRepeatCall;
+}
+
 /// Serves one call. Returns false if the process has ended.
 bool serve_call(Context& context) {
   const std::optional<CallMessage> message = context.client.receive_call();
   if (!message) return false;
   try {
     context.streams.advance();
-    const bool is_poll = std::string_view(message->function.data()) == kPollFunction;
-    const Word result = is_poll ? 0 : perform_call(context, *message);
+    const Word result = result_of(context, *message);
     context.streams.advance();
     context.hazards.publish();
     context.client.finish_call(result, context.streams.status());

@@ -182,6 +182,11 @@ void Streams::synchronise(std::span<const Timeline::Id> tasks) {
   notice_end(timeline_.wait(tasks));
 }
 
+void Streams::synchronise_only(std::span<const Timeline::Id> tasks) {
+  queue_.finish(tasks, true);
+  synchronise(tasks);
+}
+
 void Streams::await_idle() {
   queue_.finish_all();
   hazards_.complete_all();
@@ -193,6 +198,7 @@ void Streams::synchronise_all() {
     if (stream.end.is_captured())
       invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
   }
+  queue_.finish_all(true);
   await_idle();
 }
 

@@ -92,6 +92,8 @@ class Streams {
   std::vector<Timeline::Id> pending(Stream& stream);
   static std::vector<Timeline::Id> pending(const Event& event);
   void synchronise(std::span<const Timeline::Id> tasks);
+  /// These two are for calls that do nothing else, and may throw RepeatCall.
+  void synchronise_only(std::span<const Timeline::Id> tasks);
   void synchronise_all();
   /// Waits for every stream, even during a capture.
   void await_idle();

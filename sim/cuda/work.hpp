@@ -25,6 +25,8 @@ struct Rows {
 struct CopyWork {
   Rows to, from;
   std::uint64_t width = 0, height = 1, depth = 1;  ///< The width is in bytes.
+  /// The source's bytes, if they had to be read before the copy could be executed.
+  std::shared_ptr<const std::vector<std::byte>> staged = {};
 
   std::uint64_t bytes() const { return width * height * depth; }
 };

@@ -31,12 +31,21 @@ Timeline::Id WorkQueue::add(const Work& work, const Placement& placement, Ids af
     return id;
   }
   held_[id] = {work, placement, {after.begin(), after.end()}, std::nullopt, std::move(kernel)};
-  // The program may reuse pageable memory as soon as the call returns.
-  const auto* copy = std::get_if<CopyWork>(&work);
-  if (copy != nullptr && !placement.is_in_graph &&
-      residence_of(copy->from.address, memory_) == Residence::pageable)
-    finish({&id, 1});
+  auto* copy = std::get_if<CopyWork>(&held_[id].work);
+  if (copy != nullptr && !placement.is_in_graph && !stage(*copy)) finish({&id, 1});
   return id;
+}
+
+bool WorkQueue::stage(CopyWork& copy) {
+  constexpr std::uint64_t kLargestStagedCopy = 64 << 10;  // CUDA's limit for an asynchronous one.
+  if (residence_of(copy.from.address, memory_) != Residence::pageable) return true;
+  if (copy.bytes() != copy.width || copy.width > kLargestStagedCopy ||
+      residence_of(copy.to.address, memory_) != Residence::device)
+    return false;
+  auto bytes = std::make_shared<std::vector<std::byte>>(copy.width);
+  memory_.read(copy.from.address, *bytes);
+  copy.staged = std::move(bytes);
+  return true;
 }
 
 Timeline::Id WorkQueue::add_marker(Task task, Ids after) {
@@ -86,11 +95,12 @@ bool WorkQueue::attempt_held(Timeline::Id id) {
     task.emplace();
   }
   if (!task) {
-    held.suspension = {};
+    if (held.kernel != nullptr) held.suspension = {};
     return held.kernel != nullptr;
   }
   timeline_.release(id, std::move(*task));
   held_.erase(id);
+  stuck_since_.reset();
   return true;
 }
 
@@ -109,23 +119,24 @@ bool WorkQueue::advance() {
   return has_advanced;
 }
 
-bool WorkQueue::resume_stuck_kernels(bool has_other_threads) {
+bool WorkQueue::resume_stuck_kernels(Helpers helpers) {
   bool has_resumed = false;
   for (auto next = held_.begin(); next != held_.end();) {
     auto& [id, held] = *next++;
-    if (held.kernel != nullptr && !(has_other_threads && held.kernel->awaits_host_memory()))
+    if (held.kernel != nullptr && !can_release(helpers, held.kernel->awaits_host_memory()))
       has_resumed |= attempt_held(id);
   }
   return has_resumed;
 }
 
-void WorkQueue::fail_stuck_wait(bool has_other_threads) {
+void WorkQueue::fail_stuck_wait(Helpers helpers) {
   const ValueWork* stuck = nullptr;
   for (const auto& [id, held] : held_) {
     if (held.kernel != nullptr) return;
     const auto* value = std::get_if<ValueWork>(&held.work);
     if (value == nullptr || holds_any(held.after)) continue;
-    if (has_other_threads && memory_.find(value->address)->kind != Allocation::Kind::device) return;
+    if (can_release(helpers, memory_.find(value->address)->kind != Allocation::Kind::device))
+      return;
     if (stuck == nullptr) stuck = value;
   }
   if (stuck == nullptr) return;
@@ -138,25 +149,26 @@ void WorkQueue::fail_stuck_wait(bool has_other_threads) {
                   memory_.read_word(stuck->address, stuck->bytes)));
 }
 
-void WorkQueue::finish(Ids tasks) {
+void WorkQueue::finish(Ids tasks, bool may_repeat_call) {
   constexpr double kSecondsBetweenLooks = 1e-3;
-  for (Stopwatch idle; holds_any(tasks);) {
+  while (holds_any(tasks)) {
     // The threads are counted first, since one may set a flag and then end.
-    const bool has_other_threads = client_.has_other_threads();
-    if (advance() || resume_stuck_kernels(has_other_threads)) {
-      idle = {};
-      continue;
-    }
-    fail_stuck_wait(has_other_threads && idle.seconds() < kValuePatienceSeconds);
+    const Helpers helpers = !client_.has_other_threads() ? Helpers::none
+                            : may_repeat_call            ? Helpers::with_calls
+                                                         : Helpers::without_calls;
+    if (advance() || resume_stuck_kernels(helpers)) continue;
+    if (!stuck_since_) stuck_since_.emplace();
+    fail_stuck_wait(stuck_since_->seconds() < kValuePatienceSeconds ? helpers : Helpers::none);
+    if (helpers == Helpers::with_calls) throw RepeatCall{};
     sleep_for_seconds(kSecondsBetweenLooks);
   }
 }
 
-void WorkQueue::finish_all() {
+void WorkQueue::finish_all(bool may_repeat_call) {
   std::vector<Timeline::Id> tasks;
   tasks.reserve(held_.size());
   for (const auto& [id, held] : held_) tasks.push_back(id);
-  finish(tasks);
+  finish(tasks, may_repeat_call);
 }
 
 }  // namespace hgemmsim::cuda

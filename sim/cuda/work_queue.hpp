@@ -12,6 +12,10 @@
 
 namespace hgemmsim::cuda {
 
+/// Thrown by a call that waits for held work, to let the program's other threads make calls before
+/// the shim repeats it.
+struct RepeatCall {};
+
 /// Decides when queued work is executed. Most is executed at once. A kernel that spins on a flag
 /// and a wait for a value are held until their word changes, and so is all work that follows them.
 /// Held work has its place on the timeline, where it cannot begin before the host has released it.
@@ -43,9 +47,9 @@ class WorkQueue {
   /// Executes the held work that has been released. Returns whether there was any.
   bool advance();
   /// Executes held work until none of these tasks is held, while the host waits. A wait that
-  /// nothing can end becomes a hang.
-  void finish(Ids tasks);
-  void finish_all();
+  /// nothing can end becomes a hang. With `may_repeat_call`, this may throw RepeatCall.
+  void finish(Ids tasks, bool may_repeat_call = false);
+  void finish_all(bool may_repeat_call = false);
   /// Drops the held work of a process that has gone.
   void abandon() { held_.clear(); }
 
@@ -61,6 +65,16 @@ class WorkQueue {
     Stopwatch suspension;
   };
 
+  /// The threads that could release work while one thread waits for it.
+  enum class Helpers : std::uint8_t { none, without_calls, with_calls };
+  static bool can_release(Helpers helpers, bool awaits_host_memory) {
+    return helpers == Helpers::with_calls ||
+           (helpers == Helpers::without_calls && awaits_host_memory);
+  }
+
+  /// Reads a pageable source now, since the program may reuse it once the call returns. Returns
+  /// false if the call has to wait for the copy instead.
+  bool stage(CopyWork& copy);
   /// Executes the work, or goes on with `kernel`. Returns no task if the work has to wait.
   std::optional<Task> attempt(const Work& work, const Placement& placement,
                               std::unique_ptr<PollingKernel>& kernel);
@@ -68,8 +82,8 @@ class WorkQueue {
   bool attempt_held(Timeline::Id id);
   /// Lets the suspended kernels that no thread of the program can release spin on. Returns whether
   /// there were any.
-  bool resume_stuck_kernels(bool has_other_threads);
-  void fail_stuck_wait(bool has_other_threads);
+  bool resume_stuck_kernels(Helpers helpers);
+  void fail_stuck_wait(Helpers helpers);
 
   CommandProcessor& command_processor_;
   HostHazards& hazards_;
@@ -77,6 +91,7 @@ class WorkQueue {
   Client& client_;
   AddressSpace& memory_;
   std::map<Timeline::Id, Held> held_;
+  std::optional<Stopwatch> stuck_since_;  ///< Since the host has waited, with no work ending.
   std::uint64_t kernels_ = 0;
 };
 

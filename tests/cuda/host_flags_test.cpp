@@ -21,6 +21,8 @@ TEST_F(HostFlags, EveryWayToSetAFlagEndsTheWait) {
       {"registered", "1 4 9 16 25 cudaSuccess 0\n"},
       {"managed", "cudaSuccess 0\n"},
       {"thread", "cudaSuccess 7\n"},
+      {"thread-with-call", "cudaSuccess 7\n"},
+      {"pageable", "cudaSuccess 5\n"},
       {"function", "cudaSuccess 7\n"},
       {"kernel", "cudaSuccess 7\n"},
       {"copy", "cudaSuccess 0\n"},

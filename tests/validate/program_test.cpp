@@ -84,6 +84,7 @@ TEST(LaunchMatching, ExtraLaunchesDisturbNoLaterOne) {
   EXPECT_EQ(matching("a:1 a:1 a:2 a:2", "a:1 a:2 a:2 a:2"), "=<==>");
   EXPECT_EQ(matching("a b:2 c", "a b:3 c"), "=~=");
   EXPECT_EQ(matching("a", "b"), "<>");
+  EXPECT_EQ(matching("_ZN14_GLOBAL__N__1a1kEv", "_ZN14_GLOBAL__N__2b1kEv"), "=");
   EXPECT_EQ(matching_of({}, "a"), ">");
 }
 

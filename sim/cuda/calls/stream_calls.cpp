@@ -79,7 +79,7 @@ void add_stream_calls(CallTable& table) {
           require(call.client.read<std::array<Word, 2>>(value)[1] <= max_access_window(call.gpu));
       });
   table.add("cudaStreamSynchronize cuStreamSynchronize", [](Call& call, Stream& stream) {
-    call.streams.synchronise(call.streams.pending(stream));
+    call.streams.synchronise_only(call.streams.pending(stream));
   });
   table.add("cudaStreamQuery cuStreamQuery", [](Call& call, Stream& stream) {
     require(call.streams.query(call.streams.pending(stream)), Error::not_ready);
@@ -117,8 +117,9 @@ void add_stream_calls(CallTable& table) {
               refuse_external_event(stream, flags);
               call.streams.record(event, stream);
             });
-  table.add("cudaEventSynchronize cuEventSynchronize",
-            [](Call& call, Event& event) { call.streams.synchronise(Streams::pending(event)); });
+  table.add("cudaEventSynchronize cuEventSynchronize", [](Call& call, Event& event) {
+    call.streams.synchronise_only(Streams::pending(event));
+  });
   table.add("cudaEventQuery cuEventQuery", [](Call& call, Event& event) {
     require(call.streams.query(Streams::pending(event)), Error::not_ready);
   });

@@ -46,6 +46,9 @@ std::optional<Word> describe_error(std::string_view function, Word code) {
   _exit(3);
 }
 
+/// Waits for a millisecond. Unlike a sleep, this leaves the simulated clocks alone.
+void pause_briefly() { poll(nullptr, 0, 1); }
+
 /// The connection has no destructor, since a program may call CUDA while it exits.
 class Connection {
  public:
@@ -92,7 +95,7 @@ class Connection {
       pthread_sigmask(SIG_BLOCK, &signals, nullptr);
       while (true) {
         wants_polls_.wait(false);
-        poll(nullptr, 0, 1);  // Unlike a sleep, this leaves the simulated clocks alone.
+        pause_briefly();
         hgemmsim_forward(kPollFunction, {});
       }
     }).detach();
@@ -190,7 +193,8 @@ extern "C" hgemmsim::cuda::Word hgemmsim_forward(const char* function,
   CallMessage message{.thread = thread, .words = words};
   std::string_view(function).copy(message.function.data(), message.function.size() - 1);
   inside = true;
-  const Word result = connection.call(message);
+  Word result = 0;
+  while ((result = connection.call(message)) == kRepeatCall) pause_briefly();
   inside = false;
   return result;
 }

@@ -107,6 +107,14 @@ void run(const std::string& name) {
     *words = 1;
   } else if (name == "thread") {
     hold_until(flag, [] { std::thread([] { usleep(100000), *flag = 1; }).detach(); });
+  } else if (name == "thread-with-call") {
+    hold_until(
+        flag, [] { std::thread([] { usleep(100000), set<<<1, 1, 0, second>>>(flag); }).detach(); });
+  } else if (name == "pageable") {
+    int number = 5;
+    hold_until(flag, [&] { cudaMemcpyAsync(sum, &number, 4, cudaMemcpyHostToDevice, first); });
+    *static_cast<volatile int*>(&number) = 6;
+    *flag = 1;
   } else if (name == "function") {
     hold_until(flag, [] {
       cudaLaunchHostFunc(
