@@ -115,7 +115,10 @@ std::string quoted_line(const std::optional<std::string>& line) {
 
 void add_output_lines(const ProgramComparison& comparison, std::vector<std::string>& lines) {
   constexpr std::size_t kShownDifferences = 5;
-  if (!comparison.has_values) return lines.push_back("Exit status and output: not compared");
+  if (!comparison.has_values) {
+    lines.emplace_back("Exit status and output: not compared");
+    return;
+  }
   const int real = comparison.measurement.run.exit_status;
   const int ours = comparison.simulated.exit_status;
   lines.push_back(real == ours

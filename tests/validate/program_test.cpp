@@ -193,6 +193,27 @@ TEST_F(MockProgram, DifferencesAreShownAndFailWhereAsked) {
   expect(2, {}, {}, "ERR_NVGPUCTRPERM");
 }
 
+TEST_F(Cli, AProgramWithCublasAgreesWithItsRunsOnAnH100) {
+  for (const char* tool : {"nvcc", "ptxas", "nvdisasm"}) {
+    if (!find_tool(tool)) GTEST_SKIP() << "there is no " << tool;
+  }
+  const auto headers = std::filesystem::canonical(*find_tool("nvcc")).parent_path() / "../include";
+  if (!std::filesystem::exists(headers / "cublas_v2.h")) GTEST_SKIP() << "there is no cublas_v2.h";
+  for (const auto& [caches, arguments] : {std::pair("cold", Words{}), {"warm", {"3"}}}) {
+    const Outcome outcome =
+        start(Words{"hgemmsim", "validate", "--measurements",
+                    source(fmt::format("validate/programs/recorded/launches-{}.json", caches)),
+                    "--flag=-DWITH_CUBLAS", "--flag=-lcublas", "--same-output", "--max-mean-error",
+                    "8", "--json", "-", "--", source("validate/programs/launches.cu")} +
+              arguments);
+    ASSERT_EQ(outcome.status, 0) << outcome.errors;
+    const json comparison = json::parse(outcome.output);
+    EXPECT_EQ(comparison.at("caches"), caches);
+    EXPECT_EQ(comparison.at("compared"), 7);
+    EXPECT_EQ(comparison.at("cublas").at("compared"), 3);
+  }
+}
+
 TEST_F(MockProgram, OptionsForTheOtherKindOfInputAreRefused) {
   expect_refusal(2, Words{"validate", "naive"} + twice, {"either workloads, or a program"});
   expect_refusal(2, Words{"validate", "--mnk", "8"} + twice, {"--mnk", "only to workloads"});

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the programs of this folder and runs them on a real H100, to renew recorded/.
-# CUTLASS_PATH names a folder with include/cutlass.
+# CUTLASS_PATH names a folder with include/cutlass, and hgemmsim is on PATH.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")"
 bin=$(mktemp -d)
@@ -31,3 +31,6 @@ for program in cutlass_ampere cutlass_hopper; do
       sed -n '5s/^/cycles_2048 /p'
   } >"recorded/$program.txt"
 done
+launches=(hgemmsim measure --flag=-DWITH_CUBLAS --flag=-lcublas)
+"${launches[@]}" --repeats 3 -o recorded/launches-cold.json -- launches.cu
+"${launches[@]}" --warm -o recorded/launches-warm.json -- launches.cu 3

@@ -28,13 +28,13 @@ inline AnyFunction hidden_function(std::atomic<void*>& found, const char* name) 
 
 /// Defines a wrapper of the C library's function `name`. The body that follows sees the argument
 /// words a to g, and the function itself as `next`.
-#define HGEMMSIM_INTERPOSE(name)                                                               \
-  static Word wrapped_##name(hgemmsim::cuda::AnyFunction, Word, Word, Word, Word, Word, Word,  \
-                             Word);                                                            \
-  extern "C" Word hgemmsim_##name(Word, Word, Word, Word, Word, Word, Word) asm(#name);        \
-  extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e, Word f, Word g) {    \
-    static std::atomic<void*> found;                                                           \
-    return wrapped_##name(hgemmsim::cuda::hidden_function(found, #name), a, b, c, d, e, f, g); \
-  }                                                                                            \
-  static Word wrapped_##name(hgemmsim::cuda::AnyFunction next, Word a, Word b, Word c, Word d, \
-                             Word e, Word f, Word g)
+#define HGEMMSIM_INTERPOSE(name)                                                                   \
+  [[gnu::visibility("hidden")]] Word wrapped_##name(hgemmsim::cuda::AnyFunction, Word, Word, Word, \
+                                                    Word, Word, Word, Word);                       \
+  extern "C" Word hgemmsim_##name(Word, Word, Word, Word, Word, Word, Word) asm(#name);            \
+  extern "C" Word hgemmsim_##name(Word a, Word b, Word c, Word d, Word e, Word f, Word g) {        \
+    static std::atomic<void*> found;                                                               \
+    return wrapped_##name(hgemmsim::cuda::hidden_function(found, #name), a, b, c, d, e, f, g);     \
+  }                                                                                                \
+  Word wrapped_##name(hgemmsim::cuda::AnyFunction next, Word a, Word b, Word c, Word d, Word e,    \
+                      Word f, Word g)

@@ -47,9 +47,9 @@ void add_major_version(char* path) {
 
 extern "C" unsigned la_version(unsigned /*version*/) { return 1; }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): <link.h> uses reserved
-// names.
-extern "C" char* la_objsearch(const char* wanted, uintptr_t* /*cookie*/, unsigned stage) {
+extern "C" char* find_library(const char* wanted, uintptr_t* cookie,
+                              unsigned stage) asm("la_objsearch");
+extern "C" char* find_library(const char* wanted, uintptr_t* /*cookie*/, unsigned stage) {
   // The dynamic linker holds its lock while it uses the result.
   static std::array<char, PATH_MAX> shim;
   const char* name = file_name(wanted);
