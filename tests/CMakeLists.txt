@@ -74,6 +74,8 @@ if(HGEMMSIM_PYTHON)
   endforeach()
 endif()
 
+hgemmsim_program_test(blas shim_cublasLt)
+
 add_test(NAME Guide COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guide/run.sh ${CMAKE_COMMAND}
   -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 set_tests_properties(Guide PROPERTIES PROCESSORS 2)

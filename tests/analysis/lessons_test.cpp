@@ -283,6 +283,20 @@ TEST_F(Lesson, Races) {
   EXPECT_THAT(hazards(" --param THREADS=64"), ElementsAre("unwritten reverse.cu:12"));
 }
 
+TEST_F(Lesson, Tuning) {
+  open("12-tuning");
+  const Json whole = figures("run library --mnk 256,1024,4096 --warm");
+  const Json split =
+      figures("run library --mnk 256,1024,4096 --warm --param CLUSTER=1 --param SPLITS=4");
+  EXPECT_NEAR(whole["back_to_back_us"], 40, 3);
+  EXPECT_NEAR(split["back_to_back_us"], 15, 2);
+  EXPECT_NEAR(ratio(split, whole, "utilisation/tensor"), 2.7, 0.4);
+  EXPECT_GT(
+      ratio(figures("run library --mnk 256,1024,128 --warm --param CLUSTER=1 --param SPLITS=2"),
+            figures("run library --mnk 256,1024,128 --warm --param CLUSTER=1"), "cycles"),
+      1);
+}
+
 TEST_F(Cli, EveryLessonIsInTheIndexAndHasATest) {
   const std::string index = read_text_file(source("docs/lessons/README.md"));
   const std::string tests = read_text_file(source("tests/analysis/lessons_test.cpp"));

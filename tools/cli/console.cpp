@@ -26,9 +26,8 @@ bool is_terminal(int descriptor) {
 }
 
 std::string progress_text(const RunProgress& status) {
-  std::string so_far =
-      fmt::format("{} of {} done, {} cycles", with_commas(status.blocks_done),
-                  counted(status.blocks, "block"), with_commas(status.cycles));
+  std::string so_far = fmt::format("{} of {} done, {} cycles", with_commas(status.blocks_done),
+                                   counted(status.blocks, "block"), with_commas(status.cycles));
   const std::string left = rough_time(status.seconds_left);
   if (status.until == RunProgress::Until::end)
     return fmt::format("{}; about {} left", so_far, left);

@@ -4,6 +4,7 @@
 #include <cublasLt.h>
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -66,14 +67,13 @@ inline std::string name_of(const cublasLtMatmulAlgo_t& algorithm) {
   const int tile = configuration<int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_TILE_ID);
   const int cluster = configuration<uint16_t>(algorithm, CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID);
   std::string tile_name = std::to_string(tile), cluster_name = std::to_string(cluster);
-#define TILE(size) \
-  if (tile == CUBLASLT_MATMUL_TILE_##size) tile_name = #size;
-  TILE(32x32)
-  TILE(64x16)
-  TILE(64x32)
-  TILE(64x64) TILE(64x128) TILE(128x64) TILE(128x128) TILE(128x256)
-#undef TILE
-      const int shape = cluster - CUBLASLT_CLUSTER_SHAPE_1x1x1;
+  const std::map<int, const char*> tiles = {
+      {CUBLASLT_MATMUL_TILE_32x32, "32x32"},     {CUBLASLT_MATMUL_TILE_64x16, "64x16"},
+      {CUBLASLT_MATMUL_TILE_64x32, "64x32"},     {CUBLASLT_MATMUL_TILE_64x64, "64x64"},
+      {CUBLASLT_MATMUL_TILE_64x128, "64x128"},   {CUBLASLT_MATMUL_TILE_128x64, "128x64"},
+      {CUBLASLT_MATMUL_TILE_128x128, "128x128"}, {CUBLASLT_MATMUL_TILE_128x256, "128x256"}};
+  if (tiles.count(tile) != 0) tile_name = tiles.at(tile);
+  const int shape = cluster - CUBLASLT_CLUSTER_SHAPE_1x1x1;
   if (shape >= 0 && cluster <= CUBLASLT_CLUSTER_SHAPE_4x4x1)
     cluster_name = std::to_string(1 << shape % 3) + "x" + std::to_string(1 << shape / 3);
   return tile_name + "/" + cluster_name + "/" +

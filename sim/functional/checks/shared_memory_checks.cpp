@@ -1,6 +1,7 @@
 #include "sim/functional/checks/shared_memory_checks.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace hgemmsim::functional {
 
@@ -31,11 +32,10 @@ void SharedMemoryChecks::add_to_phase(U32 barrier, bool parity, std::shared_ptr<
 void SharedMemoryChecks::end_phase(U32 barrier, bool parity) {
   // A completed phase implies that the mbarrier's earlier phases are complete too.
   bool ended = false;
-  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile std::views::reverse.
-  for (auto copies = counted_.rbegin(); copies != counted_.rend(); ++copies) {
-    if (copies->barrier != barrier) continue;
-    ended = ended || copies->parity == parity;
-    if (ended) end_copies(*copies->batch);
+  for (const CountedCopies& copies : counted_ | std::views::reverse) {
+    if (copies.barrier != barrier) continue;
+    ended = ended || copies.parity == parity;
+    if (ended) end_copies(*copies.batch);
   }
   if (ended) std::erase_if(counted_, [](const CountedCopies& one) { return one.batch->empty(); });
 }
