@@ -11,7 +11,7 @@
 namespace hgemmsim {
 
 /// The CUDA releases that fetch_toolchains, in tools/packages.sh, puts in .tools/toolchains.
-constexpr std::array kToolchains = {"12.0", "12.9", "13.5"};
+inline constexpr std::array kToolchains = {"12.0", "12.9", "13.5"};
 constexpr const char* kNoToolchain = "this release is not in .tools/toolchains; .ci/run fetches it";
 
 /// While it lives, the ptxas of this release is used, and its nvdisasm if that was fetched too.

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <random>
+#include <span>
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/platform/files.hpp"
