@@ -16,7 +16,7 @@
 namespace hgemmsim::cuda {
 namespace {
 
-constexpr std::array kEffortNames = {"timed", "executed", "repeated", "faulted"};
+constexpr std::array kEffortNames = {"timed", "executed", "repeated", "faulted", "captured"};
 constexpr std::array kTaskKindNames = {"marker", "kernel", "to_device", "from_device", "on_device"};
 
 /// "cutlass::Kernel<...>" for a name that is too long for the library to demangle.
@@ -222,7 +222,7 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
                                    {"block", extents(launch.block)},
                                    {"effort", kEffortNames[static_cast<int>(launch.effort)]}});
     if (is_blas_kernel(launch.kernel)) item["note"] = kBlasNote;
-    if (launch.effort == Effort::faulted) continue;
+    if (launch.effort == Effort::faulted || launch.effort == Effort::captured) continue;
     item.update(
         {{"timed_as", launch.timed_as}, {"cycles", launch.cycles}, {"time_us", launch.time_us}});
     if (launch.is_estimate) item["estimated"] = true;

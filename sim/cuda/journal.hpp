@@ -31,6 +31,7 @@ enum class Effort : std::uint8_t {
   executed,  ///< From an earlier launch; only its values were computed.
   repeated,  ///< From an earlier launch, and not executed: no value needed computing.
   faulted,
+  captured,  ///< It has none, since it was only saved as a workload.
 };
 
 struct LaunchRecord {
@@ -77,6 +78,7 @@ struct ExecOptions {
   std::filesystem::path program_output;
   LaunchFilter filter;
   std::filesystem::path capture_folder;  ///< Empty: capture nothing.
+  bool capture_only = false;             ///< No kernel runs.
   bool make_pages = false;               ///< Profile each reported launch, as a web page.
 
   /// Called before each launch, with the number of launches that have ended.

@@ -113,11 +113,22 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   const std::uint64_t number = journal_.launches.size() + 1;
   LaunchRecord& record = journal_.launches.emplace_back(
       LaunchRecord{number, function.name, launch.grid, launch.block, Effort::faulted});
+  const bool passes = options_.filter.passes(number, function.name);
+  const auto capture = [&] {
+    if (!passes || options_.capture_folder.empty()) return;
+    capture_launch(options_.capture_folder / launch_name(number, function.name), function, launch,
+                   memory_);
+  };
+  if (options_.capture_only) {
+    capture();
+    record.effort = Effort::captured;
+    if (passes) ++journal_.chosen_launches;
+    return {.kind = Task::Kind::kernel, .name = short_kernel_name(function.name), .launch = number};
+  }
   History& history = history_of(function, program, launch);
   running_ = &history;
   adapter_ = adapter;
   if (!history.skips_values) deferred_.execute_for(program, launch);
-  const bool passes = options_.filter.passes(number, function.name);
   CurrentLaunch current{program, launch, history, record, passes, digest(history)};
 
   // A launch that is selected by its number is always timed, so that it gets its own report.
@@ -127,10 +138,7 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   effects_.hazards.clear();
   try {
     if (must_time || timing == history.timings.end() || !reuse(current, timing->second)) {
-      if (passes && !options_.capture_folder.empty()) {
-        capture_launch(options_.capture_folder / launch_name(number, function.name), function,
-                       launch, memory_);
-      }
+      capture();
       timing = history.timings.insert_or_assign(previous_, simulate(current)).first;
     }
   } catch (const KernelFault&) {

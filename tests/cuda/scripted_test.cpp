@@ -192,6 +192,20 @@ TEST_F(Scripted, ACapturedLaunchRunsOnItsOwnWithItsPointersAndVariables) {
   EXPECT_THAT(read_file(path("saved/0002-follow.yaml")), HasSubstr("holds_addresses: true"));
 }
 
+TEST_F(Scripted, CaptureOnlySavesEachLaunchAndRunsNone) {
+  const Words steps = {"factor 3", "launch follow 0", "launch follow 0", "show"};
+  const std::string untouched = printed_by({"show"});
+  EXPECT_NE(printed_by(steps), untouched);
+  const nlohmann::json first = summary()["launches"][0];
+  EXPECT_EQ(printed_by(steps, {"--capture", "saved", "--capture-only"}), untouched);
+  EXPECT_EQ(efforts(), "cc");
+  EXPECT_FALSE(summary()["launches"][0].contains("cycles"));
+  const nlohmann::json report =
+      report_of({"saved/0002-follow.yaml", "--gpu", source("tests/cli/data/small-gpu.yaml")});
+  EXPECT_EQ(report["cycles"], first["cycles"]);
+  expect_refusal(2, command(steps, {"--capture-only"}), {"needs --capture"});
+}
+
 TEST_F(Scripted, NoResultDependsOnTheThreads) {
   const Words steps = {"put 3", "launch print 0 9", "stream 1", "launch spin 5000 6", "in 9000",
                        "wait"};

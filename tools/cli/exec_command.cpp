@@ -107,6 +107,8 @@ ExitStatus exec_command(CommandLine& line) {
               outputs.reports);
   line.option("capture", "DIR", "Save each launch there as a workload, with its code and buffers",
               capture);
+  line.flag("capture-only", "Save the launches, but run none; the program's results are then wrong",
+            options.capture_only);
   line.option("json", "FILE", "Write the launches and the streams' timeline as JSON", outputs.json);
   line.option("perfetto", "FILE", "Write the streams as a trace that Perfetto opens",
               outputs.perfetto);
@@ -117,6 +119,7 @@ ExitStatus exec_command(CommandLine& line) {
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
   if (!arguments.options().fast) refuse_options(line, {"fast-budget"}, "this needs --fast");
   if (timing_only) refuse_options(line, {"capture"}, "--timing-only computes no values to save");
+  if (capture.empty()) refuse_options(line, {"capture-only"}, "this needs --capture");
 
   options.gpu = arguments.gpu();
   options.settings = arguments.settings();
