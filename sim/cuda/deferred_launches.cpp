@@ -36,6 +36,11 @@ void DeferredLaunches::add(std::shared_ptr<const Program> program, const Launch&
   }
 }
 
+void DeferredLaunches::abandon(const Program& program, const Launch& launch) {
+  for (Allocation* allocation : named_by(program, launch))
+    allocation->results = Allocation::Results::lost;
+}
+
 void DeferredLaunches::execute_for(const Program& program, const Launch& launch) {
   if (entries_.empty()) return;
   // An allocation may hold pointers to others, once its own contents are up to date.
@@ -80,10 +85,11 @@ void DeferredLaunches::execute(const Entry& entry) {
                  allocation->kind == Allocation::Kind::device;
     if (allocation != nullptr) allocations.push_back(allocation);
   }
-  if (!is_intact) {
+  if (!is_intact ||
+      std::ranges::count(allocations, Allocation::Results::lost, &Allocation::results) != 0) {
     for (Allocation* allocation : allocations) allocation->results = Allocation::Results::lost;
-    return;
   }
+  if (!is_intact) return;
   for (Allocation* allocation : allocations) allocation->known_digest.reset();
   run_untimed(
       *make_executor(*entry.program, entry.launch, regions_of(allocations), gpu_, Values::all),

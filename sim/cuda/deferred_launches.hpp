@@ -22,6 +22,9 @@ class DeferredLaunches {
   /// run_untimed().
   void add(std::shared_ptr<const Program> program, const Launch& launch, int resident_blocks);
 
+  /// Notes a launch that will never be executed, by marking its allocations as lost.
+  void abandon(const Program& program, const Launch& launch);
+
   /// Executes, in order and without timing, the launches whose results this launch may use. One
   /// whose memory has since been overwritten or freed cannot be executed, and its allocations are
   /// marked as lost. Throws KernelFault.

@@ -36,6 +36,16 @@ Task task_of(const Statistics& statistics, std::uint64_t blocks, std::uint64_t s
   return task;
 }
 
+/// Whether computing a launch's values would take far longer than its estimate.
+bool outweighs_a_sample(const Statistics& statistics, std::uint64_t budget) {
+  constexpr std::uint64_t kSamples = 10;
+  constexpr std::uint64_t kMultiplyAddsPerInstruction = 128;
+  const Counters& work = statistics.counters;
+  return (work.warp_instructions + work.tensor_multiply_adds / kMultiplyAddsPerInstruction) /
+             kSamples >
+         budget;
+}
+
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
@@ -152,7 +162,9 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   warn_of_hazards(current);
   warn_of_lost_results(current);
   if (history.skips_values) {
-    deferred_.add(history.kernel.deferred, launch, timing->second.task.slots);
+    history.is_too_large
+        ? deferred_.abandon(program, launch)
+        : deferred_.add(history.kernel.deferred, launch, timing->second.task.slots);
     ++journal_.launches_without_values;
   }
   previous_ = &history;
@@ -354,6 +366,8 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
         longest > TimingOptions().max_warp_instructions ||
         std::ranges::any_of(program.instructions, functional::reads_clock_or_smid);
   }
+  history.is_too_large =
+      options_.run.fast && outweighs_a_sample(statistics, options_.run.fast_budget);
   history.max_digest_bytes = kMinDigestBytes +
                              kBytesPerInstruction * statistics.counters.warp_instructions +
                              4 * kSectorBytes * statistics.counters.l2_sectors;

@@ -64,6 +64,7 @@ class Launcher {
     bool paths_differ = false, waits_for_host = false;
     /// Under --timing-only: the launch has not proved to need the contents of global memory.
     bool skips_values = kernel.deferred != nullptr;
+    bool is_too_large = false;  ///< Under --fast, for its values ever to be computed.
     /// The digest of memory that a launch left unchanged, and that launch's printf output.
     std::optional<std::size_t> fixed_point;
     std::string printed;

@@ -43,6 +43,18 @@ bool has_fixed_stack_slots(const Program& program) {
   });
 }
 
+/// The index of each 32-bit word of the stack that an access touches, counted from `first`. Empty
+/// unless the stack has fixed slots.
+std::map<std::int64_t, std::size_t> number_stack_words(const Program& program, std::size_t first) {
+  std::map<std::int64_t, std::size_t> words;
+  if (!has_fixed_stack_slots(program)) return words;
+  for (const Instruction& one : program.instructions) {
+    for (int byte = 0; byte < one.access_bytes && one.address.space == Space::local; ++byte)
+      words.try_emplace((one.address.offset + byte) >> 2, first + words.size());
+  }
+  return words;
+}
+
 /// Whether the branch at `pc` decides how often a loop runs: a path leads back to it before its
 /// two sides have reconverged.
 bool controls_loop(const ControlFlow& flow, std::uint32_t pc) {
@@ -72,7 +84,7 @@ std::vector<bool> find_if_jumps(const Program& program, const ControlFlow& flow)
 }
 
 /// Strong liveness, a backward data-flow analysis: a variable is live only if a needed instruction
-/// reads it. The sets hold the registers, then the predicates.
+/// reads it. The sets hold the registers, then the predicates, then the words of the stack.
 class NeedAnalysis {
  public:
   enum class Goal : std::uint8_t {
@@ -88,7 +100,9 @@ class NeedAnalysis {
       : program_(program),
         goal_(goal),
         flow_(analyse_control_flow(program.instructions)),
-        nothing_(program.register_slots + program.predicate_slots),
+        variables_(program.register_slots + program.predicate_slots),
+        stack_words_(number_stack_words(program, variables_)),
+        nothing_(variables_ + stack_words_.size()),
         at_entry_(flow_.blocks.size(), nothing_),
         after_indirect_calls_(nothing_),
         needed_(program.instructions.size(), goal == Goal::liveness),
@@ -106,7 +120,7 @@ class NeedAnalysis {
   /// The variables that are live at the start of the basic block at `pc`. Call run() first.
   std::vector<std::uint32_t> live_at(std::uint32_t pc) const {
     std::vector<std::uint32_t> variables;
-    for (std::uint32_t variable = 0; variable < nothing_.size(); ++variable) {
+    for (std::uint32_t variable = 0; variable < variables_; ++variable) {
       if (at_entry_[flow_.block_of[pc]][variable]) variables.push_back(variable);
     }
     return variables;
@@ -133,6 +147,13 @@ class NeedAnalysis {
     const bool prints = instruction.opcode == Opcode::system_call &&
                         (goal_ == Goal::trace || goal_ == Goal::trace_without_data);
     bool needed = needed_[pc] || prints || writes_needed_memory(instruction);
+    for_each_stack_word(instruction, [&](std::size_t place) {
+      if (instruction.opcode == Opcode::ld) return;
+      needed |= live[place];
+      if (instruction.opcode == Opcode::st && instruction.access_bytes >= 4 &&
+          instruction.address.offset % 4 == 0)
+        define(place, instruction, live);
+    });
     for (const Operand& result : instruction.destinations) {
       for_each_variable(program_, result, [&](std::size_t place) {
         needed |= live[place];
@@ -162,7 +183,9 @@ class NeedAnalysis {
     }
     const Subroutine& callee = subroutines_.at(call.target);
     for (const std::uint32_t pc : callee.returns) grow(after_return(pc), live);
-    live |= at_entry_[flow_.block_of[call.target]] & callee.reads;
+    Set reads = callee.reads;
+    reads.resize(live.size(), true);
+    live |= at_entry_[flow_.block_of[call.target]] & reads;
   }
 
   Set& after_return(std::uint32_t pc) {
@@ -175,6 +198,9 @@ class NeedAnalysis {
     const bool for_structure = goal_ == Goal::structure;
     if (for_structure && if_jumps_[pc]) return;
     const auto read = [&](const Operand& operand) { use(operand, instruction.guard, live); };
+    if (needed && opcode != Opcode::st)
+      for_each_stack_word(instruction,
+                          [&](std::size_t place) { use(place, instruction.guard, live); });
     // The sources of control instructions and copies are always needed: they determine the trace.
     const bool reads_all = needed || is_control(opcode) || opcode == Opcode::cp_async ||
                            prefetches_tensor(instruction) ||
@@ -205,14 +231,25 @@ class NeedAnalysis {
     }
   }
 
+  void use(std::size_t place, const Operand& guard, Set& live) {
+    const auto condition = only_under_.find(place);
+    if (condition != only_under_.end() && condition->second != guard) only_under_.erase(condition);
+    if (!live[place] && guard.kind == Operand::Kind::predicate) only_under_[place] = guard;
+    live[place] = true;
+  }
+
   void use(const Operand& operand, const Operand& guard, Set& live) {
-    for_each_variable(program_, operand, [&](std::size_t place) {
-      const auto condition = only_under_.find(place);
-      if (condition != only_under_.end() && condition->second != guard)
-        only_under_.erase(condition);
-      if (!live[place] && guard.kind == Operand::Kind::predicate) only_under_[place] = guard;
-      live[place] = true;
-    });
+    for_each_variable(program_, operand, [&](std::size_t place) { use(place, guard, live); });
+  }
+
+  template <class Visit>
+  void for_each_stack_word(const Instruction& instruction, Visit visit) const {
+    const Address& address = instruction.address;
+    if (address.space != Space::local) return;
+    for (auto word = stack_words_.lower_bound(address.offset >> 2);
+         word != stack_words_.end() && 4 * word->first < address.offset + instruction.access_bytes;
+         ++word)
+      visit(word->second);
   }
 
   bool writes_needed_memory(const Instruction& instruction) const {
@@ -220,10 +257,7 @@ class NeedAnalysis {
     const bool copies = instruction.copy_to.space != Space::none;
     if (!copies && !only_stores(opcode) && opcode != Opcode::atom) return false;
     const Address& written = copies ? instruction.copy_to : instruction.address;
-    if (written.space == Space::local && has_fixed_stack_slots_) {
-      const auto first = needed_slots_.lower_bound(written.offset);
-      return first != needed_slots_.end() && *first < written.offset + instruction.access_bytes;
-    }
+    if (written.space == Space::local && !stack_words_.empty()) return false;
     return std::ranges::any_of(kWritableSpaces, [&](Space space) {
       return may_touch(written, space) && (needed_spaces_ >> static_cast<int>(space) & 1) != 0;
     });
@@ -235,9 +269,6 @@ class NeedAnalysis {
     if (goal_ != Goal::trace && may_touch(instruction.address, Space::global)) return;
     if (opcode == Opcode::wgmma) needed_spaces_ |= 1U << static_cast<int>(Space::shared);
     if (!copies_in_bulk(opcode) && (!accesses_memory(opcode) || only_stores(opcode))) return;
-    for (int byte = 0; byte < instruction.access_bytes && instruction.address.space == Space::local;
-         ++byte)
-      needed_slots_.insert(instruction.address.offset + byte);
     for (const Space space : kWritableSpaces) {
       if (may_touch(instruction.address, space)) needed_spaces_ |= 1U << static_cast<int>(space);
     }
@@ -251,6 +282,8 @@ class NeedAnalysis {
   const Program& program_;
   Goal goal_;
   ControlFlow flow_;
+  std::size_t variables_;
+  std::map<std::int64_t, std::size_t> stack_words_;
   Set nothing_;
   std::vector<Set> at_entry_;
   std::map<std::uint32_t, Subroutine> subroutines_ = find_subroutines(program_, flow_);
@@ -263,8 +296,6 @@ class NeedAnalysis {
   std::map<std::size_t, Operand> only_under_;
   std::vector<bool> needed_;
   unsigned needed_spaces_;
-  bool has_fixed_stack_slots_ = has_fixed_stack_slots(program_);
-  std::set<std::int64_t> needed_slots_;  ///< The offsets of the bytes that needed local loads read.
   bool changed_ = true;
 };
 

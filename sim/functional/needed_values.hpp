@@ -9,7 +9,7 @@ namespace hgemmsim::functional {
 
 /// The backward slice that timing needs: for each instruction, whether what it writes to registers
 /// or memory can reach an address, a branch, a barrier or a guard. Each memory space counts as one
-/// variable that no store kills, and so does each register spill slot.
+/// variable that no store kills, except that register spill slots are treated as registers are.
 std::vector<bool> find_needed_values(const Program& program);
 
 /// As find_needed_values(), for a run that stops at a needed access to global memory. No global

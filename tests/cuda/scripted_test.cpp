@@ -128,6 +128,22 @@ TEST_F(Scripted, TimingOnlyComputesTheValuesThatALaterLaunchBranchesOn) {
   EXPECT_EQ(summary()["launches"][3]["cycles"], cycles);
 }
 
+TEST_F(Scripted, TimingOnlyLeavesUnrelatedLaunchesSkipped) {
+  const Words steps = {"launch set 400", "swap", "launch set 5", "launch loop 0",
+                       "show",           "swap", "show"};
+  EXPECT_EQ(printed_by(steps), "6\n400\n");
+  EXPECT_EQ(printed_by(steps, {"--timing-only"}), "6\n0\n");
+}
+
+TEST_F(Scripted, FastTimingOnlyNeverComputesALargeLaunch) {
+  const Words steps = {"launch set 400 20000", "launch loop 0", "show"};
+  EXPECT_EQ(printed_by(steps, {"--timing-only", "--fast"}), "401\n");
+  const Outcome run =
+      hgemmsim(command(steps, {"--timing-only", "--fast", "--fast-budget", "1000"}));
+  EXPECT_EQ(run.output, "1\n");
+  EXPECT_THAT(run.errors, HasSubstr("launch 2 (loop): its time may be wrong"));
+}
+
 TEST_F(Scripted, TimingOnlyWarnsIfThoseValuesCanNoLongerBeComputed) {
   const Outcome overwritten =
       hgemmsim(command({"launch set 400", "put 0", "launch loop 0", "show"}, {"--timing-only"}));

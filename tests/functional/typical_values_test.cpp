@@ -63,6 +63,18 @@ TEST(TypicalValues, LeaveFloatsThatAreNotDataAlone) {
   EXPECT_FALSE(functional::with_typical_values(machine.program));
 }
 
+TEST(NeededValues, ASpillSlotMayHoldDataAndLaterAnAddress) {
+  const auto needs_data = [](const std::string& second_store) {
+    const Machine machine("ld.global.u32 r0, [r104.b64]\nst.local.u32 [r8], r0\n" + second_store +
+                          "\nld.local.u32 r1, [r8]\nld.shared.u32 r2, [r1]");
+    return needs_global_data(machine.program, Values::for_timing);
+  };
+  EXPECT_FALSE(needs_data("st.local.u32 [r8], r101"));
+  EXPECT_TRUE(needs_data("st.local.u16 [r8], r101"));
+  EXPECT_TRUE(needs_data("st.local.u32 [r8+4], r101"));
+  EXPECT_TRUE(needs_data("@p0 st.local.u32 [r8], r101"));
+}
+
 TEST(NeededValues, ARegisterThatIsLiveAcrossOneCallIsNotLiveAtAnother) {
   const Machine machine(R"(
     ld.global.u32 r0, [r104.b64]

@@ -36,7 +36,7 @@ Word create(const char* name, Arguments... arguments) {
 
 class Script {
  public:
-  explicit Script(const char* file) : module_(create("cuModuleLoad", file)) {
+  explicit Script(const char* file) : file_(file), module_(create("cuModuleLoad", file)) {
     call("cuMemcpyHtoD_v2", link_, &data_, sizeof data_);
     call("cuMemsetD8_v2", data_, 0, Word{64});
     call("cuMemsetD8_v2", large_, 0, kLargeBytes);
@@ -86,6 +86,7 @@ class Script {
     if (word == "save") std::printf("%zd\n", write(open("/dev/null", O_WRONLY), host(), number));
     if (word == "load") std::printf("%zd\n", read(open("/dev/zero", O_RDONLY), host(), number));
     if (word == "fill") call("cuMemsetD32Async", host(), number, Word{1}, stream_);
+    if (word == "swap") swap_buffers();
     if (word == "mapped") data_ = pinned_;
     if (word == "managed") data_ = pinned_ = create("cuMemAllocManaged", Word{64}, 1);
     if (word == "register") {
@@ -149,6 +150,17 @@ class Script {
     std::printf("%f\n", 1000 * milliseconds);
   }
 
+  /// Changes to a second module and pair of buffers for the kernels, or back.
+  void swap_buffers() {
+    if (spares_[0] == 0) {
+      spares_ = {create("cuModuleLoad", file_), create("cuMemAlloc_v2", Word{64}),
+                 create("cuMemAlloc_v2", Word{8})};
+    }
+    std::swap(module_, spares_[0]);
+    std::swap(data_, spares_[1]);
+    std::swap(link_, spares_[2]);
+  }
+
   void show() const {
     unsigned first = 0;
     call("cuMemcpyDtoH_v2", &first, data_, sizeof first);
@@ -163,12 +175,14 @@ class Script {
     wait(nullptr);
   }
 
+  const char* file_;
   Word module_;
   Word data_ = create("cuMemAlloc_v2", Word{64});
   Word link_ = create("cuMemAlloc_v2", Word{8});
   Word large_ = create("cuMemAlloc_v2", kLargeBytes);
   Word pinned_ = create("cuMemAllocHost_v2", kLargeBytes);
   Word stream_ = 0, offset_ = 0, graph_ = 0;
+  std::array<Word, 3> spares_{};
   std::map<unsigned, Word> streams_;
   std::vector<Word> events_;
 };
