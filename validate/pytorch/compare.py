@@ -29,7 +29,8 @@ def simulate(hgemmsim: str, options: list[str], tokens: list[int]) -> list[tuple
     """For each number of tokens, the time of a replay, and the kernels of the last one."""
     with tempfile.TemporaryDirectory() as folder:
         summary = Path(folder) / "summary.json"
-        command = [hgemmsim, "exec", "-q", "--json", str(summary), *options, "--", sys.executable]
+        command = [hgemmsim, "exec", "-q", "--host-clock", "real", "--json", str(summary)]
+        command += [*options, "--", sys.executable]
         command += [str(HERE / "decoder_layer.py"), "--replays", "1", *map(str, tokens)]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
         tasks = json.loads(summary.read_text())["tasks"]

@@ -5,7 +5,7 @@ line of JSON for each number of tokens.
 """
 
 # The checks run without PyTorch.
-# mypy: disable-error-code="import-not-found, misc"
+# mypy: disable-error-code="import-not-found, misc, no-any-return"
 
 import argparse
 import contextlib
