@@ -102,7 +102,10 @@ TEST_F(Frameworks, TheRefusalOfPrivateTablesNamesTheLibrary) {
   const Outcome cudnn = load("libcudnn_graph.so.9");
   EXPECT_EQ(cudnn.status, 2);
   EXPECT_THAT(cudnn.errors, testing::HasSubstr("torch.backends.cudnn.enabled = False"));
-  EXPECT_THAT(load("libcufft.so.12").errors, testing::HasSubstr("libcufft.so.12 holds"));
+  EXPECT_THAT(load("libcufft.so.12").errors,
+              testing::HasSubstr("uses libcufft.so.12. Of NVIDIA's"));
+  EXPECT_THAT(load("libmine.so").errors,
+              testing::ContainsRegex("libmine.so holds.*-cudart shared"));
   const Outcome compiler = load("libnvrtc.so.13");
   EXPECT_EQ(compiler.status, 0);
   EXPECT_EQ(compiler.errors, "");

@@ -29,6 +29,9 @@ bool strip_per_thread_suffix(std::string_view& name) {
                   "cuDNN needs the real driver. PyTorch uses its own kernels for convolutions, "
                   "batch norms and RNNs after 'torch.backends.cudnn.enabled = False'."};
   }
+  if (file.starts_with("libcu") || file.starts_with("libnccl"))
+    throw Failure{Error::not_supported,
+                  fmt::format("the program uses {}. {}", file, kLibraryAdvice)};
   throw Failure{Error::not_supported, fmt::format("{} holds NVIDIA's own CUDA runtime. {} {}",
                                                   file.empty() ? "the program" : file,
                                                   kStaticRuntimeAdvice, kLibraryAdvice)};

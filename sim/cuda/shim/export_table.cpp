@@ -6,6 +6,7 @@
 
 #include "sim/cuda/shim/connection.hpp"
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
 extern "C" hgemmsim::cuda::Word cuGetExportTable() {
   Dl_info caller{};
   dladdr(__builtin_return_address(0), &caller);
