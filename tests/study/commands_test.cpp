@@ -119,6 +119,12 @@ TEST_F(StudyCli, BottleneckFindsTheStarvedUnitAndThenTheNext) {
   expect_refusal(2, {"bottleneck", "wmma", "--resource", "tensor_rat"}, {"'tensor_rate'"});
 }
 
+TEST_F(StudyCli, BottleneckSaysWhenItsTimesAreEstimates) {
+  const Words search = {"bottleneck", "wgmma", "--resource", "tensor_rate", "--fast", "--mnk"};
+  EXPECT_THAT(output_of(search + Words{"4096"}), HasSubstr("The times are estimates within"));
+  EXPECT_THAT(output_of(search + Words{"128"}), testing::Not(HasSubstr("estimates")));
+}
+
 TEST_F(StudyCli, TheEstimateOfEnergyStaysNearTheBoards) {
   const Words check = {"energy", "wmma-staged", "--threads", "1", "--max-mean-error", "20"};
   EXPECT_THAT(output_of(check), HasSubstr("wmma-staged 2048x2048x256"));
