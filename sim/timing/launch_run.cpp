@@ -39,7 +39,8 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, Memo
   } else {
     for (int sm = 0; sm < sms; ++sm) sm_groups_.push_back({sm});
     // In the order of their GPCs, most SMs run on the thread that also carries their requests.
-    std::ranges::stable_sort(sm_groups_, {}, [&](const auto& group) { return gpc_of_sm_[group[0]]; });
+    std::ranges::stable_sort(sm_groups_, {},
+                             [&](const auto& group) { return gpc_of_sm_[group[0]]; });
   }
   if (sampler_ != nullptr) sm_groups_ = sampler_->begin(memory, start);
   create_sms(sms, instruction_caches);

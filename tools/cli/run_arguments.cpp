@@ -47,8 +47,9 @@ void RunArguments::declare_fast(CommandLine& line, const std::string& help) {
   line.flag("fast", help, options_.fast);
   line.integer(
       "fast-budget",
-      fmt::format("The size of the sample that --fast takes; more is slower and more exact (default: {})",
-                  with_commas(options_.fast_budget)),
+      fmt::format(
+          "The size of the sample that --fast takes; more is slower and more exact (default: {})",
+          with_commas(options_.fast_budget)),
       options_.fast_budget, 1, std::numeric_limits<std::int64_t>::max());
 }
 
