@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <climits>
 #include <random>
 #include <span>
 
@@ -17,15 +18,21 @@
 namespace hgemmsim::blas {
 namespace {
 
+bool has_room(const Variant& /*variant*/) { return true; }
+
 Machine h100() {
-  return {{90, 132, 227 << 10, true, true}, [](int blocks) {
+  return {{90, 132, 227 << 10, true, true},
+          [](int blocks) {
             if (blocks <= 2) return 132 / blocks;
             return 8 / blocks + 5 * (16 / blocks) + 2 * (18 / blocks);
-          }};
+          },
+          has_room};
 }
 
 Machine earlier_gpu(int sm_version, int shared_kib) {
-  return {{sm_version, 80, shared_kib << 10}, [](int blocks) { return blocks == 1 ? 80 : 0; }};
+  return {{sm_version, 80, shared_kib << 10},
+          [](int blocks) { return blocks == 1 ? 80 : 0; },
+          has_room};
 }
 
 const void* address(std::uintptr_t value) { return std::bit_cast<const void*>(value); }
@@ -50,7 +57,7 @@ Product dense(std::int64_t m, std::int64_t n, std::int64_t k, Operation on_a,
 }
 
 Plan first_plan(const Product& product, const Machine& machine) {
-  return rank_plans(problem_of(product), Batches::strided, machine).front();
+  return rank_plans(problem_of(product), Batches::strided, machine, 1).front();
 }
 
 std::string kernel_for(const Product& product, const Machine& machine) {
@@ -99,6 +106,25 @@ TEST(BlasPlans, UseWhatTheGpuAndTheMatricesAllow) {
   EXPECT_EQ(kernel_for(single, earlier_gpu(75, 64)), "simt_f32_128x128.sm_75");
 }
 
+TEST(BlasPlans, PassOverKernelsThatAnSmHasNoRoomFor) {
+  const Product product = dense(4096, 4096, 4096, Operation::transpose);
+  Machine machine = h100();
+  int questions = 0;
+  int most_threads = 384;
+  machine.has_room_for = [&](const Variant& variant) {
+    ++questions;
+    return block_threads(variant) <= most_threads;
+  };
+  EXPECT_EQ(kernel_for(product, machine), "wgmma_128x256.sm_90a");
+  EXPECT_EQ(questions, 1) << "each question loads a kernel";
+  most_threads = 320;
+  EXPECT_EQ(kernel_for(product, machine), "wgmma_128x128.sm_90a");
+  most_threads = 128;
+  EXPECT_EQ(kernel_for(product, machine), "wmma_f16_64x64.sm_80");
+  most_threads = 64;
+  EXPECT_THROW(kernel_for(product, machine), Failure);
+}
+
 TEST(BlasPlans, ExistForEveryProductAndCoverIt) {
   std::mt19937 random(1);
   const auto size = [&] {
@@ -114,7 +140,7 @@ TEST(BlasPlans, ExistForEveryProductAndCoverIt) {
     const Problem problem = problem_of(product);
     const Batches batches = trial % 7 == 0 ? Batches::pointers : Batches::strided;
     for (const Machine& machine : {h100(), earlier_gpu(80, 163), earlier_gpu(70, 96)}) {
-      for (const Plan& plan : rank_plans(problem, batches, machine)) {
+      for (const Plan& plan : rank_plans(problem, batches, machine, INT_MAX)) {
         const Schedule schedule = schedule_of(problem, plan);
         const int depth = schedule.steps_per_split * kWgmmaDepth;
         ASSERT_GE(schedule.down * plan.cluster_m * plan.variant().tile_m, product.m);

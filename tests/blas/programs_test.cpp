@@ -63,6 +63,24 @@ TEST_F(Cublas, IsRightOnTheEarlierGpus) {
   }
 }
 
+TEST_F(Cublas, UsesTheKernelsThatAChangedGpuCanRun) {
+  const auto with = [&](const std::string& change) {
+    return exec({"--summary", "--timing-only", "--set", "sm.count=2", "--set", change},
+                "validate/blas/benchmark.cu", {"256", "256", "256", "NN"});
+  };
+  EXPECT_THAT(with("sm.max_warps=64").errors, HasSubstr("wgmma_128x256"));
+  for (const char* change :
+       {"sm.registers=32768", "sm.max_warps=8",
+        "isa.features=[mma_m16n8k16, ldmatrix, cp_async, stmatrix, mbarrier, tma, wgmma]"}) {
+    const Outcome outcome = with(change);
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+    EXPECT_THAT(outcome.errors, HasSubstr("hgemmsim_blas_w"));
+    EXPECT_THAT(outcome.errors, Not(HasSubstr("CUBLAS_STATUS")));
+  }
+  const Outcome outcome = with("sm.registers=2048");
+  EXPECT_THAT(outcome.errors, testing::ContainsRegex("error: cublas.*no room for any kernel"));
+}
+
 TEST_F(Cublas, InvalidCallsGetNvidiasStatusAndAWarning) {
   const Outcome outcome = check({"-q"}, {"errors"});
   EXPECT_EQ(outcome.status, 0);

@@ -91,10 +91,21 @@ Handle Device::kernel(const Variant& variant) {
                "cuLibraryLoadData");
   const std::string name = std::string(kKernelPrefix) + std::string(variant.name);
   check_driver(cuLibraryGetKernel(&kernel, library, name.c_str()), "cuLibraryGetKernel");
-  check_driver(
-      cuKernelSetAttribute(kMaxDynamicSharedBytes, dynamic_shared_bytes(variant), kernel, ordinal_),
-      "cuKernelSetAttribute");
+  if (const int bytes = dynamic_shared_bytes(variant); bytes > 0) {
+    check_driver(cuKernelSetAttribute(kMaxDynamicSharedBytes, bytes, kernel, ordinal_),
+                 "cuKernelSetAttribute");
+  }
   return kernels_[&variant] = kernel;
+}
+
+bool Device::has_room_for(const Variant& variant) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = has_room_.find(&variant); found != has_room_.end()) return found->second;
+  int blocks = 0;
+  const int error = cuOccupancyMaxActiveBlocksPerMultiprocessor(
+      &blocks, kernel(variant), block_threads(variant), dynamic_shared_bytes(variant));
+  // After an error, the launch is tried all the same, and reports the cause.
+  return has_room_[&variant] = error != 0 || blocks > 0;
 }
 
 int Device::resident_clusters(int blocks) {

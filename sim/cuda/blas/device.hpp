@@ -33,6 +33,8 @@ class Device {
   const DeviceFacts& facts() const { return facts_; }
   /// Loads the kernel on its first use.
   Handle kernel(const Variant& variant);
+  /// Whether an SM has the registers, warps and shared memory for a block. Loads the kernel.
+  bool has_room_for(const Variant& variant);
   /// How many clusters of this many blocks the GPU holds, if each block takes a whole SM.
   int resident_clusters(int blocks);
 
@@ -41,6 +43,7 @@ class Device {
   DeviceFacts facts_;
   std::recursive_mutex mutex_;
   std::map<const Variant*, Handle> kernels_;
+  std::map<const Variant*, bool> has_room_;
   std::map<int, int> resident_clusters_;
 };
 

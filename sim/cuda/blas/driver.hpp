@@ -24,6 +24,8 @@ int cuLibraryLoadData(Handle* library, const void* code, void* options, void* op
                       unsigned option_count, void* more, void* more_values, unsigned more_count);
 int cuLibraryGetKernel(Handle* kernel, Handle library, const char* name);
 int cuKernelSetAttribute(int attribute, int value, Handle kernel, int device);
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle kernel, int threads,
+                                                std::size_t shared_bytes);
 int cuOccupancyMaxActiveClusters(int* clusters, Handle kernel, const cuda::LaunchRequest* request);
 int cuLaunchKernelEx(const cuda::LaunchRequest* request, Handle kernel,
                      const void* const* arguments, void** extra);

@@ -121,7 +121,7 @@ void launch_product(const Product& product, Handle stream, int sm_limit,
   if (follows_plan && !is_feasible(*plan, problem, batches_of(product), machine))
     throw Failure{Status::not_supported, "the algorithm does not suit these matrices"};
   const Plan chosen =
-      follows_plan ? *plan : rank_plans(problem, batches_of(product), machine).front();
+      follows_plan ? *plan : rank_plans(problem, batches_of(product), machine, 1).front();
   if (chosen.variant().family == Family::wgmma)
     launch_wgmma(device, machine, chosen, problem, stream);
   else

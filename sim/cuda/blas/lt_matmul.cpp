@@ -170,8 +170,8 @@ Status cublasLtMatmulAlgoGetHeuristic(Settings* handle, const LtOperation* opera
     const std::vector<Plan> plans =
         prospect.product.is_empty()
             ? std::vector<Plan>(1)
-            : rank_plans(prospect.problem, batches_of(prospect.product), prospect.machine);
-    *count = std::min<int>(wanted, plans.size());
+            : rank_plans(prospect.problem, batches_of(prospect.product), prospect.machine, wanted);
+    *count = static_cast<int>(plans.size());
     for (int i = 0; i < *count; ++i) results[i] = prospect.result_of(plans[i]);
   });
 }

@@ -25,7 +25,7 @@ bool has_unit_stride(const Matrix& matrix) {
 bool runs_on(const Variant& variant, const DeviceFacts& facts) {
   if (dynamic_shared_bytes(variant) > facts.block_shared_bytes) return false;
   if (variant.target.ends_with('a'))
-    return facts.sm_version == variant.sm_version() && facts.has_tma;
+    return facts.sm_version == variant.sm_version() && facts.has_tma && facts.has_clusters;
   // The oldest target that the compiler knows is sm_75, and the simulated V100 runs its PTX.
   return variant.sm_version() <= std::max(facts.sm_version, 75);
 }
@@ -85,6 +85,7 @@ Machine machine_of(Device& device, int sm_limit) {
   machine.resident_clusters = [&device, sms = machine.facts.sms](int blocks) {
     return std::min(device.resident_clusters(blocks), sms / blocks);
   };
+  machine.has_room_for = [&device](const Variant& variant) { return device.has_room_for(variant); };
   return machine;
 }
 
@@ -111,7 +112,8 @@ bool is_feasible(const Plan& plan, const Problem& problem, Batches batches,
   return variant.input == (problem.input == Element::tf32 ? Element::f32 : problem.input);
 }
 
-std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Machine& machine) {
+std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Machine& machine,
+                             int wanted) {
   for (const Family family : families_for(problem)) {
     std::vector<std::pair<double, Plan>> costs;
     for (int kernel = 0; kernel < std::ssize(kVariants); ++kernel) {
@@ -121,16 +123,16 @@ std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Mach
           costs.emplace_back(estimated_cycles(plan, problem, machine), plan);
       }
     }
-    if (costs.empty()) continue;
     std::ranges::stable_sort(costs, {}, [](const auto& entry) {
       return std::pair(-entry.second.variant().sm_version(), entry.first);
     });
     std::vector<Plan> plans;
-    plans.reserve(costs.size());
-    for (const auto& [cost, plan] : costs) plans.push_back(plan);
-    return plans;
+    for (const auto& [cost, plan] : costs) {
+      if (std::ssize(plans) < wanted && machine.has_room_for(plan.variant())) plans.push_back(plan);
+    }
+    if (!plans.empty()) return plans;
   }
-  refuse("a product with this many tiles");
+  refuse("this product: it has too many tiles, or an SM has no room for any kernel that suits it");
 }
 
 }  // namespace hgemmsim::blas

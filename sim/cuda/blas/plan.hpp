@@ -22,6 +22,8 @@ struct Plan {
 struct Machine {
   DeviceFacts facts;
   std::function<int(int blocks)> resident_clusters;
+  /// Device::has_room_for. It is slow at first, so it is asked only about plans that are wanted.
+  std::function<bool(const Variant&)> has_room_for;
 };
 
 /// The device, with at most `sm_limit` SMs unless that is 0.
@@ -32,7 +34,9 @@ Schedule schedule_of(const Problem& problem, const Plan& plan);
 /// Whether the plan computes this problem correctly on this machine.
 bool is_feasible(const Plan& plan, const Problem& problem, Batches batches, const Machine& machine);
 
-/// The feasible plans of the most suitable family of kernels, the quickest first. Never empty.
-std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Machine& machine);
+/// Up to `wanted` feasible plans that an SM has room for, from the most suitable family of kernels,
+/// the quickest first. Never empty.
+std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Machine& machine,
+                             int wanted);
 
 }  // namespace hgemmsim::blas
