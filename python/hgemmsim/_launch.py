@@ -51,10 +51,18 @@ def extent_list(extents: Extents) -> list[Any]:
     return list(extents) if isinstance(extents, Sequence | np.ndarray) else [extents]
 
 
-def bits_argument(value: np.generic) -> dict[str, int]:
+def bits_argument(value: np.generic) -> dict[str, int | str]:
     """A number of exactly this type, as an item of a workload's `args`."""
     size = value.dtype.itemsize
-    return {f"u{8 * size}": int(np.array(value).view(f"i{size}"))}
+    bits = int(np.array(value).view(f"i{size}"))
+    # A workload's integers are signed, and the least of them has no literal.
+    return {f"u{8 * size}": f"{bits + 1} - 1" if bits == -(2**63) else bits}
+
+
+def integer_argument(value: int) -> object:
+    """An integer that takes the size of the kernel's parameter, unless it needs all 64 bits."""
+    needs_all_bits = value == -(2**63) or 2**63 <= value < 2**64
+    return bits_argument(np.uint64(value % 2**64)) if needs_all_bits else value
 
 
 def _pointers(name: str, value: object) -> Iterator[tuple[str, Array | Buffer]]:
@@ -75,13 +83,15 @@ def _argument(memory: Memory, name: str, value: object, *, is_field: bool = Fals
         return {"u64": 0}
     if isinstance(value, bool | np.bool_):
         return {"u8": int(value)} if is_field else int(value)
+    if isinstance(value, int) or (isinstance(value, np.integer) and not is_field):
+        return integer_argument(int(value))
     if isinstance(value, np.generic) and value.dtype == DTYPES["bf16"]:
         return bits_argument(value)
     if isinstance(value, np.integer | np.floating):
         return bits_argument(value) if is_field or not np.isfinite(value) else value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return bits_argument(np.float32(value))
-    if isinstance(value, int | float):
+    if isinstance(value, float):
         return value
     raise TypeError(
         f"{name} is a {type(value).__name__}; a kernel takes NumPy arrays, numbers, None and tuples"

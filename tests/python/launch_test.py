@@ -134,6 +134,13 @@ def test_bad_arguments_raise(args, error, message):
         hgemmsim.launch(PTX, 1, 1, *args, kernel="scale", isa="ptx")
 
 
+@pytest.mark.parametrize("number", [-(2**63), 2**63, 2**64 - 1, np.uint64(2**63 + 5)])
+def test_an_integer_argument_has_all_its_64_bits(number):
+    args = (number, 1, floats(1), 1, 2.0)
+    with pytest.raises(hgemmsim.KernelFailed, match=f"at {int(number) % 2**64:#x}"):
+        hgemmsim.launch(PTX, 1, 1, *args, kernel="scale", isa="ptx")
+
+
 def test_cuda_text_takes_every_kind_of_argument(toolkit, capsys):
     out = np.zeros(8)
     args = ((np.int16(-3), out, np.int64(-(1 << 40))), bfloat16(1.5), 0.1, -np.inf, True, None)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import DTYPES, TYPE_NAMES, Array, Buffer
 from .._errors import BadInput, UnsupportedSass, warn
-from .._launch import Launch, bits_argument, extent_list
+from .._launch import Launch, bits_argument, extent_list, integer_argument
 from .._memory import Memory
 from .._options import Options
 from .._results import Run
@@ -83,7 +83,7 @@ def _array_of(name: str, value: Any) -> Array | Buffer:
 
 def _scalar(kind: str, value: Any) -> object:
     if kind not in FLOAT_TYPES:
-        return int(value) - (2**64 if value >= 2**63 else 0)
+        return integer_argument(int(value))
     if FLOAT_TYPES[kind] == "f32" and math.isfinite(value):
         return float(value)
     return bits_argument(DTYPES[FLOAT_TYPES[kind]].type(value))
