@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr StoredFormat kMeasurementsFormat{"measurements", "measure", 1};
+constexpr StoredFormat kMeasurementsFormat{"measurements", "measure WORKLOAD", 1};
 
 nlohmann::ordered_json measurement_json(const Measurement& measurement, const fs::path& folder) {
   const fs::path workload = measurement.launch.workload;

@@ -18,8 +18,11 @@ nlohmann::ordered_json StoredFormat::start(const DeviceInfo& device, const std::
 void StoredFormat::read(const std::filesystem::path& file,
                         const std::function<void(const nlohmann::json&)>& take) const try {
   const auto json = nlohmann::json::parse(read_text_file(file));
-  if (!json.is_object() || json.value("format", "") != fmt::format("hgemmsim {}", contents))
-    throw InputError({file}, fmt::format("this is not a file from `hgemmsim {}`", command));
+  const std::string format = json.is_object() ? json.value("format", "") : "";
+  if (format != fmt::format("hgemmsim {}", contents)) {
+    throw InputError({file}, fmt::format("this is not a file from `hgemmsim {}`{}", command,
+                                         format.empty() ? "" : "; it holds " + format));
+  }
   if (json.at("version") != version) {
     throw InputError({file}, fmt::format("this program reads {} of version {}, not {}", contents,
                                          version, json.at("version").dump()));

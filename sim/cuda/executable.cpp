@@ -90,8 +90,11 @@ fs::path find_program(const std::string& name) {
   }
   if (is_executable(name)) return name;
   std::error_code ignored;
-  throw InputError({name}, fs::exists(name, ignored) ? "this is neither a program nor a .cu file"
-                                                     : "there is no such program");
+  if (!fs::exists(name, ignored)) throw InputError({name}, "there is no such program");
+  throw InputError(
+      {name},
+      "this is neither a program nor a .cu file. A script needs its interpreter, as in "
+      "'-- python model.py'");
 }
 
 fs::path shim_folder() {

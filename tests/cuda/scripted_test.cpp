@@ -274,7 +274,7 @@ TEST_F(Scripted, BadInputIsRefusedBeforeTheProgramStarts) {
   write_file(path("notes.txt"), "");
   expect_refusal(2, {"exec"}, {"PROGRAM is missing"});
   expect_refusal(2, {"exec", "--", "./absent"}, {"./absent: there is no such program"});
-  expect_refusal(2, {"exec", "notes.txt"}, {"neither a program nor a .cu file"});
+  expect_refusal(2, {"exec", "notes.txt"}, {"neither a program nor a .cu file", "-- python"});
   expect_refusal(2, {"exec", source("tests/cuda/programs/plain.cu")}, {"nvcc"});
   expect_refusal(2, command({"show"}, {"--launch", "3-1"}), {"--launch", "'3-1'"});
   expect_refusal(2, command({"show"}, {"--flag", "-DX"}), {"only a .cu file"});

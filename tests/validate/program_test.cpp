@@ -168,6 +168,7 @@ TEST_F(MockProgram, AStoredRunNeedsNoGpu) {
   expect_refusal(
       2, Words{"validate", "--measurements", source("validate/measurements/h100.json")} + twice,
       {"not a file from `hgemmsim measure -- PROGRAM`"});
+  expect_refusal(2, stored, {"measure WORKLOAD`; it holds hgemmsim program measurements"});
 }
 
 TEST_F(MockProgram, DifferencesAreShownAndFailWhereAsked) {
