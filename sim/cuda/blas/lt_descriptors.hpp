@@ -20,7 +20,7 @@ struct LtLayout {
 static_assert(sizeof(LtLayout) <= 64);
 
 struct LtOperation {
-  ComputeType compute{};
+  ComputeType compute = ComputeType::f32;
   DataType scale_type{};
   std::int32_t pointer_mode = 0;
   Operation on_a{}, on_b{}, on_c{};

@@ -42,7 +42,7 @@ struct Product {
   std::int64_t m = 0, n = 0, k = 0, batches = 1;
   Matrix a{}, b{}, c{}, d{}, bias{};
   DataType type_of_a{}, type_of_b{}, type_of_d{};
-  ComputeType compute{};
+  ComputeType compute = ComputeType::f32;
   const void *alpha = nullptr, *beta = nullptr;
   bool scalars_are_on_device = false;
   bool has_pointer_arrays = false, has_bias = false;
