@@ -183,9 +183,11 @@ Status gemv(const char* function, Settings* handle, Operation on_a, Long rows, L
   HGEMMSIM_BATCHED_GEMVS(cublasTSTgemv, bf16, bf16, suffix, Int) \
   HGEMMSIM_BATCHED_GEMVS(cublasTSSgemv, bf16, f32, suffix, Int)
 
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 HGEMMSIM_PRODUCTS(, int)
 HGEMMSIM_PRODUCTS(_64, Long)
 }
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace hgemmsim::blas
