@@ -74,6 +74,7 @@ std::optional<Estimate> run_samples(AddressSlice& slice, const LaunchSurvey& sur
   // Reads of one line merge, whereas writes to it wait for each other.
   constexpr double kMaxHotReads = 0.15;
   constexpr double kMaxHotWrites = 0.02;
+  constexpr double kMaxError = 0.5;
   // An observer cannot be given a second run, so it gets its own once the plan is settled.
   const bool is_observed = options.wrap || options.timing.observer != nullptr;
   EstimateOptions unobserved = options;
@@ -95,6 +96,8 @@ std::optional<Estimate> run_samples(AddressSlice& slice, const LaunchSurvey& sur
         plan.memory_partitions = all_partitions;
       } else if (attempt.error_of_leaders > kMaxErrorOfLeaders && plan.gpc) {
         plan.gpc.reset();
+      } else if (attempt.estimate.sample.error > kMaxError) {
+        throw functional::SliceObstacle("the error bar of its sample is too wide");
       } else {
         if (is_observed) attempt = run_sample(context, device, options);
         return std::move(attempt.estimate);

@@ -99,12 +99,18 @@ TEST_F(Scripted, FastReachesEachLaunchAndKeepsItsValues) {
 
 TEST_F(Scripted, TheSummaryMarksEstimates) {
   const Words fast = {"--fast", "--fast-budget", "2000"};
-  const Outcome run = hgemmsim(command({"launch set 2", "launch add 3 5000"}, fast));
+  const Outcome run = hgemmsim(command({"launch set 2", "launch square 500 500"}, fast));
   EXPECT_THAT(run.errors, testing::AllOf(testing::HasSubstr("The program took an estimated "),
-                                         testing::ContainsRegex("\n  add [^\n]* estimated\n"),
+                                         testing::ContainsRegex("\n  square [^\n]* estimated\n"),
                                          testing::ContainsRegex("\n  set [^\n]*%\n")));
   EXPECT_FALSE(summary()["launches"][0].contains("estimated"));
   EXPECT_EQ(summary()["launches"][1].at("estimated"), true);
+}
+
+TEST_F(Scripted, AnEstimateWithAUselessErrorBarIsNotGiven) {
+  const Outcome run = hgemmsim(command({"launch add 3 5000"}, {"--fast", "--fast-budget", "2000"}));
+  EXPECT_THAT(run.errors, testing::HasSubstr("the error bar of its sample is too wide"));
+  EXPECT_FALSE(summary()["launches"][0].contains("estimated"));
 }
 
 TEST_F(Scripted, TimingOnlySkipsValuesAndKeepsEveryTime) {
