@@ -69,7 +69,8 @@ TEST_P(FetchedToolchain, AssemblesTheLadderToTheBitsOfTheListings) {
   const std::filesystem::path source = scratch.path() / "rung.ptx";
   for (const std::string& name : built_in_kernels()) {
     const Workload rung = small_rung(name, gpu);
-    if (!missing_features(rung, gpu).empty()) continue;
+    // An old ptxas takes a minute over `library`, so tests/blas tries a smaller tile of it.
+    if (!missing_features(rung, gpu).empty() || name == "library") continue;
     write_file(source, as_ptx_of_cuda_12_0(load_kernel_text(rung, gpu, Isa::ptx).text));
     expect_bits_of_listing(rung, gpu, source, Isa::sass);
   }

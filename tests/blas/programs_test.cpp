@@ -3,9 +3,7 @@
 
 #include "sim/base/text.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
-#include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/blas_kernels.hpp"
-#include "sim/workload/stored_listing.hpp"
 #include "tests/agreement/toolchain.hpp"
 #include "tests/cli/cli_test.hpp"
 
@@ -139,16 +137,16 @@ TEST_F(Cublas, TheLessonsSmallerTileIsQuicker) {
   EXPECT_NEAR(nlohmann::json::parse(outcome.output)["back_to_back_us"], 12, 2.5);
 }
 
-TEST_F(Cublas, CudaTwelveAssemblesItsKernels) {
+TEST_F(Cublas, GivesTheSameBitsThroughTheOldestPtxas) {
   if (!Toolchain::is_fetched("12.0")) GTEST_SKIP() << kNoToolchain;
+  ASSERT_EQ(start({*find_tool("nvcc"), "-std=c++17", "-cudart=shared",
+                   source("validate/blas/check.cu"), "-lcublas", "-lcublasLt", "-o", "check"})
+                .status,
+            0);
   const Toolchain toolchain("12.0");
-  for (const auto& [code, target] : blas_kernels()) {
-    if (!code.name.ends_with("64x16") && !code.name.ends_with("bf16_32x32") &&
-        !code.name.ends_with("bf16_16x1"))
-      continue;
-    EXPECT_THAT(assemble_ptx(find_listing(code, target, Isa::ptx)->text, code.name, {}, target),
-                testing::StartsWith("\177ELF"));
-  }
+  const Outcome outcome =
+      start({"hgemmsim", "exec", "-q", "--isa", "sass", "--", "./check", "graphs"});
+  EXPECT_EQ(outcome.output, recorded("graphs")) << outcome.errors;
 }
 
 }  // namespace

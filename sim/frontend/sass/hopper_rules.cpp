@@ -290,6 +290,8 @@ void stsm(Translation& t) {
 void elect(Translation& t) {
   t.predicate_result();
   t.result();
+  // For a member mask of all lanes, ptxas 12.0 writes the mask itself, and later ones write PT.
+  if (t.peek() == "~URZ") return void(t.take_operand());
   if (t.take_predicate() != Operand::immediate(1)) t.refuse_form();
 }
 
