@@ -9,6 +9,7 @@ defines: [TILE_M, TILE_N]
 requires:
   - N % 8 == 0  # A tensor map's rows lie a multiple of 16 bytes apart.
   - K % 8 == 0
+  - M * K < 0x8000_0000 && K * N < 0x8000_0000 && M * N < 0x8000_0000  # As for every rung.
   - TILE_M == 64 || TILE_M == 128
   - TILE_N >= 16 && TILE_N <= 2 * TILE_M && (TILE_N & TILE_N - 1) == 0
   - (CLUSTER == 1 || CLUSTER == 2 || CLUSTER == 4) && TILE_N >= 8 * CLUSTER

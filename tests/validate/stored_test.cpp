@@ -35,7 +35,7 @@ TEST_F(Stored, TheyAreUsedWithoutAGpuOrAToolkit) {
   const Outcome outcome = start(bare + Words{"validate", "--mnk", "256x256x256", "--markdown"});
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_THAT(outcome.output, testing::HasSubstr("| mma-pipelined 256x256x256 | "));
-  EXPECT_THAT(outcome.output, testing::HasSubstr("Bits: 12 of 12 cases"));
+  EXPECT_THAT(outcome.output, testing::HasSubstr("Bits: 13 of 13 cases"));
 
   const Outcome measure = start(bare + Words{"measure"});
   EXPECT_EQ(measure.status, 2);

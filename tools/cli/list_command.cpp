@@ -40,12 +40,21 @@ struct Catalogue {
   }
 };
 
+/// Whether the rule names no parameter but M, N and K.
+bool is_about_sizes(const std::string& rule, const Workload& kernel) {
+  return std::ranges::none_of(kernel.params, [&](const WorkloadParam& param) {
+    return param.name.size() > 1 && rule.find(param.name) != std::string::npos;
+  });
+}
+
 std::string kernels_text(const Catalogue& catalogue) {
   TableRows rows = {{"Kernel", "Idea", "Sizes"}};
   std::string notes;
   for (const Workload& kernel : catalogue.kernels) {
     std::vector<std::string> rules = kernel.rules;
-    std::erase_if(rules, [&](const std::string& rule) { return catalogue.all_require(rule); });
+    std::erase_if(rules, [&](const std::string& rule) {
+      return catalogue.all_require(rule) || !is_about_sizes(rule, kernel);
+    });
     rows.push_back({kernel.name, kernel.description,
                     rules.empty() ? "any" : fmt::format("{}", fmt::join(rules, ", "))});
     if (const auto gpus = catalogue.gpus_for(kernel); gpus.size() < catalogue.gpus.size())
