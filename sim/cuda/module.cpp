@@ -18,9 +18,6 @@ namespace {
 /// The offset from the module's base at which the program addresses its __constant__ variables.
 constexpr std::uint64_t kConstantsOffset = kModuleSpacing / 2;
 
-/// nvdisasm takes about a second for each mebibyte of code, and a third of that to start.
-constexpr std::size_t kLargeCubinBytes = 512 << 10;
-
 template <class Action>
 auto failing_with(Error error, Action action) {
   try {

@@ -6,6 +6,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/warnings.hpp"
+#include "sim/frontend/toolchain/cubin_symbols.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/explicit_rounding.hpp"
@@ -64,7 +65,13 @@ KernelText load_ptx_text(const Workload& workload, const IsaConfig& isa) {
 KernelText load_sass_text(const Workload& workload, const std::string& target) {
   if (workload.source_kind == SourceKind::sass)
     return {Isa::sass, source_text(workload), workload.source};
-  return {Isa::sass, disassemble(load_cubin(workload, target), workload.source),
+  const std::string cubin = load_cubin(workload, target);
+  std::optional<std::size_t> symbol;
+  if (cubin.size() >= kLargeCubinBytes) {
+    const auto symbols = kernel_symbols(cubin, workload.source);
+    if (symbols.contains(workload.kernel)) symbol = symbols.at(workload.kernel);
+  }
+  return {Isa::sass, disassemble(cubin, workload.source, symbol),
           workload.source.string() + " (SASS)"};
 }
 

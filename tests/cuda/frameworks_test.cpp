@@ -55,8 +55,17 @@ TEST_F(Frameworks, OnlyTheLaunchedKernelsOfALargeModuleAreDisassembled) {
   std::filesystem::permissions(path("nvdisasm"), std::filesystem::perms::owner_all);
   const Outcome outcome =
       start({"HGEMMSIM_NVDISASM=" + path("nvdisasm").string(), "hgemmsim", "exec", "-q",
-             "--flag=-DLARGE", source("tests/cuda/programs/data_paths.cu"), "iterate", "iterate"});
+             "--capture", "saved", "--flag=-DLARGE", source("tests/cuda/programs/data_paths.cu"),
+             "iterate", "iterate"});
   EXPECT_EQ(outcome.output, run({}, {"iterate"}).output) << outcome.errors;
+  EXPECT_EQ(read_file(path("log")), "-fun\n-fun\n");
+  // The workloads of these launches need no other listing.
+  for (const auto& entry : std::filesystem::directory_iterator(path("saved"))) {
+    if (entry.is_directory()) continue;
+    const Outcome replay = start({"HGEMMSIM_NVDISASM=" + path("nvdisasm").string(), "hgemmsim",
+                                  "run", entry.path().string()});
+    EXPECT_EQ(replay.status, 0) << replay.errors;
+  }
   EXPECT_EQ(read_file(path("log")), "-fun\n-fun\n");
 }
 

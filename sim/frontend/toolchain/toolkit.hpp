@@ -31,6 +31,10 @@ std::optional<std::string> try_assemble_ptx(const std::string& ptx,
                                             const std::vector<std::string>& flags,
                                             const std::string& target);
 
+/// From this size on, a cubin's kernels are disassembled one at a time. nvdisasm takes about a
+/// second for each mebibyte of code, and a third of that to start.
+constexpr std::size_t kLargeCubinBytes = 512 << 10;
+
 /// The listing of a cubin, from nvdisasm -hex, with line information. With `symbol`, from
 /// kernel_symbols(), it has all the data but only that kernel's code.
 std::string disassemble(const std::string& cubin, const std::string& name,
