@@ -70,7 +70,7 @@ if(HGEMMSIM_PYTHON)
     cmake_path(GET file STEM name)
     add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -p no:cacheprovider ${file})
     set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT
-      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache;TRITON_HOME=${PROJECT_BINARY_DIR}/test-cache")
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HGEMMSIM_PROGRAM=$<TARGET_FILE:hgemmsim>;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache;TRITON_HOME=${PROJECT_BINARY_DIR}/test-cache")
   endforeach()
 endif()
 
