@@ -71,6 +71,7 @@ TEST_P(RandomKernels, GiveTheBitsOfARealGpuFromSassAndFromPtx) {
       load_workload(folder.path() / fmt::format("batch{}.yaml", GetParam()), {}, gpu.sm.count);
   compile_without_lines(workload, folder.path() / "batch.ptx");
   const KernelText ptx = load_kernel_text(workload, gpu, Isa::ptx);
+  workload.kernel.clear();  // Otherwise the listing of a large cubin has only that kernel.
   const KernelText sass = load_kernel_text(workload, gpu, Isa::sass);
   const std::vector<std::string> kernels = ptx_kernel_names(ptx.text, ptx.file);
   ASSERT_EQ(kernels.size(), kKernelsInBatch);
