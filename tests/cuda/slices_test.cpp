@@ -8,7 +8,7 @@
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/functional/executor.hpp"
 #include "sim/functional/slice_obstacles.hpp"
-#include "tests/sass/operations/inputs.hpp"
+#include "tests/sass/operations/run_kernel.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
@@ -16,16 +16,8 @@ namespace {
 /// None if the kernel needs data that `values` withholds.
 std::optional<std::uint64_t> paths_of(const Program& program, const GpuConfig& gpu,
                                       Values values) try {
-  using namespace operations;
-  std::vector<std::uint32_t> in = inputs();
-  std::vector<std::uint32_t> out(std::size_t{kThreads} * kMaxResults);
-  const std::array<std::uint64_t, 2> addresses = {0x1'0000'0000, 0x2'0000'0000};
-  const auto arguments = std::as_bytes(std::span(addresses));
-  const Launch launch{{kBlocks}, {kBlockThreads}, 0, {arguments.begin(), arguments.end()}};
-  const std::vector<MemoryRegion> regions = {
-      {"in", addresses[0], 4 * in.size(), reinterpret_cast<std::byte*>(in.data())},
-      {"out", addresses[1], 4 * out.size(), reinterpret_cast<std::byte*>(out.data())}};
-  return run_and_digest_paths(*make_executor(program, launch, regions, gpu, values), 2);
+  const operations::KernelLaunch run;
+  return run_and_digest_paths(*make_executor(program, run.launch, run.regions, gpu, values), 2);
 } catch (const functional::SliceObstacle&) {
   return std::nullopt;
 }

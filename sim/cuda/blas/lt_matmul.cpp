@@ -38,9 +38,7 @@ SizedMatrix matrix_of(const LtLayout& layout, const void* address, Operation ope
   const Matrix matrix =
       matrix_of({address, layout.type, layout.leading_dimension, layout.batch_stride},
                 layout.order == 0 ? Operation::none : Operation::transpose, rows, columns);
-  if (operation == Operation::none) return {matrix, rows, columns};
-  require(operation == Operation::transpose || operation == Operation::conjugate_transpose,
-          "an operation must be CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C");
+  if (!transposes(operation)) return {matrix, rows, columns};
   return {transposed(matrix), columns, rows};
 }
 
@@ -107,8 +105,8 @@ Product product_of(const LtCall& call, const Addresses& addresses) {
 }
 
 /// A call before its addresses are known. Each has only the alignment that the program promises.
-struct Prospect {
-  Prospect(const LtCall& call, const LtPreference& preference)
+struct AlgorithmQuery {
+  AlgorithmQuery(const LtCall& call, const LtPreference& preference)
       : product(product_of(call, least_aligned(preference))),
         problem(problem_of(product)),
         machine(machine_of(Device::current(), call.operation->sm_count_target)) {}
@@ -165,14 +163,14 @@ Status cublasLtMatmulAlgoGetHeuristic(Settings* handle, const LtOperation* opera
     require(preference != nullptr && results != nullptr && wanted > 0,
             "the call needs a preference, and room for a result");
     set_result(count, 0);
-    Prospect prospect({operation, {of_a, of_b, of_c, of_d}}, *preference);
+    AlgorithmQuery query({operation, {of_a, of_b, of_c, of_d}}, *preference);
     // An empty product launches nothing, but a program still expects an algorithm for it.
     const std::vector<Plan> plans =
-        prospect.product.is_empty()
+        query.product.is_empty()
             ? std::vector<Plan>(1)
-            : rank_plans(prospect.problem, batches_of(prospect.product), prospect.machine, wanted);
+            : rank_plans(query.problem, batches_of(query.product), query.machine, wanted);
     *count = static_cast<int>(plans.size());
-    for (int i = 0; i < *count; ++i) results[i] = prospect.result_of(plans[i]);
+    for (int i = 0; i < *count; ++i) results[i] = query.result_of(plans[i]);
   });
 }
 
@@ -182,11 +180,10 @@ Status cublasLtMatmulAlgoCheck(Settings* handle, const LtOperation* operation, c
   return run_call(__func__, [&] {
     settings_of(handle);
     require(algorithm != nullptr, "the algorithm is null");
-    const Prospect prospect({operation, {of_a, of_b, of_c, of_d}}, {});
-    if (!is_feasible(algorithm->plan, prospect.problem, batches_of(prospect.product),
-                     prospect.machine))
+    const AlgorithmQuery query({operation, {of_a, of_b, of_c, of_d}}, {});
+    if (!is_feasible(algorithm->plan, query.problem, batches_of(query.product), query.machine))
       throw Failure{Status::not_supported, "the algorithm does not suit these matrices"};
-    set_result(result, prospect.result_of(algorithm->plan));
+    set_result(result, query.result_of(algorithm->plan));
   });
 }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/base/numbers.hpp"
 #include "sim/cuda/blas/plan_cost.hpp"
 #include "sim/cuda/blas/product.hpp"
 #include "sim/cuda/blas/status.hpp"
@@ -13,10 +14,6 @@ namespace {
 constexpr int kMaxClusterBlocks = 8;
 constexpr int kMaxSharers = 4;
 constexpr std::int64_t kMaxTiles = (std::int64_t{1} << 31) - 1;
-
-std::int64_t tiles_along(std::int64_t extent, std::int64_t tile) {
-  return (extent + tile - 1) / tile;
-}
 
 bool has_unit_stride(const Matrix& matrix) {
   return matrix.row_stride == 1 || matrix.column_stride == 1;
@@ -43,8 +40,8 @@ bool suits_wgmma(const Plan& plan, const Problem& problem, const Machine& machin
       plan.cluster_blocks() > kMaxClusterBlocks)
     return false;
   const Schedule schedule = schedule_of(problem, plan);
-  const bool every_split_has_work =
-      (plan.splits - 1) * schedule.steps_per_split < tiles_along(problem.k, kWgmmaDepth);
+  const bool every_split_has_work = (plan.splits - 1) * schedule.steps_per_split <
+                                    divide_up<std::int64_t>(problem.k, kWgmmaDepth);
   return every_split_has_work &&
          1.0 * schedule.down * schedule.across * problem.batches * plan.cluster_m <= kMaxTiles &&
          machine.resident_clusters(plan.cluster_blocks()) > 0;
@@ -52,8 +49,8 @@ bool suits_wgmma(const Plan& plan, const Problem& problem, const Machine& machin
 
 /// Whether a cluster would have blocks with nothing to do.
 bool overhangs(const Plan& plan, const Problem& problem) {
-  return plan.cluster_m > tiles_along(problem.m, plan.variant().tile_m) ||
-         plan.cluster_n > tiles_along(problem.n, plan.variant().tile_n);
+  return plan.cluster_m > divide_up<std::int64_t>(problem.m, plan.variant().tile_m) ||
+         plan.cluster_n > divide_up<std::int64_t>(problem.n, plan.variant().tile_n);
 }
 
 /// The families, from the most to the least suitable.
@@ -91,9 +88,11 @@ Machine machine_of(Device& device, int sm_limit) {
 
 Schedule schedule_of(const Problem& problem, const Plan& plan) {
   const Variant& variant = plan.variant();
-  return {static_cast<std::uint32_t>(tiles_along(problem.m, variant.tile_m * plan.cluster_m)),
-          static_cast<std::uint32_t>(tiles_along(problem.n, variant.tile_n * plan.cluster_n)),
-          static_cast<std::int32_t>(tiles_along(problem.k, kWgmmaDepth * plan.splits)),
+  return {static_cast<std::uint32_t>(
+              divide_up<std::int64_t>(problem.m, variant.tile_m * plan.cluster_m)),
+          static_cast<std::uint32_t>(
+              divide_up<std::int64_t>(problem.n, variant.tile_n * plan.cluster_n)),
+          static_cast<std::int32_t>(divide_up<std::int64_t>(problem.k, kWgmmaDepth * plan.splits)),
           plan.splits == 1 && can_store_by_tma(problem) ? 1 : 0};
 }
 
@@ -103,8 +102,9 @@ bool is_feasible(const Plan& plan, const Problem& problem, Batches batches,
   const Variant& variant = plan.variant();
   if (variant.batches != batches || !runs_on(variant, machine.facts)) return false;
   if (variant.family == Family::wgmma) return suits_wgmma(plan, problem, machine);
-  if (plan != Plan{plan.kernel} ||
-      tiles_along(problem.m, variant.tile_m) * tiles_along(problem.n, variant.tile_n) > kMaxTiles)
+  if (plan != Plan{plan.kernel} || divide_up<std::int64_t>(problem.m, variant.tile_m) *
+                                           divide_up<std::int64_t>(problem.n, variant.tile_n) >
+                                       kMaxTiles)
     return false;
   if (variant.family == Family::wmma)
     return variant.input == problem.input && has_unit_stride(problem.a) &&

@@ -73,11 +73,15 @@ void align_unused_strides(Matrix& matrix, std::int64_t rows, std::int64_t column
 
 }  // namespace
 
-Matrix matrix_of(const MatrixArgument& argument, Operation operation, std::int64_t rows,
-                 std::int64_t columns) {
+bool transposes(Operation operation) {
   require(operation >= Operation::none && operation <= Operation::conjugate_transpose,
           "an operation must be CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C");
-  const bool is_transposed = operation != Operation::none;
+  return operation != Operation::none;
+}
+
+Matrix matrix_of(const MatrixArgument& argument, Operation operation, std::int64_t rows,
+                 std::int64_t columns) {
+  const bool is_transposed = transposes(operation);
   require(argument.leading_dimension >= std::max<std::int64_t>(1, is_transposed ? columns : rows),
           "a leading dimension must be at least 1, and at least the stored matrix's rows");
   const Matrix stored{argument.address, 1, argument.leading_dimension, argument.batch_stride};

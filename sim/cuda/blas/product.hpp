@@ -24,6 +24,9 @@ enum class ComputeType : int {
 };
 enum class Operation : int { none, transpose, conjugate_transpose };
 
+/// Whether the operation transposes its matrix. Checks that cuBLAS has such an operation.
+bool transposes(Operation operation);
+
 /// A column-major matrix of a call, as it is stored.
 struct MatrixArgument {
   const void* address = nullptr;
