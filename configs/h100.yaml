@@ -21,10 +21,12 @@ clocks:
   dram: 2619 MHz  # datasheet
 
 launch:
-  overhead: 3920  # measured: launch/fetch_16k
+  overhead: 3800  # measured: launch/fetch_16k
   back_to_back_overhead: 1980  # measured: launch/nothing
   block_latency: 330  # measured: launch/stay
-  block_interval: 0.57  # observed: launch/nothing gives about twice this
+  block_interval: 1.2  # measured: launch/nothing
+  dispatch_lead: 2400  # observed: elapsed less active cycles grow beyond 2,000 blocks in the first wave
+  sm_block_interval: 25  # observed: the clock readings of the first blocks on an SM
   warp_interval: 3  # measured: launch/stay
 
 sm:
@@ -90,28 +92,38 @@ lsu:
   sm_queue: 20  # measured: shared/queue_depth
   operand_bytes_per_cycle: 128  # fitted
   release_latency: 6  # published
-  fence_round_trips: 2  # fitted
+  fence_round_trips: 1  # measured: latency/fence
   wavefront_interval: 2  # measured: shared/lds32_rate
 
 mbarrier:
   poll_interval: 150  # observed: hopper/10 takes longer on the GPU than this explains
   latency: 13  # measured: bulk/wait_for_ended_phase
   time_limit: 7750  # measured: hopper/9
+  arrive_latency: 15  # measured: bulk/warps_take_turns
 
 tma:
-  map_latency: 100  # fitted
+  map_latency: 45  # observed: the first copy by a second descriptor takes this much longer than the next
   latency: 15  # measured: bulk/copy_latency
-  interval: 32  # assumed: at most 44
-  lines_per_cycle: 0.84  # measured: hopper/4
+  interval: 13  # observed: at most 13, since copies of 1 KiB issue at that rate
+  lines_per_cycle: 1  # measured: boxes/0
+  bytes_per_cycle: 108  # measured: hopper/4
+  zero_bytes_per_cycle: 128  # observed: two slices for each GPC are saturated
+  zero_sharers: 1.8  # observed: from 1.7 to 2.4, by the counters of the L2 request coalescer
   lines_per_step: 16  # assumed
 
 wgmma:
   latency: 32  # measured: hopper/7
-  queue: 16  # observed: two warps issue 8 each without a stall
+  queue: 32  # observed: two warps issue 16 each without a stall
+  window: 8  # measured: overlap/barrier_behind
+  step: 64  # observed: wide multiplies stall with this period
+  step_gap: 12  # measured: overlap/wide_multiplies
+  register_interval: 4  # measured: overlap/logic
+  load_interval: 4  # measured: overlap/loads_n256
 
 cluster:
   max_blocks: 16  # datasheet
   latency: 170  # measured: hopper/13
+  bytes_per_cycle: 18  # measured: bulk/remote_loads
 
 fetch:
   cache_size: 32 KiB  # measured: launch/fetch_16k, launch/fetch_64k; between 16 and 64 KiB
@@ -119,7 +131,11 @@ fetch:
   miss_interval: 17  # measured: launch/fetch_64k
   gpc_miss_interval: 1.15  # measured: launch/fetch_16k
   prefetch_lines: 4  # measured: launch/fetch_64k
-  cold_latency: 330  # measured: launch/fetch_4k
+  cold_latency: 200  # observed: the stall of the first instruction
+  cold_constant_latency: 70  # observed: the stall of the first read of a parameter
+  preload_size: 64 KiB  # measured: launch/fetch_128k
+  dram_latency: 720  # measured: launch/far_jumps
+  dram_lines: 6  # measured: launch/fetch_128k
   constant_size: 2 KiB  # published
   constant_miss_latency: 80  # measured: launch/first_reads
 
@@ -147,6 +163,7 @@ crossbar:
   latency: 70  # measured: latency/l2_load32_latency; it gives only the sum with l2.latency
   latency_spread: 50  # measured: latency/l2_load32_latency
   merged_reads: 4  # measured: bulk/read_in_turn
+  multicast_size: 32  # measured: bandwidth/l2_load128_rate
   merge_entries: 2048  # assumed
   sm_queue: 64  # assumed
   sm_read_bytes_per_cycle: 120  # measured: bandwidth/l2_load128_rate
@@ -166,6 +183,7 @@ l2:
   link_bytes_per_cycle: 640  # measured: bandwidth/stg128_tiles
   link_request_size: 16  # fitted
   home_write_flits: 0  # fitted
+  partial_size: 5400 KiB  # measured: bandwidth/half_sectors
 
 dram:
   size: 80 GiB  # datasheet
@@ -183,7 +201,7 @@ dram:
   turnaround: 16  # measured: bandwidth/load_and_store
   refresh_interval: 10210  # assumed: 3.9 µs
   refresh_time: 680  # measured: latency/first_touch; 260 ns
-  refresh_group: 8  # measured: latency/first_touch
+  refresh_group: 4  # fitted
   refresh_quiet: 160  # fitted
 
 host:
@@ -195,6 +213,13 @@ host:
   event_time: 1250 ns  # measured: validate/programs/streams.cu
   call_time: 4500 ns  # measured: validate/programs/streams.cu
   wake_latency: 4000 ns  # measured: validate/programs/streams.cu
+
+power:
+  limit: 700 W  # datasheet
+  voltage_exponent: 1.5  # fitted
+  tensor_limit: 0.69  # observed: products of zeros settle there, at half the power limit
+  interval: 45000000 ns  # observed: the first fall of the clock comes this late
+  data_activity: 1  # assumed: random inputs
 
 # From `hgemmsim energy --fit`; docs/energy.md gives the error.
 energy:

@@ -8,7 +8,7 @@ clocks:
   dram: 3201 MHz  # datasheet
 
 launch:
-  overhead: 3220  # measured: launch/fetch_16k; elapsed less active cycles are 700 fewer than the H100's; a lone block takes 2,500
+  overhead: 3000  # measured: launch/fetch_16k; elapsed less active cycles are 700 fewer than the H100's; a lone block takes 2,500
   back_to_back_overhead: 1440  # measured: launch/nothing
 
 crossbar:
@@ -18,6 +18,7 @@ crossbar:
 l2:
   size: 60 MiB  # datasheet
   slices: 94  # observed
+  partial_size: 7400 KiB  # measured: bandwidth/half_sectors
   link_bytes_per_cycle: 768  # observed: by the profiler's count of its busy cycles
 
 dram:
@@ -31,3 +32,6 @@ dram:
   turnaround: 20  # assumed: the H100's time
   refresh_interval: 12480  # assumed: the H100's time
   refresh_quiet: 196  # assumed: the H100's time
+
+energy:
+  idle_power: 129 W  # measured: validate/survey/records/h200-sustained.csv

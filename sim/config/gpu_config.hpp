@@ -114,6 +114,7 @@ struct GpuConfig {
   TmaConfig tma;
   WgmmaConfig wgmma;
   ClusterConfig cluster;
+  PowerConfig power;
   EnergyConfig energy;
 };
 

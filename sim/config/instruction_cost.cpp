@@ -120,19 +120,29 @@ int tensor_results(const Instruction& instruction) {
                      type_words(instruction.type));
 }
 
-int wgmma_occupancy(const Instruction& wgmma, const GpuConfig& gpu) {
+WgmmaCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
   constexpr int kWarps = 4;
   constexpr int kDepthBytes = 32;
   const TensorConfig& tensor = gpu.datapath.tensor;
   const MatrixShape& shape = wgmma.shape;
-  if (tensor_results(wgmma) == 0) return 0;
+  if (tensor_results(wgmma) == 0) return {};
   // A row of A holds 32 bytes of any type, which stand for twice as many if it is sparse.
   const int bits = type_bits(wgmma.source_type) == 0 ? 16 : type_bits(wgmma.source_type);
   const int depth = 8 * kDepthBytes / bits * (wgmma.modifiers.sparse ? 2 : 1);
-  const Cycle steps = tensor_steps(wgmma, shape.m / kWarps, depth, tensor);
-  const int shared_rows = shape.n + (shape.a_registers == 1 ? shape.m : 0);
-  return std::max(narrow<int>(divide_up<Cycle>(steps, tensor.units)),
-                  divide_up(shared_rows * kDepthBytes, gpu.shared.banks * 4));
+  const int arithmetic = narrow<int>(
+      divide_up<Cycle>(tensor_steps(wgmma, shape.m / kWarps, depth, tensor), tensor.units));
+  const auto bank_cycles = [&](int rows) {
+    return divide_up(rows * kDepthBytes, gpu.shared.banks * 4);
+  };
+  const int for_a = shape.a_registers == 1 ? bank_cycles(shape.m) : 0;
+  const int for_b = bank_cycles(shape.n);
+  const int cycles = std::max(arithmetic, for_a + for_b);
+  const int steps = divide_up(cycles, gpu.wgmma.step);
+  return {.cycles = cycles,
+          .cycles_alone = for_a + std::max(arithmetic, for_b),
+          .step_cycles = cycles / steps,
+          .step_bank_cycles = (for_a + for_b) / steps,
+          .has_word_sums = wgmma.type != Type::f16};
 }
 
 int pipe_occupancy(const Instruction& instruction, const Datapath& datapath) {

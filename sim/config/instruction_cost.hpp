@@ -11,9 +11,15 @@ namespace hgemmsim {
 /// where each quarter of the warp has a product of its own.
 int tensor_results(const Instruction& instruction);
 
-/// Cycles for which a warp's part of a wgmma keeps its tensor cores busy: the longer of the time
-/// for the arithmetic and the time for the warpgroup's operands to pass the shared-memory banks.
-int wgmma_occupancy(const Instruction& wgmma, const GpuConfig& gpu);
+/// What a wgmma takes of its sub-core's tensor core, and of the banks of shared memory.
+struct WgmmaCost {
+  int cycles = 0;        ///< Behind another wgmma, during whose arithmetic it reads A.
+  int cycles_alone = 0;  ///< With no wgmma before it.
+  int step_cycles = 1;
+  int step_bank_cycles = 0;    ///< The part of a step in which it reads shared memory.
+  bool has_word_sums = false;  ///< Whether each sum fills a register, as an f16 sum does not.
+};
+WgmmaCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu);
 
 /// Cycles for which the instruction occupies its pipe. A wgmma only joins a queue.
 int pipe_occupancy(const Instruction& instruction, const Datapath& datapath);

@@ -69,9 +69,7 @@ class WorkloadWriter {
         fmt::format("version: 1\nsource: {}\nkernel: {}\ngrid: {}\nblock: {}\nshared_bytes: {}\n",
                     source, function.name, extents(grid_in_call(program, launch)),
                     extents(launch.block), launch.dynamic_shared_bytes);
-    const LaunchDirectives& directives = program.directives;
-    if ((launch.cluster.count() > 1 || directives.needs_cluster) &&
-        !directives.grid_counts_clusters)
+    if (launch.has_cluster_size && !program.directives.grid_counts_clusters)
       text += fmt::format("cluster: {}\n", extents(launch.cluster));
     if (!buffers.empty()) text += "buffers:\n" + buffers;
     if (!maps_.empty()) text += fmt::format("tensor_maps:\n{}", fmt::join(maps_, ""));

@@ -63,7 +63,7 @@ struct Context {
   AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.run.checks};
   CommandProcessor command_processor{options, journal, client, memory};
   HostHazards hazards{options.run.checks, client, memory};
-  Streams streams{gpu.host, command_processor, hazards, client, memory};
+  Streams streams{gpu, command_processor, hazards, client, memory};
 
   /// The next handle. Handles lie above every address, since the host address of a kernel or a
   /// variable also serves as its handle.

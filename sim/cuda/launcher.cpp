@@ -218,11 +218,11 @@ Launcher::History& Launcher::history_of(const Function& function, const Program&
                                         const Launch& launch) {
   const std::array shape = {launch.grid, launch.block, launch.cluster};
   const auto constants = program.constant_banks.find(kConstantVariableBank);
-  std::string key =
-      fmt::format("{} {} {} {} ", function.module->base(), function.name, program.local_bytes,
-                  constants == program.constant_banks.end()
-                      ? 0
-                      : std::hash<std::string_view>()(as_text(constants->second)));
+  std::string key = fmt::format("{} {} {} {} {} ", function.module->base(), function.name,
+                                program.local_bytes, launch.has_cluster_size,
+                                constants == program.constant_banks.end()
+                                    ? 0
+                                    : std::hash<std::string_view>()(as_text(constants->second)));
   const auto [entry, is_new] = kernels_.try_emplace(key);
   Kernel& kernel = entry->second;
   if (is_new) {
@@ -321,7 +321,7 @@ std::optional<Statistics> Launcher::time_without_values(
   return std::nullopt;
 }
 
-Statistics Launcher::time_and_report(const CurrentLaunch& current, const Program& program,
+Statistics Launcher::time_and_report(CurrentLaunch& current, const Program& program,
                                      const std::vector<Allocation*>& allocations) {
   const std::string name = launch_name(current.record.number, current.record.kernel);
   RunRequest run{
@@ -341,13 +341,14 @@ Statistics Launcher::time_and_report(const CurrentLaunch& current, const Program
   current.record.is_estimate = profile.run.report.sample.has_value();
   if (current.is_chosen && options_.on_report)
     options_.on_report(profile.run.report, has_page ? analysis::profile_page(profile) : "");
+  current.power = power_demand(profile.run.report);
   return std::move(profile.run.report.statistics);
 }
 
 Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   constexpr std::uint64_t kMinDigestBytes = 1 << 20;
   constexpr std::uint64_t kBytesPerInstruction = 256;
-  const auto& [program, launch, history, record, is_chosen, contents, paths] = current;
+  const auto& [program, launch, history, record, is_chosen, contents, paths, power] = current;
   const GpuConfig& gpu = options_.gpu;
   if (is_chosen) ++journal_.chosen_launches;
   const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
@@ -376,6 +377,10 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   record.time_us = statistics.time_us;
   Task task = task_of(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
   task.name = short_kernel_name(record.kernel);
+  // The demand is a mean that includes the gap between launches.
+  const double to_running = statistics.back_to_back_us / std::max(task.duration, 1e-9);
+  task.power = {power.mhz, power.watts * to_running, power.tensor_share * to_running,
+                std::min(power.dram_share * to_running, 1.0)};
   return {record, std::move(task), contents, paths};
 }
 

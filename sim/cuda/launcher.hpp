@@ -80,6 +80,7 @@ class Launcher {
     bool is_chosen;
     std::optional<std::size_t> contents;
     std::optional<std::uint64_t> paths;
+    PowerDemand power;  ///< Set once the launch has been timed.
   };
 
   History& history_of(const Function& function, const Program& program, const Launch& launch);
@@ -94,7 +95,7 @@ class Launcher {
   std::optional<Statistics> time_without_values(CurrentLaunch& current,
                                                 const std::vector<Allocation*>& allocations);
   /// Times the launch in the session, and passes its report on if the filter chooses it.
-  Statistics time_and_report(const CurrentLaunch& current, const Program& program,
+  Statistics time_and_report(CurrentLaunch& current, const Program& program,
                              const std::vector<Allocation*>& allocations);
   /// Warns, once for each kernel, if the launch depends on values that --timing-only has lost.
   void warn_of_lost_results(const CurrentLaunch& current);

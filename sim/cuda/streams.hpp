@@ -57,12 +57,14 @@ class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
 
-  Streams(const HostConfig& host, CommandProcessor& command_processor, HostHazards& hazards,
+  Streams(const GpuConfig& gpu, CommandProcessor& command_processor, HostHazards& hazards,
           Client& client, AddressSpace& memory)
-      : host_(host),
+      : host_(gpu.host),
         command_processor_(command_processor),
         hazards_(hazards),
-        queue_(command_processor, hazards, timeline_, client, memory) {}
+        queue_(command_processor, hazards, timeline_, client, memory) {
+    timeline_.limit_power(gpu);
+  }
 
   Stream& legacy() { return legacy_; }
   /// Creates a stream, which is valid until destroy() or reset().

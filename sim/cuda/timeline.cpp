@@ -38,8 +38,7 @@ double fair_share(std::vector<double> demands) {
 
 Timeline::Id Timeline::add(Task task, std::span<const Id> after) {
   const Id id = hold(after);
-  entries_[id].task = std::move(task);
-  if (--entries_[id].awaited == 0) make_ready(id);
+  release(id, std::move(task));
   return id;
 }
 
@@ -101,8 +100,14 @@ void Timeline::run_until(double time) {
 
 void Timeline::step(double limit) {
   dispatch();
-  set_speeds();
+  set_shares();
   double next = limit;
+  for (Batch& batch : batches_) {
+    batch.speed = batch.share;
+    if (!governor_) continue;
+    batch.speed *= entries_[batch.id].task.power.speed(governor_->max_mhz());
+    next = std::min(next, governor_->interval_ends());
+  }
   for (const Ready& ready : ready_) {
     if (ready.from > now_) next = std::min(next, ready.from);
   }
@@ -111,8 +116,18 @@ void Timeline::step(double limit) {
     const bool ends = now_ + batch.left / batch.speed <= next + kSlack;
     batch.left = ends ? 0 : batch.left - (next - now_) * batch.speed;
   }
+  if (governor_) note_power(next);
   now_ = next;
   retire();
+}
+
+void Timeline::note_power(double time) {
+  for (const Batch& batch : batches_) {
+    const Task& task = entries_[batch.id].task;
+    const double of_mean_wave = batch.blocks * waves_of(task) / task.blocks;
+    governor_->add(task.power, (time - now_) * batch.share * of_mean_wave);
+  }
+  governor_->advance(time);
 }
 
 void Timeline::dispatch() {
@@ -138,8 +153,8 @@ void Timeline::dispatch() {
   }
 }
 
-void Timeline::set_speeds() {
-  for (Batch& batch : batches_) batch.speed = 1;
+void Timeline::set_shares() {
+  for (Batch& batch : batches_) batch.share = 1;
   if (batches_.size() < 2) return;
   std::vector<double> demands(batches_.size());
   for (int resource = 0; resource < kResourceCount; ++resource) {
@@ -148,7 +163,7 @@ void Timeline::set_speeds() {
     });
     const double share = fair_share(demands);
     for (std::size_t i = 0; i < batches_.size(); ++i) {
-      if (demands[i] > share) batches_[i].speed = std::min(batches_[i].speed, share / demands[i]);
+      if (demands[i] > share) batches_[i].share = std::min(batches_[i].share, share / demands[i]);
     }
   }
 }

@@ -3,10 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "sim/cuda/clock_governor.hpp"
 #include "sim/isa/instruction.hpp"
 
 namespace hgemmsim::cuda {
@@ -30,6 +32,7 @@ struct Task {
   std::uint64_t blocks = 1, slots = 1;
   /// The task's utilisation of each resource.
   std::array<float, kResourceCount> load{};
+  PowerDemand power;  ///< Over `duration`.
   int stream = 0;
   int priority = 0;          ///< A lower value is dispatched first.
   std::uint64_t bytes = 0;   ///< The size of a copy or a fill.
@@ -40,7 +43,7 @@ struct Task {
 
 /// The host's clock, and the start and end of each task. Blocks are dispatched in order of their
 /// tasks' priority and readiness. Concurrent blocks share each resource by max-min fairness, and
-/// are slowed by the scarcest.
+/// are slowed by the scarcest, and by the clock that the power limit allows.
 class Timeline {
  public:
   using Id = std::size_t;
@@ -51,6 +54,9 @@ class Timeline {
     int awaited = 0;
     std::vector<Id> followers;
   };
+
+  /// Lets this GPU's power limit slow the kernels. The description must outlive the timeline.
+  void limit_power(const GpuConfig& gpu) { governor_.emplace(gpu); }
 
   double host_time() const { return host_; }
   void spend(double microseconds) { host_ += microseconds; }
@@ -80,7 +86,9 @@ class Timeline {
   struct Batch {
     Id id;
     std::uint64_t blocks;
-    double left, speed = 1;
+    double left;
+    double share = 1;  ///< The speed that the other batches leave it.
+    double speed = 1;
   };
 
   void make_ready(Id id);
@@ -88,7 +96,9 @@ class Timeline {
   void step(double limit);
   void run_until(double time);
   void dispatch();
-  void set_speeds();
+  void set_shares();
+  /// Tells the governor what ran from now until `time`.
+  void note_power(double time);
   void retire();
 
   double host_ = 0, now_ = 0;
@@ -96,6 +106,7 @@ class Timeline {
   std::deque<Entry> entries_;
   std::vector<Ready> ready_;
   std::vector<Batch> batches_;
+  std::optional<ClockGovernor> governor_;
 };
 
 }  // namespace hgemmsim::cuda

@@ -32,6 +32,8 @@ struct Launch {
   Dim3 cluster;                      ///< In blocks; each extent divides the grid's.
   /// Only a cooperative launch provides the grid's barrier. Workloads count as cooperative.
   bool is_cooperative = true;
+  /// Whether the launch or its kernel gives a cluster size, even a size of one.
+  bool has_cluster_size = false;
 
   int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
 };

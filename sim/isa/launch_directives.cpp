@@ -58,6 +58,7 @@ Dim3 blocks_of_clusters(const Program& program, const Dim3& clusters, const Dim3
 void apply_launch_directives(const Program& program, std::optional<Dim3> cluster, Launch& launch) {
   launch.block = block_of_launch(program, launch.block);
   launch.cluster = cluster_of_launch(program, cluster);
+  launch.has_cluster_size = cluster || program.directives.has_cluster_size;
   if (program.directives.grid_counts_clusters)
     launch.grid = blocks_of_clusters(program, launch.grid, launch.cluster);
 }

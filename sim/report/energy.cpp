@@ -29,16 +29,17 @@ std::vector<EnergyTerm> energy_terms(const Report& report, double time_us) {
   const Counters& counters = statistics.counters;
   const double wavefronts =
       statistics.utilisation.l1_and_shared * statistics.active_cycles * report.gpu.sm.count;
+  const double of_data = kMicrojoules * report.gpu.power.data_activity;
   using Config = EnergyConfig;
   return {
       {"idle_power", &Config::idle_watts, time_us},
       {"busy_cycle", &Config::busy_cycle,
        kMicrojoules * (counters.issued_slots + counters.stalled_slots)},
       {"instruction", &Config::instruction, kMicrojoules * counters.warp_instructions},
-      {"register_access", &Config::register_access, kMicrojoules * register_accesses(report)},
+      {"register_access", &Config::register_access, of_data * register_accesses(report)},
       {"tensor_multiply_add", &Config::tensor_multiply_add,
-       kMicrojoules * counters.tensor_multiply_adds},
-      {"wavefront", &Config::wavefront, kMicrojoules * wavefronts},
+       of_data * counters.tensor_multiply_adds},
+      {"wavefront", &Config::wavefront, of_data * wavefronts},
       {"l2_sector", &Config::l2_sector, kMicrojoules * counters.l2_sectors},
       {"dram_byte", &Config::dram_byte,
        kMicrojoules * (counters.dram_read_bytes + counters.dram_write_bytes)},

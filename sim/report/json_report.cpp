@@ -6,6 +6,7 @@
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/json_text.hpp"
+#include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/report/version.hpp"
@@ -227,6 +228,11 @@ std::string json_report(const Report& report) {
   json["warp_stalls"] = figures_json(warp_stalls(statistics));
   json["memory"] = memory_json(report);
   if (const auto energy = estimate_energy(report)) json["energy"] = energy_json(*energy);
+  if (const auto sustained = estimate_sustained(report)) {
+    json["sustained"] = {{"time_us", sustained->time_us},
+                         {"sm_clock_mhz", sustained->sm_clock_mhz},
+                         {"watts", sustained->watts}};
+  }
   add_counters(json, statistics.counters);
   json["host"] = host_json(report);
   return json_text(json, 2) + "\n";

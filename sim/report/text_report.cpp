@@ -10,6 +10,7 @@
 #include "sim/isa/source_place.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/workload/blas_kernels.hpp"
@@ -43,10 +44,11 @@ class Screen {
         colour_(colour) {}
 
   std::string text() const {
-    return fmt::format(
-        "{}\n{}\n{}\n{}\n{}", title(),
-        estimate_row() + time_row() + throughput_row() + result_row() + launch_rows(), charts(),
-        instruction_rows() + shared_rows() + cache_rows() + energy_row(), host_line());
+    return fmt::format("{}\n{}\n{}\n{}\n{}", title(),
+                       estimate_row() + time_row() + sustained_row() + throughput_row() +
+                           result_row() + launch_rows(),
+                       charts(), instruction_rows() + shared_rows() + cache_rows() + energy_row(),
+                       host_line());
   }
 
   std::string title() const {
@@ -216,6 +218,16 @@ class Screen {
                                    byte_size(counters_.dram_read_bytes),
                                    byte_size(counters_.dram_write_bytes), three_digits(rate),
                                    percent(share(rate, peak)), three_digits(peak)));
+  }
+
+  std::string sustained_row() const {
+    const std::optional<Sustained> sustained = estimate_sustained(report_);
+    if (!sustained || sustained->time_us <= statistics_.back_to_back_us) return "";
+    return row(
+        "Sustained",
+        fmt::format("about {} in a long run, when the clock has fallen to {} MHz at {:.0f} W",
+                    duration(sustained->time_us),
+                    with_commas(std::llround(sustained->sm_clock_mhz)), sustained->watts));
   }
 
   std::string energy_row() const {

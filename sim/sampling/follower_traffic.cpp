@@ -56,6 +56,10 @@ void FollowerTraffic::add(MemoryRequest& request, std::span<const int> followers
   const std::uint64_t leader_sector = request.line * kSectorsPerLine;
   const unsigned leader_sectors = request.sectors;
   for (std::size_t i = 0; i < followers.size(); ++i) {
+    if (request.reads_zeros) {
+      list({request.line, followers[i], leader_sectors});
+      continue;
+    }
     const std::uint64_t first_sector = leader_sector + offsets[i].sectors;
     const std::uint64_t line = first_sector / kSectorsPerLine;
     if (line >= offsets[i].end_line) continue;

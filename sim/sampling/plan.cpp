@@ -76,7 +76,9 @@ class Planner {
         cost_(cost_of(survey, survey.reference().executions)) {
     // A tile's latency is that of its slowest line, so the sample needs a channel for each group
     // of channels that refreshes together.
-    const int refresh_groups = divide_up(gpu.dram.channels, gpu.dram.refresh_group);
+    constexpr int kMaxRefreshGroups = 10;  // More would cost too much of the budget.
+    const int refresh_groups =
+        std::min(kMaxRefreshGroups, divide_up(gpu.dram.channels, gpu.dram.refresh_group));
     const int least = divide_up(refresh_groups * all_partitions_, gpu.dram.channels);
     plan_.memory_partitions = std::min(std::max(least, 2), all_partitions_);
     plan_.clusters = survey.clusters();
@@ -190,7 +192,7 @@ std::optional<SmGroups> find_sm_groups(const GpuConfig& gpu, const Launch& launc
   const std::uint64_t clusters = cluster_grid(launch).count();
   SmGroups groups;
   std::uint64_t first_wave = 0;
-  if (launch.cluster.count() == 1) {
+  if (!timing::is_dispatched_in_clusters(gpu, launch)) {
     for (int sm = 0; sm < gpu.sm.count && std::cmp_less(sm, clusters); ++sm)
       groups.sms.push_back({sm});
   } else {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/isa/cluster.hpp"
+#include "sim/timing/cluster_dispatcher.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim::sampling {
@@ -47,7 +48,8 @@ std::vector<std::vector<int>> SampledLaunch::begin(timing::MemorySystem& memory,
 timing::BlockDispatcher SampledLaunch::make_dispatcher(Cycle start) const {
   const GpuConfig& gpu = context_.gpu;
   const SmGroups& groups = context_.groups;
-  if (launch().cluster.count() == 1) return {gpu, context_.plan.clusters, groups.slots, start};
+  if (!timing::is_dispatched_in_clusters(gpu, launch()))
+    return {gpu, context_.plan.clusters, groups.slots, start};
   LaunchConfig config = gpu.launch;
   config.block_interval *= static_cast<double>(launch().cluster.count());
   return {config, context_.plan.clusters, static_cast<int>(groups.sms.size()), groups.slots, start};

@@ -13,6 +13,12 @@
 
 namespace hgemmsim::timing {
 
+/// Whether a ClusterDispatcher places the launch's blocks. It also places clusters of one block,
+/// which therefore go to the GPCs in turn, unlike the blocks of a plain launch.
+inline bool is_dispatched_in_clusters(const GpuConfig& gpu, const Launch& launch) {
+  return launch.cluster.count() != 1 || (launch.has_cluster_size && gpu.isa.has(Feature::clusters));
+}
+
 /// Hands out a grid's clusters in order. A cluster starts when as many SMs of one GPC as it has
 /// blocks each have a free slot, and goes to the emptiest such GPC.
 class ClusterDispatcher {
@@ -39,7 +45,8 @@ class ClusterDispatcher {
   LaunchConfig config_;
   std::size_t size_;
   std::uint64_t clusters_, next_ = 0;
-  double port_free_ = 0;
+  Cycle start_;
+  double port_free_;
   std::vector<std::vector<int>> gpcs_;
   std::vector<int> free_slots_;  ///< Indexed by SM.
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;

@@ -40,9 +40,7 @@ struct Device::State {
   explicit State(GpuConfig config)
       : gpu(std::move(config)),
         memory(gpu),
-        instruction_caches(gpu.sm.count,
-                           FetchCache(gpu.fetch.cache_bytes, gpu.fetch.miss_latency,
-                                      gpu.fetch.miss_interval, gpu.fetch.prefetch_lines)) {}
+        instruction_caches(gpu.sm.count, FetchCache::for_instructions(gpu.fetch)) {}
 
   GpuConfig gpu;
   MemorySystem memory;
@@ -58,10 +56,11 @@ void Device::reset() { state_ = std::make_unique<State>(state_->gpu); }
 
 Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   State& state = *state_;
-  const Kernel kernel = prepare_kernel(state.gpu, source, options);
+  Kernel kernel = prepare_kernel(state.gpu, source, options);
   const Program& program = kernel.program;
   const Cycle start = state.now + state.gpu.launch.overhead;
-  if (std::exchange(state.cached_code, program.code_hash) != program.code_hash) {
+  kernel.is_cold = std::exchange(state.cached_code, program.code_hash) != program.code_hash;
+  if (kernel.is_cold) {
     for (FetchCache& cache : state.instruction_caches)
       cache.clear(start + state.gpu.fetch.cold_latency);
   }
@@ -69,9 +68,10 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   state.memory.set_sm_clock(state.gpu.clocks.sm_mhz);
   state.memory.clear_sample();
   const MemorySystem::Activity before = state.memory.activity();
-  const std::uint64_t code_and_constants = program.instructions.size() * kInstructionBytes +
-                                           program.parameter_base +
-                                           source.launch().arguments.size();
+  const std::uint64_t code_and_constants =
+      std::min<std::uint64_t>(program.instructions.size() * kInstructionBytes,
+                              state.gpu.fetch.preload_bytes) +
+      program.parameter_base + source.launch().arguments.size();
   state.memory.prefetch(kCodeAddress, code_and_constants, state.now);
   if (options.observer != nullptr) options.observer->on_launch(start);
 

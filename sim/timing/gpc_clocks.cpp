@@ -14,6 +14,8 @@ GpcClocks::GpcClocks(const GpuConfig& gpu, Cycle start)
   const TensorConfig& tensor = gpu.datapath.tensor;
   peak_multiply_adds_ = 1.0 * gpu.sm.count * gpu.sm.sub_cores * std::max(tensor.units, 1) *
                         tensor.m * tensor.n * tensor.k;
+  config_.tensor_drop *= gpu.power.data_activity;
+  config_.load_drop *= gpu.power.data_activity;
   if (config_.pinned) config_.tensor_drop = config_.switch_drop = config_.load_drop = 0;
 }
 

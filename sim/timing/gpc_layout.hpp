@@ -6,8 +6,11 @@
 
 namespace hgemmsim::timing {
 
+/// The number of spare SMs, which is at most half of a GPC.
+int spare_sms(const SmConfig& sm);
+
 /// The GPC of each SM. SMs are numbered in the order in which a grid's first blocks reach them: the
-/// spare SMs, which lie in GPC 0, and then one for each GPC in turn while it has any left.
+/// spare SMs, and then one for each GPC in turn while it has any left.
 std::vector<int> gpc_of_each_sm(const SmConfig& sm);
 
 /// The SMs of each GPC.

@@ -21,6 +21,7 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, Memo
     : kernel_(kernel),
       sampler_(sampler),
       memory_(memory),
+      instruction_caches_(instruction_caches),
       blocks_(kernel.source.launch().grid.count()),
       clocks_(kernel.gpu, start),
       gpc_of_sm_(gpc_of_each_sm(kernel.gpu.sm)),
@@ -30,7 +31,8 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, Memo
       is_asynchronous_(std::ranges::any_of(kernel.operations, is_asynchronous, &Operation::opcode)),
       start_(start) {
   int sms = narrow<int>(std::min<std::uint64_t>(kernel.gpu.sm.count, blocks_));
-  if (const Launch& launch = kernel.source.launch(); launch.cluster.count() != 1) {
+  if (const Launch& launch = kernel.source.launch();
+      is_dispatched_in_clusters(kernel.gpu, launch)) {
     check_cluster(launch);
     clusters_.emplace(kernel.gpu, launch, kernel.occupancy.blocks_per_sm, start);
     window_ = std::min<Cycle>(window_, kernel.gpu.cluster.latency);
@@ -43,13 +45,13 @@ LaunchRun::LaunchRun(const Kernel& kernel, int threads, SmSampler* sampler, Memo
                              [&](const auto& group) { return gpc_of_sm_[group[0]]; });
   }
   if (sampler_ != nullptr) sm_groups_ = sampler_->begin(memory, start);
-  create_sms(sms, instruction_caches);
+  create_sms(sms);
   for (int member = 0; member < std::clamp(threads, 1, std::max(narrow<int>(sms_.size()), 1));
        ++member)
     workspaces_.emplace_back(kernel.operations.size());
 }
 
-void LaunchRun::create_sms(int count, std::vector<FetchCache>& instruction_caches) {
+void LaunchRun::create_sms(int count) {
   const FetchConfig& fetch = kernel_.gpu.fetch;
   sm_by_index_.resize(count);
   statuses_.resize(count);
@@ -60,9 +62,9 @@ void LaunchRun::create_sms(int count, std::vector<FetchCache>& instruction_cache
       // A launch of clusters has every SM, even those that get no block.
       const double shared_interval =
           fetch.gpc_miss_interval * static_cast<double>(std::min<std::uint64_t>(sharers, blocks_));
-      instruction_caches[sm].set_miss_interval(
+      instruction_caches_[sm].set_miss_interval(
           std::max(fetch.miss_interval, narrow<int>(std::round(shared_interval))));
-      sm_by_index_[sm] = &sms_.emplace_back(kernel_, sm, instruction_caches[sm]);
+      sm_by_index_[sm] = &sms_.emplace_back(kernel_, sm, instruction_caches_[sm]);
     }
   }
 }
@@ -157,12 +159,24 @@ void LaunchRun::close_window(ThreadTeam& team) {
     ordered_.insert(ordered_.end(), sm.ordered_events().begin(), sm.ordered_events().end());
   }
   advance_clocks();
+  share_fetched_code();
   sampler_ != nullptr ? sampler_->serve(start_, team) : memory_.serve(requests_, start_, team);
   kernel_.source.publish();
   std::stable_sort(ordered_.begin(), ordered_.end(),
                    [](const auto& a, const auto& b) { return a.issued < b.issued; });
   for (const auto& [issued, warp] : ordered_) warp->buffer.resolve(issued);
   start_ += window_;
+}
+
+void LaunchRun::share_fetched_code() {
+  if (std::cmp_less_equal(kernel_.operations.size() * kInstructionBytes,
+                          kernel_.gpu.fetch.preload_bytes))
+    return;
+  for (FetchCache& fetcher : instruction_caches_) {
+    for (const FetchCache::Run run : fetcher.take_new_runs()) {
+      for (FetchCache& cache : instruction_caches_) cache.note_run(run);
+    }
+  }
 }
 
 void LaunchRun::note_end(int sm, const EndedBlock& block) {

@@ -33,7 +33,7 @@ class LaunchRun {
   std::span<const Workspace> workspaces() const { return workspaces_; }
 
  private:
-  void create_sms(int count, std::vector<FetchCache>& instruction_caches);
+  void create_sms(int count);
   /// Skips idle time, dispatches blocks, and finds the SMs with work. False when all is done.
   bool open_window();
   void dispatch(Cycle horizon);
@@ -43,12 +43,14 @@ class LaunchRun {
   void close_window(ThreadTeam& team);
   void note_end(int sm, const EndedBlock& block);
   void advance_clocks();
+  void share_fetched_code();
   Progress progress() const;
   void require_progress(const Progress& now);
 
   const Kernel& kernel_;
   SmSampler* sampler_;
   MemorySystem& memory_;
+  std::vector<FetchCache>& instruction_caches_;
   std::uint64_t blocks_, ended_ = 0;
   GpcClocks clocks_;
   std::vector<int> gpc_of_sm_;

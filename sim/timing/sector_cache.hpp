@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "sim/base/numbers.hpp"
@@ -68,6 +69,9 @@ class SectorCache {
   Entry touch(Placement place) {
     return ways_ == kUsualWays ? touch(place, kUsualWays) : touch(place, ways_);
   }
+
+  /// The line's entry if it is present. Its age does not change.
+  std::optional<Entry> find(Placement place);
 
   /// Forgets every line.
   void clear();

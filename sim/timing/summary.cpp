@@ -34,7 +34,7 @@ void count_instructions(const Kernel& kernel, Statistics& statistics) {
     const Operation& operation = kernel.operations[pc];
     counters.tensor_multiply_adds += one.executions * operation.multiply_adds;
     statistics.utilisation.pipes[static_cast<int>(instruction.pipe)] +=
-        static_cast<double>(one.executions * std::max(operation.occupancy, operation.wgmma_cycles));
+        static_cast<double>(one.executions * std::max(operation.occupancy, operation.wgmma.cycles));
   }
   statistics.warp_cycles = all.warp_cycles;
   statistics.warp_cycles[static_cast<int>(Stall::selected)] = all.executions;

@@ -119,7 +119,8 @@ void read_value(Scanner& line, std::vector<std::byte>& bytes) {
 std::string header_text(const TraceHeader& header) {
   std::string text = fmt::format("hgemmsim trace {}\n", kTraceVersion);
   for_each_key(header, [&](std::string_view key, const auto& field) {
-    if (key == "cluster" && header.launch.cluster.count() == 1) return;
+    if (key == "cluster" && header.launch.cluster.count() == 1 && !header.launch.has_cluster_size)
+      return;
     const std::string value = value_text(field);
     if (!value.empty()) text += fmt::format("{} {}\n", key, value);
   });
@@ -191,6 +192,7 @@ void HeaderReader::read_key(Scanner& line) {
     found = true;
   });
   if (!found) spelling::refuse_name(line, "key", key, known);
+  if (key == "cluster") header_.launch.has_cluster_size = true;
   if (launch().block.count() > kMaxThreads)
     line.fail(fmt::format("a block has at most {} threads", kMaxThreads));
   if (launch().grid.count() > kMaxGridBlocks) line.fail("a grid has at most 2^32 blocks");

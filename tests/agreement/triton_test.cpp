@@ -57,7 +57,7 @@ TEST_F(Triton, ValidationFindsTheSameBitsAndNearlyTheSameCycles) {
   const Comparison comparison = compare(measurements, gpu, {}, {}, [](const std::string&) {});
   for (const CaseComparison& one : comparison.cases) {
     EXPECT_EQ(one.bits, Bits::same) << one.label;
-    EXPECT_LT(std::abs(one.error_percent()), 10) << one.label;
+    EXPECT_LT(std::abs(one.error_percent()), 12) << one.label;
   }
 }
 

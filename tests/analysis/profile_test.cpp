@@ -53,7 +53,7 @@ TEST_F(Views, FindingsNameTheCauseAndNoOther) {
 }
 
 TEST_F(Views, AnEstimateHasTheFindingsOfTheFullRun) {
-  const Words launch = {"corpus/mma-unswizzled", "--mnk", "2048,1024,256"};
+  const Words launch = {"corpus/mma-unswizzled", "--mnk", "2048,1024,512"};
   const Json full = profile_of(launch);
   const Json fast = profile_of(launch + Words{"--fast"});
   EXPECT_EQ(fast["report"], report_of(launch + Words{"--fast"}));

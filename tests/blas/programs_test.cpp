@@ -134,7 +134,7 @@ TEST_F(Cublas, TheLessonsSmallerTileIsQuicker) {
       "TILE_N=64";
   EXPECT_THAT(read_text_file(source("docs/lessons/12-tuning.md")), HasSubstr("$ " + command));
   const Outcome outcome = start({"sh", "-c", command + " --json -"});
-  EXPECT_NEAR(nlohmann::json::parse(outcome.output)["back_to_back_us"], 12, 2.5);
+  EXPECT_NEAR(nlohmann::json::parse(outcome.output)["back_to_back_us"], 11, 1.5);
 }
 
 TEST_F(Cublas, GivesTheSameBitsThroughTheOldestPtxas) {

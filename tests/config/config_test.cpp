@@ -78,9 +78,9 @@ TEST_F(ConfigFile, ExtendsAndSettingsApplyInOrder) {
 
 TEST_F(ConfigFile, AKeyThatIsNotSetTakesItsFallback) {
   std::string whole = read_text_file(data_folder() / "configs" / "h100.yaml");
-  write_file(folder.path() / "a.yaml", whole.insert(whole.find("  fence_round_trips:"), "#"));
-  EXPECT_EQ(load_gpu(folder.path() / "a.yaml").lsu.fence_round_trips, 1);
-  EXPECT_EQ(load_gpu("h100").lsu.fence_round_trips, 2);
+  write_file(folder.path() / "a.yaml", whole.insert(whole.find("  cold_latency:"), "#"));
+  EXPECT_EQ(load_gpu(folder.path() / "a.yaml").fetch.cold_latency, 0);
+  EXPECT_GT(load_gpu("h100").fetch.cold_latency, 0);
 }
 
 TEST_F(ConfigFile, AWhatIfLeavesTheCompilersAssumptionsAlone) {

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "sim/config/load_config.hpp"
+
 namespace hgemmsim::cuda {
 namespace {
 
@@ -53,6 +55,27 @@ TEST(Timeline, PriorityOvertakesWaitingBlocksButNotRunningOnes) {
   Task urgent = kernel_task(5, 10, 10);
   urgent.priority = -1;
   expect_ends({kernel_task(30, 30, 10), urgent}, {35, 15});
+}
+
+TEST(Timeline, TheClockFallsAfterAnIntervalOfHeavyWorkAndRecoversInAPause) {
+  const GpuConfig gpu =
+      load_gpu("h100", {"clocks.sm=1000", "energy.idle_power=100", "power.limit=500",
+                        "power.voltage_exponent=1", "power.interval=100000"});
+  Timeline timeline;
+  timeline.limit_power(gpu);
+  const auto time_of = [&](double duration) {
+    Task task = kernel_task(duration, 10, 10);
+    task.power = {.mhz = 1000, .watts = 1600};
+    const double start = timeline.host_time();
+    timeline.add(task, {});
+    timeline.wait_for_all();
+    return timeline.host_time() - start;
+  };
+  // The limit allows half the clock, from the end of the first 100 microseconds.
+  EXPECT_NEAR(time_of(300), 100 + 2 * 200, 0.01);
+  EXPECT_NEAR(time_of(20), 2 * 20, 0.01);
+  timeline.spend(1000);
+  EXPECT_NEAR(time_of(20), 20, 0.01);
 }
 
 TEST(Timeline, EachDirectionHasOneEngine) {

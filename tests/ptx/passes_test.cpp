@@ -162,6 +162,15 @@ TEST(PtxScheduling, DependentArithmeticIsSpacedByItsLatency) {
             gpu_named("h100").compiler_datapath.pipe(Pipe::fp32).latency);
 }
 
+TEST(PtxScheduling, ArithmeticForABulkCopyAloneIsUniform) {
+  const std::string copy =
+      "mov.u32 %r0, %ctaid.x; xor.b32 %r1, %r0, 48;"
+      "cp.async.bulk.global.shared::cta.bulk_group [%buffer], [%r1], 16;";
+  EXPECT_EQ(first_of(read_body(copy), Opcode::bit_xor).pipe, Pipe::uniform);
+  EXPECT_EQ(first_of(read_body(copy + "st.global.u32 [%buffer], %r1;"), Opcode::bit_xor).pipe,
+            Pipe::alu);
+}
+
 TEST(PtxScheduling, CopyGroupsHaveACounterOfTheirOwn) {
   const Program program =
       read_body("cp.async.ca.shared.global [%thread], [%buffer], 4; cp.async.commit_group;" +

@@ -134,6 +134,17 @@ TEST_F(StudyCli, TheEstimateOfEnergyStaysNearTheBoards) {
                  {"no energy.idle_power"});
 }
 
+TEST_F(StudyCli, TheSustainedTimeFollowsThePowerLimit) {
+  const Words run = {"wgmma", "--mnk", "2048,2048,512", "--timing-only", "--set"};
+  const json free = report_of(run + Words{"power.limit=5000W"});
+  EXPECT_EQ(free["sustained"]["time_us"], free["back_to_back_us"]);
+  const json limited = report_of(run + Words{"power.limit=300W"});
+  EXPECT_EQ(limited["time_us"], free["time_us"]);
+  EXPECT_GT(limited["sustained"]["time_us"], 1.1 * free["back_to_back_us"].get<double>());
+  EXPECT_NEAR(limited["sustained"]["watts"], 300, 0.1);
+  EXPECT_FALSE(report_of(run + Words{"power.limit=0"}).contains("sustained"));
+}
+
 TEST_F(StudyCli, EnergyIsItsPartsAndAbsentWithoutCoefficients) {
   const Words run = {"wmma", "--mnk", "64", "--gpu", "a100"};
   EXPECT_FALSE(report_of(run).contains("energy"));

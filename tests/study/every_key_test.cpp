@@ -12,6 +12,7 @@
 #include "sim/config/load_config.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/report/energy.hpp"
+#include "sim/report/power_limit.hpp"
 #include "tests/study/key_probes.hpp"
 #include "tools/study/resources.hpp"
 #include "tools/study/worker.hpp"
@@ -28,8 +29,13 @@ std::vector<Probe> key_probes() {
       {study_data("long-stalls.trace"), "", {"tensor.pipeline_depth=1"}},
       {study_data("every-pipe.trace"),
        "",
-       {"sm.scheduler=two_level", "sm.two_level_active_warps=1"}},
+       {"sm.scheduler=two_level", "sm.two_level_active_warps=1", "fetch.preload_size=0",
+        "fetch.prefetch_lines=0"}},
       {study_data("large-clusters.trace"), "", {"sm.count=8"}},
+      {study_data("beside-wgmma.trace"), "", {"tma.zero_bytes_per_cycle=32", "power.limit=136W"}},
+      {study_data("between-blocks.trace"),
+       "",
+       {"sm.gpcs=1", "crossbar.gpc_read_bytes_per_cycle=16"}},
       {"persistent", "256x512x192", {"sm.count=12"}},
       {study_data("values.yaml"), "", {}, Isa::ptx, true},
       {"mma-pipelined", "128x128x64", {}, {}, true},
@@ -48,9 +54,10 @@ std::vector<Probe> key_probes() {
 std::string outcome_of(const Probe& probe, const GpuConfig& gpu) try {
   const RunResult result = run_probe(probe, gpu, gpu.sm.count);
   const Statistics& statistics = result.report.statistics;
-  std::string text = fmt::format("{} {} {} {} {}", statistics.cycles, statistics.time_us,
+  std::string text = fmt::format("{} {} {} {} {} {}", statistics.cycles, statistics.time_us,
                                  statistics.back_to_back_us, fmt::join(statistics.warp_cycles, " "),
-                                 estimate_energy(result.report).value_or(Energy{}).total_uj);
+                                 estimate_energy(result.report).value_or(Energy{}).total_uj,
+                                 estimate_sustained(result.report).value_or(Sustained{}).time_us);
   for (const Buffer& buffer : result.buffers) text += buffer.hash();
   return text;
 } catch (const InputError& error) {
@@ -151,12 +158,13 @@ TEST_F(EveryKey, OfALaunchMovesSomeResult) {
 TEST_F(EveryKey, OfAWholeProgramMovesSomeResult) {
   const std::optional<std::filesystem::path> nvcc = find_tool("nvcc");
   if (!nvcc) GTEST_SKIP() << "building a program needs nvcc";
-  ASSERT_EQ(start({*nvcc, "-cudart", "shared", "-x", "c++", "-include", "cuda_runtime.h",
-                   study_data("copies.cu"), "-o", "copies"})
+  ASSERT_EQ(start({*nvcc, "-cudart", "shared", "-arch=compute_75", study_data("copies.cu"), "-o",
+                   "copies"})
                 .status,
             0);
   std::deque<KeyTrial> trials;
-  trials.emplace_back(Words{}, [&](const Words& settings) {
+  // The limit lies below the idle power, so that even this program reaches it.
+  trials.emplace_back(Words{"power.limit=100W"}, [&](const Words& settings) {
     load_gpu("h100", settings);
     Words command = {"exec", "--quiet"};
     for (const std::string& setting : settings) command = command + Words{"--set", setting};

@@ -99,15 +99,15 @@ TEST_P(KeyDirection, HoldsAsTheKeysOfASectionBecomeSlowestOneByOne) {
 }
 
 // With one partition, a lone block is as far from its data on any SM. Polling at every cycle keeps
-// the end of its wait from jumping by a whole interval.
-INSTANTIATE_TEST_SUITE_P(Probes, KeyDirection,
-                         testing::Values(Probe{study_data("every-pipe.trace")},
-                                         Probe{study_data("every-type.trace")},
-                                         Probe{study_data("lone-lane.trace"),
-                                               "",
-                                               {"l2.partitions=1", "mbarrier.poll_interval=1"}},
-                                         Probe{"persistent", "256x256x64"},
-                                         Probe{"mma-pipelined", "128x256x64"}));
+// the end of its wait from jumping by a whole interval. Its one read would meet a refresh or not by
+// chance.
+INSTANTIATE_TEST_SUITE_P(
+    Probes, KeyDirection,
+    testing::Values(Probe{study_data("every-pipe.trace")}, Probe{study_data("every-type.trace")},
+                    Probe{study_data("lone-lane.trace"),
+                          "",
+                          {"l2.partitions=1", "mbarrier.poll_interval=1", "dram.refresh_time=0"}},
+                    Probe{"persistent", "256x256x64"}, Probe{"mma-pipelined", "128x256x64"}));
 
 }  // namespace
 }  // namespace hgemmsim

@@ -4,6 +4,7 @@
 
 #include "sim/config/load_config.hpp"
 #include "sim/timing/device.hpp"
+#include "sim/timing/sm/wgmma_queue.hpp"
 #include "tests/expect_error.hpp"
 #include "tests/trace/trace_helpers.hpp"
 
@@ -87,13 +88,69 @@ TEST(Wgmma, CountsItsWorkAndFollowsItsKeys) {
 
 TEST(Wgmma, AWaitIsForTheWholeWarpgroupAndOnlyForOlderGroups) {
   const auto cycles = [](int pending) {
-    const std::string product = "wgmma.m64n8k16.commits.f32.f16 {r8..r11}, r0.b64, r2.b64, 0\n";
+    const std::string product = "wgmma.m64n8k16.f32.f16 {r8..r11}, r0.b64, r2.b64, 0\n";
+    const std::string commit = "wgmma.commit_group\n";
     return cycles_of_trace(
-        fmt::format("block 128\nwarp 0\n{0}{0}wgmma.wait_group {1}\nnanosleep 2000\nwarp "
-                    "1..3\n{0}nanosleep 1000\n{0}",
-                    product, pending));
+        fmt::format("block 128\nwarp 0\n{0}{1}{0}{1}wgmma.wait_group {2}\nnanosleep 2000\n"
+                    "warp 1..3\n{0}{1}{0}nanosleep 1000\n{0}{1}",
+                    product, commit, pending));
   };
   EXPECT_NEAR(cycles(0) - cycles(1), 1980, 60);
+}
+
+TEST(Wgmma, AGroupStartsWhenItsLastWarpArrives) {
+  const Statistics run =
+      time_trace(fmt::format("block 128\nwarp 0..2\n{0}warp 3\nnanosleep 1000\n{0}",
+                             "wgmma.m64n8k16.commits.f32.f16 {r8..r11}, r0.b64, r2.b64, 0\n"));
+  EXPECT_NEAR(run.warp_cycles[static_cast<int>(Stall::gmma)], 3 * 1980, 60);
+}
+
+/// Cycles that each copy of `instruction` takes in a fifth warp, beside a long chain of wgmma.
+double cycles_beside_wgmma(const char* product, const std::string& instruction) {
+  const auto cycles = [&](int count) {
+    std::string body;
+    for (int i = 0; i < count; ++i) body += instruction + "\n";
+    return cycles_of_trace(
+        fmt::format("isa sass\nblock 160\nwarp 0..3\nrepeat 200\n{}, r0.b64, r2.b64, 0\nend\n"
+                    "warp 4\n{}nanosleep 20000; wait=0",
+                    product, body),
+        {"clocks.pinned=true", "fetch.gpc_miss_interval=0"});
+  };
+  return static_cast<double>(cycles(192) - cycles(64)) / 128;
+}
+
+TEST(Wgmma, LeavesOtherWarpsOnlyTurnsAtTheRegistersAndBanks) {
+  const char* const f32 = "wgmma.m64n256k16.f32.f16 {r8..r135}";
+  const char* const f16 = "wgmma.m64n256k16.f16.f16 {r8..r71}";
+  const char* const logic = "xor.b32 r0, r2, r3; stall=2";
+  EXPECT_NEAR(cycles_beside_wgmma(f16, logic), 2, 0.1);
+  EXPECT_NEAR(cycles_beside_wgmma(f32, logic), 4, 0.1);
+  // Four wavefronts each, and at most one in wgmma.load_interval cycles.
+  EXPECT_GE(cycles_beside_wgmma(f32, "ld.shared.u32 {r4..r7}, [r1]; at=16*lane write=0"), 16);
+}
+
+TEST(WgmmaQueue, RunsInOrderAndLeavesGapsInEachStep) {
+  const WgmmaConfig config =
+      load_gpu("h100", {"wgmma.queue=4", "wgmma.window=2", "wgmma.latency=30", "wgmma.step_gap=12"})
+          .wgmma;
+  const WgmmaCost cost{.cycles = 128,
+                       .cycles_alone = 144,
+                       .step_cycles = 64,
+                       .step_bank_cycles = 40,
+                       .has_word_sums = true};
+  WgmmaQueue queue(config);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(queue.add(cost, 0), 0);
+  EXPECT_EQ(queue.add(cost, 0), 144);
+  EXPECT_EQ(queue.free(), 144 + 3 * 128);
+  EXPECT_EQ(queue.admitted(), 144 + 2 * 128 + 30);
+
+  constexpr Cycle kStepBegins = 144;
+  EXPECT_EQ(queue.pass_banks(4, false, kStepBegins), kStepBegins + 40 + 4);
+  EXPECT_EQ(queue.pass_banks(30, false, kStepBegins), kStepBegins + 64 + 40 + 6);
+  Operation wide_multiply;
+  wide_multiply.holds_dispatch = 1;
+  EXPECT_EQ(queue.register_turn(wide_multiply, kStepBegins + 11), kStepBegins + 11);
+  EXPECT_EQ(queue.register_turn(wide_multiply, kStepBegins + 12), kStepBegins + 64);
 }
 
 std::string bulk_loads(int expected_bytes, int copies, int rows, const char* wait = "") {
@@ -122,6 +179,20 @@ TEST(CopyEngine, AGroupOfStoresEndsOnceThePortHasTakenIt) {
   for (const char* wait : {"cp.bulk.wait_group 0", "wait_counter 0, 0"})
     EXPECT_NEAR(cycles(200, wait) - cycles(100, wait), 100 * 4, 2) << wait;
   EXPECT_EQ(cycles(200, "cp.bulk.wait_group 1"), cycles(100, "cp.bulk.wait_group 1"));
+}
+
+TEST(CopyEngine, ReadsZerosForTheRowsOutsideItsTensor) {
+  const auto run = [](int box_rows) {
+    return time_trace(
+        fmt::format("warp 0\nmbarrier.init.shared [r0], 1; on=1 at=0x400 with=1\n"
+                    "mbarrier.arrive.shared [r0], 1, r1; on=1 at=0x400 with={}\n"
+                    "cp.tensor.shared.global [r0], [r2.b64], r0; on=1 tile=0x10000 row=128 size={} "
+                    "mbarrier=0x400\nmbarrier.try_wait.shared p0, [r0], r1; at=0x400 with=0",
+                    arrival_operand(1, 128 * box_rows), 128 * box_rows),
+        {"clocks.l2=1980", "tma.zero_bytes_per_cycle=8", "tma.zero_sharers=2"});
+  };
+  EXPECT_NEAR(run(256).active_cycles - run(128).active_cycles, 128 * 128 / 8 / 2, 16);
+  EXPECT_EQ(run(256).counters.l2_sectors, 4);
 }
 
 TEST(CopyEngine, FetchesItsMapOnce) {
@@ -173,6 +244,30 @@ TEST(Clusters, MeetAtTheirBarrierAndReachEachOtherLate) {
   };
   EXPECT_EQ(cycles_added(load("0x81000400"), "cluster.latency", 20, 320), 300);
   EXPECT_EQ(cycles_added(load("0x400"), "cluster.latency", 20, 320), 0);
+}
+
+TEST(Clusters, ReadEachOthersMemoryAtALimitedRate) {
+  const auto cycles = [](int loads) {
+    return cycles_of_trace(
+        fmt::format("grid 2\ncluster 2\nwarp 0 block 0\nrepeat {}\nld.shared.u32 r0, [r1]; write=0 "
+                    "at=0x81000400 + 4*lane\nend\nnop; wait=0\nwarp 0 block 1\nnop",
+                    loads),
+        {"cluster.bytes_per_cycle=8"});
+  };
+  EXPECT_EQ(cycles(40) - cycles(20), 20 * 128 / 8);
+}
+
+TEST(Clusters, OfOneBlockGoToTheGpcsInTurn) {
+  // Only the first four blocks read, and their GPC's port limits them.
+  const auto cycles = [](const char* cluster) {
+    return cycles_of_trace(
+        fmt::format(
+            "grid 16\n{}\nwarp 0 block 0..3\nrepeat 64\nld.global.u32 {{r4..r7}}, [r0.b64]; "
+            "at=0x100000*block + 512*i + 16*lane\nend\nwarp 0 block 4..15\nnop",
+            cluster),
+        {"sm.count=16", "sm.gpcs=4", "sm.spare_count=0", "crossbar.gpc_read_bytes_per_cycle=1"});
+  };
+  EXPECT_NEAR(static_cast<double>(cycles("")) / static_cast<double>(cycles("cluster 1")), 4, 0.1);
 }
 
 TEST(Clusters, StayWithinAGpc) {

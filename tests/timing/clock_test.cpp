@@ -57,9 +57,9 @@ TEST(Clock, OfALaunchIsTheSteppedOneAndItsCyclesAreThoseOfAnIdleGpc) {
 
 TEST(GpcLayout, PutsTheSpareSmsFirstAndKeepsLargeClustersOffThem) {
   const SmConfig sm = load_gpu("h100", {"sm.count=14", "sm.gpcs=3", "sm.spare_count=2"}).sm;
-  EXPECT_EQ(gpc_of_each_sm(sm), (std::vector{0, 0, 0, 1, 2, 0, 1, 2, 1, 2, 1, 2, 2, 2}));
-  EXPECT_EQ(sms_for_clusters(sm, 2)[0], (std::vector{0, 1, 2, 5}));
-  EXPECT_EQ(sms_for_clusters(sm, 4)[0], (std::vector{2, 5}));
+  EXPECT_EQ(gpc_of_each_sm(sm), (std::vector{1, 1, 0, 1, 2, 0, 1, 2, 1, 2, 1, 2, 2, 2}));
+  EXPECT_EQ(sms_for_clusters(sm, 2)[1], (std::vector{0, 1, 3, 6, 8, 10}));
+  EXPECT_EQ(sms_for_clusters(sm, 4)[1], (std::vector{3, 6, 8, 10}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/timing/memory/memory_system.hpp"
+#include "sim/timing/memory/read_coalescer.hpp"
 #include "sim/timing/sm/l1_cache.hpp"
 #include "tests/timing/scripted_source.hpp"
 
@@ -186,6 +187,48 @@ TEST_F(L2, AHintedMissFillsTheWholeLine) {
   EXPECT_EQ(l2.read(1 - home, line, 8, 4096).missed, 0);
 }
 
+TEST_F(L2, CompletesTheOldestPartlyWrittenSectorsFromDramWhenItHoldsTooMany) {
+  const GpuConfig two_lines = bare_gpu({"l2.partial_size=10KiB"});
+  ASSERT_EQ(AddressMap(two_lines).memory_partitions(), 40);
+  const auto bytes_read = [&](int lines, int stores_to_each) {
+    Counters own;
+    L2Cache cache(two_lines, 0, now, own);
+    for (std::uint64_t number = 0; std::cmp_less(number, lines); ++number) {
+      L2Cache::Target target = cache.find({.number = number});
+      target.is_sparse = true;
+      for (int i = 0; i < stores_to_each; ++i) cache.write(cache.home_of(target), target, 3, 3, 0);
+    }
+    return own.dram_read_bytes;
+  };
+  EXPECT_EQ(bytes_read(2, 1), 0);
+  EXPECT_EQ(bytes_read(5, 1), 3 * 64);
+  EXPECT_EQ(bytes_read(5, 2), 0);
+}
+
+TEST(ReadCoalescer, AResponseServesOneSmForEachOfItsSectors) {
+  using enum ReadCoalescer::Outcome;
+  const auto outcomes = [](SectorMask sectors, const std::vector<std::uint8_t>& sms,
+                           FineTime later = 50) {
+    ReadCoalescer coalescer(bare_gpu({"crossbar.merged_reads=4"}));
+    L2Request read{.time = 100, .sectors = sectors};
+    const std::uint64_t hash = ReadCoalescer::hash_of(read);
+    ReadCoalescer::open(coalescer.entry(hash), hash, read);
+    read.time = later;
+    std::vector<ReadCoalescer::Outcome> found;
+    for (const std::uint8_t sm : sms) {
+      read.sm = sm;
+      found.push_back(coalescer.join(coalescer.entry(hash), hash, read));
+    }
+    return found;
+  };
+  EXPECT_EQ(outcomes(kWholeLine, {1, 2, 3, 4}),
+            (std::vector{multicast, multicast, multicast, alone}));
+  EXPECT_EQ(outcomes(3, {1, 2, 3}), (std::vector{multicast, replayed, multicast}));
+  EXPECT_EQ(outcomes(1, {1, 2}), (std::vector{replayed, replayed}));
+  EXPECT_EQ(outcomes(kWholeLine, {0, 1}), (std::vector{replayed, multicast}));
+  EXPECT_EQ(outcomes(kWholeLine, {1}, 100), std::vector{alone});
+}
+
 TEST(SharedMemory, AChainCostsTheLatencyAndEachWavefront) {
   const GpuConfig gpu =
       bare_gpu({"shared.latency=20", "lsu.interval=4", "lsu.wavefront_interval=2"});
@@ -235,7 +278,7 @@ TEST(Fence, OnlyOneBeyondTheBlockGoesToL2) {
       bare_gpu({"shared.latency=20", "lsu.interval=4", "lsu.wavefront_interval=2"});
   EXPECT_EQ(cycles_per_body({.body = "fence"}, gpu), 26);
   EXPECT_GT(cycles_per_body({.body = "fence.strong"}, gpu),
-            2 * (gpu.crossbar.latency + gpu.l2.link_latency));
+            2 * gpu.crossbar.latency + gpu.l2.latency);
 }
 
 TEST(Fence, TakesItsRoundTrips) {

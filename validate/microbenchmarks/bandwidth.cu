@@ -126,3 +126,42 @@ BENCHMARK(scattered_loads) {
 BENCHMARK(scattered_stores) {
   scatter(cycles, data, span, group, [](char* at) { return stg128(at); });
 }
+
+// As copy_with_ldsm, with copies through L1 from rows of 16 * `group` bytes, or with copies of
+// zeros.
+template <class Copy>
+__device__ void copy_among_loads(unsigned* cycles, char* data, int iterations, int group,
+                                 Copy copy) {
+  unsigned total = 0;
+  char* from = data + (warp() * 32 + lane() / group) * 128 + lane() % group * 16;
+  time_loop(cycles, iterations, [&](int i) {
+    copy(tile_address() + threadIdx.x * 16, from);
+    asm volatile("cp.async.commit_group; cp.async.wait_group 3;" ::: "memory");
+    repeat<4>(
+        [&](int j) { total |= ldsm4(tile_address() + lane() * 16 + i % 2 * 512 + j * 4096); });
+  });
+  keep(cycles, total);
+}
+BENCHMARK(cached_copy_with_ldsm) {
+  copy_among_loads(cycles, data, iterations, group, [](unsigned to, char* from) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
+  });
+}
+BENCHMARK(zero_copy_with_ldsm) {
+  copy_among_loads(cycles, data, iterations, 8, [&](unsigned to, char* from) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(from), "r"(stride)
+                 : "memory");
+  });
+}
+
+// Writes half of each sector of the warps' spans, once.
+BENCHMARK(half_sectors) {
+  char* first = data + static_cast<size_t>(warp()) * span + lane() * 32;
+  for (int done = 0; done < span; done += 1024) stg128(first + done);
+}
+
+__device__ unsigned add_float(char* address) {
+  atomicAdd(reinterpret_cast<float*>(address), 1.0F);
+  return 0;
+}
+STREAM(add_float)

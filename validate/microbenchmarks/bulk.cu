@@ -103,3 +103,21 @@ BENCHMARK(copy_latency) {
     landed.wait(i);
   });
 }
+
+// Every block of a cluster loads 16 bytes a lane from the next block's shared memory.
+BENCHMARK(remote_loads) {
+  unsigned address = shared_address(tiles) + threadIdx.x * 16, total = 0;
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"((blockIdx.x + 1) % gridDim.x));
+  sync_cluster();
+  time_loop(cycles, iterations, [&](int) {
+    repeat<8>([&](int j) {
+      unsigned word;
+      asm volatile("{.reg .b32 x, y, z; ld.volatile.shared::cluster.v4.b32 {x, y, z, %0}, [%1];}"
+                   : "=r"(word)
+                   : "r"(address + j * 8192));
+      total |= word;
+    });
+  });
+  keep(cycles, total);
+  sync_cluster();
+}

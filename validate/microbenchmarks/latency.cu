@@ -50,3 +50,11 @@ BENCHMARK(first_touch_hinted) {
     asm volatile("ld.global.cg.L2::128B.b32 %0, [%1];" : "=r"(zero) : "l"(next + zero));
   keep(cycles, zero);
 }
+
+// A fence for the whole GPU, after a store.
+BENCHMARK(fence) {
+  time_loop(cycles, iterations, [&](int i) {
+    if (span != 0) stg32(data + i * span + lane() * 4);
+    __threadfence();
+  });
+}

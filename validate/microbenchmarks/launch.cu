@@ -26,6 +26,7 @@ __device__ void straight_line(unsigned* cycles, int passes) {
 BENCHMARK(fetch_4k) { straight_line<256>(cycles, iterations); }
 BENCHMARK(fetch_16k) { straight_line<1024>(cycles, iterations); }
 BENCHMARK(fetch_64k) { straight_line<4096>(cycles, iterations); }
+BENCHMARK(fetch_128k) { straight_line<8192>(cycles, iterations); }
 
 // The cost of the first instruction, of a first and a second constant, and of a special register.
 BENCHMARK(first_reads) {
@@ -43,12 +44,15 @@ BENCHMARK(first_reads) {
   repeat<3>([&](int i) { cycles[i] = times[i + 1] - times[i]; });
 }
 
-// Jumps 24 times over 1 KiB of code, unless a bit of `stride` is set.
-BENCHMARK(jumps) {
-  float x = span;
-  repeat<24>([&](int jump) {
-    if ((stride >> jump & 1) == 0) return;
-    repeat<64>([&](int) { asm volatile("add.f32 %0, %0, 0f3f800000;" : "+f"(x)); });
+// Jumps 24 times over kCount instructions, unless a bit of `taken` is set.
+template <int kCount>
+__device__ void jump(unsigned* cycles, int taken, float x) {
+  repeat<24>([&](int number) {
+    if ((taken >> number & 1) == 0) return;
+    repeat<kCount>([&](int) { asm volatile("add.f32 %0, %0, 0f3f800000;" : "+f"(x)); });
   });
   keep(cycles, __float_as_uint(x));
 }
+
+BENCHMARK(jumps) { jump<64>(cycles, stride, span); }
+BENCHMARK(far_jumps) { jump<512>(cycles, stride, span); }

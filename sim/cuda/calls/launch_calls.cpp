@@ -94,7 +94,8 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
   const auto demand = [&](bool holds, Error error, const std::string& rule) {
     if (!holds) throw Failure{error, fmt::format("{}: {}", short_kernel_name(function.name), rule)};
   };
-  const auto& [grid, block, shared_bytes, arguments, cluster, is_cooperative] = launch;
+  const auto& [grid, block, shared_bytes, arguments, cluster, is_cooperative, has_cluster_size] =
+      launch;
   const Program& program = function.program();
   demand(grid.x - 1 < kLargestGrid.x && grid.y - 1 < kLargestGrid.y && grid.z - 1 < kLargestGrid.z,
          Error::invalid_value,

@@ -26,19 +26,22 @@ class AddressMap {
         memory_partitions_(gpu.dram.channels % gpu.l2.partitions != 0
                                ? 1
                                : std::gcd(gpu.dram.channels, gpu.l2.slices) / gpu.l2.partitions),
-        partition_channels_(gpu.dram.channels / memory_partitions_),
+        partition_channels_(gpu.dram.channels / memory_partitions()),
         chunk_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / kLineBytes)) {}
 
-  int memory_partitions() const { return memory_partitions_; }
+  int memory_partitions() const { return static_cast<int>(memory_partitions_.value()); }
 
-  /// The line's DRAM channel, among all the GPU's.
+  /// The line's DRAM channel, among all the GPU's. Those of a memory partition are consecutive.
   std::uint32_t channel_of(std::uint64_t line) const {
-    return channels_.locate(line >> chunk_shift_).unit;
+    const auto [channel, partition] =
+        memory_partitions_.divide(channels_.locate(line >> chunk_shift_).unit);
+    return static_cast<std::uint32_t>(partition * partition_channels_.value() + channel);
   }
 
+  /// Consecutive chunks go to different memory partitions, and so to different L2 slices.
   LineHome locate(std::uint64_t line) const {
-    const auto [global_channel, chunk] = channels_.locate(line >> chunk_shift_);
-    const auto [partition, channel] = partition_channels_.divide(global_channel);
+    const auto [turn, chunk] = channels_.locate(line >> chunk_shift_);
+    const auto [channel, partition] = memory_partitions_.divide(turn);
     const std::uint64_t in_chunk = line & ((1U << chunk_shift_) - 1);
     return {static_cast<std::uint32_t>(partition), static_cast<std::uint32_t>(channel),
             (chunk * partition_channels_.value() + channel) << chunk_shift_ | in_chunk};
@@ -51,8 +54,7 @@ class AddressMap {
 
  private:
   Interleaving channels_;
-  int memory_partitions_;
-  Divisor partition_channels_;
+  Divisor memory_partitions_, partition_channels_;
   int chunk_shift_;
 };
 

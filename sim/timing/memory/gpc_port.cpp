@@ -15,6 +15,7 @@ GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const Fi
       sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
       to_l2_(now),
       from_l2_(now),
+      zeros_(now),
       sm_ports_(sms_.size(), ReservationTable(now)),
       l2_requests_(map_.memory_partitions()) {}
 
@@ -22,6 +23,7 @@ void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   const FineTime l2_cycle = mhz / gpu_.clocks.l2_mhz;
   sector_time_ = kSectorBytes / gpu_.crossbar.gpc_read_bytes_per_cycle * l2_cycle;
   flit_time_ = kSectorBytes / gpu_.crossbar.gpc_write_bytes_per_cycle * l2_cycle;
+  zero_sector_time_ = kSectorBytes / gpu_.tma.zero_bytes_per_cycle * l2_cycle;
   least_round_trip_ = least_round_trip;
 }
 
@@ -52,8 +54,10 @@ void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window
     const MemoryRequest& request = *sent.request;
     const LineHome home = map.locate(request.line);
     const auto distance = static_cast<int>(mix_bits(request.line << 8 | index_) >> 56);
-    const FineTime leaves =
-        to_l2_.reserve(static_cast<FineTime>(request.time), request.flits * flit_time);
+    // A read is only a header, which travels beside the data of writes.
+    auto leaves = static_cast<FineTime>(request.time);
+    if (request.kind != MemoryRequest::Kind::read)
+      leaves = to_l2_.reserve(leaves, request.flits * flit_time);
     std::vector<L2Request>& queue = l2_requests_[home.memory_partition];
     sent.memory_partition = static_cast<std::uint16_t>(home.memory_partition);
     sent.l2_request = static_cast<std::uint32_t>(queue.size());
@@ -67,27 +71,33 @@ void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window
     l2_request.fills_line = request.fills_line;
     l2_request.bucket = time_bucket(request.time - window_start);
     l2_request.gpc = index_;
+    l2_request.reads_zeros = request.reads_zeros;
+    l2_request.is_sparse = request.is_sparse;
+    l2_request.sm = static_cast<std::uint8_t>(sent.sm);
   }
 }
 
 void GpcPort::deliver() {
   const FineTime sector_time = sector_time_ * weight_.value_or(1);
-  FineTime waited = 0;
-  int responses = 0;
+  const double multicast_sectors = gpu_.crossbar.multicast_bytes / kSectorBytes;
   const FineTime latency = gpu_.crossbar.latency;
   for (Sent& sent : sent_) {
     const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];
     const int sectors = sector_count(l2_request.sectors);
     FineTime time = l2_request.time;
     if (weight_) {
-      const FineTime ready = l2_request.merged ? time - backlog_ : time;
       sent.request->access = static_cast<std::uint32_t>(
-          std::max(0.0, ready - static_cast<FineTime>(sent.request->time)));
+          std::max(0.0, time - static_cast<FineTime>(sent.request->time)));
     }
-    if (l2_request.kind != MemoryRequest::Kind::write && !l2_request.merged) {
-      time = from_l2_.reserve(time, sectors * sector_time);
-      waited += time - l2_request.time;
-      ++responses;
+    const bool has_data = l2_request.kind == MemoryRequest::Kind::read ||
+                          l2_request.kind == MemoryRequest::Kind::atomic;
+    if (l2_request.reads_zeros) [[unlikely]] {
+      const double sharers =
+          l2_request.merge_tag == MemoryRequest::kMulticast ? 1 : gpu_.tma.zero_sharers;
+      time = zeros_.reserve(time, sectors * zero_sector_time_ * weight_.value_or(1) / sharers);
+    } else if (has_data) {
+      time =
+          from_l2_.reserve(time, (l2_request.merged ? multicast_sectors : sectors) * sector_time);
     }
     sent.arrives =
         std::max(time + latency, static_cast<FineTime>(sent.request->time + least_round_trip_));
@@ -100,7 +110,6 @@ void GpcPort::deliver() {
       time = sm_ports_[sent.sm].reserve(time, sector_count(request.sectors) * sm_sector_time_);
     request.time = static_cast<Cycle>(time) + 1;
   }
-  backlog_ = waited / std::max(responses, 1);
 }
 
 }  // namespace hgemmsim::timing

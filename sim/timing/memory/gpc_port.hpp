@@ -25,8 +25,6 @@ class alignas(64) GpcPort {
 
   /// The L2 partition that this GPC is attached to.
   int l2_partition() const { return l2_partition_; }
-  /// How long the latest responses had to wait for the port, on average.
-  FineTime backlog() const { return backlog_; }
   FineTime busy_time() const { return from_l2_.reserved(); }
 
  private:
@@ -43,10 +41,11 @@ class alignas(64) GpcPort {
   std::uint8_t index_;
   int l2_partition_;
   std::vector<int> sms_;
-  FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, backlog_ = 0;
+  FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, zero_sector_time_ = 0;
   Cycle least_round_trip_ = 0;
   std::optional<double> weight_;
   ReservationTable to_l2_, from_l2_;
+  ReservationTable zeros_;  ///< The few slices from which this GPC's TMA units read zeros.
   std::vector<ReservationTable> sm_ports_;
   std::vector<Sent> sent_storage_;
   std::span<Sent> sent_;  ///< This window's requests, in time order.

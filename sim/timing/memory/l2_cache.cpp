@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/base/narrow.hpp"
 
@@ -28,6 +29,7 @@ L2Cache::L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now
       sets_(narrow<std::uint32_t>(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices)),
       read_sets_(sets_),
       links_(l2_partitions_, ReservationTable(now)),
+      max_partial_lines_(gpu.l2.partial_bytes / kLineBytes / memory_partitions_),
       dram_(gpu, memory_partition, now, counters) {
   for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_.units(); ++slice)
     slices_.push_back(
@@ -53,6 +55,7 @@ void L2Cache::set_read_share(double share) {
 
 void L2Cache::invalidate() {
   for (Slice& slice : slices_) slice.tags.clear();
+  partial_lines_.clear();
 }
 
 L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
@@ -126,7 +129,11 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
   const auto& [slice, entry, done] =
       look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
   MshrFile::Times times = slice.mshrs.find(entry);
-  make_valid(entry, sectors, done, times.ready);
+  // No byte masks are kept, so a second write to a partly written sector is taken to complete it.
+  const bool tracks_partial = line.is_sparse && home == partition && max_partial_lines_ > 0;
+  const SectorMask partial = tracks_partial ? sectors & ~entry.valid & ~entry.dirty : 0;
+  const bool is_new_partial = partial != 0 && (entry.dirty & ~entry.valid) == 0;
+  make_valid(entry, sectors & ~partial, done, times.ready);
   FineTime acknowledged = done + latency_;
   if (home == partition) {
     dirtied_sectors_ += sector_count(sectors & ~entry.dirty);
@@ -141,15 +148,31 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
     times.locked_until = static_cast<Cycle>(acknowledged - latency_);
   }
   slice.mshrs.update(entry, times, std::max(static_cast<Cycle>(done), times.locked_until));
-  return acknowledged;
+  return is_new_partial ? hold_partial_line(line, done) + latency_ : acknowledged;
+}
+
+[[gnu::noinline]] FineTime L2Cache::hold_partial_line(const Target& line, FineTime time) {
+  partial_lines_.push_back(line.home);
+  if (partial_lines_.size() <= max_partial_lines_) return time;
+  const Target oldest = find(partial_lines_.front(), false);
+  partial_lines_.pop_front();
+  const std::optional<SectorCache::Entry> entry =
+      slices_[slice_index(home_of(oldest), oldest)].tags.find(oldest.set);
+  const SectorMask partial = entry ? entry->dirty & ~entry->valid : 0;
+  if (!entry || partial == 0) return time;
+  dram_.read(oldest.home, partial, time);
+  entry->valid |= partial;
+  return dram_.write(oldest.home.channel, std::exchange(entry->dirty, 0), time);
 }
 
 [[gnu::noinline]] L2Cache::Response L2Cache::atomic(int partition, const Target& line,
-                                                    SectorMask sectors, FineTime time) {
+                                                    SectorMask sectors, bool returns_data,
+                                                    FineTime time) {
   const int home = home_of(line);
   if (home != partition) {
-    const Response at_home = atomic(home, line, sectors, cross_link(home, sectors, time));
-    return {cross_link(partition, sectors, at_home.time), sectors};
+    const FineTime done =
+        atomic(home, line, sectors, returns_data, cross_link(home, sectors, time)).time;
+    return {returns_data ? cross_link(partition, sectors, done) : done + link_latency_, sectors};
   }
   const Response old = read(home, line, sectors, time);
   return {write(home, line, sectors, sector_count(sectors), old.time - latency_), old.missed};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "sim/timing/memory/dram.hpp"
@@ -26,6 +27,7 @@ class L2Cache {
     SectorCache::Placement set;
     std::uint32_t slice = 0;  ///< The slice, among this memory partition's in one L2 partition.
     bool fills = false;       ///< Whether a miss fills the whole line from DRAM.
+    bool is_sparse = false;   ///< See MemoryRequest::is_sparse.
   };
   /// Locates a line.
   Target find(const LineHome& home, bool reads = true) const;
@@ -41,8 +43,15 @@ class L2Cache {
   Response read(int partition, const Target& line, SectorMask sectors, FineTime time);
   /// Returns when the write is acknowledged. A slice takes in one of its `flits` a cycle.
   FineTime write(int partition, const Target& line, SectorMask sectors, int flits, FineTime time);
-  /// A read and a write at the line's home.
-  Response atomic(int partition, const Target& line, SectorMask sectors, FineTime time);
+  /// A read and a write at the line's home. A reduction does not return data.
+  Response atomic(int partition, const Target& line, SectorMask sectors, bool returns_data,
+                  FineTime time);
+  /// Sends sectors again that were looked up for another read. Returns when they leave.
+  FineTime replay(int partition, const Target& line, SectorMask sectors, FineTime time) {
+    ReservationTable& port = slices_[slice_index(partition, line)].port;
+    return port.reserve(time, sector_count(sectors) * sector_time_) + latency_;
+  }
+  FineTime latency() const { return latency_; }
 
   int home_of(const Target& line) const {
     return static_cast<int>(line.home.channel % l2_partitions_);
@@ -73,6 +82,9 @@ class L2Cache {
   /// Completes a read that misses, or whose line may have a fill or a write outstanding.
   Response await_fill(int partition, const Target& line, SectorMask sectors, const Lookup& lookup);
   Lookup look_up(int partition, const Target& line, FineTime time, FineTime duration);
+  /// Notes a line that has partly written sectors. If there are too many, the oldest such line is
+  /// completed from DRAM and written back. Returns when DRAM has accepted that.
+  FineTime hold_partial_line(const Target& line, FineTime time);
   /// Carries sectors into a partition, and returns when they are there.
   FineTime cross_link(int to, SectorMask sectors, FineTime time);
   /// Carries a read request into a partition. Requests bypass any data that wait for the link.
@@ -86,6 +98,8 @@ class L2Cache {
   FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
   std::vector<Slice> slices_;
   std::vector<ReservationTable> links_;
+  std::deque<LineHome> partial_lines_;  ///< Oldest first. Some have been completed since.
+  std::size_t max_partial_lines_;
   Dram dram_;
   std::uint64_t dirtied_sectors_ = 0;
 };

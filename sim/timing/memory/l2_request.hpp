@@ -20,8 +20,11 @@ struct L2Request {
   SectorMask sectors = 0;
   std::uint8_t flits = 1;
   std::uint8_t merge_tag = 0;
-  bool fills_line = false;
-  bool merged = false;      ///< Whether this read shares the response to another read.
+  bool fills_line : 1 = false;
+  bool reads_zeros : 1 = false;
+  bool is_sparse : 1 = false;
+  bool merged : 1 = false;  ///< Whether this read shares the response to another read.
+  std::uint8_t sm = 0;      ///< The index of the SM within its GPC, modulo 256.
   std::uint8_t bucket = 0;  ///< See time_bucket().
   std::uint8_t gpc = 0;
 };

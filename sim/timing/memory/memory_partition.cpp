@@ -1,16 +1,11 @@
 #include "sim/timing/memory/memory_partition.hpp"
 
-#include <bit>
+#include <algorithm>
 
 namespace hgemmsim::timing {
 
 MemoryPartition::MemoryPartition(const GpuConfig& gpu, int index, const FineTime& now)
-    : index_(index),
-      merged_reads_(gpu.crossbar.merged_reads),
-      l2_(gpu, index, now, counters_),
-      merge_table_(std::bit_ceil<unsigned>(
-          gpu.crossbar.merge_entries * gpu.sm.gpcs / AddressMap(gpu).memory_partitions() + 1)),
-      merge_mask_(merge_table_.size() - 1) {}
+    : index_(index), l2_(gpu, index, now, counters_), coalescer_(gpu) {}
 
 void MemoryPartition::serve(std::span<GpcPort> gpcs) {
   if (std::ranges::all_of(gpcs, [&](GpcPort& gpc) { return gpc.l2_requests(index_).empty(); }))
@@ -30,7 +25,7 @@ void MemoryPartition::serve(std::span<GpcPort> gpcs) {
     L2Request& request = *located.request;
     const GpcPort& gpc = gpcs[request.gpc];
     if (request.kind == MemoryRequest::Kind::read) {
-      read(located, gpc.l2_partition(), gpc.backlog());
+      read(located, gpc.l2_partition());
     } else if (request.kind == MemoryRequest::Kind::write) {
       count(request.sectors, 0);
       written_sectors_ += sector_count(request.sectors);
@@ -38,7 +33,8 @@ void MemoryPartition::serve(std::span<GpcPort> gpcs) {
           l2_.write(gpc.l2_partition(), located.line, request.sectors, request.flits, request.time);
     } else {
       const L2Cache::Response old =
-          l2_.atomic(gpc.l2_partition(), located.line, request.sectors, request.time);
+          l2_.atomic(gpc.l2_partition(), located.line, request.sectors,
+                     request.kind == MemoryRequest::Kind::atomic, request.time);
       count(request.sectors, old.missed);
       request.time = old.time;
     }
@@ -55,11 +51,11 @@ void MemoryPartition::locate(L2Request& request, int l2_partition, Located& loca
   line.set.tag = found.set.tag;
   line.slice = found.slice;
   line.fills = request.fills_line;
-  const std::uint64_t hash =
-      mix_bits(request.home.number << 12 | request.gpc << 4 | request.sectors);
+  line.is_sparse = request.is_sparse;
+  const std::uint64_t hash = ReadCoalescer::hash_of(request);
   l2_.prefetch(l2_partition, line);
   if (reads) {
-    __builtin_prefetch(&merge_entry(hash), 1);
+    __builtin_prefetch(&coalescer_.entry(hash), 1);
   } else {
     l2_.prefetch(l2_.home_of(line), line);
   }
@@ -67,23 +63,28 @@ void MemoryPartition::locate(L2Request& request, int l2_partition, Located& loca
   located.merge_hash = hash;
 }
 
-void MemoryPartition::read(const Located& located, int l2_partition, FineTime backlog) {
+void MemoryPartition::read(const Located& located, int l2_partition) {
+  using Outcome = ReadCoalescer::Outcome;
   L2Request& request = *located.request;
-  const auto key = static_cast<std::uint32_t>(located.merge_hash >> 32);
-  MergeEntry& open = merge_entry(located.merge_hash);
-  if (open.key == key && open.free_slots > 0 && request.time < open.closes &&
-      (open.tag == 0 || open.tag != request.merge_tag)) {
-    --open.free_slots;
-    request.merged = true;
-    request.time = open.closes;
+  if (request.reads_zeros) [[unlikely]] {
+    request.time += l2_.latency();
+    return;
+  }
+  ReadCoalescer::Entry& entry = coalescer_.entry(located.merge_hash);
+  if (const Outcome outcome = coalescer_.join(entry, located.merge_hash, request);
+      outcome != Outcome::alone) {
+    request.merged = outcome == Outcome::multicast;
+    request.time = request.merged
+                       ? entry.closes()
+                       : std::max(entry.closes(), l2_.replay(l2_partition, located.line,
+                                                             request.sectors, request.time));
     return;
   }
   const L2Cache::Response data =
       l2_.read(l2_partition, located.line, request.sectors, request.time);
   count(request.sectors, data.missed);
   request.time = data.time;
-  const int slots = request.merge_tag == MemoryRequest::kMulticast ? 0 : merged_reads_ - 1;
-  open = {key, static_cast<std::uint16_t>(slots), request.merge_tag, data.time + backlog};
+  ReadCoalescer::open(entry, located.merge_hash, request);
 }
 
 void MemoryPartition::count(SectorMask asked, SectorMask missed) {

@@ -8,7 +8,8 @@ namespace hgemmsim::timing {
 
 /// A request from an SM for sectors of one L2 line.
 struct MemoryRequest {
-  enum class Kind : std::uint8_t { read, write, atomic };
+  /// A reduction is an atomic that returns no data.
+  enum class Kind : std::uint8_t { read, write, atomic, reduction };
   static constexpr std::uint32_t kNoAccess = ~0U;
   static constexpr std::uint8_t kMulticast = 255;
 
@@ -24,7 +25,12 @@ struct MemoryRequest {
   /// A read does not merge with one that has the same nonzero tag, nor with one tagged kMulticast,
   /// whose response already goes to several SMs.
   std::uint8_t merge_tag = 0;
-  bool fills_line = false;  ///< See Modifiers::fills_line.
+  bool fills_line : 1 = false;  ///< See Modifiers::fills_line.
+  /// Whether the TMA unit reads zeros for a row outside a tensor. `line` then only numbers such
+  /// reads.
+  bool reads_zeros : 1 = false;
+  /// Whether a write covers at most half of its sectors' bytes.
+  bool is_sparse : 1 = false;
 
   // Only the sending SM uses the remaining fields.
   bool bulk = false;        ///< Whether the TMA unit sent the request.

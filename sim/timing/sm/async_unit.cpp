@@ -29,12 +29,12 @@ bool has_few_groups(const Cluster::Member& member, const Instruction& bulk_wait)
 }  // namespace
 
 AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
-                     AccessListener& listener)
+                     std::span<WgmmaQueue> wgmma_queues, AccessListener& listener)
     : gpu_(gpu),
       program_(program),
       listener_(listener),
       engine_(gpu, l1, *this),
-      tensor_queues_(gpu.sm.sub_cores, {std::vector<Cycle>(gpu.wgmma.queue)}) {}
+      wgmma_queues_(wgmma_queues) {}
 
 [[gnu::noinline]] AsyncUnit::Delay AsyncUnit::issue(Warp& warp, const Step& step, Cycle now) {
   now_ = now;
@@ -49,8 +49,15 @@ AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
   if (uses_mbarrier(opcode)) {
     arrive(warp, instruction, warp.buffer.take_signals(step.value));
   } else if (copies_in_bulk(opcode)) {
-    for (const BulkCopy& copy : warp.buffer.take_copies(step.value))
-      engine_.add({&instruction, copy, &warp, block.cluster, block.rank}, now);
+    // Where several lanes of PTX store the same box, the machine code does so once.
+    const bool is_plain_store =
+        instruction.copy_to.space == Space::global && !instruction.modifiers.accumulate;
+    const BulkCopy* previous = nullptr;
+    for (const BulkCopy& copy : warp.buffer.take_copies(step.value)) {
+      if (!is_plain_store || previous == nullptr || copy != *previous)
+        engine_.add({&instruction, copy, &warp, block.cluster, block.rank}, now);
+      previous = &copy;
+    }
   } else if (opcode == Opcode::cp_bulk_commit) {
     commit_copies(warp, instruction);
   } else if (opcode == Opcode::cluster_arrive) {
@@ -76,7 +83,7 @@ void AsyncUnit::arrive(Warp& warp, const Instruction& instruction,
     if (signal.rank() != block.rank) {
       send(block.cluster, signal, now_);
     } else if (block.cluster->sync.signal(signal)) {
-      review(block.cluster, block.rank);
+      review(block.cluster, block.rank, gpu_.mbarrier.arrive_latency);
     }
   }
 }
@@ -94,6 +101,8 @@ void AsyncUnit::arrive(Warp& warp, const Instruction& instruction,
   now_ = now;
   const Block& block = *warp.block;
   note_cluster_arrival(block, block.cluster->sync.exit(member_of(warp)));
+  state_of(warp).has_exited = true;
+  start_group(warp);
   post({now + 1, Event::Kind::review, block.cluster, block.rank});
 }
 
@@ -108,24 +117,58 @@ void AsyncUnit::note_cluster_arrival(const Block& block, bool completes) const {
 
 AsyncUnit::Delay AsyncUnit::multiply(Warp& warp, const Instruction& instruction) {
   Cluster::Member& member = state_of(warp);
-  Delay delay{0, Stall::gmma};
-  if (warp.operation->wgmma_cycles > 0) {
-    TensorQueue& queue = tensor_queues_[warp.sub_core];
-    member.wgmma_done = queue.free = std::max(queue.free, now_) + warp.operation->wgmma_cycles;
-    warp.tell(warp.last_pc, Activity::pipe, queue.free - warp.operation->wgmma_cycles, queue.free);
-    queue.done[queue.oldest] = queue.free;
-    queue.oldest = (queue.oldest + 1) % queue.done.size();
-    delay.until = queue.done[queue.oldest];
+  if (member.is_in_group || warp.operation->wgmma.cycles == 0)
+    return {start_product(warp, instruction), Stall::gmma};
+  member.first_wgmma = &instruction;
+  return {start_group(warp), Stall::gmma};
+}
+
+Cycle AsyncUnit::start_group(Warp& last) {
+  const ClusterSync& sync = last.block->cluster->sync;
+  const int first = member_of(last) - last.index % kWarpgroupWarps;
+  const auto warpgroup =
+      std::span(last.block->cluster->members)
+          .subspan(first,
+                   std::min(kWarpgroupWarps, sync.first_member(last.block->rank + 1) - first));
+  const auto is_late = [](const Cluster::Member& member) {
+    return member.first_wgmma == nullptr && !member.has_exited;
+  };
+  if (std::ranges::any_of(warpgroup, is_late)) return kNever;
+  Cycle last_goes_on = 0;
+  for (Cluster::Member& member : warpgroup) {
+    const Instruction* wgmma = std::exchange(member.first_wgmma, nullptr);
+    if (wgmma == nullptr) continue;
+    const Cycle room = start_product(*member.warp, *wgmma);
+    if (member.warp == &last) {
+      last_goes_on = room;
+    } else {
+      listener_.on_wait_over(*member.warp, std::max(now_, room));
+    }
+  }
+  return last_goes_on;
+}
+
+Cycle AsyncUnit::start_product(Warp& warp, const Instruction& instruction) {
+  Cluster::Member& member = state_of(warp);
+  Cycle room = 0;
+  if (const WgmmaCost& cost = warp.operation->wgmma; cost.cycles > 0) {
+    WgmmaQueue& queue = wgmma_queues_[warp.sub_core];
+    room = queue.add(cost, now_);
+    member.is_in_group = true;
+    member.wgmma_done = queue.free();
+    warp.wgmma_admitted = queue.admitted();
+    warp.tell(warp.last_pc, Activity::pipe, queue.free() - cost.cycles, queue.free());
   }
   if (instruction.opcode == Opcode::wgmma_commit || instruction.modifiers.commits) {
     const Block& block = *warp.block;
+    member.is_in_group = false;
     const std::int64_t group = block.cluster->sync.commit(member_of(warp));
     Cluster::Member& leader = *(&member - warp.index % kWarpgroupWarps);
     Cycle& done = leader.groups_done[group % Cluster::kRecentGroups];
     done = std::max(done, member.wgmma_done);
     review(block.cluster, block.rank);
   }
-  return delay;
+  return room;
 }
 
 void AsyncUnit::commit_copies(Warp& warp, const Instruction& commit) {
@@ -208,14 +251,14 @@ void AsyncUnit::start_time_limit(const std::shared_ptr<Cluster>& cluster, int me
   post({time, Event::Kind::time_limit, cluster, member});
 }
 
-void AsyncUnit::review(const std::shared_ptr<Cluster>& cluster, int rank) {
+void AsyncUnit::review(const std::shared_ptr<Cluster>& cluster, int rank, Cycle delay) {
   ClusterSync& sync = cluster->sync;
   for (int member = sync.first_member(rank); member < sync.first_member(rank + 1); ++member) {
     const Instruction* wait = sync.wait_of(member);
     if (wait == nullptr) continue;
     if (sync.try_end_wait(member)) {
       listener_.on_wait_over(*cluster->members[member].warp,
-                             std::max(now_, release_time(*cluster, member, wait->opcode)));
+                             std::max(now_, release_time(*cluster, member, wait->opcode)) + delay);
     } else {
       start_time_limit(cluster, member, now_ + 1);
     }

@@ -22,7 +22,8 @@ class AsyncUnit final : private CopyEngine::Listener {
     Stall reason = Stall::wait;
   };
 
-  AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1, AccessListener& listener);
+  AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
+            std::span<WgmmaQueue> wgmma_queues, AccessListener& listener);
 
   /// Issues an asynchronous instruction that has just left the warp's instruction buffer.
   Delay issue(Warp& warp, const Step& step, Cycle now);
@@ -37,7 +38,6 @@ class AsyncUnit final : private CopyEngine::Listener {
   bool awaits_responses() const { return engine_.awaits_responses(); }
   /// As CopyEngine::take_responses.
   void take_responses(Cycle now);
-  Cycle tensor_cores_free() const { return tensor_queues_[0].free; }
   Cycle stores_done() const { return engine_.stores_done(); }
 
  private:
@@ -56,13 +56,6 @@ class AsyncUnit final : private CopyEngine::Listener {
       return std::tie(time, order) > std::tie(other.time, other.order);
     }
   };
-  /// The wgmma instructions of one sub-core.
-  struct TensorQueue {
-    /// A ring with the completion times of the last wgmma.queue instructions.
-    std::vector<Cycle> done;
-    std::size_t oldest = 0;
-    Cycle free = 0;
-  };
 
   void on_read(const CopyEngine::Job& commit, Cycle time) override;
   void on_landed(const CopyEngine::Job& job) override;
@@ -77,6 +70,11 @@ class AsyncUnit final : private CopyEngine::Listener {
 
   void arrive(Warp& warp, const Instruction& instruction, std::span<const Signal> signals);
   Delay multiply(Warp& warp, const Instruction& instruction);
+  /// Starts the first wgmma of a group in each warp of the warpgroup, if all have issued it or
+  /// exited. Returns when `last` may go on, or kNever if a warp is missing.
+  Cycle start_group(Warp& last);
+  /// Queues a wgmma, or commits a group, or both. Returns when the queue has room again.
+  Cycle start_product(Warp& warp, const Instruction& instruction);
   void commit_copies(Warp& warp, const Instruction& commit);
   void end_copy_group(Cluster::Member& member, const Instruction& commit);
 
@@ -84,8 +82,8 @@ class AsyncUnit final : private CopyEngine::Listener {
   /// When a warp may go on whose wait has just ended.
   Cycle release_time(const Cluster& cluster, int member, Opcode wait) const;
   void start_time_limit(const std::shared_ptr<Cluster>& cluster, int member, Cycle time);
-  /// Releases the block's warps whose waits are over.
-  void review(const std::shared_ptr<Cluster>& cluster, int rank);
+  /// Releases the block's warps whose waits are over, `delay` cycles later than usual.
+  void review(const std::shared_ptr<Cluster>& cluster, int rank, Cycle delay = 0);
 
   Cycle next_event_ = kNever;
   Cycle now_ = 0;
@@ -93,7 +91,7 @@ class AsyncUnit final : private CopyEngine::Listener {
   const Program& program_;
   AccessListener& listener_;
   CopyEngine engine_;
-  std::vector<TensorQueue> tensor_queues_;
+  std::span<WgmmaQueue> wgmma_queues_;
   std::priority_queue<Event> events_;
   std::uint64_t next_order_ = 0;
 };

@@ -19,6 +19,8 @@ struct Block {
   int resident_warps = 0;
   Cycle end = 0;
   BlockBarriers<Warp*> barriers;
+  /// When the latest arrival at each barrier has passed the wgmma instructions of its warp.
+  std::array<Cycle, kBlockBarriers> barrier_reached{};
   int arrivals_in_flight =
       0;  ///< Barrier instructions that have issued but not reached the barrier.
   /// Null if the launch has no clusters and no asynchronous operations.

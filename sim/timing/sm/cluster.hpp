@@ -22,6 +22,10 @@ struct Cluster {
     bool may_fail = false, polls = false;
     Cycle waits_since = 0, gives_up = kNever;
     Cycle wgmma_done = 0;
+    bool is_in_group = false;  ///< Whether the warp has issued a wgmma since its last commit.
+    /// The first wgmma of a group, while it waits for the warpgroup's other warps.
+    const Instruction* first_wgmma = nullptr;
+    bool has_exited = false;
     std::array<Cycle, kRecentGroups> groups_done{};
     int bulk_groups = 0;  ///< Bulk copy groups that are committed but not yet read.
     const Instruction* bulk_wait = nullptr;

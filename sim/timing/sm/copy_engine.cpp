@@ -1,6 +1,7 @@
 #include "sim/timing/sm/copy_engine.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "sim/timing/sm/block.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 MemoryRequest::Kind request_kind(const Instruction& copy) {
   if (copy.copy_to.space != Space::global) return MemoryRequest::Kind::read;
-  return copy.modifiers.accumulate ? MemoryRequest::Kind::atomic : MemoryRequest::Kind::write;
+  return copy.modifiers.accumulate ? MemoryRequest::Kind::reduction : MemoryRequest::Kind::write;
 }
 
 }  // namespace
@@ -31,13 +32,24 @@ void CopyEngine::step(Cycle now) {
   free_ = std::max(free_, static_cast<FineTime>(now));
   if (!cursor_) {
     if (job.instruction->opcode == Opcode::cp_tensor) next_start_ = now + config_.interval;
-    const auto is_empty = [](const BulkCopy::Repeat& repeat) { return repeat.count == 0; };
-    cursor_ = {
-        .row = job.copy.address,
-        .at_end = job.copy.row_bytes == 0 || std::ranges::any_of(job.copy.repeats, is_empty)};
+    cursor_.emplace(job);
   }
   if (send_lines(job) < config_.lines_per_step) finish_sending(job);
   plan(now + 1);
+}
+
+CopyEngine::Cursor::Cursor(const Job& job) : row(job.copy.address) {
+  const BulkCopy& copy = job.copy;
+  std::uint64_t inside = copy.row_bytes;
+  for (const BulkCopy::Repeat& repeat : copy.repeats) inside *= repeat.count;
+  at_end = inside == 0;
+  if (job.instruction->opcode != Opcode::cp_tensor || inside >= copy.bytes) return;
+  // A trace does not hold the width of the box, but only that of its part inside the tensor.
+  constexpr std::uint32_t kMinRowBytes = 64;
+  outside_row_bytes =
+      at_end ? kLineBytes
+             : std::bit_ceil(std::clamp<std::uint32_t>(copy.row_bytes, kMinRowBytes, kLineBytes));
+  outside_rows = divide_up(static_cast<std::uint32_t>(copy.bytes - inside), outside_row_bytes);
 }
 
 void CopyEngine::Cursor::next_row(const BulkCopy& copy) {
@@ -60,7 +72,6 @@ int CopyEngine::send_lines(const Job& job) {
       .block = job.block,
       .pc = job.pc,
       .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
-  const FineTime line_time = 1 / config_.lines_per_cycle;
   Cursor& cursor = *cursor_;
   int lines = 0;
   for (; lines < config_.lines_per_step && !cursor.at_end; ++lines) {
@@ -75,17 +86,27 @@ int CopyEngine::send_lines(const Job& job) {
                                    ? 1
                                    : l1_.write_flits(sectors, (offset | bytes) % kSectorBytes != 0);
     l1_.send(common, {address / kLineBytes, sectors}, flits, static_cast<Cycle>(free_));
-    free_ += line_time;
+    free_ += line_time(bytes);
     cursor.sent_bytes += bytes;
     if (cursor.sent_bytes == job.copy.row_bytes) cursor.next_row(job.copy);
+  }
+  for (; lines < config_.lines_per_step && cursor.outside_rows > 0;
+       ++lines, --cursor.outside_rows) {
+    if (common.kind == MemoryRequest::Kind::read) {
+      const unsigned sectors = (1U << cursor.outside_row_bytes / kSectorBytes) - 1;
+      l1_.send(common, {zero_reads_++, static_cast<SectorMask>(sectors)}, 1,
+               static_cast<Cycle>(free_))
+          .reads_zeros = true;
+    }
+    free_ += line_time(cursor.outside_row_bytes);
   }
   return lines;
 }
 
 void CopyEngine::finish_sending(Job& job) {
-  // Zeros, and copies between shared memories, take the engine's time too.
-  if (job.copy.row_bytes == 0)
-    free_ += divide_up<std::uint32_t>(job.copy.bytes, kLineBytes) / config_.lines_per_cycle;
+  // A copy between shared memories takes the engine's time too.
+  if (job.copy.row_bytes == 0 && job.instruction->opcode != Opcode::cp_tensor)
+    free_ += divide_up<std::uint32_t>(job.copy.bytes, kLineBytes) * line_time(kLineBytes);
   job.time = std::max(job.time, static_cast<Cycle>(free_));
   cursor_.reset();
   ++sent_jobs_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <memory>
@@ -12,7 +13,8 @@ namespace hgemmsim::timing {
 struct Cluster;
 
 /// An SM's tensor memory accelerator (TMA). It takes bulk copies in order, and turns their rows
-/// into requests, which bypass L1's tags and share its crossbar port.
+/// into requests, which bypass L1's tags and share its crossbar port. A load reads the rows that
+/// lie outside its tensor as zeros from L2.
 class CopyEngine {
  public:
   struct Job {
@@ -37,7 +39,11 @@ class CopyEngine {
   };
 
   CopyEngine(const GpuConfig& gpu, L1Cache& l1, Listener& listener)
-      : config_(gpu.tma), l1_(l1), listener_(listener) {}
+      : config_(gpu.tma),
+        min_line_time_(1 / gpu.tma.lines_per_cycle),
+        byte_time_(1 / gpu.tma.bytes_per_cycle),
+        l1_(l1),
+        listener_(listener) {}
 
   void add(Job job, Cycle now);
 
@@ -56,11 +62,17 @@ class CopyEngine {
     std::uint64_t row = 0;         ///< The address of the current row.
     std::uint64_t sent_bytes = 0;  ///< The bytes of that row that have been sent.
     std::array<std::uint32_t, std::tuple_size_v<decltype(BulkCopy::repeats)>> indices{};
-    bool at_end = false;
+    bool at_end = false;  ///< Whether all rows inside the tensor have been sent.
+    /// The rows of the box that lie outside the tensor and have yet to be handled, and their size.
+    std::uint32_t outside_rows = 0, outside_row_bytes = 0;
 
+    explicit Cursor(const Job& job);
     void next_row(const BulkCopy& copy);
   };
 
+  FineTime line_time(std::uint64_t bytes) const {
+    return std::max(min_line_time_, static_cast<double>(bytes) * byte_time_);
+  }
   /// Sends up to `tma.lines_per_step` lines of the job, and returns how many.
   int send_lines(const Job& job);
   void finish_sending(Job& job);
@@ -68,6 +80,7 @@ class CopyEngine {
 
   Cycle next_event_ = kNever;
   const TmaConfig& config_;
+  FineTime min_line_time_, byte_time_;
   L1Cache& l1_;
   Listener& listener_;
   std::deque<Job> jobs_;
@@ -76,6 +89,7 @@ class CopyEngine {
   std::uint32_t first_job_ = 0;
   std::optional<Cursor> cursor_;  ///< Empty between jobs.
   FineTime free_ = 0;
+  std::uint32_t zero_reads_ = 0;
   bool has_map_ = false;
   Cycle next_start_ = 0, stores_done_ = 0;
 };

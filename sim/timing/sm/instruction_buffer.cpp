@@ -1,6 +1,7 @@
 #include "sim/timing/sm/instruction_buffer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/isa/operand_access.hpp"
 
@@ -124,16 +125,24 @@ struct AccessAnalysis {
     if (any_zero >> 63 != 0)
       for_each_bit(lanes, [&](int lane) { reading &= ~(LaneMask{from[lane] == 0} << lane); });
     if (!instruction.modifiers.bypass_l1) {
+      const std::size_t lines_before = lines.size();
       count_sectors(own(workspace.coalescers).coalesce(from, reading, lines));
-      step.wavefronts =
-          per_access(wavefronts(Space::shared, to, lanes, BankAccess::unmerged).actual);
+      // A wavefront moves data from one line of L1, so rows from different lines never conflict.
+      const Wavefronts to_write = wavefronts(Space::shared, to, lanes, BankAccess::unmerged);
+      const std::size_t sources = lines.size() - lines_before;
+      step.wavefronts = per_access(
+          std::cmp_less(sources, to_write.ideal) || sources == 1 ? to_write.actual : sources);
       return;
     }
-    // Data from L2 fills the array beside the loads' wavefronts.
+    // Data from L2 fills the array beside the loads' wavefronts, but zeros pass through the banks.
     const int sectors = own(workspace.copies).split(from, to, reading, lines);
     count_sectors(sectors);
     workspace.counters.l1_miss_sectors += sectors;
     step.flags |= Step::kCounted;
+    if (reading != lanes)
+      step.wavefronts =
+          per_access(wavefronts(Space::shared, to, lanes & ~reading, BankAccess::unmerged).actual +
+                     (reading == 0 ? 1 : 0));
   }
 
   /// Word w of all lanes shares a line, so lanes at one offset coalesce and never conflict.
@@ -199,6 +208,7 @@ std::size_t InstructionBuffer::take_chunk(const Program& program, const GpuConfi
     ++statistics.executions;
     live |= event.active;
     if (event.enabled != kAllLanes) {
+      if (event.enabled == 0) step->flags |= Step::kNoData;
       statistics.active_lanes -= kWarpSize - count_lanes(event.active);
       statistics.enabled_lanes -= kWarpSize - count_lanes(event.enabled);
       if (program.instructions[event.pc].opcode == Opcode::exit) live &= ~event.enabled;

@@ -24,6 +24,8 @@ struct Step {
   static constexpr std::uint16_t kDiverged = 0x1000;
   /// Flag: the access's L1 misses have already been counted.
   static constexpr std::uint16_t kCounted = 0x800;
+  /// Flag: an access in which no lane takes part.
+  static constexpr std::uint16_t kNoData = 0x400;
 
   std::uint32_t pc = 0;
   std::uint16_t flags = 0;

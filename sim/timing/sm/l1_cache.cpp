@@ -6,6 +6,18 @@
 #include "sim/timing/sm/block.hpp"
 
 namespace hgemmsim::timing {
+namespace {
+
+bool is_sparse(int bytes, SectorMask sectors) {
+  return 2 * bytes <= sector_count(sectors) * kSectorBytes;
+}
+
+MemoryRequest::Kind write_kind(const Operation& operation) {
+  if (operation.memory == MemoryAction::store) return MemoryRequest::Kind::write;
+  return operation.only_writes() ? MemoryRequest::Kind::reduction : MemoryRequest::Kind::atomic;
+}
+
+}  // namespace
 
 int tag_passes(std::span<const LineAccess> lines, const L1Config& l1) {
   if (lines.size() <= 1) return static_cast<int>(lines.size());
@@ -45,8 +57,7 @@ void L1Cache::start(Access& access, Cycle now, Counters& counters) {
   const MemoryAction action = access.operation->memory;
   if (action == MemoryAction::store || action == MemoryAction::atomic) {
     const MemoryRequest common{
-        .kind = action == MemoryAction::atomic ? MemoryRequest::Kind::atomic
-                                               : MemoryRequest::Kind::write,
+        .kind = write_kind(*access.operation),
         .block = access.warp->block->number,
         .pc = access.step.pc,
         .access = access.operation->only_writes() ? MemoryRequest::kNoAccess : access.id};
@@ -127,7 +138,9 @@ void L1Cache::store(Access& access, const MemoryRequest& common, LineAccess line
   } else {
     stored_sectors_ += sector_count(sectors);
   }
-  send(common, line, write_flits(sectors, needs_byte_mask), now);
+  send(common, line, write_flits(sectors, needs_byte_mask), now).is_sparse =
+      !is_atomic && (access.step.flags & Step::kLocal) == 0 &&
+      is_sparse(access.step.value, sectors);
 }
 
 bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
@@ -143,6 +156,7 @@ bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
       write_flits(request.sectors, held->bytes < sector_count(request.sectors) * kSectorBytes);
   port_free_ += (flits - request.flits) * flit_time_;
   request.flits = flits;
+  request.is_sparse = is_sparse(held->bytes, request.sectors);
   request.time = std::max(request.time, now);
   return true;
 }

@@ -7,17 +7,18 @@ namespace hgemmsim::timing {
 
 namespace {
 
-/// A fence is acknowledged by every slice of every L2 partition.
+/// A fence is acknowledged by every slice of the SM's L2 partition.
 Cycle farthest_round_trip(const GpuConfig& gpu) {
-  const int in_l2 = gpu.l2.latency + (gpu.l2.partitions > 1 ? 2 * gpu.l2.link_latency : 0);
   return 2 * gpu.crossbar.latency + gpu.crossbar.latency_spread +
-         static_cast<Cycle>(in_l2 * gpu.clocks.sm_mhz / gpu.clocks.l2_mhz);
+         static_cast<Cycle>(gpu.l2.latency * gpu.clocks.sm_mhz / gpu.clocks.l2_mhz);
 }
 
 }  // namespace
 
-LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener)
+LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const WgmmaQueue& wgmma,
+                             AccessListener& listener)
     : gpu_(gpu),
+      wgmma_(wgmma),
       listener_(listener),
       queues_(gpu.sm.sub_cores, AccessQueue(gpu.lsu.sub_core_queue + gpu.lsu.sm_queue)),
       l1_(gpu, l1_bytes) {}
@@ -48,7 +49,8 @@ bool LoadStoreUnit::accept(Warp& warp, Cycle now) {
   access.missed_sectors = 0;
   access.issued = now;
 
-  const bool is_long = !access.lines.empty() || operation.memory == MemoryAction::commit;
+  const bool is_long =
+      !access.lines.empty() || operation.memory == MemoryAction::commit || operation.is_on_mbarrier;
   warp.scoreboard.hold(operation.control.write_counter, is_long);
   warp.scoreboard.hold(operation.control.read_counter, is_long);
   ++warp.queued_accesses;
@@ -99,9 +101,10 @@ bool LoadStoreUnit::arbitrate(Cycle now, Counters& counters) {
   } else if (oldest != nullptr) {
     Access& access = *oldest->front().access;
     --queued_;
+    const Cycle busy_before = busy_cycles_;
     start(access, now, counters);
     access.warp->tell(access.step.pc, Activity::banks, now, banks_free_);
-    const Cycle taken = std::max<Cycle>(banks_free_ - now, 0);
+    const Cycle taken = busy_cycles_ - busy_before;
     oldest->pop(now + std::max<Cycle>(taken, 1) * gpu_.lsu.wavefront_interval);
     if (data_waits) return_credit_ += taken;
   }
@@ -155,8 +158,14 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
   const bool is_wide_fence = access.operation->fences_beyond_block;
   if (!access.lines.empty() || action == MemoryAction::commit || is_wide_fence)
     return start_global(access, now, counters);
-  const int detour = (access.step.flags & Step::kRemote) != 0 ? gpu_.cluster.latency : 0;
-  complete(access, use_banks(access.step.wavefronts, now) + access.operation->latency + detour);
+  Cycle through = use_banks(access, now);
+  if ((access.step.flags & Step::kRemote) != 0) {
+    const int bytes = access.step.wavefronts * gpu_.shared.banks * 4;
+    remote_free_ =
+        std::max(remote_free_, static_cast<FineTime>(now)) + bytes / gpu_.cluster.bytes_per_cycle;
+    through = std::max(through, static_cast<Cycle>(remote_free_)) + gpu_.cluster.latency;
+  }
+  complete(access, through + access.operation->latency);
 }
 
 [[gnu::noinline, gnu::flatten]] void LoadStoreUnit::start_global(Access& access, Cycle now,
@@ -165,8 +174,7 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
   if (!access.lines.empty()) release_operands(access, now);
   Warp& warp = *access.warp;
   const MemoryAction action = access.operation->memory;
-  if (access.operation->only_writes())
-    return complete(access, use_banks(access.step.wavefronts, now));
+  if (access.operation->only_writes()) return complete(access, use_banks(access, now));
 
   const bool no_time_yet =
       access.is_pending() || warp.pending_accesses > 0 || action == MemoryAction::fence;
@@ -175,7 +183,7 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
     ++queued_hits_;
     access.is_queued_hit = true;
   } else if (!access.lines.empty() && action == MemoryAction::copy) {
-    use_banks(1, now);
+    use_pipeline(1, now);
   }
   access.order = next_order_++;
   if (no_time_yet) {
@@ -192,9 +200,8 @@ void LoadStoreUnit::take_responses(Cycle now) {
     for (const Cycle* sector : access->awaited) access->ready = std::max(access->ready, *sector);
     access->awaited.clear();
     if (access->operation->memory == MemoryAction::fence) {
-      const Cycle trip = farthest_round_trip(gpu_);
-      access->ready = std::max(access->ready + trip, l1_.stores_done()) +
-                      (gpu_.lsu.fence_round_trips - 1) * trip;
+      access->ready = std::max(access->ready, l1_.stores_done()) +
+                      gpu_.lsu.fence_round_trips * farthest_round_trip(gpu_);
     }
     --access->warp->pending_accesses;
     await_data(*access);
@@ -212,17 +219,28 @@ void LoadStoreUnit::await_data(Access& access) {
 void LoadStoreUnit::return_data(Access& access, Cycle now) {
   l1_.finish(access);
   if (std::exchange(access.is_queued_hit, false)) --queued_hits_;
-  Cycle through = access.lines.empty() ? now : use_banks(access.step.wavefronts, now);
+  Cycle through = access.lines.empty() ? now : use_banks(access, now);
   // The lines of a miss pass the banks as they arrive, and only the last is waited for.
   if (access.missed_sectors > 0) {
-    through = std::min(through, now + access.step.wavefronts + gpu_.lsu.wavefront_interval);
+    through = std::min(through, std::max(banks_free_, now) + gpu_.lsu.wavefront_interval);
   } else {
     through += std::max(access.tag_passes - 1, 0);
   }
   complete(access, through + gpu_.l1.latency);
 }
 
-Cycle LoadStoreUnit::use_banks(int wavefronts, Cycle now) {
+Cycle LoadStoreUnit::use_banks(const Access& access, Cycle now) {
+  const int wavefronts = access.step.wavefronts;
+  if (now < wgmma_.free() && wavefronts > 0 && (access.step.flags & Step::kNoData) == 0 &&
+      !access.operation->is_on_mbarrier) {
+    const MemoryAction action = access.operation->memory;
+    const bool writes_registers = action == MemoryAction::load || action == MemoryAction::exchange;
+    now = wgmma_.pass_banks(wavefronts, writes_registers, now) - wavefronts;
+  }
+  return use_pipeline(wavefronts, now);
+}
+
+Cycle LoadStoreUnit::use_pipeline(int wavefronts, Cycle now) {
   banks_free_ = now + wavefronts;
   busy_cycles_ += wavefronts;
   return now + Cycle{wavefronts} * gpu_.lsu.wavefront_interval;

@@ -7,6 +7,7 @@
 
 #include "sim/timing/sm/access_queue.hpp"
 #include "sim/timing/sm/l1_cache.hpp"
+#include "sim/timing/sm/wgmma_queue.hpp"
 
 namespace hgemmsim::timing {
 
@@ -31,7 +32,8 @@ class AccessListener {
 /// waits behind the tags for its data, or for its turn, and leaves the banks to others until then.
 class LoadStoreUnit {
  public:
-  LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, AccessListener& listener);
+  LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const WgmmaQueue& wgmma,
+                AccessListener& listener);
 
   /// Queues the instruction that the warp issues now. Returns whether the sub-core's queue is full.
   bool accept(Warp& warp, Cycle now);
@@ -76,18 +78,22 @@ class LoadStoreUnit {
   void await_data(Access& access);
   void return_data(Access& access, Cycle now);
   /// Returns when the last wavefront is through.
-  Cycle use_banks(int wavefronts, Cycle now);
+  Cycle use_banks(const Access& access, Cycle now);
+  /// As use_banks(), for passes that touch no data and so never wait for a wgmma.
+  Cycle use_pipeline(int wavefronts, Cycle now);
   void complete(Access& access, Cycle time);
   Cycle find_next_event();
 
   Cycle next_event_ = kNever;
   Cycle operands_ready_ = kNever;  ///< When the first unsent access has its operands.
   Cycle banks_free_ = 0, busy_cycles_ = 0;
-  Cycle return_credit_ = 0;  ///< Bank time that returning data is owed.
-  int queued_ = 0;           ///< Accesses in the SM's queue.
-  int queued_hits_ = 0;      ///< L1 hits that wait for the banks after their tag lookup.
+  FineTime remote_free_ = 0;  ///< When the port to other SMs' shared memory is free.
+  Cycle return_credit_ = 0;   ///< Bank time that returning data is owed.
+  int queued_ = 0;            ///< Accesses in the SM's queue.
+  int queued_hits_ = 0;       ///< L1 hits that wait for the banks after their tag lookup.
   std::uint64_t next_order_ = 0;
   const GpuConfig& gpu_;
+  const WgmmaQueue& wgmma_;
   AccessListener& listener_;
   std::vector<AccessQueue> queues_;
   std::priority_queue<Return> returns_;

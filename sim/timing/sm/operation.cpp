@@ -99,6 +99,17 @@ void send_to_pipe(Operation& operation, const Instruction& instruction, const Gp
   }
 }
 
+void note_conflicts_with_wgmma(Operation& operation, const Instruction& instruction) {
+  operation.is_on_mbarrier = uses_mbarrier(instruction.opcode);
+  for (std::size_t bank = 0; bank < operation.reads.size(); ++bank)
+    operation.read_banks |= operation.reads[bank] > 0 ? 1 << bank : 0;
+  operation.uses_registers = operation.port != Operation::kMemoryPort &&
+                             instruction.pipe != Pipe::uniform &&
+                             instruction.opcode != Opcode::wgmma &&
+                             (operation.read_banks != 0 ||
+                              std::ranges::any_of(instruction.destinations, reads_register_file));
+}
+
 Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
                            const Program& program, const GpuConfig& gpu) {
   Operation operation{.opcode = instruction.opcode,
@@ -126,8 +137,8 @@ Operation decode_operation(const Instruction& instruction, ReuseCache& reuse,
   if (instruction.pipe == Pipe::tensor)
     operation.multiply_adds =
         narrow<std::uint32_t>(std::int64_t{tensor_results(instruction)} * instruction.shape.k);
-  if (instruction.opcode == Opcode::wgmma)
-    operation.wgmma_cycles = wgmma_occupancy(instruction, gpu);
+  if (instruction.opcode == Opcode::wgmma) operation.wgmma = wgmma_cost(instruction, gpu);
+  note_conflicts_with_wgmma(operation, instruction);
   // The TMA unit holds and releases a commit's scoreboards.
   if (instruction.opcode == Opcode::cp_bulk_commit)
     operation.control.read_counter = operation.control.write_counter = kNoCounter;
@@ -180,7 +191,7 @@ std::vector<Operation> decode_operations(const Program& program, const GpuConfig
     }
     Operation operation = decode_operation(instruction, reuse, program, gpu);
     operation.only_follows = operations.size() % kLineInstructions != 0 &&
-                             operation.control.wait_mask == 0 &&
+                             operation.control.wait_mask == 0 && !operation.is_on_mbarrier &&
                              operation.partial_counter == kNoCounter &&
                              operation.constant_line == Operation::kNoConstant;
     if (instruction.opcode == Opcode::bar_sync && gpu.sm.barrier_defers &&

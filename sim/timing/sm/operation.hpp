@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/base/narrow.hpp"
-#include "sim/config/gpu_config.hpp"
+#include "sim/config/instruction_cost.hpp"
 #include "sim/isa/program.hpp"
 #include "sim/timing/statistics.hpp"
 
@@ -53,7 +53,6 @@ struct Operation {
   /// Cycles for which it holds its pipe or, for memory, the sub-core's operand path.
   int occupancy = 1;
   int latency = 1;
-  int wgmma_cycles = 0;  ///< Cycles for which a wgmma keeps the tensor cores busy.
   /// For a barrier, the number of following instructions that need not wait for it.
   std::uint32_t passed_by = 0;
   std::uint32_t constant_line = kNoConstant;
@@ -61,6 +60,12 @@ struct Operation {
   /// Reads of each register bank. A memory instruction's results count too.
   BankReads reads{};
   BankReads reads_after_reuse{};  ///< The reads that remain if the same warp issued just before.
+  std::uint8_t read_banks = 0;    ///< A bit for each bank that it reads.
+  /// Whether it is arithmetic on the register file, and so competes with a running wgmma.
+  bool uses_registers = false;
+  /// An mbarrier instruction waits behind the warp's wgmma instructions, but not for the banks.
+  bool is_on_mbarrier = false;
+  WgmmaCost wgmma;
 
   /// Whether nothing comes back from L2 but an acknowledgement.
   bool only_writes() const {

@@ -22,14 +22,16 @@ Sm::Sm(const Kernel& kernel, int index, FetchCache& instruction_cache)
     : operations_(kernel.operations.data()),
       kernel_(kernel),
       index_(index),
+      wgmma_queues_(kernel.gpu.sm.sub_cores, WgmmaQueue(kernel.gpu.wgmma)),
       instruction_cache_(instruction_cache),
-      constant_cache_(kernel.gpu.fetch.constant_bytes, kernel.gpu.fetch.constant_miss_latency, 0,
-                      0),
-      lsu_(kernel.gpu, kernel.gpu.l1.bytes - kernel.occupancy.shared_carve_out, *this),
-      async_(kernel.gpu, kernel.program, lsu_.l1(), *this),
+      constant_cache_(FetchCache::for_constants(kernel.gpu.fetch, kernel.is_cold)),
+      lsu_(kernel.gpu, kernel.gpu.l1.bytes - kernel.occupancy.shared_carve_out, wgmma_queues_[0],
+           *this),
+      async_(kernel.gpu, kernel.program, lsu_.l1(), wgmma_queues_, *this),
       blocks_(kernel.occupancy.blocks_per_sm) {
   sub_cores_.reserve(kernel.gpu.sm.sub_cores);
-  for (int i = 0; i < kernel.gpu.sm.sub_cores; ++i) sub_cores_.emplace_back(kernel.gpu.sm, i);
+  for (int i = 0; i < kernel.gpu.sm.sub_cores; ++i)
+    sub_cores_.emplace_back(kernel.gpu.sm, i, wgmma_queues_[i]);
 }
 
 void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank) {
@@ -93,7 +95,7 @@ Sm::Status Sm::take_status() {
           .requests = lsu_.requests(),
           .instructions = instructions_,
           .multiply_adds = std::exchange(unreported_multiply_adds_, 0),
-          .tensor_cores_free = async_.tensor_cores_free(),
+          .tensor_cores_free = wgmma_queues_[0].free(),
           .empty_from = blocks_resident_.count() > 0 ? kNever : done_time(),
           .has_events = !ordered_.empty() || !ended_.empty()};
 }
@@ -129,7 +131,9 @@ void Sm::refuse_stuck_blocks() const {
   block.resident_warps = warps;
   block.barriers.reset(warps);
   blocks_resident_.enter(now_);
+  const Cycle launcher_start = std::max(now_ + 1, launcher_free_);
   for (int warp = 0; warp < warps; ++warp) start_warp(block, warp);
+  launcher_free_ = std::max(launcher_free_, launcher_start + kernel_.gpu.launch.sm_block_interval);
 }
 
 void Sm::start_warp(Block& block, int index) {
@@ -152,7 +156,7 @@ void Sm::start_warp(Block& block, int index) {
   warp.observer = index_ == kernel_.observed_sm ? kernel_.observer : nullptr;
   if (warp.observer != nullptr)
     warp.observer->on_warp_start({warp.sub_core, warp.slot}, block.index, index, start);
-  warp.stalled_until = 0;
+  warp.stalled_until = warp.wgmma_admitted = 0;
   warp.instructions = 0;
   warp.last_pc = warp.fetched_line = ~0U;
   warp.scoreboard.reset(kernel_.counted_counters);
@@ -184,6 +188,11 @@ void Sm::execute(Warp& warp) {
   constexpr int kSynchronising =
       TraceEvent::arrives | TraceEvent::signals | TraceEvent::timed | TraceEvent::ordered;
   if ((step.flags & kSynchronising) != 0 || operation.suspends) return synchronise(warp, step);
+  if (warp.dispatch_delay != 0) [[unlikely]] {
+    warp.delayed_until = warp.stalled_until + std::exchange(warp.dispatch_delay, 0);
+    warp.delay_reason = Stall::dispatch_stall;
+    return schedule(warp);
+  }
   const std::uint32_t next = step.pc + 1;
   if (warp.buffer.empty() || warp.buffer.front().pc != next || !operations_[next].only_follows)
     return schedule(warp);
@@ -194,6 +203,7 @@ void Sm::execute(Warp& warp) {
 
 [[gnu::noinline]] void Sm::synchronise(Warp& warp, const Step& step) {
   const Operation& operation = *warp.operation;
+  warp.dispatch_delay = 0;
   if ((step.flags & TraceEvent::signals) != 0) {
     const auto [until, reason] = async_.issue(warp, step, now_);
     if (until <= now_) return schedule(warp);
@@ -228,6 +238,8 @@ void Sm::execute(Warp& warp) {
   barrier_free_ = std::max(barrier_free_, now_) + kernel_.gpu.sm.barrier_interval;
   --block.arrivals_in_flight;
   const BarrierArrival operands = BarrierArrival::unpack(arrival.step.value);
+  Cycle& reached = block.barrier_reached[operands.barrier];
+  reached = std::max(reached, arrival.warp->wgmma_admitted);
   if (arrival.operation->opcode == Opcode::bar_arrive) {
     block.barriers.arrive(operands);
   } else {
@@ -252,6 +264,7 @@ void Sm::release_barriers(Block& block, Cycle time) {
   const std::size_t first = released_.size();
   block.barriers.release_completed([&](const auto& barrier) {
     released_.insert(released_.end(), barrier.waiters.begin(), barrier.waiters.end());
+    time = std::max(time, block.barrier_reached[barrier.barrier]);
   });
   if (block.deadlocked()) {
     throw KernelHang(fmt::format("{} hangs at cycle {}: every warp of {} waits at a barrier{}",
@@ -307,6 +320,7 @@ void Sm::on_progress(Warp& warp) {
       !await_counter(warp, pc, counter,
                      warp.scoreboard.time_at_most(counter, operation.partial_limit)))
     return;
+  if (operation.is_on_mbarrier) charge(warp, pc, warp.wgmma_admitted, Stall::gmma);
   if (operation.constant_line != Operation::kNoConstant)
     charge(warp, pc, constant_cache_.fetch(operation.constant_line, warp.charged), Stall::imc_miss);
 

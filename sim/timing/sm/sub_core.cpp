@@ -6,9 +6,10 @@
 
 namespace hgemmsim::timing {
 
-SubCore::SubCore(const SmConfig& config, int index)
+SubCore::SubCore(const SmConfig& config, int index, WgmmaQueue& wgmma)
     : banks_(config.register_banks),
       read_window_(config.register_read_window),
+      wgmma_(&wgmma),
       scheduler_(make_warp_scheduler(config)),
       warps_(config.max_warps / config.sub_cores) {
   always_ask_ = scheduler_->may_leave_cycles_unused();
@@ -117,6 +118,11 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   last_slot_ = warp.slot;
   last_yielded_ = operation.control.yield;
 
+  const Cycle issued = now;
+  if (now < wgmma_->free() && operation.uses_registers) [[unlikely]] {
+    now = wgmma_->register_turn(operation, now);
+    warp.dispatch_delay = static_cast<int>(now - issued);
+  }
   const BankReads& reads = *(follows_on ? &operation.reads_after_reuse : &operation.reads);
   const auto read_from = [&](int banks) {
     Cycle last = 0;
@@ -134,8 +140,9 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   const Cycle held = std::max<Cycle>(all_read - read_window_ - now, operation.holds_dispatch);
   port_opens_[operation.port] = opens;
   dispatch_opens_ = now + 1 + in_pipe * held;
-  next_event_ = std::max(window_.issue(warp.slot, operation.port, now + 1, opens, dispatch_opens_),
-                         dispatch_opens_);
+  next_event_ =
+      std::max(window_.issue(warp.slot, operation.port, issued + 1, opens, dispatch_opens_),
+               dispatch_opens_);
   next_eligible_ = window_.eligible(next_event_);
 }
 

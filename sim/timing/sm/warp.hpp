@@ -25,6 +25,8 @@ struct alignas(64) Warp {
   Stall delay_reason = Stall::wait;
   std::uint32_t last_pc = 0, barrier_pc = 0;
   std::uint32_t fetched_line = 0;
+  /// Cycles for which a wgmma keeps the instruction that has just issued from its registers.
+  int dispatch_delay = 0;
   const Operation* operation = nullptr;  ///< The next instruction, once the warp is scheduled.
   SmObserver* observer = nullptr;
 
@@ -42,7 +44,8 @@ struct alignas(64) Warp {
   InstructionBuffer buffer;
   Scoreboard scoreboard;
 
-  int index = 0;  ///< The warp's index in its block.
+  int index = 0;             ///< The warp's index in its block.
+  Cycle wgmma_admitted = 0;  ///< WgmmaQueue::admitted() for the warp's last wgmma.
   Cycle started = 0;
   std::uint64_t instructions = 0;
 

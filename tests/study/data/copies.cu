@@ -2,6 +2,10 @@
 #include <cstdio>
 #include <vector>
 
+__global__ void count(int* counter) {
+  for (int i = 0; i < 16; ++i) atomicAdd(counter, atomicAdd(counter, 1));
+}
+
 int main() {
   constexpr size_t kBytes = 1 << 20;
   char *pinned = nullptr, *device = nullptr;
@@ -30,6 +34,7 @@ int main() {
   cudaStreamEndCapture(up, &graph);
   cudaGraphInstantiate(&fill, graph);
   cudaGraphLaunch(fill, up);
+  count<<<1, 1>>>(reinterpret_cast<int*>(device));
   cudaEventRecord(stop);
   cudaEventSynchronize(stop);
 

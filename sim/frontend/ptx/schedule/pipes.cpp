@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <unordered_set>
+#include <utility>
+#include <vector>
 
 #include "sim/config/instruction_cost.hpp"
 #include "sim/frontend/ptx/schedule/schedule.hpp"
@@ -26,9 +29,9 @@ bool reads_launch_constant(const Node& node) {
          name == dynamic_smem_size;
 }
 
-/// Whether ptxas compiles the multiply-add to LEA.
+/// Whether ptxas compiles the multiply-add to LEA, or to a pair of them.
 bool shifts_and_adds(const Node& node) {
-  return node.opcode == Opcode::mad && node.modifiers.product == Product::low &&
+  return node.opcode == Opcode::mad && node.modifiers.product != Product::high &&
          is_immediate(node.sources[1]) && std::has_single_bit(node.sources[1].value);
 }
 
@@ -54,8 +57,7 @@ Pipe other_pipe(const Node& node, const IsaConfig& isa) {
   const bool multiplier_can = is_copy(node) || node.opcode == Opcode::add ||
                               node.opcode == Opcode::sub || shifts_and_adds(node) ||
                               (node.opcode == Opcode::shl && is_immediate(node.sources[1]));
-  return multiplier_can && is_integer(node.type) && type_words(node.type) == 1 ? Pipe::imad
-                                                                               : node.pipe;
+  return multiplier_can && is_integer(node.type) && node.passes == 1 ? Pipe::imad : node.pipe;
 }
 
 int passes_of(const Node& node) {
@@ -72,6 +74,42 @@ int passes_of(const Node& node) {
   return node.modifiers.product == Product::low ? 1 : 2;
 }
 
+/// The operands that the hardware takes from uniform registers: the descriptors of a wgmma, and all
+/// those of a bulk copy.
+bool takes_uniform(const Node& node, const Operand& operand) {
+  return copies_in_bulk(node.opcode) || (node.opcode == Opcode::wgmma && operand.words == 2);
+}
+
+/// Moves the integer arithmetic that serves only such operands to the uniform datapath.
+void choose_uniform_nodes(Function& function) {
+  std::vector<std::vector<Node*>> writers(function.registers.size());
+  std::vector<Node*> not_uniform;
+  std::unordered_set<Node*> uniform;
+  for_each_node(function, [&](Node& node) {
+    if (!is_computation(node) || (node.pipe != Pipe::alu && node.pipe != Pipe::imad) ||
+        is_float(node.type))
+      return not_uniform.push_back(&node);
+    uniform.insert(&node);
+    for (const Operand& result : node.destinations) {
+      if (is_register(result)) writers[result.index].push_back(&node);
+    }
+  });
+  while (!not_uniform.empty()) {
+    const Node& reader = *not_uniform.back();
+    not_uniform.pop_back();
+    for_each_register_read(reader, [&](const Operand& operand) {
+      if (takes_uniform(reader, operand)) return;
+      for (Node* writer : std::exchange(writers[operand.index], {})) {
+        if (uniform.erase(writer) != 0) not_uniform.push_back(writer);
+      }
+    });
+  }
+  for (Node* node : uniform) {
+    node->pipe = Pipe::uniform;
+    node->passes = 1;
+  }
+}
+
 }  // namespace
 
 void choose_pipes(Function& function, const IsaConfig& isa) {
@@ -86,6 +124,7 @@ void choose_pipes(Function& function, const IsaConfig& isa) {
       load_on(node.pipe) += node.passes;
     }
   }
+  if (isa.has(Feature::tma) || isa.has(Feature::wgmma)) choose_uniform_nodes(function);
 }
 
 bool may_miss(const Node& node) {

@@ -1,0 +1,48 @@
+#include "sim/timing/sm/wgmma_queue.hpp"
+
+#include <algorithm>
+
+namespace hgemmsim::timing {
+
+Cycle WgmmaQueue::add(const WgmmaCost& cost, Cycle now) {
+  cost_ = cost;
+  free_ = std::max(free_ + cost.cycles, now + cost.cycles_alone);
+  done_[oldest_] = free_;
+  oldest_ = (oldest_ + 1) % done_.size();
+  return done_[oldest_];
+}
+
+Cycle WgmmaQueue::admitted() const {
+  const auto window = static_cast<std::size_t>(config_.window);
+  if (window >= done_.size()) return 0;
+  return done_[(oldest_ + done_.size() - window) % done_.size()] + config_.latency;
+}
+
+Cycle WgmmaQueue::register_turn(const Operation& operation, Cycle now) {
+  if (!cost_.has_word_sums) return now;
+  if (operation.holds_dispatch > 0) {
+    const Cycle in_step = since_step_began(now);
+    return in_step < config_.step_gap ? now : now - in_step + cost_.step_cycles;
+  }
+  // Two instructions share a turn if they read different banks.
+  if (now <= turn_ + 1 && (operation.read_banks & banks_in_turn_) == 0) {
+    banks_in_turn_ = ~0U;
+    return now;
+  }
+  banks_in_turn_ = operation.read_banks;
+  return turn_ = round_up<Cycle>(now, config_.register_interval);
+}
+
+Cycle WgmmaQueue::pass_banks(int wavefronts, bool writes_registers, Cycle now) const {
+  // Even a wgmma that could keep the banks busy leaves them a cycle in each step.
+  const Cycle step = cost_.step_cycles;
+  const Cycle gap = std::max<Cycle>(step - cost_.step_bank_cycles, 1);
+  const Cycle held = step - gap;
+  const Cycle at_load_rate = Cycle{wavefronts} * config_.load_interval * gap / step;
+  const Cycle in_step = since_step_began(now);
+  const Cycle in_gaps = std::max<Cycle>(in_step - held, 0) +
+                        std::max<Cycle>(wavefronts, writes_registers ? at_load_rate : 0);
+  return std::min(now - in_step + in_gaps + divide_up(in_gaps, gap) * held, free_ + wavefronts);
+}
+
+}  // namespace hgemmsim::timing
