@@ -20,6 +20,7 @@ import measure  # noqa: E402
 import metrics  # noqa: E402
 import records  # noqa: E402
 import score  # noqa: E402
+import sustained  # noqa: E402
 from families import FAMILIES  # noqa: E402
 from machine_code import code_hashes  # noqa: E402
 
@@ -28,8 +29,8 @@ def names(split, *patterns, share=1):
     return [case.name for case in score.choose(split, patterns, share)]
 
 
-def run_score(cache, *words):
-    command = [sys.executable, "-B", SURVEY / "score.py", "--program", PROGRAM, *words]
+def run_score(cache, *words, script="score.py"):
+    command = [sys.executable, "-B", SURVEY / script, "--program", PROGRAM, *words]
     environment = os.environ | {"HGEMMSIM_CACHE": str(cache)}
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
@@ -165,3 +166,28 @@ def test_only_the_measured_launch_is_scored(tmp_path, toolkit):
 def test_a_held_out_case_needs_its_option(tmp_path):
     run = run_score(tmp_path, "triton-linear")
     assert (run.returncode, run.stderr) == (2, "score.py: no case of the tuning split matches\n")
+
+
+@pytest.mark.parametrize("gpu", ["h100", "h200"])
+def test_the_sustained_records_are_those_of_the_chosen_cases(gpu):
+    lines = (SURVEY / "records" / f"{gpu}-sustained.csv").read_text().splitlines()[2:]
+    chosen = [case.name for case in sustained.cases_to_measure()]
+    assert [line.split(",")[0] for line in lines] == chosen
+
+
+def test_sustained_times_are_scored_against_their_records(tmp_path):
+    """A small kernel stands for the case, with a record of twice its time and half its power."""
+    [name] = names("tuning", "triton-rows")[:1]
+    text = (ROOT / "tests/study/data/values.yaml").read_text()
+    text = text.replace("values.ptx", str(ROOT / "tests/study/data/values.ptx"))
+    workload = tmp_path / f"survey/workloads/{name}.yaml"
+    capture.write_whole(workload, text.encode())
+    options = ["--warm", "--timing-only", "--json", "-"]
+    own = sustained.run_json(PROGRAM, "run", workload, *options)["sustained"]
+    file = tmp_path / "gpu.csv"
+    file.write_text(
+        f"# A GPU\ncase,time_us,watts\n{name},{2 * own['time_us']},{own['watts'] / 2}\n"
+    )
+    run = run_score(tmp_path, "--records", file, name, script="sustained.py")
+    assert run.returncode == 0, run.stderr
+    assert f"| {name} | −50.0% | −50.0% | +100.0% |" in re.sub(" +", " ", run.stdout)
