@@ -218,7 +218,7 @@ power:
   limit: 700 W  # datasheet
   voltage_exponent: 1.5  # fitted
   tensor_limit: 0.69  # observed: products of zeros settle there, at half the power limit
-  interval: 45000000 ns  # observed: the first fall of the clock comes this late
+  interval: 45 ms  # observed: the first fall of the clock comes this late
   data_activity: 1  # assumed: random inputs
 
 # From `hgemmsim energy --fit`; docs/energy.md gives the error.

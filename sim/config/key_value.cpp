@@ -45,7 +45,7 @@ std::vector<Suffix> suffixes(Unit unit) {
     case Unit::gb_per_s:
       return {{"GB/s", 1}};
     case Unit::nanoseconds:
-      return {{"ns", 1}, {"us", 1e3}};
+      return {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}};
   }
   return {};
 }

@@ -15,6 +15,11 @@ double board_watts(const PowerDemand& demand, const GpuConfig& gpu, double max_m
   return gpu.energy.idle_watts + demand.watts * energy_scale * demand.speed(max_mhz);
 }
 
+bool is_within_limits(const PowerDemand& demand, const GpuConfig& gpu, double max_mhz) {
+  return board_watts(demand, gpu, max_mhz) <= gpu.power.limit_watts &&
+         demand.tensor_share * demand.speed(max_mhz) <= gpu.power.tensor_limit;
+}
+
 }  // namespace
 
 double PowerDemand::speed(double max_mhz) const {
@@ -36,10 +41,7 @@ PowerDemand power_demand(const Report& report) {
 }
 
 double max_sustained_mhz(const PowerDemand& demand, const GpuConfig& gpu) {
-  const auto is_allowed = [&](double mhz) {
-    return board_watts(demand, gpu, mhz) <= gpu.power.limit_watts &&
-           demand.tensor_share * demand.speed(mhz) <= gpu.power.tensor_limit;
-  };
+  const auto is_allowed = [&](double mhz) { return is_within_limits(demand, gpu, mhz); };
   double too_high = gpu.clocks.sm_mhz;
   if (gpu.power.limit_watts == 0 || gpu.clocks.pinned || is_allowed(too_high)) return too_high;
   // A limit that the idle power alone exceeds leaves the clock at its lowest.
@@ -59,7 +61,8 @@ std::optional<Sustained> estimate_sustained(const Report& report) {
   const double max_mhz = max_sustained_mhz(demand, report.gpu);
   return Sustained{.time_us = report.statistics.back_to_back_us / demand.speed(max_mhz),
                    .sm_clock_mhz = std::min(demand.mhz, std::round(max_mhz)),
-                   .watts = board_watts(demand, report.gpu, max_mhz)};
+                   .watts = board_watts(demand, report.gpu, max_mhz),
+                   .is_within_limits = is_within_limits(demand, report.gpu, max_mhz)};
 }
 
 }  // namespace hgemmsim

@@ -4,7 +4,7 @@
 
 #include "sim/report/summary.hpp"
 
-// The clock that a GPU can sustain under its power limit. docs/energy.md gives the error.
+// The clock that a GPU can sustain under its power limit. docs/energy.md gives the method.
 namespace hgemmsim {
 
 /// What work asks of the board while no limit holds it back.
@@ -27,6 +27,7 @@ double max_sustained_mhz(const PowerDemand& demand, const GpuConfig& gpu);
 /// One launch among back-to-back launches, once the clock has settled.
 struct Sustained {
   double time_us = 0, sm_clock_mhz = 0, watts = 0;
+  bool is_within_limits = true;  ///< False if even the lowest clock exceeds one.
 };
 
 /// None if the GPU has no power limit or no energy coefficients.

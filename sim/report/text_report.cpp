@@ -225,9 +225,10 @@ class Screen {
     if (!sustained || sustained->time_us <= statistics_.back_to_back_us) return "";
     return row(
         "Sustained",
-        fmt::format("about {} in a long run, when the clock has fallen to {} MHz at {:.0f} W",
+        fmt::format("about {} in a long run, when the clock has fallen to {} MHz at {:.0f} W{}",
                     duration(sustained->time_us),
-                    with_commas(std::llround(sustained->sm_clock_mhz)), sustained->watts));
+                    with_commas(std::llround(sustained->sm_clock_mhz)), sustained->watts,
+                    sustained->is_within_limits ? "" : "; even this clock is over the limit"));
   }
 
   std::string energy_row() const {

@@ -143,6 +143,16 @@ TEST_F(StudyCli, TheSustainedTimeFollowsThePowerLimit) {
   EXPECT_GT(limited["sustained"]["time_us"], 1.1 * free["back_to_back_us"].get<double>());
   EXPECT_NEAR(limited["sustained"]["watts"], 300, 0.1);
   EXPECT_FALSE(report_of(run + Words{"power.limit=0"}).contains("sustained"));
+  EXPECT_THAT(output_of(Words{"run"} + run + Words{"power.limit=100W"}),
+              HasSubstr("over the limit"));
+}
+
+TEST_F(StudyCli, SweepsAndComparisonsShowTheSustainedTime) {
+  EXPECT_THAT(output_of({"sweep", "wgmma", "--mnk", "256", "--vary", "power.limit=150W,700W",
+                         "--column", "sustained.watts", "--csv", "-"}),
+              testing::AllOf(HasSubstr("sustained.watts"), HasSubstr(",150")));
+  output_of({"run", "wgmma", "--mnk", "256", "--json", "a.json"});
+  EXPECT_THAT(output_of({"compare", "a.json", "a.json"}), HasSubstr("Sustained time"));
 }
 
 TEST_F(StudyCli, EnergyIsItsPartsAndAbsentWithoutCoefficients) {

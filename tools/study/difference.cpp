@@ -86,8 +86,9 @@ std::string verdict(const SideBySide& pair, const std::vector<Change>& causes) {
 }
 
 std::string headline_table(const SideBySide& pair) {
-  constexpr std::array<std::pair<const char*, const char*>, 8> kFigures = {{
+  constexpr std::array<std::pair<const char*, const char*>, 9> kFigures = {{
       {"Time, us", "time_us"},
+      {"Sustained time, us", "sustained.time_us"},
       {"Cycles", "cycles"},
       {"SM clock, MHz", "sm_clock_mhz"},
       {"TFLOP/s", "throughput.tflops"},

@@ -53,6 +53,7 @@ std::vector<std::string> report_paths() {
                 .gpu = load_gpu(Point{}.gpu),
                 .check = CheckResult{.inconclusive_because = "any"}};
   report.gpu.energy.idle_watts = report.statistics.back_to_back_us = 1;
+  report.gpu.power.limit_watts = report.statistics.sm_clock_mhz = 1;
   report.statistics.counters.l1_hit_sectors = report.statistics.counters.l2_hit_sectors = 1;
   report.program.target = report.program.code_hash = "any";
   std::vector<std::string> paths = Figures(json_report(report)).paths();
