@@ -148,11 +148,11 @@ TEST_F(StudyCli, TheSustainedTimeFollowsThePowerLimit) {
 }
 
 TEST_F(StudyCli, SweepsAndComparisonsShowTheSustainedTime) {
-  EXPECT_THAT(output_of({"sweep", "wgmma", "--mnk", "256", "--vary", "power.limit=150W,700W",
-                         "--column", "sustained.watts", "--csv", "-"}),
-              testing::AllOf(HasSubstr("sustained.watts"), HasSubstr(",150")));
-  output_of({"run", "wgmma", "--mnk", "256", "--json", "a.json"});
-  EXPECT_THAT(output_of({"compare", "a.json", "a.json"}), HasSubstr("Sustained time"));
+  EXPECT_THAT(output_of({"sweep", "wgmma", "--mnk", "1024", "--set", "power.limit=234W", "--vary",
+                         "l2.ways=16", "--column", "sustained.watts", "--csv", "-"}),
+              testing::AllOf(HasSubstr(",sustained.watts,"), HasSubstr(",234,")));
+  EXPECT_THAT(output_of({"compare", "wgmma", "--mnk", "256", "--with", "power.limit=150W"}),
+              HasSubstr("Sustained time"));
 }
 
 TEST_F(StudyCli, EnergyIsItsPartsAndAbsentWithoutCoefficients) {

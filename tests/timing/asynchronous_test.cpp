@@ -191,7 +191,7 @@ TEST(CopyEngine, ReadsZerosForTheRowsOutsideItsTensor) {
                     arrival_operand(1, 128 * box_rows), 128 * box_rows),
         {"clocks.l2=1980", "tma.zero_bytes_per_cycle=8", "tma.zero_sharers=2"});
   };
-  EXPECT_NEAR(run(256).active_cycles - run(128).active_cycles, 128 * 128 / 8 / 2, 16);
+  EXPECT_NEAR(run(256).active_cycles - run(128).active_cycles, 128 * 128 / 8.0 / 2, 16);
   EXPECT_EQ(run(256).counters.l2_sectors, 4);
 }
 

@@ -109,7 +109,8 @@ inline GpuConfig bare_gpu(std::vector<std::string> settings = {},
                           const std::string& name = "h100") {
   settings.insert(settings.begin(),
                   {"fetch.miss_latency=0", "fetch.miss_interval=0", "fetch.gpc_miss_interval=0",
-                   "fetch.cold_latency=0", "clocks.pinned=true", "sm.branch_latency=0"});
+                   "fetch.cold_latency=0", "fetch.cold_constant_latency=0", "clocks.pinned=true",
+                   "sm.branch_latency=0"});
   return load_gpu(name, settings);
 }
 

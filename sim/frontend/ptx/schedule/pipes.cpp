@@ -104,10 +104,11 @@ void choose_uniform_nodes(Function& function) {
       }
     });
   }
-  for (Node* node : uniform) {
-    node->pipe = Pipe::uniform;
-    node->passes = 1;
-  }
+  for_each_node(function, [&](Node& node) {
+    if (!uniform.contains(&node)) return;
+    node.pipe = Pipe::uniform;
+    node.passes = 1;
+  });
 }
 
 }  // namespace
