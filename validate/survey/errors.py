@@ -62,6 +62,11 @@ def signed(percent: float) -> str:
     return f"{percent:+.1f}%".replace("-", "−")
 
 
+def mean_bias_worst(errors: Sequence[float]) -> list[str]:
+    mean = f"{statistics.mean(map(abs, errors)):.1f}%"
+    return [mean, signed(statistics.mean(errors)), signed(max(errors, key=abs))]
+
+
 def table(heading: Row, rows: Iterable[Row]) -> str:
     """In Markdown, with aligned columns."""
     cells = [[str(cell) for cell in row] for row in (heading, *rows)]
@@ -85,9 +90,7 @@ def error_table(title: str, groups: dict[str, list[Scored]]) -> str:
             name,
             len(cases),
             len({case.record["code"] for case in cases}),
-            f"{statistics.mean(map(abs, errors)):.1f}%",
-            signed(statistics.mean(errors)),
-            signed(max(errors, key=abs)),
+            *mean_bias_worst(errors),
             f"{statistics.mean(abs(error) <= 10 for error in errors):.0%}",
             f"{statistics.mean(case.has_right_stall for case in cases):.0%}",
         ]

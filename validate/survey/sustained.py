@@ -9,7 +9,6 @@ import argparse
 import csv
 import json
 import os
-import statistics
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -90,13 +89,7 @@ def score(arguments: argparse.Namespace) -> None:
         [case.name, *map(errors.signed, row)] for case, row in zip(cases, results, strict=True)
     ]
     summary = [
-        [
-            name,
-            len(column),
-            f"{statistics.mean(map(abs, column)):.1f}%",
-            errors.signed(statistics.mean(column)),
-            errors.signed(max(column, key=abs)),
-        ]
+        [name, len(column), *errors.mean_bias_worst(column)]
         for name, column in zip(figures, zip(*results, strict=True), strict=True)
     ]
     print(errors.table(["Case", *figures], by_case))
