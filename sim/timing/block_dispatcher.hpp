@@ -8,19 +8,17 @@
 
 #include "sim/base/narrow.hpp"
 #include "sim/base/numbers.hpp"
+#include "sim/timing/dispatch_port.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim::timing {
 
 /// The CTA scheduler. It hands out a grid's blocks in order, each to the SM slot that has been free
 /// the longest. The first wave is spread evenly over the SMs, with consecutive blocks in one GPC.
-/// The scheduler begins with it `launch.dispatch_lead` before any block can start.
 class BlockDispatcher {
  public:
   BlockDispatcher(const GpuConfig& gpu, std::uint64_t blocks, int blocks_per_sm, Cycle start)
-      : config_(gpu.launch),
-        blocks_(blocks),
-        port_free_(static_cast<double>(start - config_.dispatch_lead)) {
+      : config_(gpu.launch), blocks_(blocks), port_(config_, start) {
     const int first_wave =
         narrow<int>(std::min<std::uint64_t>(blocks, std::int64_t{blocks_per_sm} * gpu.sm.count));
     const std::vector<int> gpcs = gpc_of_each_sm(gpu.sm);
@@ -30,18 +28,14 @@ class BlockDispatcher {
       const int turn = sm < spares ? 0 : gpu.sm.gpcs - gpcs[sm];
       slots_.emplace(start, slot / gpu.sm.count * (gpu.sm.gpcs + 1) + turn, sm);
     }
-    first_wave_ = slots_.size();
   }
 
   /// Deals to `sms` SMs in the order of their numbers.
   BlockDispatcher(const LaunchConfig& config, std::uint64_t blocks, int sms, int blocks_per_sm,
                   Cycle start)
-      : config_(config),
-        blocks_(blocks),
-        port_free_(static_cast<double>(start - config_.dispatch_lead)) {
+      : config_(config), blocks_(blocks), port_(config_, start) {
     for (int slot = 0; slot < sms * blocks_per_sm && std::cmp_less(slot, blocks); ++slot)
       slots_.emplace(start, slot / sms, slot % sms);
-    first_wave_ = slots_.size();
   }
 
   void note_end(int sm, Cycle time) {
@@ -54,10 +48,7 @@ class BlockDispatcher {
   void dispatch(Cycle horizon, Assign assign) {
     for (; next_event() < horizon; slots_.pop()) {
       const auto [free, round, sm] = slots_.top();
-      // The first wave's slots have been free since the dispatcher began.
-      if (next_ >= first_wave_) port_free_ = std::max(static_cast<double>(free), port_free_);
-      assign(sm, next_++, std::max(free, static_cast<Cycle>(port_free_)));
-      port_free_ += config_.block_interval;
+      assign(sm, next_++, port_.send(1, free));
     }
   }
 
@@ -70,8 +61,8 @@ class BlockDispatcher {
   using Slot = std::tuple<Cycle, int, int>;
 
   LaunchConfig config_;
-  std::uint64_t blocks_, next_ = 0, first_wave_ = 0;
-  double port_free_;
+  std::uint64_t blocks_, next_ = 0;
+  DispatchPort port_;
   std::priority_queue<Slot, std::vector<Slot>, std::greater<>> slots_;
 };
 

@@ -15,8 +15,7 @@ ClusterDispatcher::ClusterDispatcher(const GpuConfig& gpu, const Launch& launch,
     : config_(gpu.launch),
       size_(launch.cluster.count()),
       clusters_(cluster_grid(launch).count()),
-      start_(start),
-      port_free_(static_cast<double>(start - config_.dispatch_lead)),
+      port_(config_, start),
       gpcs_(sms_for_clusters(gpu.sm, size_)),
       free_slots_(gpu.sm.count) {
   const auto require = [&](bool holds, const std::string& limit) {
@@ -41,10 +40,8 @@ void ClusterDispatcher::dispatch(Cycle horizon, const Assign& assign) {
     const Cycle now = next_event();
     for (; next_event() == now; ends_.pop()) ++free_slots_[ends_.top().second];
     for (std::span<const int> sms; next_ < clusters_ && !(sms = choose_sms()).empty();) {
-      if (now > start_) port_free_ = std::max(static_cast<double>(now), port_free_);
       for (const int sm : sms) --free_slots_[sm];
-      assign(sms, next_++, std::max(now, static_cast<Cycle>(port_free_)));
-      port_free_ += config_.block_interval * static_cast<double>(size_);
+      assign(sms, next_++, port_.send(size_, now));
     }
   }
 }

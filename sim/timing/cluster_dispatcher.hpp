@@ -10,6 +10,7 @@
 #include "sim/base/numbers.hpp"
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/launch.hpp"
+#include "sim/timing/dispatch_port.hpp"
 
 namespace hgemmsim::timing {
 
@@ -45,8 +46,7 @@ class ClusterDispatcher {
   LaunchConfig config_;
   std::size_t size_;
   std::uint64_t clusters_, next_ = 0;
-  Cycle start_;
-  double port_free_;
+  DispatchPort port_;
   std::vector<std::vector<int>> gpcs_;
   std::vector<int> free_slots_;  ///< Indexed by SM.
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
