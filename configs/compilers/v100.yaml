@@ -13,6 +13,7 @@ pipes:
   branch: {interval: 1, latency: 5, port: 7}
   special: {interval: 2, latency: 24, port: 8}
   constant: {interval: 2, latency: 28, port: 9}
+  tensor_memory: {interval: 1, latency: 44, port: 10}
   cross_pipe_latency: 1
   predicate_latency: 9
 
@@ -21,7 +22,7 @@ tensor:
   m: 4
   n: 4
   k: 4
-  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, int4: 4, sparse: 2}
+  rates: {bf16: 1, tf32: 0.5, f64: 0.0625, fp8: 2, int8: 2, int4: 4, sparse: 2, f32_sums: 1}
   operand_bytes_per_cycle: 256
   pipeline_depth: 8
   port: 3

@@ -22,7 +22,11 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "u8": np.dtype(np.uint8),
     "i32": np.dtype(np.int32),
     "u32": np.dtype(np.uint32),
+    "e4m3": np.dtype(ml_dtypes.float8_e4m3fn),
+    "e5m2": np.dtype(ml_dtypes.float8_e5m2),
 }
+# A .npy file holds the types that NumPy lacks as their bits.
+STORED_DTYPES = DTYPES | {"bf16": np.dtype(np.uint16), "e4m3": DTYPES["u8"], "e5m2": DTYPES["u8"]}
 TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 
@@ -49,8 +53,7 @@ def buffer_contents(name: str, element: str, shape: Sequence[int], given: object
     """The row-major bytes of an array that has the buffer's type and shape. No value is rounded."""
     array = np.asarray(given)
     dtype = array.dtype.newbyteorder("=")
-    # A .npy file holds bf16 as its bits.
-    if dtype != DTYPES[element] and (element, dtype) != ("bf16", np.dtype(np.uint16)):
+    if dtype not in (DTYPES[element], STORED_DTYPES[element]):
         wanted = DTYPES[element].type
         raise BadInput(
             f"buffer {name} holds {element}, but its array holds {array.dtype}; "

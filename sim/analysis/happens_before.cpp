@@ -18,13 +18,14 @@ void VectorClock::learn(const VectorClock& other) {
   for (std::uint32_t agent = other.times_.size(); agent-- > 0;) learn({agent, other.times_[agent]});
 }
 
-HappensBefore::HappensBefore(int blocks, int block_warps)
+HappensBefore::HappensBefore(const Program& program, int blocks, int block_warps)
     : block_warps_(block_warps),
       members_(blocks * block_warps),
       blocks_(blocks, {.barriers = BlockBarriers<int>(block_warps)}),
       cluster_barrier_(blocks * block_warps) {
   for (int member = 0; member < std::ssize(members_); ++member)
     members_[member].clock.learn(now(member));
+  for (const Signal& startup : startup_signals(program, blocks)) signal(startup);
 }
 
 Epoch HappensBefore::group_epoch(int member, AsyncKind kind, std::uint32_t group) const {
@@ -50,7 +51,9 @@ Epoch HappensBefore::epoch(int member, const Instruction& instruction, std::uint
   };
   if (instruction.opcode == Opcode::cp_async) return in_open_group(AsyncKind::copies);
   if (instruction.opcode == Opcode::wgmma) return in_open_group(AsyncKind::wgmma);
-  if (!copies_in_bulk(instruction.opcode)) return now(member);
+  if (is_tcgen05_work(instruction.opcode)) return tcgen05_epoch(member);
+  if (!copies_in_bulk(instruction.opcode) && instruction.opcode != Opcode::cluster_cancel)
+    return now(member);
   if (instruction.copy_to.space != Space::shared) return in_open_group(AsyncKind::bulk_stores);
   const Epoch completed = mbarrier(barrier).completed;
   return {completed.agent, completed.time + 1};
@@ -110,7 +113,8 @@ void HappensBefore::end(int member, const Instruction& instruction, const TraceE
     warp.awaited.push_back(cluster_arrivals_[cluster_barrier_.phase_of(member) % 2]);
   if (!copies_in_bulk(opcode) || instruction.copy_to.space != Space::shared) return;
   for (const BulkCopy& copy : std::span(copies, event.value))
-    for_each_landing(copy, [&](const Signal& landing) { signal(landing); });
+    for_each_landing(instruction, copy,
+                     [&](const Signal& landing, int /*rank*/) { signal(landing); });
 }
 
 void HappensBefore::use_mbarriers(int member, const Instruction& instruction,
@@ -127,9 +131,11 @@ void HappensBefore::use_mbarriers(int member, const Instruction& instruction,
       phases.arrivals.learn(
           {agent_of(member, static_cast<int>(AsyncKind::copies)), members_[member].copy_time++});
     }
+    if (instruction.modifiers.after_products) phases.arrivals.learn(tcgen05_epoch(member));
     if (one.kind != Signal::Kind::init) release(member, phases.arrivals);
     signal(one);
   }
+  if (instruction.modifiers.after_products) ++members_[member].tcgen05_time;
 }
 
 void HappensBefore::signal(const Signal& signal) {

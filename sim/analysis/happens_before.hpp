@@ -39,7 +39,7 @@ class VectorClock {
 /// member is a warp, numbered by its block's rank and then within the block.
 class HappensBefore {
  public:
-  HappensBefore(int blocks, int block_warps);
+  HappensBefore(const Program& program, int blocks, int block_warps);
 
   const VectorClock& clock(int member) const { return members_[member].clock; }
 
@@ -67,7 +67,7 @@ class HappensBefore {
  private:
   using SharedClock = std::shared_ptr<VectorClock>;
   /// The agents of a warp. The first three are its AsyncKinds, whose time is the number of a group.
-  enum Role : std::uint8_t { kWarp = kAsyncKinds.size(), kFenced, kRoles };
+  enum Role : std::uint8_t { kWarp = kAsyncKinds.size(), kFenced, kTcgen05, kRoles };
 
   struct Member {
     VectorClock clock;
@@ -76,6 +76,7 @@ class HappensBefore {
     /// The time of cp.async advances at each commit, and at each arrival that follows the copies.
     std::uint32_t copy_time = 1;
     std::vector<std::uint32_t> copy_time_of_group = {0};
+    std::uint32_t tcgen05_time = 1;  ///< Advances at each tcgen05.commit.
     std::vector<SharedClock> awaited;
   };
   struct Block {
@@ -94,6 +95,9 @@ class HappensBefore {
 
   static std::uint32_t agent_of(int member, int role) { return member * kRoles + role; }
   Epoch group_epoch(int member, AsyncKind kind, std::uint32_t group) const;
+  Epoch tcgen05_epoch(int member) const {
+    return {agent_of(member, kTcgen05), members_[member].tcgen05_time};
+  }
   void advance(int member);
   void pass_proxy_fence(int member);
   Phases& mbarrier(std::uint32_t address);

@@ -212,6 +212,7 @@ std::string profile_page(const Profile& profile) {
   Json json = profile_document(profile, kPageInstructions);
   json["report"].erase("host");
   json["gpu"] = {{"description", report.gpu.description},
+                 {"trust", report.gpu.trust.text()},
                  {"sms", report.gpu.sm.count},
                  {"banks", report.gpu.shared.banks},
                  {"l2_bytes", report.gpu.l2.bytes}};

@@ -41,7 +41,7 @@ class RaceChecker::Cluster {
         block_cells_(divide_up(program_.static_shared_bytes + launch_.dynamic_shared_bytes,
                                checker.cell_bytes_)),
         cells_(launch_.cluster.count() * block_cells_),
-        order_(launch_.cluster.count(), launch_.warps_per_block()) {}
+        order_(program_, launch_.cluster.count(), launch_.warps_per_block()) {}
 
   HappensBefore& order() { return order_; }
   const HazardLog& found() const { return found_; }
@@ -112,7 +112,7 @@ class RaceChecker::Cluster {
     for_each_bit(access.lanes, [&](int lane) {
       const auto raw = static_cast<std::uint32_t>(access.addresses[lane]);
       const std::uint32_t address =
-          address_in_block(rank_named(raw, program_.isa, member / launch_.warps_per_block()), raw);
+          address_in_block(rank_named(raw, program_, member / launch_.warps_per_block()), raw);
       if (!writes || instruction.opcode == Opcode::atom) order_.acquire_at(member, address);
       touch({order_.epoch(member, instruction, 0), event.pc, member * kWarpSize + lane}, address,
             access.bytes, writes);

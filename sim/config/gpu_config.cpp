@@ -24,6 +24,12 @@ const Target& IsaConfig::target_traits() const {
   return *found;
 }
 
+std::string Trust::text() const {
+  constexpr std::array kPhrases = {"measured by this project", "compared with published runs",
+                                   "described from a datasheet only", "not checked"};
+  return kPhrases[static_cast<int>(level)] + (evidence.empty() ? "" : ": " + evidence);
+}
+
 double peak_tensor_tflops(const GpuConfig& gpu) {
   const TensorConfig& tensor = gpu.datapath.tensor;
   return tflops(gpu, tensor.units * tensor.m * tensor.n * tensor.k);

@@ -45,7 +45,7 @@ struct PipeConfig {
 };
 
 struct TensorArithmetic {
-  int products_per_sum = 0, fraction_bits = 0, f16_exponent_floor = 0;
+  int products_per_sum = 0, fraction_bits = 0, f16_exponent_floor = 0, fp8_fraction_bits = 0;
 
   bool operator==(const TensorArithmetic&) const = default;
 };
@@ -53,7 +53,7 @@ struct TensorArithmetic {
 /// How many multiply-adds of each type a tensor core does in the time of one with f16 inputs.
 struct TensorRates {
   double bf16 = 1, tf32 = 1, f64 = 1, fp8 = 1, int8 = 1, int4 = 1;
-  double sparse = 1;  ///< Multiplies the rate of the type.
+  double sparse = 1, f32_sums = 1;  ///< These multiply the rate of the input type.
 
   bool operator==(const TensorRates&) const = default;
 };
@@ -93,9 +93,24 @@ struct Datapath {
 #undef HGEMMSIM_END_SECTION
 #undef HGEMMSIM_BOUND_KEY
 
+/// How far a description's times have been checked, from the best to the worst.
+enum class TrustLevel : std::uint8_t { measured, compared, datasheet, derived };
+constexpr auto kTrustLevelNames =
+    std::to_array<std::string_view>({"measured", "compared", "datasheet", "derived"});
+
+struct Trust {
+  TrustLevel level = TrustLevel::datasheet;
+  std::string evidence;  ///< What it was checked against, and how well it did.
+
+  std::string_view level_name() const { return kTrustLevelNames[static_cast<int>(level)]; }
+  /// One line for a reader, such as "compared with published runs: 8% mean error on 12 kernels".
+  std::string text() const;
+};
+
 struct GpuConfig {
   std::string name;
   std::string description;
+  Trust trust;
   IsaConfig isa;
   ClockConfig clocks;
   LaunchConfig launch;
@@ -113,6 +128,7 @@ struct GpuConfig {
   MbarrierConfig mbarrier;
   TmaConfig tma;
   WgmmaConfig wgmma;
+  Tcgen05Config tcgen05;
   ClusterConfig cluster;
   PowerConfig power;
   EnergyConfig energy;

@@ -13,6 +13,15 @@ namespace hgemmsim {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kHowToAddCard = R"(
+A card without a preset extends its sibling with a few lines from its datasheet. For an RTX 4070,
+save these as rtx4070.yaml, and then use --gpu rtx4070:
+  extends: rtx4090
+  sm: {count: 46, gpcs: 4}
+  clocks: {sm: 2475 MHz, dram: 10501 MHz}  # half of the memory's 21 Gb/s
+  l2: {size: 36 MiB, slices: 36}
+  dram: {size: 12 GiB, bus_width: 192, channels: 12})";
+
 fs::path built_in_path(std::string_view name) {
   return data_folder() / "configs" / (to_lower(name) + ".yaml");
 }
@@ -39,8 +48,9 @@ fs::path locate_gpu(const std::string& name, const fs::path& folder, const Locat
   if (!is_data_folder(data_folder()))
     throw InputError({data_folder()}, "hgemmsim's own files are not here; see 'hgemmsim doctor'");
   const auto known = name.starts_with("what-if") ? what_if_gpus() : built_in_gpus();
-  throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}", name,
-                                      suggest(name, known)));
+  const bool looks_like_card = name.find_first_of("./") == std::string::npos;
+  throw InputError(asker, fmt::format("'{}' is neither a file nor a built-in GPU{}{}", name,
+                                      suggest(name, known), looks_like_card ? kHowToAddCard : ""));
 }
 
 std::vector<fs::path> gpu_files(const std::string& name_or_file) {

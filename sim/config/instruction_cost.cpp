@@ -22,12 +22,31 @@ double type_rate(Type multiplicand, const TensorRates& rates) {
   return multiplicand == Type::tf32 || multiplicand == Type::f32 ? rates.tf32 : 1;
 }
 
-/// The cycles in which one tensor core does `rows` by n by `depth` of the instruction's product.
-Cycle tensor_steps(const Instruction& mma, int rows, int depth, const TensorConfig& tensor) {
-  const double rate =
-      type_rate(mma.source_type, tensor.rates) * (mma.modifiers.sparse ? tensor.rates.sparse : 1);
-  return divide_up<Cycle>(rows, tensor.m) * divide_up<Cycle>(mma.shape.n, tensor.n) *
+/// The cycles in which one tensor core does a product of `rows` by `columns` by `depth`, at `rate`
+/// times the rate of f16.
+Cycle tensor_steps(int rows, int columns, int depth, double rate, const TensorConfig& tensor) {
+  return divide_up<Cycle>(rows, tensor.m) * divide_up<Cycle>(columns, tensor.n) *
          narrow<Cycle>(std::ceil(depth / rate / tensor.k));
+}
+
+/// The same for `rows` by n by `depth` of an mma or a wgmma.
+Cycle tensor_steps(const Instruction& mma, int rows, int depth, const TensorConfig& tensor) {
+  const TensorRates& rates = tensor.rates;
+  const double rate = type_rate(mma.source_type, rates) *
+                      (mma.modifiers.sparse ? rates.sparse : 1) *
+                      (mma.type == Type::f32 ? rates.f32_sums : 1);
+  return tensor_steps(rows, mma.shape.n, depth, rate, tensor);
+}
+
+/// The values along K in a dense asynchronous product. A trace need not name their type.
+int product_depth(Type input) {
+  return 8 * kProductDepthBytes / (type_bits(input) == 0 ? 16 : type_bits(input));
+}
+
+int bank_cycles(int bytes, const GpuConfig& gpu) { return divide_up(bytes, gpu.shared.banks * 4); }
+
+bool only_joins_queue(const Instruction& instruction) {
+  return instruction.pipe == Pipe::tensor && is_asynchronous(instruction.opcode);
 }
 
 int tensor_occupancy(const Instruction& instruction, const TensorConfig& tensor) {
@@ -120,22 +139,18 @@ int tensor_results(const Instruction& instruction) {
                      type_words(instruction.type));
 }
 
-WgmmaCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
+ProductCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
   constexpr int kWarps = 4;
-  constexpr int kDepthBytes = 32;
   const TensorConfig& tensor = gpu.datapath.tensor;
   const MatrixShape& shape = wgmma.shape;
   if (tensor_results(wgmma) == 0) return {};
-  // A row of A holds 32 bytes of any type, which stand for twice as many if it is sparse.
-  const int bits = type_bits(wgmma.source_type) == 0 ? 16 : type_bits(wgmma.source_type);
-  const int depth = 8 * kDepthBytes / bits * (wgmma.modifiers.sparse ? 2 : 1);
-  const int arithmetic = narrow<int>(
-      divide_up<Cycle>(tensor_steps(wgmma, shape.m / kWarps, depth, tensor), tensor.units));
-  const auto bank_cycles = [&](int rows) {
-    return divide_up(rows * kDepthBytes, gpu.shared.banks * 4);
-  };
-  const int for_a = shape.a_registers == 1 ? bank_cycles(shape.m) : 0;
-  const int for_b = bank_cycles(shape.n);
+  // A sparse A stands for twice its bytes, and B holds them all.
+  const int spread = wgmma.modifiers.sparse ? 2 : 1;
+  const int arithmetic = narrow<int>(divide_up<Cycle>(
+      tensor_steps(wgmma, shape.m / kWarps, product_depth(wgmma.source_type) * spread, tensor),
+      tensor.units));
+  const int for_a = shape.a_registers == 1 ? bank_cycles(shape.m * kProductDepthBytes, gpu) : 0;
+  const int for_b = bank_cycles(shape.n * kProductDepthBytes * spread, gpu);
   const int cycles = std::max(arithmetic, for_a + for_b);
   const int steps = divide_up(cycles, gpu.wgmma.step);
   return {.cycles = cycles,
@@ -145,14 +160,51 @@ WgmmaCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
           .has_word_sums = wgmma.type != Type::f16};
 }
 
+Tcgen05Cost tcgen05_cost(const Instruction& instruction, const ProductWork& work,
+                         const GpuConfig& gpu) {
+  const Tcgen05Config& config = gpu.tcgen05;
+  const bool pair = instruction.modifiers.pair;
+  Tcgen05Cost cost{.latency = config.latency + (pair ? config.pair_latency : 0)};
+  const CopyShape copied = copy_shape(instruction.modifiers.tmem_layout);
+  int for_a = bank_cycles(copied.rows * copied.row_bytes, gpu);
+  int for_b = 0;
+  int arithmetic = 0;
+  if (instruction.opcode == Opcode::tcgen05_mma) {
+    const TensorConfig& tensor = gpu.datapath.tensor;
+    const Type input = work.input(instruction);
+    const int blocks = pair ? 2 : 1;
+    const int rows = work.m / blocks;
+    // Each sub-core computes 32 lanes of tensor memory. With 64 rows, one block leaves half of them
+    // idle, whereas a pair gives that half the second half of N.
+    const bool splits = pair && rows <= 64;
+    arithmetic = narrow<int>(
+        divide_up<Cycle>(tensor_steps(kWarpSize, splits ? work.n / 2 : work.n, product_depth(input),
+                                      type_rate(input, tensor.rates), tensor),
+                         tensor.units));
+    const auto& sources = instruction.sources;
+    if (sources.size() <= kProductA || sources[kProductA].words == 2)
+      for_a =
+          bank_cycles(rows * kProductDepthBytes, gpu) + (pair ? rows / 64 * config.pair_gap : 0);
+    for_b = bank_cycles(work.n / blocks * kProductDepthBytes, gpu);
+    cost.latency += splits ? config.split_latency : 0;
+    cost.multiply_adds = std::int64_t{rows} * work.n * product_depth(input);
+  }
+  const int cycles = std::max({arithmetic, for_a + for_b, config.interval});
+  cost.product = {.cycles = cycles,
+                  .cycles_alone = for_a + std::max(arithmetic, for_b),
+                  .step_cycles = cycles,
+                  .step_bank_cycles = for_a + for_b};
+  return cost;
+}
+
 int pipe_occupancy(const Instruction& instruction, const Datapath& datapath) {
-  if (instruction.opcode == Opcode::wgmma) return 1;
+  if (only_joins_queue(instruction)) return 1;
   if (instruction.pipe == Pipe::tensor) return tensor_occupancy(instruction, datapath.tensor);
   return datapath.pipe(instruction.pipe).interval * instruction.passes;
 }
 
 int result_latency(const Instruction& instruction, const Datapath& datapath) {
-  if (instruction.opcode == Opcode::wgmma) return 1;
+  if (only_joins_queue(instruction)) return 1;
   if (instruction.pipe == Pipe::tensor)
     return narrow<int>(Cycle{datapath.tensor.pipeline_depth} +
                        pipe_occupancy(instruction, datapath));
@@ -167,6 +219,7 @@ bool has_variable_latency(const Instruction& instruction) {
     case Pipe::special:
     case Pipe::constant:
     case Pipe::fp64:
+    case Pipe::tensor_memory:
       return true;
     default:
       return instruction.control.write_counter != kNoCounter;

@@ -4,6 +4,7 @@
 
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/program.hpp"
+#include "sim/isa/tcgen05.hpp"
 
 namespace hgemmsim {
 
@@ -11,17 +12,28 @@ namespace hgemmsim {
 /// where each quarter of the warp has a product of its own.
 int tensor_results(const Instruction& instruction);
 
-/// What a wgmma takes of its sub-core's tensor core, and of the banks of shared memory.
-struct WgmmaCost {
-  int cycles = 0;        ///< Behind another wgmma, during whose arithmetic it reads A.
-  int cycles_alone = 0;  ///< With no wgmma before it.
+/// What a wgmma, a tcgen05.mma or a tcgen05.cp takes of its sub-core's tensor core, and of the
+/// banks of shared memory.
+struct ProductCost {
+  int cycles = 0;        ///< Behind another product, during whose arithmetic it reads A.
+  int cycles_alone = 0;  ///< With no product before it.
   int step_cycles = 1;
   int step_bank_cycles = 0;    ///< The part of a step in which it reads shared memory.
   bool has_word_sums = false;  ///< Whether each sum fills a register, as an f16 sum does not.
 };
-WgmmaCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu);
+ProductCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu);
 
-/// Cycles for which the instruction occupies its pipe. A wgmma only joins a queue.
+/// The cost of one tcgen05.mma or tcgen05.cp in each SM that takes part.
+struct Tcgen05Cost {
+  ProductCost product;
+  int latency = 0;  ///< From its last step until a commit after it arrives.
+  std::int64_t multiply_adds = 0;
+};
+Tcgen05Cost tcgen05_cost(const Instruction& instruction, const ProductWork& work,
+                         const GpuConfig& gpu);
+
+/// Cycles for which the instruction occupies its pipe. An asynchronous product only joins a
+/// queue.
 int pipe_occupancy(const Instruction& instruction, const Datapath& datapath);
 
 /// Cycles from the instruction's issue until its result can be used; for the memory pipe, on a hit.

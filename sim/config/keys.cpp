@@ -9,7 +9,7 @@ namespace hgemmsim {
 namespace {
 
 constexpr double kMiB = 1 << 20;
-constexpr double kMinRate = 1.0 / 64;
+constexpr double kMinRate = 1.0 / 256;
 constexpr double kMaxDelay = 1'000'000;
 
 template <class Enum>

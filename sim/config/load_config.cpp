@@ -18,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kConfigVersion = 1;
+/// The keys that describe the file and not the hardware.
+constexpr std::array kFileKeys = {"version", "name", "description", "extends", "trust"};
 
 /// Fills a GpuConfig from files and settings, remembering where each key was last set.
 class ConfigBuilder {
@@ -38,7 +40,11 @@ class ConfigBuilder {
       throw InputError(version->where, fmt::format("version is '{}', but this program reads {}",
                                                    version->text, kConfigVersion));
     }
-    if (const YamlValue* parent = root.find("extends")) read_parent(*parent, path);
+    if (const YamlValue* parent = root.find("extends")) {
+      read_parent(*parent, path);
+      note_change();
+    }
+    if (const YamlValue* trust = root.find("trust")) read_trust(*trust);
 
     const YamlValue* name = root.find("name");
     const YamlValue* description = root.find("description");
@@ -48,8 +54,7 @@ class ConfigBuilder {
     set_in_this_file_.clear();
     for (const YamlValue& entry : root.entries()) {
       const std::string key = to_lower(entry.key);
-      if (key != "version" && key != "extends" && key != "name" && key != "description")
-        set(key, entry);
+      if (std::ranges::count(kFileKeys, key) == 0) set(key, entry);
     }
   }
 
@@ -63,6 +68,7 @@ class ConfigBuilder {
     value.where = where;
     set_in_this_file_.clear();
     set(value.key, value);
+    note_change();
   }
 
   void check(const fs::path& path) const {
@@ -92,6 +98,31 @@ class ConfigBuilder {
     Location where;
     int order = 0;
   };
+
+  /// A changed description has not been checked, whatever its origin has.
+  void note_change() {
+    if (gpu_.trust.level == TrustLevel::derived) return;
+    gpu_.trust = {TrustLevel::derived, fmt::format("changed from {}, which is {}", gpu_.name,
+                                                   Trust{gpu_.trust.level}.text())};
+  }
+
+  void read_trust(const YamlValue& trust) {
+    gpu_.trust = {};
+    for (const YamlValue& entry : trust.entries()) {
+      if (to_lower(entry.key) == "evidence") {
+        gpu_.trust.evidence = entry.scalar();
+        continue;
+      }
+      if (to_lower(entry.key) != "level")
+        throw InputError(entry.where, "trust has only the keys level and evidence");
+      const auto* level = std::ranges::find(kTrustLevelNames, to_lower(entry.scalar()));
+      if (level == kTrustLevelNames.end()) {
+        throw InputError(entry.where, fmt::format("trust.level is '{}', but must be one of {}",
+                                                  entry.text, fmt::join(kTrustLevelNames, ", ")));
+      }
+      gpu_.trust.level = static_cast<TrustLevel>(level - kTrustLevelNames.begin());
+    }
+  }
 
   void read_parent(const YamlValue& parent, const fs::path& child) {
     const fs::path path = locate_gpu(parent.scalar(), child.parent_path(), parent.where);
@@ -131,7 +162,7 @@ class ConfigBuilder {
 
   [[noreturn]] void refuse_unknown(const std::string& name, const Location& where) const {
     std::vector<std::string> names;
-    if (where.line > 0) names = {"version", "name", "description", "extends"};
+    if (where.line > 0) names.assign(kFileKeys.begin(), kFileKeys.end());
     for (const Key& key : keys_) names.push_back(key.name);
     // A key that lost its indentation has lost its section.
     std::vector<std::string> in_sections = names;

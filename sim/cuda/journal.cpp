@@ -9,6 +9,7 @@
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/perfetto_writer.hpp"
+#include "sim/report/trust_json.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
@@ -245,6 +246,7 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
                     {"format_version", 1},
                     {"simulator_version", version()},
                     {"gpu", gpu.name},
+                    {"trust", trust_json(gpu.trust)},
                     {"exit_status", journal.exit_status},
                     {"time_us", host_time(journal)},
                     {"launches", std::move(launches)},

@@ -98,21 +98,6 @@ class SavedAllocation {
 
 }  // namespace
 
-std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
-  std::uint64_t on_sm = 0;
-  try {
-    on_sm = compute_occupancy(gpu, program, launch).blocks_per_sm;
-  } catch (const InputError&) {
-    return 0;
-  }
-  const std::uint64_t size = launch.cluster.count();
-  std::uint64_t blocks = 0;
-  for (const std::vector<int>& gpc : timing::sms_for_clusters(gpu.sm, size)) {
-    if (gpc.size() >= size) blocks += gpc.size() * on_sm / size * size;
-  }
-  return blocks;
-}
-
 Task Launcher::run(Function& function, const Launch& launch, std::string& printed,
                    const ExecutorAdapter& adapter) {
   if (options_.on_launch) options_.on_launch(journal_.launches.size());

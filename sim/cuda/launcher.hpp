@@ -13,9 +13,6 @@
 
 namespace hgemmsim::cuda {
 
-/// The number of blocks that the GPU holds at once; 0 if a block or a cluster does not fit.
-std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch);
-
 /// Runs the program's kernel launches in a Session. Each is timed as if it ran alone, on the caches
 /// that the previous launch left. A repeat of an earlier launch reuses that launch's time, if the
 /// time is certain to be the same.

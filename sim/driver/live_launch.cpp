@@ -13,13 +13,13 @@ class PreparedLiveLaunch final : public PreparedLaunch {
               .mode = options.timing_only ? RunMode::timing_only : RunMode::values,
               .gpu = gpu,
               .program = *live.program,
-              .launch = live.launch,
+              .launch = with_started_clusters(gpu, *live.program, live.launch),
               .occupancy = compute_occupancy(gpu, *live.program, live.launch)};
   }
 
   std::unique_ptr<TraceSource> open() override {
     const auto executor = [&](LaunchEffects* effects) {
-      return make_executor(*live_.program, live_.launch, live_.memory, report.gpu, values_,
+      return make_executor(*live_.program, report.launch, live_.memory, report.gpu, values_,
                            effects);
     };
     if (values_ != Values::without_data)
@@ -38,7 +38,7 @@ class PreparedLiveLaunch final : public PreparedLaunch {
     regions.reserve(live_.memory.size());
     for (const MemoryRegion& region : live_.memory)
       regions.push_back({region.name, region.address, region.bytes});
-    return make_executor(*live_.program, live_.launch, std::move(regions), report.gpu,
+    return make_executor(*live_.program, report.launch, std::move(regions), report.gpu,
                          Values::for_timing);
   }
 

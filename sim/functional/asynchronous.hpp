@@ -3,10 +3,10 @@
 #include "sim/functional/step_builder.hpp"
 #include "sim/sync/mbarrier.hpp"
 
-// Functional execution of asynchronous operations. Mbarrier operations, bulk (TMA) copies and wgmma
-// take effect as soon as they execute. The consumer of the trace stalls a warp that waits for them,
-// so a correctly synchronised kernel sees no difference. The hazard checks report a kernel that
-// does not wait.
+// Functional execution of asynchronous operations. Mbarrier operations, bulk (TMA) copies, wgmma
+// and tcgen05 take effect as soon as they execute. The consumer of the trace stalls a warp that
+// waits for them, so a correctly synchronised kernel sees no difference. The hazard checks report a
+// kernel that does not wait.
 namespace hgemmsim::functional {
 
 void decode_mbarrier(StepBuilder& b);
@@ -20,6 +20,10 @@ inline bool prefetches_tensor(const Instruction& instruction) {
 void decode_tensor_prefetch(StepBuilder& b);
 /// Without `multiply`, only the addresses of the A and B operands are checked.
 void decode_wgmma(StepBuilder& b, bool multiply);
+
+/// Unless they are `needed`, operations on tensor memory only give their trace events a value.
+void decode_tensor_memory(StepBuilder& b, bool needed);
+void decode_tcgen05_mma(StepBuilder& b, bool needed);
 
 /// Emits the steps that compute an effective address: 32 bits in the shared space, else 64.
 Slot address_value(StepBuilder& b, const Address& form);

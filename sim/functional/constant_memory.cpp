@@ -11,54 +11,48 @@
 namespace hgemmsim::functional {
 namespace {
 
-/// The words of Abi::has_cluster_words: the cluster's extents, and the parameters' generic address.
-void add_cluster_words(const Program& program, const Launch& launch, std::map<U64, U32>& words) {
+using DriverWords = std::map<U64, U32>;
+
+void put_extents(DriverWords& words, U64 first, const Dim3& extents) {
+  words.insert({{first, extents.x}, {first + 4, extents.y}, {first + 8, extents.z}});
+}
+
+void put_address(DriverWords& words, U64 first, U64 address) {
+  words.insert({{first, static_cast<U32>(address)}, {first + 4, address >> 32}});
+}
+
+void add_cluster_words(const Program& program, const Launch& launch, const ClusterWords& at,
+                       DriverWords& words) {
   const Dim3& size = launch.cluster;
-  const Dim3 clusters = cluster_grid(launch);
   // Kernels divide by the extent as truncate(block index * reciprocal), so round it up.
   const auto reciprocal = [](U32 extent) {
     const float nearest = 1.0F / static_cast<float>(extent);
     return std::bit_cast<U32>(double{nearest} * extent < 1 ? std::nextafter(nearest, 1.0F)
                                                            : nearest);
   };
-  words.insert({{0x140, size.count() > 1 ? 1 : 0},
-                {0x144, size.x},
-                {0x148, size.y},
-                {0x14c, size.z},
-                {0x150, reciprocal(size.x)},
-                {0x154, reciprocal(size.y)},
-                {0x158, reciprocal(size.z)},
-                {0x15c, clusters.x},
-                {0x160, clusters.y},
-                {0x164, clusters.z},
-                {0x188, size.count()},
-                {0x198, program.parameter_base},
-                {0x19c, kParameterWindow >> 32}});
+  words.insert({{at.is_explicit, size.count() > 1 ? 1 : 0}, {at.blocks, size.count()}});
+  put_extents(words, at.extents, size);
+  put_extents(words, at.reciprocals, {reciprocal(size.x), reciprocal(size.y), reciprocal(size.z)});
+  put_extents(words, at.grid, cluster_grid(launch));
+  put_address(words, at.parameters, kParameterWindow + program.parameter_base);
 }
 
 /// The words below the parameters that compiled code reads, by offset.
-std::map<U64, U32> driver_words(const Program& program, const Launch& launch,
-                                const GpuConfig& gpu) {
-  if (program.isa != Isa::sass) return {};
-  const U64 descriptor = abi_of(program).memory_descriptor_word;
-  const U64 variables = abi_of(program).constant_variables_word;
-  return {{0x00, launch.block.x},
-          {0x04, launch.block.y},
-          {0x08, launch.block.z},
-          {0x0c, launch.grid.x},
-          {0x10, launch.grid.y},
-          {0x14, launch.grid.z},
-          {0x18, static_cast<U32>(kSharedWindow)},
-          {0x1c, kSharedWindow >> 32},
-          {0x20, static_cast<U32>(kLocalWindow)},
-          {0x24, kLocalWindow >> 32},
-          {0x28, program.local_bytes},  // The stack grows down from here.
-          {0x2c, launch.dynamic_shared_bytes},
-          {0x10c, gpu.sm.count},
-          {variables, static_cast<U32>(kConstantVariables)},
-          {variables + 4, kConstantVariables >> 32},
-          {descriptor, 0},
-          {descriptor + 4, 0}};
+DriverWords driver_words(const Program& program, const Launch& launch, const GpuConfig& gpu) {
+  const Abi& abi = abi_of(program);
+  if (!abi.launch_words) return {};
+  const LaunchWords& at = *abi.launch_words;
+  DriverWords words = {{at.stack_pointer, program.local_bytes},  // The stack grows down from here.
+                       {at.dynamic_shared_bytes, launch.dynamic_shared_bytes},
+                       {at.sm_count, gpu.sm.count}};
+  put_extents(words, at.block, launch.block);
+  put_extents(words, at.grid, launch.grid);
+  if (at.shared_window) put_address(words, *at.shared_window, kSharedWindow);
+  put_address(words, at.local_window, kLocalWindow);
+  put_address(words, abi.constant_variables_word, kConstantVariables);
+  put_address(words, abi.memory_descriptor_word, 0);
+  if (abi.cluster_words) add_cluster_words(program, launch, *abi.cluster_words, words);
+  return words;
 }
 
 }  // namespace
@@ -68,7 +62,6 @@ ConstantMemory::ConstantMemory(const Program& program, const Launch& launch, con
       parameter_base_(program.parameter_base),
       driver_words_(driver_words(program, launch, gpu)) {
   const Abi& abi = abi_of(program);
-  if (abi.has_cluster_words) add_cluster_words(program, launch, driver_words_);
   driver_words_[abi.group_scratch_word] =
       program.shared_base + group_scratch_offset(program, launch);
   // Cooperative groups trap at the grid's barrier if this address is null.

@@ -27,15 +27,16 @@ LaneAddresses form_addresses(const Frame& frame, const Slot* rows, const Address
   return addresses;
 }
 
-/// Records and checks the instruction's access, and calls `visit(area, lanes, addresses)`.
-template <class Visit>
+/// Records and checks the instruction's access, and calls `visit(area, lanes, addresses)`. An
+/// access of 32 bytes moves its data in two steps, of which the first records and checks it all.
+template <bool kIsSecondHalf = false, class Visit>
 void access_memory(const Step& step, const Frame& frame, LaneMask lanes, Visit visit) {
   const Instruction& instruction = *step.instruction;
   const LaneAddresses addresses = form_addresses(frame, step.in.data(), instruction.address);
-  frame.addresses->push_back(addresses);
+  if (!kIsSecondHalf) frame.addresses->push_back(addresses);
   const bool reads = instruction.opcode == Opcode::ld || instruction.opcode == Opcode::ldmatrix;
-  const Access access{instruction.address, addresses, instruction.access_bytes,
-                      instruction.access_bytes, reads ? "reads" : "writes"};
+  const int bytes = kIsSecondHalf ? kGranuleBytes : instruction.access_bytes;
+  const Access access{instruction.address, addresses, bytes, bytes, reads ? "reads" : "writes"};
   for_each_area(frame, access, lanes,
                 [&](const Area& area, LaneMask inside) { visit(area, inside, addresses); });
 }
@@ -53,7 +54,7 @@ void check_access(const Step& step, Frame& frame) {
 template <int kBytes>
 using Words = std::array<U32, divide_up(kBytes, 4)>;
 
-template <int kBytes>
+template <int kBytes, bool kIsSecondHalf = false>
 void run_load(const Step& step, Frame& frame) {
   std::array<Row*, Words<kBytes>{}.size()> rows{};
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = &frame.target(step.out[i]);
@@ -62,22 +63,23 @@ void run_load(const Step& step, Frame& frame) {
     std::memcpy(words.data(), from, kBytes);
     for (std::size_t i = 0; i < rows.size(); ++i) (*rows[i])[lane] = words[i];
   };
-  access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    if (frame.checker != nullptr) frame.checker->on_load(area, lanes, addresses);
-    WriteLog* overlay = overlay_of(frame, area);
-    if (overlay == nullptr) {
-      return for_each_lane(lanes,
-                           [&](int lane) { deliver(lane, area.place(lane, addresses[lane])); });
-    }
-    for_each_bit(lanes, [&](int lane) {
-      Granule data;
-      overlay->read(data.data(), area.place(lane, addresses[lane]), kBytes);
-      deliver(lane, data.data());
-    });
-  });
+  access_memory<kIsSecondHalf>(
+      step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
+        if (frame.checker != nullptr) frame.checker->on_load(area, lanes, addresses);
+        WriteLog* overlay = overlay_of(frame, area);
+        if (overlay == nullptr) {
+          return for_each_lane(lanes,
+                               [&](int lane) { deliver(lane, area.place(lane, addresses[lane])); });
+        }
+        for_each_bit(lanes, [&](int lane) {
+          Granule data;
+          overlay->read(data.data(), area.place(lane, addresses[lane]), kBytes);
+          deliver(lane, data.data());
+        });
+      });
 }
 
-template <int kBytes>
+template <int kBytes, bool kIsSecondHalf = false>
 void run_store(const Step& step, Frame& frame) {
   std::array<const Row*, Words<kBytes>{}.size()> rows{};
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = &frame.row(step.in[kAddressRows + i]);
@@ -86,18 +88,20 @@ void run_store(const Step& step, Frame& frame) {
     for (std::size_t i = 0; i < rows.size(); ++i) words[i] = (*rows[i])[lane];
     std::memcpy(to, words.data(), kBytes);
   };
-  access_memory(step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
-    if (frame.checker != nullptr)
-      frame.checker->on_store(area, lanes, addresses, &step.in[kAddressRows]);
-    if (area.space != Space::global) {
-      return for_each_lane(lanes,
-                           [&](int lane) { collect(lane, area.place(lane, addresses[lane])); });
-    }
-    WriteLog& log = log_for_writing(frame, area);
-    for_each_bit(lanes, [&](int lane) {
-      collect(lane, log.add(area.place(lane, addresses[lane]), *step.instruction).data());
-    });
-  });
+  access_memory<kIsSecondHalf>(
+      step, frame, frame.enabled, [&](Area area, LaneMask lanes, const auto& addresses) {
+        if (frame.checker != nullptr)
+          frame.checker->on_store(area, lanes, addresses, &step.in[kAddressRows]);
+        if (area.space != Space::global) {
+          return for_each_lane(lanes,
+                               [&](int lane) { collect(lane, area.place(lane, addresses[lane])); });
+        }
+        WriteLog& log = log_for_writing(frame, area);
+        const Instruction& write = kBytes == kGranuleBytes ? granule_store() : *step.instruction;
+        for_each_bit(lanes, [&](int lane) {
+          collect(lane, log.add(area.place(lane, addresses[lane]), write).data());
+        });
+      });
 }
 
 void begin_atomic(const Frame& frame, const Step& step, const Area& area, LaneMask lanes,
@@ -138,6 +142,13 @@ void run_atomic(const Step& step, Frame& frame) {
       if (wide) frame.target(next_row(step.out[0]))[lane] = result >> 32;
     });
   });
+}
+
+void test_non_zero(const Step& step, Frame& frame) {
+  LaneMask lanes = 0;
+  for (int lane = 0; lane < kWarpSize; ++lane)
+    lanes |= LaneMask{frame.row(step.in[0])[lane] != 0} << lane;
+  frame.write_predicate(step.out[0], lanes);
 }
 
 void run_vector_atomic(const Step& step, Frame& frame) {
@@ -310,6 +321,21 @@ void decode_store(StepBuilder& b, std::vector<Slot>& in) {
   b.emit(kStores[std::countr_zero<U32>(bytes)], {}, in);
 }
 
+void decode_wide_access(StepBuilder& b, std::vector<Slot>& in) {
+  std::vector<Slot> upper_in = in;
+  upper_in[0] = b.compute(LaneOp::add64, {b.compute(LaneOp::join, {in[0], in[1]}),
+                                          b.constant(kGranuleBytes), b.constant(0)});
+  upper_in[1] = next_row(upper_in[0]);
+  const bool loads = b.instruction.opcode == Opcode::ld;
+  std::array<std::vector<Slot>, 2> out;
+  for (std::size_t i = 0; i < 8; ++i) {
+    loads ? out[i / 4].push_back(b.destination(i, 1))
+          : (i < 4 ? in : upper_in).push_back(b.source(i, Type::u32));
+  }
+  b.emit(loads ? run_load<kGranuleBytes> : run_store<kGranuleBytes>, out[0], in);
+  b.emit(loads ? run_load<kGranuleBytes, true> : run_store<kGranuleBytes, true>, out[1], upper_in);
+}
+
 void decode_atomic(StepBuilder& b, std::vector<Slot>& in) {
   const Instruction& atom = b.instruction;
   const bool swaps = b.modifiers.reduction == Reduction::compare_and_swap;
@@ -327,6 +353,12 @@ void decode_atomic(StepBuilder& b, std::vector<Slot>& in) {
   } else {
     in.push_back(b.source(0));
     in.push_back(swaps ? b.source(1) : b.constant(0));
+    if (b.modifiers.reports_success && b.has_destination(0) &&
+        atom.destinations[0].kind == Operand::Kind::predicate) {
+      const Slot swapped = b.scratch();
+      b.emit(run_atomic, std::array{swapped}, in);
+      return b.emit(test_non_zero, {b.predicate_destination(0)}, {swapped});
+    }
     b.emit(run_atomic, std::array{b.destination(0, type_words(atom.type))}, in);
   }
   if (!atom.destinations.empty() && atom.destinations.back().kind == Operand::Kind::predicate)
@@ -360,9 +392,9 @@ void decode_stmatrix(StepBuilder& b, std::vector<Slot>& in) {
 void decode_access(StepBuilder& b, bool move_data) {
   const Instruction& instruction = b.instruction;
   const Address& form = instruction.address;
-  require(
-      std::has_single_bit(instruction.access_bytes) && instruction.access_bytes <= kGranuleBytes,
-      "an access has 1, 2, 4, 8 or 16 bytes");
+  require(std::has_single_bit(instruction.access_bytes) &&
+              instruction.access_bytes <= widest_access(instruction),
+          "an access has 1, 2, 4, 8 or 16 bytes, or 32 in global memory");
   if (form.space == Space::constant) {
     require(instruction.opcode == Opcode::ld, "constant memory can only be loaded");
     const bool fixed = form.base.kind != Operand::Kind::reg && !form.index.present();
@@ -374,6 +406,8 @@ void decode_access(StepBuilder& b, bool move_data) {
     decode_copy(b, in, move_data);
   } else if (!move_data) {
     b.emit(check_access, {}, in);
+  } else if (instruction.access_bytes > kGranuleBytes) {
+    decode_wide_access(b, in);
   } else if (instruction.opcode == Opcode::ld) {
     decode_load(b, in);
   } else if (instruction.opcode == Opcode::st) {

@@ -167,15 +167,15 @@ class BulkCopier {
         frame_.checker->on_copy_from_global(lane_, global_, from, to + first, end - first);
     };
     const auto offset = target.data - frame_.block->shared_of(target.rank).data();
-    for_each_landing(copy, [&](const Signal& signal) {
-      std::byte* shared = frame_.block->shared_of(signal.rank()).data() + offset;
-      land(signal, address, tile.rows() * tile.row_pitch());
+    for_each_landing(copy_, copy, [&](const Signal& signal, int receiver) {
+      const int rank = copy.multicast != 0 ? receiver : target.rank;
+      std::byte* shared = frame_.block->shared_of(rank).data() + offset;
+      land(rank, signal, address, tile.rows() * tile.row_pitch());
       if (move_data_) for_each_granule(tile, address, shared, load_granule);
     });
   }
 
   void store(const Tile& tile) {
-    static const Instruction kWholeGranule{.opcode = Opcode::st, .access_bytes = kGranuleBytes};
     const U32 address = input(kCopyFrom);
     std::byte* shared = shared_tile(tile, address, "reads").data;
     const bool accumulates = copy_.modifiers.accumulate;
@@ -193,7 +193,7 @@ class BulkCopier {
           if (checks_bytes && first != end)
             frame_.checker->on_bulk_store_bytes(lane_, from + first, global_, to, end - first);
           const bool whole = aligned && !accumulates && end - first == kGranuleBytes;
-          const Instruction& write = whole ? kWholeGranule : element;
+          const Instruction& write = whole ? granule_store() : element;
           for (U32 at = first; at < end; at += write.access_bytes) {
             Granule& data = log_for_writing(frame_, global_).add(to + (at - first), write);
             copy_access(data.data(), from + at, write.access_bytes);
@@ -208,23 +208,27 @@ class BulkCopier {
     const SharedBytes target = find(kCopyTo, "writes");
     const SharedBytes source = find(kCopyFrom, "reads");
     if (move_data_) std::memmove(target.data, source.data, run_bytes());
-    for_each_landing(record({.bytes = run_bytes()}, target.rank),
-                     [&](const Signal& signal) { land(signal, input(kCopyTo), run_bytes()); });
+    for_each_landing(
+        copy_, record({.bytes = run_bytes()}, target.rank),
+        [&](const Signal& signal, int rank) { land(rank, signal, input(kCopyTo), run_bytes()); });
     if (frame_.checker != nullptr)
       frame_.checker->on_copy_from_shared(lane_, source.data, target.data, run_bytes());
   }
 
-  void land(const Signal& signal, U32 address, U32 bytes) const {
-    require_running_block(frame_, lane_, signal.rank());
-    frame_.chunk->note({0, address_in_block(signal.rank(), address), bytes, true, signal.barrier});
+  void land(int rank, const Signal& signal, U32 address, U32 bytes) const {
+    require_running_block(frame_, lane_, rank);
+    frame_.chunk->note({0, address_in_block(rank, address), bytes, true, signal.barrier});
     const U64 state = apply_signal(frame_, lane_, signal);
     if (frame_.checker != nullptr)
-      frame_.checker->on_counted_write(lane_, signal, state, address, bytes);
+      frame_.checker->on_counted_write(lane_, rank, signal, state, address, bytes);
   }
 
-  /// Adds the copy to the trace. Its mbarrier lies in the block that receives the data.
+  /// Adds the copy to the trace. Its mbarrier lies in the block that receives the data, or with
+  /// .cta_group::2 in either block of its pair.
   const BulkCopy& record(BulkCopy copy, int rank) const {
-    copy.barrier = address_in_block(rank, locate_mbarrier(frame_, lane_, input(kCopyBarrier)));
+    const U32 named = locate_mbarrier(frame_, lane_, input(kCopyBarrier));
+    copy.barrier = address_in_block(
+        copy_.modifiers.pair ? rank - rank % 2 + (named >> kRankShift) % 2 : rank, named);
     if (copy_.sources[1].present()) {
       copy.multicast = input(kCopyMask) & 0xffff;
       const U64 blocks = frame_.block->launch->launch.cluster.count();

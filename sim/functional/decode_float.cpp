@@ -163,6 +163,58 @@ void decode_arithmetic(StepBuilder& b, const FloatRule& rule) {
   adjust_result(b, result, b.modifiers.flush_to_zero);
 }
 
+bool is_register(const Operand& operand, U32 index) {
+  return operand.kind == Operand::Kind::reg && operand.index == index;
+}
+
+/// One of the two values of an f32x2 operand.
+Operand value_of_pair(Operand operand, U32 which) {
+  if (operand.words == 1) return operand;
+  operand.words = 1;
+  if (operand.kind == Operand::Kind::reg) operand.index += which;
+  if (operand.kind == Operand::Kind::constant) operand.value += 4 * which;
+  if (operand.kind == Operand::Kind::immediate)
+    operand.value = static_cast<U32>(operand.value >> 32 * which);
+  return operand;
+}
+
+void decode_f32_pair(StepBuilder& b, const FloatRule& rule) {
+  const Instruction& pair = b.instruction;
+  require(b.has_destination(0) && pair.destinations[0].words == 2, "it lacks an operand");
+  // A source of one word is read twice, so its register must be written last.
+  const auto is_read_twice = [&](U32 which) {
+    return std::ranges::any_of(pair.sources, [&](const Operand& source) {
+      return source.words == 1 && is_register(source, pair.destinations[0].index + which);
+    });
+  };
+  require(!is_read_twice(0) || !is_read_twice(1), "it overwrites two sources of one word");
+  for (const U32 which : is_read_twice(0) ? std::array{1U, 0U} : std::array{0U, 1U}) {
+    Instruction single = pair;
+    single.type = Type::f32;
+    for (auto* operands : {&single.destinations, &single.sources}) {
+      for (Operand& operand : *operands) operand = value_of_pair(operand, which);
+    }
+    StepBuilder part = b.part(std::move(single));
+    decode_arithmetic(part, rule);
+  }
+}
+
+void decode_extreme_of_three(StepBuilder& b, const FloatRule& rule) {
+  require(b.instruction.type == Type::f32 && !b.modifiers.xor_sign && b.has_destination(0),
+          kWrongType);
+  const Operand result = b.instruction.destinations[0];
+  // The source that is read last must outlive the first result.
+  std::vector<Operand> sources = b.instruction.sources;
+  std::ranges::partition(sources,
+                         [&](const Operand& one) { return is_register(one, result.index); });
+  for (const auto& two : {std::vector{sources[0], sources[1]}, std::vector{result, sources[2]}}) {
+    Instruction simpler = b.instruction;
+    simpler.sources = two;
+    StepBuilder part = b.part(std::move(simpler));
+    decode_arithmetic(part, rule);
+  }
+}
+
 void convert_lanes(const Step& step, Frame& frame) {
   const Instruction& cvt = *step.instruction;
   const Row& low = frame.row(step.in[0]);
@@ -208,6 +260,10 @@ Slot widen_half(StepBuilder& b, Slot packed, Type type, int half) {
 void decode_float(StepBuilder& b) {
   const auto* rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
   require(rule != kFloatRules.end() && is_float(b.instruction.type), kWrongType);
+  const Opcode opcode = b.instruction.opcode;
+  if (b.instruction.type == Type::f32x2) return decode_f32_pair(b, *rule);
+  if ((opcode == Opcode::min || opcode == Opcode::max) && b.has_source(2))
+    return decode_extreme_of_three(b, *rule);
   decode_arithmetic(b, *rule);
 }
 
@@ -215,7 +271,7 @@ void decode_conversion(StepBuilder& b) {
   const Type to = b.instruction.type;
   const Type from = b.instruction.source_type;
   if (is_float8_pair(to)) return emit_pair_conversion(b, b.destination(0, 1));
-  require(!is_integer_pair(to), kWrongType);
+  require(!is_packed_integer(to), kWrongType);
   require(type_bytes(to) > 0 && type_bytes(from) > 0 && (is_packed(to) || !is_packed(from)),
           kWrongType);
   // Only single precision is flushed.

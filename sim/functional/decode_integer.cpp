@@ -173,7 +173,7 @@ void decode_integer(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
   if (type == Type::pred) return decode_predicate_logic(b);
-  if (is_integer_pair(type)) return decode_integer_pair(b);
+  if (is_packed_integer(type)) return decode_packed_integers(b);
   const int words = type_words(type);
   switch (opcode) {
     case Opcode::mov:

@@ -1,4 +1,6 @@
 // Execution keeps each mbarrier's state in shared memory, because mbarrier.arrive returns it.
+#include <fmt/format.h>
+
 #include <cstring>
 
 #include "sim/functional/asynchronous.hpp"
@@ -24,6 +26,16 @@ U64 mbarrier_operand(const Instruction& instruction, int lane, U32 a, U32 b) {
       (whole_state && Mbarrier{count, count}.state() != join_words(a, b)))
     throw LaneFault{lane, "gives an mbarrier a count that is not from 1 to 2^20 - 1"};
   return count;
+}
+
+/// The operand of a tcgen05.commit that arrives once in each block of `ranks`.
+U64 multicast_operand(const Frame& frame, int lane, U32 ranks) {
+  const U64 blocks = frame.block->launch->launch.cluster.count();
+  if (ranks == 0 || ranks >> blocks != 0) {
+    throw LaneFault{lane,
+                    fmt::format("multicasts to {:#x} in a cluster of {} blocks", ranks, blocks)};
+  }
+  return arrival_operand(ranks << kMulticastShift | 1, 0);
 }
 
 void require_own_mbarrier(const Frame& frame, int lane, U64 barrier) {
@@ -81,7 +93,8 @@ void run_mbarrier(const Step& step, Frame& frame) {
     const Signal signal = signal_of(instruction, barriers[lane], operands[lane]);
     const U64 before = apply_signal(frame, lane, signal);
     if (frame.checker != nullptr && instruction.copy_to.space != Space::none) {
-      frame.checker->on_counted_write(lane, signal, before, frame.row(step.in[3])[lane],
+      frame.checker->on_counted_write(lane, signal.rank(), signal, before,
+                                      frame.row(step.in[3])[lane],
                                       (instruction.sources.size() - 2) * sizeof(U32));
     }
     low[lane] = before;
@@ -91,6 +104,56 @@ void run_mbarrier(const Step& step, Frame& frame) {
   frame.addresses->push_back(operands);
   frame.write(step.out[0], low);
   frame.write(next_row(step.out[0]), high);
+}
+
+/// A tcgen05.commit to several blocks. The products before it are already complete.
+void run_multicast_arrival(const Step& step, Frame& frame) {
+  LaneAddresses barriers{};
+  LaneAddresses operands{};
+  for_each_bit(frame.enabled, [&](int lane) {
+    barriers[lane] = locate_mbarrier(frame, lane, frame.row(step.in[0])[lane]);
+    operands[lane] = multicast_operand(frame, lane, frame.row(step.in[1])[lane] & 0xffff);
+  });
+  for_each_bit(acting_lanes(*step.instruction, frame.enabled), [&](int lane) {
+    for_each_signal(*step.instruction, barriers[lane], operands[lane],
+                    [&](const Signal& signal) { apply_signal(frame, lane, signal); });
+  });
+  frame.addresses->push_back(barriers);
+  frame.addresses->push_back(operands);
+}
+
+/// clusterlaunchcontrol.try_cancel. Its inputs are the addresses of the mbarrier and the response.
+void run_work_request(const Step& step, Frame& frame) {
+  const Instruction& request = *step.instruction;
+  BlockState& block = *frame.block;
+  const Launch& launch = block.launch->launch;
+  constexpr U32 kBytes = sizeof(WorkResponse);
+  const U32 ranks = request.modifiers.multicast ? low_bits(launch.cluster.count()) : 0;
+  LaneAddresses barriers{};
+  LaneAddresses operands{};
+  for_each_bit(frame.enabled, [&](int lane) {
+    barriers[lane] = locate_mbarrier(frame, lane, frame.row(step.in[0])[lane]);
+    operands[lane] = arrival_operand(ranks << kMulticastShift, 0 - kBytes);
+  });
+  for_each_bit(acting_lanes(request, frame.enabled), [&](int lane) {
+    const U32 address = frame.row(step.in[1])[lane];
+    const SharedBytes own = find_shared_bytes(frame, {lane, address, kBytes, kBytes, "writes"});
+    const WorkResponse response = work_response(
+        launch, place_of_block(launch, block.linear_index).cluster, ++block.work_requests);
+    for_each_signal(request, barriers[lane], operands[lane], [&](const Signal& signal) {
+      require_running_block(frame, lane, signal.rank());
+      frame.chunk->note(
+          {0, address_in_block(signal.rank(), address), kBytes, true, signal.barrier});
+      std::memcpy(
+          block.shared_of(signal.rank()).data() + (own.data - block.shared_of(own.rank).data()),
+          response.data(), kBytes);
+      const U64 before = apply_signal(frame, lane, signal);
+      if (frame.checker != nullptr)
+        frame.checker->on_counted_write(lane, signal.rank(), signal, before, address, kBytes);
+    });
+  });
+  frame.addresses->push_back(barriers);
+  frame.addresses->push_back(operands);
 }
 
 /// What an arrival returns to a warp that runs alone. A thread that waits on the returned state
@@ -150,9 +213,12 @@ U32 locate_mbarrier(const Frame& frame, int lane, U32 address) {
 
 U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
   if (frame.block->launch->independent_warps) return predict_state(frame, lane, signal);
+  const BlockState& block = *frame.block;
+  const U32 address = signal.barrier & kSharedOffsetMask;
   std::byte* place =
-      frame.block->shared_of(signal.rank()).data() +
-      ((signal.barrier & kSharedOffsetMask) - frame.block->launch->program.shared_base);
+      block.launch->has_allocator_state && is_allocator_state(address)
+          ? &block.cluster->allocator_states[signal.rank()][address - kAllocatorStateAddress]
+          : block.shared_of(signal.rank()).data() + (address - block.launch->program.shared_base);
   U64 before = 0;
   std::memcpy(&before, place, sizeof before);
   if (frame.checker != nullptr) frame.checker->on_signal(lane, signal, before);
@@ -171,6 +237,14 @@ U64 apply_signal(const Frame& frame, int lane, const Signal& signal) {
 void decode_mbarrier(StepBuilder& b) {
   const Instruction& instruction = b.instruction;
   require(instruction.address.space == Space::shared, "an mbarrier lies in shared memory");
+  if (instruction.opcode == Opcode::cluster_cancel) {
+    return b.emit(run_work_request, {},
+                  {address_value(b, instruction.address), address_value(b, instruction.copy_to)});
+  }
+  if (b.modifiers.multicast) {
+    return b.emit(run_multicast_arrival, {},
+                  {address_value(b, instruction.address), b.source(1, Type::u32)});
+  }
   const Slot target =
       instruction.copy_to.space != Space::none ? decode_counted_store(b) : b.constant(0);
   const Slot address = address_value(b, instruction.address);

@@ -68,21 +68,22 @@ void decode_permute_by_mode(StepBuilder& b) {
 }
 
 /// add, min, max, add_min or add_max of one half of each source.
-Slot integer_half(StepBuilder& b, int half) {
+/// The result for element `index` of packed integers of this many bits.
+Slot integer_element(StepBuilder& b, int index, int bits) {
   const Opcode opcode = b.instruction.opcode;
   const bool is_signed = b.instruction.type == Type::s16x2;
   const bool greatest = opcode == Opcode::max || opcode == Opcode::add_max;
   const auto input = [&](std::size_t i) {
     Operand operand = b.operand(i);
     const bool negate = std::exchange(operand.negate, false);
-    const Slot value = field_of(b, b.value(operand, Type::u32), half, 16, is_signed);
+    const Slot value = field_of(b, b.value(operand, Type::u32), index, bits, is_signed);
     return negate ? b.compute(LaneOp::sub32, {b.constant(0), value}) : value;
   };
   Slot result = input(0);
   std::size_t next = 1;
   if (opcode != Opcode::min && opcode != Opcode::max) {
     const Slot sum = b.compute(LaneOp::add32, {result, input(next++), b.constant(0)});
-    result = field_of(b, sum, 0, 16, is_signed);
+    result = field_of(b, sum, 0, bits, is_signed);
   }
   for (; b.has_source(next); ++next)
     result = integer_extreme(b, Type::s32, greatest, result, input(next));
@@ -149,11 +150,15 @@ void decode_packed(StepBuilder& b) {
   }
 }
 
-void decode_integer_pair(StepBuilder& b) {
+void decode_packed_integers(StepBuilder& b) {
   using enum Opcode;
   constexpr std::array kPaired = {add, min, max, add_min, add_max};
   require(std::ranges::count(kPaired, b.instruction.opcode) != 0, kWrongType);
-  b.finish(LaneOp::move32, {with_field(b, integer_half(b, 0), 1, 16, integer_half(b, 1))});
+  const int bits = b.instruction.type == Type::u8x4 ? 8 : 16;
+  Slot result = integer_element(b, 0, bits);
+  for (int i = 1; i < 32 / bits; ++i)
+    result = with_field(b, result, i, bits, integer_element(b, i, bits));
+  b.finish(LaneOp::move32, {result});
 }
 
 }  // namespace hgemmsim::functional

@@ -1,7 +1,6 @@
 // A warp's part of a wgmma is executed as a row of m16n8 products, each spanning 32 bytes of K.
 // Their fragments are those of mma.sync, so both instructions share the tensor-core arithmetic.
 #include <algorithm>
-#include <cstring>
 
 #include "sim/functional/asynchronous.hpp"
 #include "sim/functional/checks/warp_checker.hpp"
@@ -9,6 +8,7 @@
 #include "sim/functional/factor_layout.hpp"
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/memory_areas.hpp"
+#include "sim/functional/shared_factor.hpp"
 #include "sim/functional/typed_mma.hpp"
 #include "sim/isa/tensor_map.hpp"
 #include "sim/sync/cluster_sync.hpp"
@@ -17,96 +17,40 @@ namespace hgemmsim::functional {
 namespace {
 
 /// The inputs of a wgmma's step. A's four registers, or its descriptor, come last.
-enum WgmmaInput : std::uint8_t { kWgmmaB, kWgmmaAdds, kWgmmaA };
-
-constexpr int kWgmmaDepthBytes = 32;
+enum WgmmaInput : std::uint8_t { kWgmmaB, kWgmmaAdds, kWgmmaMetadata, kWgmmaA };
 
 /// The shared-memory layout of a warp's part of A, or of the whole of B.
 FactorLayout layout_of(const Step& step, const Frame& frame, WgmmaInput factor) {
-  const MatrixShape& shape = step.instruction->shape;
+  constexpr U32 kWarpRows = 16;
+  const Instruction& wgmma = *step.instruction;
+  const MatrixShape& shape = wgmma.shape;
   const U64 descriptor =
       join_words(frame.row(step.in[factor])[0], frame.row(next_row(step.in[factor]))[0]);
-  if (factor == kWgmmaB) return {descriptor, shape.b_row_major, 0, U32{shape.n} / kCoreRows};
-  return {descriptor, shape.a_column_major, static_cast<U32>(frame.warp % kWarpgroupWarps * 2), 2};
+  const U32 bytes = type_bytes(wgmma.source_type);
+  if (factor == kWgmmaB)
+    return {descriptor, {0, shape.n, shape.b_row_major, bytes, shape.k * bytes}};
+  return {descriptor,
+          {frame.warp % kWarpgroupWarps * kWarpRows, kWarpRows, shape.a_column_major, bytes}};
 }
-
-/// Reads fragments of a wgmma's A or B operand from shared memory.
-class SharedFactor {
- public:
-  SharedFactor(const Frame& frame, const FactorLayout& layout)
-      : frame_(frame), layout_(layout), memory_(frame.block->shared_of(frame.block->rank)) {}
-
-  /// The fragment for the eight rows from 8 * group, in one half of K.
-  Row fragment(U32 group, U32 half) const {
-    Row core;
-    const U32 start = layout_.core_start(group, half);
-    for (U32 row = 0; row < kCoreRows; ++row)
-      std::memcpy(&core[4 * row], row_at(layout_.row_address(start, row)), kGranuleBytes);
-    return layout_.transposed() ? transposed_halves(core) : core;
-  }
-
- private:
-  const std::byte* row_at(U32 address) const {
-    frame_.chunk->note({0, address_in_block(frame_.block->rank, address), kGranuleBytes});
-    const U64 offset = U64{address} - frame_.block->launch->program.shared_base;
-    if (offset < memory_.size() && memory_.size() - offset >= kGranuleBytes)
-      return &memory_[offset];
-    return find_bytes(frame_, Space::shared, {0, address, kGranuleBytes, 1, "reads"})
-        .place(0, address);
-  }
-
-  static Row transposed_halves(const Row& core) {
-    using Halves = std::array<std::array<std::uint16_t, kCoreRows>, kCoreRows>;
-    const auto from = std::bit_cast<Halves>(core);
-    Halves to;
-    for (int row = 0; row < kCoreRows; ++row) {
-      for (int column = 0; column < kCoreRows; ++column) to[row][column] = from[column][row];
-    }
-    return std::bit_cast<Row>(to);
-  }
-
-  const Frame& frame_;
-  FactorLayout layout_;
-  std::span<const std::byte> memory_;
-};
 
 std::array<Row, 4> left_fragments(const Step& step, const Frame& frame) {
   const Instruction& wgmma = *step.instruction;
   std::array<Row, 4> a;
   if (wgmma.shape.a_registers == 1) {
-    const SharedFactor factor(frame, layout_of(step, frame, kWgmmaA));
+    const SharedFactor factor(frame, layout_of(step, frame, kWgmmaA), frame.block->rank);
     for (U32 i = 0; i < 4; ++i) a[i] = factor.fragment(i % 2, i / 2);
   } else {
     for (U32 i = 0; i < 4; ++i) a[i] = frame.row(step.in[kWgmmaA + i]);
   }
   // Negating either A or B negates every product.
-  if (wgmma.sources[0].negate == wgmma.sources[wgmma.shape.a_registers].negate) return a;
-  U32 signs = kSignBit;
-  for (int bits = 16; bits >= type_bits(wgmma.source_type); bits /= 2) signs |= signs >> bits;
-  for (Row& row : a) {
-    for (U32& word : row) word ^= signs;
+  if (wgmma.sources[0].negate != wgmma.sources[wgmma.shape.a_registers].negate) {
+    for (Row& row : a) negate_fragment(row, wgmma.source_type);
   }
   return a;
 }
 
-/// One m16n8 product whose inputs are not f16.
-void multiply_typed(const Instruction& wgmma, const MmaOperands& operands, const Frame& frame,
-                    MmaResult& sums) {
-  thread_local Instruction mma{.opcode = Opcode::mma, .destinations = std::vector<Operand>(4)};
-  mma.type = wgmma.type;
-  mma.source_type = wgmma.source_type;
-  mma.modifiers = wgmma.modifiers;
-  mma.shape = operands.shape;
-  std::array<Row, 10> rows;
-  auto* next = rows.begin();
-  for (const Row* row : operands.a) *next++ = *row;
-  for (const Row* row : operands.b) *next++ = *row;
-  for (const Row* row : operands.c) *next++ = *row;
-  Frame gathered = frame;
-  gathered.registers = rows.data();
-  multiplier_of(mma.source_type, mma.type)({.instruction = &mma}, gathered);
-  std::copy(rows.end() - sums.size(), rows.end(), sums.begin());
-}
+/// The sparsity selector of a sparse wgmma, which comes before its last source.
+const Operand& selector_of(const Instruction& wgmma) { return wgmma.sources.end()[-2]; }
 
 /// Unoptimised SASS commits a group by a dummy wgmma with null descriptors, whose result is unused.
 bool only_commits(const Step& step, const Frame& frame) {
@@ -120,7 +64,7 @@ void run_wgmma(const Step& step, Frame& frame) {
   if (only_commits(step, frame)) return;
   const Instruction& wgmma = *step.instruction;
   const std::array<Row, 4> a = left_fragments(step, frame);
-  const SharedFactor right(frame, layout_of(step, frame, kWgmmaB));
+  const SharedFactor right(frame, layout_of(step, frame, kWgmmaB), frame.block->rank);
   const bool adds = (frame.predicate(step.in[kWgmmaAdds]) & 1) != 0;
   if (frame.checker != nullptr) {
     const bool a_is_shared = wgmma.shape.a_registers == 1;
@@ -133,24 +77,23 @@ void run_wgmma(const Step& step, Frame& frame) {
   const U32 groups = wgmma.shape.n / kCoreRows;
   const std::size_t words = wgmma.destinations.size() / groups;
 
-  const LaunchState& launch = *frame.block->launch;
-  const TensorArithmetic& arithmetic = launch.gpu.datapath.tensor.arithmetic;
-  std::array<Row, 2> b;
-  MmaOperands operands{{16, kCoreRows, wgmma.shape.k, 4, 2}, wgmma.type};
-  for (std::size_t i = 0; i < a.size(); ++i) operands.a[i] = &a[i];
-  for (std::size_t i = 0; i < b.size(); ++i) operands.b[i] = &b[i];
+  const bool sparse = wgmma.modifiers.sparse;
+  const TileProduct product(*frame.block->launch,
+                            {.input = wgmma.source_type,
+                             .sum = wgmma.type,
+                             .modifiers = wgmma.modifiers,
+                             .metadata = sparse ? &frame.row(step.in[kWgmmaMetadata]) : nullptr,
+                             .selector = sparse ? selector_of(wgmma).value : 0});
+  std::array<Row, 4> b;
+  std::array<const Row*, 4> addends{};
   for (U32 group = 0; group < groups; ++group, c += words, d += words) {
-    b = {right.fragment(group, 0), right.fragment(group, 1)};
+    for (U32 part = 0; part < (sparse ? 4U : 2U); ++part) b[part] = right.fragment(group, part);
     for (std::size_t i = 0; i < words; ++i) {
       const bool read = adds && c[i].kind == Operand::Kind::reg;
-      operands.c[i] = read ? &frame.registers[c[i].index] : &kZeros;
+      addends[i] = read ? &frame.registers[c[i].index] : &kZeros;
     }
     MmaResult sums;
-    if (wgmma.source_type != Type::f16) {
-      multiply_typed(wgmma, operands, frame, sums);
-    } else if (!launch.kernels.try_mma(operands, arithmetic, sums)) {
-      tensor_mma(operands, arithmetic, sums);
-    }
+    product.multiply(a.data(), b.data(), addends, sums);
     for (std::size_t i = 0; i < words; ++i) frame.registers[d[i].index] = sums[i];
   }
 }
@@ -190,19 +133,22 @@ void decode_wgmma(StepBuilder& b, bool multiply) {
   const Instruction& wgmma = b.instruction;
   const MatrixShape& shape = wgmma.shape;
   if (wgmma.destinations.empty()) return;
-  require(multiplier_of(wgmma.source_type, wgmma.type) != nullptr && wgmma.type != Type::f64 &&
-              !b.modifiers.sparse,
+  const bool sparse = b.modifiers.sparse;
+  require(multiplier_of(wgmma.source_type, wgmma.type) != nullptr && wgmma.type != Type::f64,
           kWrongType);
   require(shape.m == 64 && shape.n % kCoreRows == 0 &&
-              shape.k * type_bytes(wgmma.source_type) == kWgmmaDepthBytes,
+              shape.k * type_bytes(wgmma.source_type) == kProductDepthBytes * (sparse ? 2 : 1),
           "its shape is unknown");
   const std::size_t words = shape.n * type_bytes(wgmma.type) / 8;
   require((shape.a_registers == 1 || shape.a_registers == 4) && shape.b_registers == 1 &&
               wgmma.destinations.size() == words &&
-              wgmma.sources.size() == shape.a_registers + words + 2,
+              wgmma.sources.size() == shape.a_registers + words + (sparse ? 4 : 2),
           "its operands do not fit its shape");
   require(is_half(wgmma.source_type) || (!shape.a_column_major && !shape.b_row_major),
           "only 16-bit inputs can be transposed");
+  require(!sparse || b.immediate(wgmma.sources.size() - 2) <
+                         (type_bytes(wgmma.source_type) == 1 ? 1U : 2U),
+          "its sparsity selector is out of range");
   check_accumulators(b);
 
   const auto factor = [&](std::size_t source, Type type) {
@@ -210,7 +156,8 @@ void decode_wgmma(StepBuilder& b, bool multiply) {
     operand.negate = false;
     return b.value(operand, type);
   };
-  std::vector<Slot> in = {factor(shape.a_registers, Type::u64), b.predicate(wgmma.sources.back())};
+  std::vector<Slot> in = {factor(shape.a_registers, Type::u64), b.predicate(wgmma.sources.back()),
+                          sparse ? b.source(wgmma.sources.size() - 3, Type::u32) : b.constant(0)};
   for (int i = 0; i < shape.a_registers; ++i)
     in.push_back(factor(i, shape.a_registers == 1 ? Type::u64 : Type::u32));
   if (b.has_independent_warps()) return;  // Its descriptors are not computed then.

@@ -45,7 +45,7 @@ std::uint16_t event_flags(const Instruction& instruction) {
 }
 
 Op::Kind kind_of(Opcode opcode, std::uint16_t flags) {
-  if (opcode == Opcode::wgmma || opcode == Opcode::stmatrix) return Op::Kind::whole_warp;
+  if (has_asynchronous_fragments(opcode) || opcode == Opcode::stmatrix) return Op::Kind::whole_warp;
   if (is_control(opcode) || is_asynchronous(opcode)) return Op::Kind::control;
   if ((flags & (TraceEvent::timed | TraceEvent::ordered)) != 0) return Op::Kind::deferred;
   const bool matrix =
@@ -59,7 +59,7 @@ bool may_reach_other_block(const Instruction& instruction, Isa isa) {
   const Opcode opcode = instruction.opcode;
   if (copies_in_bulk(opcode)) return instruction.copy_to.space == Space::shared;
   if (opcode != Opcode::ld && opcode != Opcode::st && opcode != Opcode::atom)
-    return opcode == Opcode::mbarrier_arrive;
+    return opcode == Opcode::mbarrier_arrive || opcode == Opcode::cluster_cancel;
   const Space space = instruction.address.space;
   return space == Space::generic || (space == Space::shared && isa == Isa::ptx);
 }
@@ -140,6 +140,10 @@ void run_decoder(StepBuilder& b, bool needed) {
       return decode_bulk_copy(b, needed);
     case Decoder::wgmma:
       return decode_wgmma(b, needed);
+    case Decoder::tensor_memory:
+      return decode_tensor_memory(b, needed);
+    case Decoder::tcgen05_mma:
+      return decode_tcgen05_mma(b, needed);
   }
 }
 
@@ -179,7 +183,7 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   if (decode_slice_obstacle(b, needed)) needed = false;
   decode_warp_rules(b);
   if (prefetches_tensor(instruction)) decode_tensor_prefetch(b);
-  if (op.kind == Op::Kind::control || instruction.opcode == Opcode::wgmma) {
+  if (op.kind == Op::Kind::control || has_asynchronous_fragments(instruction.opcode)) {
     run_decoder(b, needed);
     decoded.details[pc].operands = control_operands(b, launch.program.instructions.size());
     op.end_step = steps.size();
@@ -227,6 +231,9 @@ void mark_straight_runs(std::vector<Op>& ops) {
 
 DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& needed, bool checked) {
   const Program& program = launch.program;
+  launch.has_allocator_state =
+      program.isa == Isa::sass &&
+      std::ranges::any_of(program.instructions, uses_tensor_memory, &Instruction::opcode);
   DecodedProgram decoded;
   decoded.ops.resize(program.instructions.size());
   decoded.ops.push_back({.kind = Op::Kind::past_end});

@@ -19,9 +19,9 @@ void decode_collective(StepBuilder& b);
 /// Records and checks the addresses of an access; with `move_data`, carries the access out too.
 void decode_access(StepBuilder& b, bool move_data);
 
-/// The forms of integer and bit operations whose type is pred, and u16x2 or s16x2.
+/// The forms of integer and bit operations whose type is pred, and u16x2, s16x2 or u8x4.
 void decode_predicate_logic(StepBuilder& b);
-void decode_integer_pair(StepBuilder& b);
+void decode_packed_integers(StepBuilder& b);
 
 /// The variants of an operation on integers. Narrower types use those of 32 bits.
 struct IntegerOps {

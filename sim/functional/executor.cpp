@@ -1,6 +1,7 @@
 #include "sim/functional/executor.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -57,9 +58,24 @@ class ClusterMemories {
     cluster.warps.assign(blocks * launch.launch.warps_per_block(),
                          {.registers = initial_registers(launch.program)});
     cluster.exited_blocks = 0;
+    cluster.tensor_memories.clear();
+    cluster.tensor_checks = {};
+    if (launch.has_allocator_state) reset_allocator_states(cluster, launch);
     cluster.checks.resize(checked_ ? blocks : 0);
     for (SharedMemoryChecks& checks : cluster.checks)
       checks.reset(launch.program.shared_base, block_bytes_);
+  }
+
+  static void reset_allocator_states(ClusterState& cluster, const LaunchState& launch) {
+    cluster.allocator_states = {};
+    std::array<Mbarrier, kMaxClusterBlocks> barriers;
+    for (const Signal& signal : startup_signals(launch.program, launch.launch.cluster.count())) {
+      barriers[signal.rank()].apply(signal);
+      const U64 state = barriers[signal.rank()].state();
+      std::memcpy(
+          &cluster.allocator_states[signal.rank()][kAllocatorMbarrier - kAllocatorStateAddress],
+          &state, sizeof state);
+    }
   }
 
   U64 block_bytes_;
@@ -84,6 +100,7 @@ class RunningBlock final : public BlockTrace {
     state.index = launch.launch.grid.at(index);
     state.linear_index = index;
     state.sm = sm;
+    state.work_requests = 0;
     memories.attach(state, index);
     state.local.assign(warps * kWarpSize * launch.program.local_bytes, {});
     storage_->warps.resize(warps);
@@ -180,6 +197,7 @@ class Executor final : public TraceSource {
                std::vector<HazardLog>(gpu.sm.count),
                false,
                values == Values::without_data},
+        started_(started_launch(launch)),
         prints_(effects != nullptr && std::ranges::count(program.instructions, Opcode::system_call,
                                                          &Instruction::opcode) != 0),
         code_(decode_program(state_, needed, values == Values::checked)),
@@ -199,9 +217,11 @@ class Executor final : public TraceSource {
   }
 
   const Program& program() const override { return state_.program; }
-  const Launch& launch() const override { return state_.launch; }
+  const Launch& launch() const override { return started_; }
 
   std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int sm) override {
+    if (started_.started_clusters != 0)
+      block = block_at_place(state_.launch, place_of_block(started_, block));
     return std::make_unique<RunningBlock>(state_, code_, block, sm, spares_.at(sm), memories_);
   }
 
@@ -216,6 +236,7 @@ class Executor final : public TraceSource {
   }
 
   LaunchState state_;
+  Launch started_;
   bool prints_;
   DecodedProgram code_;
   ClusterMemories memories_;
@@ -237,6 +258,10 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
                                            RegionFiller fill) {
   if (program.instructions.empty()) throw InputError(program.name + " has no instructions");
   check_cluster(launch);
+  if (program.uses_pairs && launch.cluster.count() % 2 != 0) {
+    throw InputError(program.name +
+                     " uses .cta_group::2, so it needs clusters of an even number of blocks");
+  }
   if (values == Values::without_data && functional::needs_maps_in_memory(program, false))
     throw functional::SliceObstacle("its TMA descriptors lie in global memory");
   const std::vector<bool> needed = functional::needed_instructions(program, values);

@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include "sim/functional/lane_loops-inl.hpp"
+#include "sim/functional/tensor_float8-inl.hpp"
 #include "sim/functional/tensor_vector-inl.hpp"
 
 namespace hgemmsim::functional::HWY_NAMESPACE {
@@ -23,7 +24,8 @@ const LaneKernels* target_kernels() {
                                            &fill_row,
                                            &form_addresses,
                                            &lanes_within,
-                                           &try_mma};
+                                           &try_mma,
+                                           &try_float8_mma};
   return &kKernels;
 }
 

@@ -33,6 +33,9 @@ struct LaneKernels {
   /// infinite or a NaN, or if the arithmetic's sums do not fit 32 bits. An m16n8 product reads all
   /// its operands before it writes `d`.
   bool (*try_mma)(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaTarget d);
+  /// The vectorised form of a dense mma of 8-bit floats with f32 sums, on the rows of a Multiplier.
+  /// Returns false, having done nothing, for other forms and for extreme values.
+  bool (*try_float8_mma)(const Instruction& mma, const TensorArithmetic& arithmetic, Row* rows);
 };
 
 /// The lane kernels for the best SIMD instruction set that this host supports.

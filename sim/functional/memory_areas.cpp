@@ -19,7 +19,7 @@ Space space_of_generic(U64 address) {
 
 /// The rank that a shared address names; the block's own if the cluster has no such rank.
 int rank_of(const BlockState& block, U32 address) {
-  const int rank = rank_named(address, block.launch->program.isa, block.rank);
+  const int rank = rank_named(address, block.launch->program, block.rank);
   return std::cmp_less(rank, block.launch->launch.cluster.count()) ? rank : block.rank;
 }
 
@@ -29,9 +29,10 @@ std::optional<int> absent_rank(const Frame& frame, const Access& access, U32 add
   const Program& program = block.launch->program;
   const U64 blocks = block.launch->launch.cluster.count();
   const bool is_mapped = (address & kMappedAddress) != 0;
-  const bool may_be_remote =
-      program.isa == Isa::ptx ? is_mapped : blocks > 1 || access.form.space == Space::generic;
-  const int rank = rank_named(address, program.isa, block.rank);
+  const bool may_be_remote = !program.addresses_name_rank()
+                                 ? is_mapped
+                                 : blocks > 1 || access.form.space == Space::generic;
+  const int rank = rank_named(address, program, block.rank);
   const bool fits = (address & kSharedOffsetMask) - program.shared_base < block.shared_bytes;
   if (may_be_remote && fits && std::cmp_greater_equal(rank, blocks) && rank < kMaxClusterBlocks)
     return rank;
@@ -43,11 +44,15 @@ Area shared_area(const Frame& frame, U64 window, U32 address, int rank) {
   BlockState& block = *frame.block;
   if (rank != block.rank) require_running_block(frame, frame.first_lane(), rank);
   const Program& program = block.launch->program;
-  const bool names_it = address <= kSharedOffsetMask || rank_named(address, program.isa, 0) == rank;
+  const bool names_it = address <= kSharedOffsetMask || rank_named(address, program, 0) == rank;
+  const U64 start = window + (names_it ? address & ~kSharedOffsetMask : 0);
+  if (block.launch->has_allocator_state && is_allocator_state(address)) {
+    // The area has no space, so that the hazard checks pass over it.
+    return {Space::none, start + kAllocatorStateAddress, kAllocatorStateBytes,
+            block.cluster->allocator_states[rank].data()};
+  }
   const std::span<std::byte> memory = block.shared_of(rank);
-  return {Space::shared,
-          window + (names_it ? address & ~kSharedOffsetMask : 0) + program.shared_base,
-          memory.size(), memory.data()};
+  return {Space::shared, start + program.shared_base, memory.size(), memory.data()};
 }
 
 void check_span(const Frame& frame, Space space, const LaneSpan& range, const Area& area) {
@@ -64,6 +69,7 @@ void check_span(const Frame& frame, Space space, const LaneSpan& range, const Ar
 
 std::string name_of(const Frame& frame, const Address& form, const Area& area) {
   if (area.space == Space::shared) return "the block's shared memory";
+  if (area.space == Space::none) return "the reserved shared memory";
   if (area.space == Space::local) return "the thread's local memory";
   if (area.space == Space::constant) return fmt::format("constant bank {}", form.bank);
   const auto& regions = frame.block->launch->global.regions();

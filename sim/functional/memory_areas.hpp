@@ -20,6 +20,10 @@ struct Area {
   }
 };
 
+inline bool is_allocator_state(U32 shared_address) {
+  return (shared_address & kSharedOffsetMask) - kAllocatorStateAddress < kAllocatorStateBytes;
+}
+
 /// Throws LaneFault if the cluster's block of this rank has exited.
 void require_running_block(const Frame& frame, int lane, int rank);
 
@@ -62,6 +66,12 @@ inline WriteLog* overlay_of(const Frame& frame, const Area& area) {
   frame.block->launch->global.require_contents(area.region);
   WriteLog& log = frame.block->launch->global.log(frame.block->sm);
   return log.may_have_written(area.region) ? &log : nullptr;
+}
+
+/// The instruction under which a write log records a plain store of one whole granule.
+inline const Instruction& granule_store() {
+  static const Instruction kStore{.opcode = Opcode::st, .access_bytes = kGranuleBytes};
+  return kStore;
 }
 
 inline WriteLog& log_for_writing(const Frame& frame, const Area& area) {

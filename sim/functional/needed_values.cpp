@@ -9,6 +9,7 @@
 #include "sim/functional/subroutines.hpp"
 #include "sim/isa/control_flow.hpp"
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/tcgen05.hpp"
 
 namespace hgemmsim::functional {
 namespace {
@@ -202,11 +203,15 @@ class NeedAnalysis {
       for_each_stack_word(instruction,
                           [&](std::size_t place) { use(place, instruction.guard, live); });
     // The sources of control instructions and copies are always needed: they determine the trace.
-    const bool reads_all = needed || is_control(opcode) || opcode == Opcode::cp_async ||
-                           prefetches_tensor(instruction) ||
-                           (is_asynchronous(opcode) && opcode != Opcode::wgmma);
+    const bool reads_all =
+        needed || is_control(opcode) || opcode == Opcode::cp_async ||
+        prefetches_tensor(instruction) || opcode == Opcode::tmem_alloc ||
+        (is_asynchronous(opcode) && opcode != Opcode::wgmma && !uses_tensor_memory(opcode));
     if (reads_all) {
       for_each_read(instruction, read);
+    } else if (opcode == Opcode::tcgen05_mma) {
+      if (instruction.sources.size() > kProductDescriptor)
+        read(instruction.sources[kProductDescriptor]);
     } else if (!for_structure || instruction.address.space != Space::local) {
       read(instruction.address.base);
       read(instruction.address.index);
@@ -254,6 +259,8 @@ class NeedAnalysis {
 
   bool writes_needed_memory(const Instruction& instruction) const {
     const Opcode opcode = instruction.opcode;
+    if (uses_tensor_memory(opcode)) return needs_tensor_memory_;
+    if (instruction.modifiers.system_state && opcode != Opcode::ld) return true;
     const bool copies = instruction.copy_to.space != Space::none;
     if (!copies && !only_stores(opcode) && opcode != Opcode::atom) return false;
     const Address& written = copies ? instruction.copy_to : instruction.address;
@@ -265,9 +272,12 @@ class NeedAnalysis {
 
   void note_memory_read(const Instruction& instruction) {
     const Opcode opcode = instruction.opcode;
+    if (instruction.modifiers.system_state) return;
     if (goal_ == Goal::timing && instruction.address.space != Space::local) return;
+    needs_tensor_memory_ |= uses_tensor_memory(opcode);
     if (goal_ != Goal::trace && may_touch(instruction.address, Space::global)) return;
-    if (opcode == Opcode::wgmma) needed_spaces_ |= 1U << static_cast<int>(Space::shared);
+    if (opcode == Opcode::wgmma || is_tcgen05_work(opcode))
+      needed_spaces_ |= 1U << static_cast<int>(Space::shared);
     if (!copies_in_bulk(opcode) && (!accesses_memory(opcode) || only_stores(opcode))) return;
     for (const Space space : kWritableSpaces) {
       if (may_touch(instruction.address, space)) needed_spaces_ |= 1U << static_cast<int>(space);
@@ -296,6 +306,7 @@ class NeedAnalysis {
   std::map<std::size_t, Operand> only_under_;
   std::vector<bool> needed_;
   unsigned needed_spaces_;
+  bool needs_tensor_memory_ = false;
   bool changed_ = true;
 };
 

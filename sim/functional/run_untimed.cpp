@@ -104,7 +104,8 @@ class UntimedBlock {
     if (uses_mbarrier(opcode)) append_signals(instruction, event.enabled, entries, signals_);
     for (int i = 0; copies_in_bulk(opcode) && i < event.value; ++i, ++copies) {
       if (instruction.copy_to.space != Space::shared) continue;
-      for_each_landing(*copies, [&](const Signal& landing) { signals_.push_back(landing); });
+      for_each_landing(instruction, *copies,
+                       [&](const Signal& landing, int /*rank*/) { signals_.push_back(landing); });
     }
     if (opcode == Opcode::cluster_arrive) sync_->arrive(member);
     if (opcode == Opcode::wgmma_commit || instruction.modifiers.commits) sync_->commit(member);

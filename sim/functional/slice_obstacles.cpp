@@ -14,7 +14,11 @@ namespace {
 const char* obstacle_of(const Instruction& instruction, bool needed) {
   if (instruction.modifiers.reloads_tensor_map) return "the kernel may edit its TMA descriptors";
   if (instruction.opcode == Opcode::system_call) return "the kernel prints, or an assertion fails";
-  if (!needed) return nullptr;
+  if (instruction.opcode == Opcode::cluster_cancel)
+    return "cluster launch control hands out the kernel's work";
+  if (!needed || instruction.modifiers.system_state) return nullptr;
+  if (uses_tensor_memory(instruction.opcode))
+    return "a branch or an address depends on tensor memory";
   if (reads_clock_or_smid(instruction))
     return "a branch or an address depends on the clock or on the SM's number";
   const bool has_data = accesses_memory(instruction.opcode) || copies_in_bulk(instruction.opcode);

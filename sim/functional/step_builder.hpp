@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <initializer_list>
 #include <map>
 #include <span>
@@ -21,7 +22,8 @@ struct StepPool {
   std::vector<Step> steps;
   std::vector<Row> constants;  ///< Immediates and constant-bank operands, broadcast to all lanes.
   std::map<U64, Slot> constant_slots;
-  U32 rows = 0;  ///< Rows per warp: the program's registers, then scratch rows.
+  std::deque<Instruction> parts;  ///< See StepBuilder::part().
+  U32 rows = 0;                   ///< Rows per warp: the program's registers, then scratch rows.
   U32 predicates = 0;
 };
 
@@ -35,6 +37,12 @@ class StepBuilder {
 
   const Instruction& instruction;
   const Modifiers& modifiers;
+
+  /// A builder for a simpler instruction that does a part of this one's work, and cannot fault. The
+  /// two share their scratch rows, so a value must not stay in one across the part.
+  StepBuilder part(Instruction simpler) const {
+    return {pool_.parts.emplace_back(std::move(simpler)), launch_, pool_};
+  }
 
   const LaneKernels& kernels() const { return launch_.kernels; }
   bool has_independent_warps() const { return launch_.independent_warps; }

@@ -6,11 +6,13 @@
 
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/number_formats.hpp"
+#include "sim/isa/types.hpp"
 
 namespace hgemmsim::functional {
 namespace {
 
 constexpr int kMaxDepth = 16;
+constexpr int kMaxFloat8Depth = 2 * kMaxDepth;
 constexpr int kF32ExponentFloor = -133;
 
 /// An addend. `scale` is its exponent as the hardware sees it, without normalising.
@@ -42,7 +44,8 @@ std::optional<Number> special_sum(std::span<const Term> terms) {
 
 /// A fused sum: aligns the terms to the largest exponent, truncates each, adds them exactly and
 /// rounds once.
-U32 fused_sum(std::span<const Term> terms, Type accumulator, const TensorArithmetic& arithmetic) {
+U32 fused_sum(std::span<const Term> terms, Type accumulator, int kept_bits,
+              const TensorArithmetic& arithmetic) {
   const bool f16 = accumulator == Type::f16;
   const Rounding rounding = f16 ? Rounding::nearest : Rounding::zero;
   if (const auto special = special_sum(terms)) return pack(*special, accumulator, rounding);
@@ -51,7 +54,7 @@ U32 fused_sum(std::span<const Term> terms, Type accumulator, const TensorArithme
   for (const Term& term : terms) {
     if (!term.value.is_zero()) largest = std::max(largest, term.scale);
   }
-  const int unit = largest - arithmetic.fraction_bits;
+  const int unit = largest - kept_bits;
   S64 sum = 0;
   for (const auto& [value, scale] : terms) {
     const auto cut = static_cast<S64>(value.exponent >= unit
@@ -97,20 +100,34 @@ void gather_factors(const MmaOperands& operands, int lane, int v, U32* a, U32* b
 
 }  // namespace
 
+Number unpack_float8(U64 bits, bool is_e5m2) {
+  Number number = unpack(bits, is_e5m2 ? Type::e5m2 : Type::e4m3);
+  if (is_e5m2) {
+    number.significand *= 2;
+    --number.exponent;
+  }
+  return number;
+}
+
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
                Type accumulator, const TensorArithmetic& arithmetic) {
-  // A tf32 product uses two of the adder's inputs.
-  const int inputs = std::min(arithmetic.products_per_sum, kMaxDepth);
+  // A tf32 product uses two of the adder's inputs, and two products of 8-bit floats share one.
+  const bool is_narrow = is_float8(factor);
+  const int inputs = std::min(arithmetic.products_per_sum, kMaxDepth) * (is_narrow ? 2 : 1);
   const std::size_t block = factor == Type::tf32 ? divide_up(inputs, 2) : inputs;
-  const int point = 2 * fraction_bits(factor);
+  const int point = 2 * fraction_bits(is_narrow ? Type::e4m3 : factor);
+  const int kept_bits = is_narrow ? arithmetic.fp8_fraction_bits : arithmetic.fraction_bits;
   for (std::size_t first = 0; first < a.size(); first += block) {
-    std::array<Term, kMaxDepth + 1> terms;
+    std::array<Term, kMaxFloat8Depth + 1> terms;
     const Number addend = unpack(c, accumulator);
     terms[0] = {addend, addend.exponent + fraction_bits(accumulator)};
     const std::size_t count = std::min(block, a.size() - first);
     for (std::size_t k = 0; k < count; ++k)
       terms[k + 1] = product_term(a[first + k], b[first + k], point);
-    c = fused_sum(std::span(terms).first(count + 1), accumulator, arithmetic);
+    c = fused_sum(std::span(terms).first(count + 1), accumulator, kept_bits, arithmetic);
+    if (is_narrow && accumulator == Type::f32 &&
+        unpack(c, accumulator).kind == Number::Kind::finite)
+      c &= float8_sum_mask(arithmetic);
   }
   return c;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -10,8 +11,16 @@
 // form. docs/execution.md states the rule and its sources.
 namespace hgemmsim::functional {
 
-/// The dot product c + a . b for inputs of f16, bf16 or tf32. c and the result have the type
-/// `accumulator`, f16 or f32.
+/// An e4m3 or an e5m2 value, with three fraction bits either way, so that the two can be mixed.
+Number unpack_float8(U64 bits, bool is_e5m2);
+
+/// The bits that remain of an f32 sum of products of 8-bit floats.
+inline U32 float8_sum_mask(const TensorArithmetic& arithmetic) {
+  return ~0U << std::max(23 - arithmetic.fp8_fraction_bits, 0);
+}
+
+/// The dot product c + a . b for inputs of f16, bf16, tf32 or an 8-bit float. c and the result have
+/// the type `accumulator`, f16 or f32.
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
                Type accumulator, const TensorArithmetic& arithmetic);
 

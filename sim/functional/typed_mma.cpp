@@ -91,27 +91,26 @@ void multiply_in_place(const Instruction& mma, Row* rows, Decode decode, Dot dot
   }
 }
 
-void multiply_integers(const Step& step, Frame& frame) {
-  const Instruction& mma = *step.instruction;
+void multiply_integers(const Instruction& mma, const LaunchState& /*launch*/, Row* rows) {
   const auto decode = [&](U64 bits, bool of_b) -> S32 {
     const bool is_signed = is_signed_integer(mma.source_type) != (of_b && mma.modifiers.mixed);
     return is_signed ? extract_field<S32>(bits, 0, type_bits(mma.source_type)) : bits;
   };
-  multiply_in_place<S32>(mma, &frame.target(step.out[0]), decode, [&](auto a, auto b, U64 c) {
+  multiply_in_place<S32>(mma, rows, decode, [&](auto a, auto b, U64 c) {
     S64 sum = static_cast<S32>(c);
     for (std::size_t k = 0; k < a.size(); ++k) sum += a[k] * b[k];
     return mma.modifiers.saturate ? std::clamp<S64>(sum, INT32_MIN, INT32_MAX) : sum;
   });
 }
 
-void multiply_doubles(const Step& step, Frame& frame) {
+void multiply_doubles(const Instruction& mma, const LaunchState& /*launch*/, Row* rows) {
   const auto decode = [](U64 bits, bool /*of_b*/) { return std::bit_cast<double>(bits); };
   const auto dot = [](auto a, auto b, U64 c) {
     auto sum = std::bit_cast<double>(c);
     for (std::size_t k = 0; k < a.size(); ++k) sum = meaning::fma_f64(a[k], b[k], sum);
     return bits_of(sum);
   };
-  multiply_in_place<double>(*step.instruction, &frame.target(step.out[0]), decode, dot);
+  multiply_in_place<double>(mma, rows, decode, dot);
 }
 
 /// A fast path: bf16 values that are all zero or normal in f16 give the same sums as those f16
@@ -141,16 +140,24 @@ bool multiply_as_halves(const Instruction& mma, const LaunchState& launch, Row* 
   return true;
 }
 
-void multiply_floats(const Step& step, Frame& frame) {
-  const Instruction& mma = *step.instruction;
-  const LaunchState& launch = *frame.block->launch;
+void multiply_floats(const Instruction& mma, const LaunchState& launch, Row* rows) {
   const Type type = mma.source_type;
-  Row* rows = &frame.target(step.out[0]);
   if (type == Type::bf16 && !mma.modifiers.sparse && multiply_as_halves(mma, launch, rows)) return;
-  const auto decode = [type](U64 bits, bool /*of_b*/) { return unpack(bits, type); };
+  const TensorArithmetic& arithmetic = launch.gpu.datapath.tensor.arithmetic;
+  if (is_float8(type) && launch.kernels.try_float8_mma(mma, arithmetic, rows)) return;
+  const auto decode = [&](U64 bits, bool of_b) {
+    return is_float8(type)
+               ? unpack_float8(bits, (type == Type::e5m2) != (of_b && mma.modifiers.mixed))
+               : unpack(bits, type);
+  };
   multiply_in_place<Number>(mma, rows, decode, [&](auto a, auto b, U64 c) {
-    return tensor_dot(a, b, c, type, mma.type, launch.gpu.datapath.tensor.arithmetic);
+    return tensor_dot(a, b, c, type, mma.type, arithmetic);
   });
+}
+
+void run_typed_mma(const Step& step, Frame& frame) {
+  const Instruction& mma = *step.instruction;
+  multiplier_of(mma.source_type, mma.type)(mma, *frame.block->launch, &frame.target(step.out[0]));
 }
 
 void check_typed_shape(StepBuilder& b) {
@@ -161,7 +168,8 @@ void check_typed_shape(StepBuilder& b) {
   // Each eight rows of A take one register for each 128 bits that they store.
   const int runs = shape.k * bits / (sparse ? 256 : 128);
   const bool known = bits == 64 ? runs == 2 || runs == 4 || runs == 8 : runs == 1 || runs == 2;
-  const bool tall = shape.m == 16 || (shape.m == 8 && !sparse && mma.type != Type::f32);
+  const bool tall =
+      shape.m == 16 || (shape.m == 8 && !sparse && (mma.type == Type::s32 || bits == 64));
   require(known && tall && shape.n == kColumns && std::has_single_bit(shape.k) &&
               (!sparse || (bits != 4 && bits != 64)),
           "its shape is unknown");
@@ -176,28 +184,60 @@ void check_typed_shape(StepBuilder& b) {
 
 }  // namespace
 
-StepFunction multiplier_of(Type factor, Type sum) {
+Multiplier multiplier_of(Type factor, Type sum) {
   using enum Type;
   const auto among = [factor](auto... types) { return ((factor == types) || ...); };
   if (sum == s32 && among(s8, u8, s4, u4)) return multiply_integers;
   if (sum == f64 && factor == f64) return multiply_doubles;
-  require(sum == f32 ? among(f16, bf16, tf32) : sum == f16 && factor == f16, kWrongType);
+  require(sum == f32 ? among(f16, bf16, tf32, e4m3, e5m2) : sum == f16 && among(f16, e4m3, e5m2),
+          kWrongType);
   return multiply_floats;
 }
 
 void decode_typed_mma(StepBuilder& b) {
   const Instruction& mma = b.instruction;
-  const StepFunction multiply = multiplier_of(mma.source_type, mma.type);
+  require(multiplier_of(mma.source_type, mma.type) != nullptr, kWrongType);
   check_typed_shape(b);
   const std::size_t count = mma.sources.size();
   const Slot first = b.scratch();
   for (std::size_t rows = 2; rows < count; rows += 2) b.scratch();
   for (std::size_t i = 0; i < count; ++i)
     b.emit(LaneOp::move32, {first + 2 * static_cast<Slot>(i)}, {b.source(i, Type::f32)});
-  b.emit(multiply, {first}, {});
+  b.emit(run_typed_mma, {first}, {});
   Slot sum = first + 2 * (mma.shape.a_registers + mma.shape.b_registers);
   for (std::size_t i = 0; i < mma.destinations.size(); ++i, sum = next_row(sum))
     b.emit(LaneOp::move32, {b.destination(i, 1)}, {sum});
+}
+
+void TileProduct::multiply(const Row* a, const Row* b, const std::array<const Row*, 4>& c,
+                           MmaTarget d) const {
+  const bool sparse = form_.modifiers.sparse;
+  const auto depth =
+      static_cast<std::uint8_t>(kProductDepthBytes / type_bytes(form_.input) * (sparse ? 2 : 1));
+  const MatrixShape shape{16, kColumns, depth, 4, static_cast<std::uint8_t>(sparse ? 4 : 2)};
+  if (form_.input == Type::f16 && !sparse) {
+    const MmaOperands operands{shape, form_.sum, {a, a + 1, a + 2, a + 3}, {b, b + 1}, c};
+    const TensorArithmetic& arithmetic = launch_.gpu.datapath.tensor.arithmetic;
+    if (launch_.kernels.try_mma(operands, arithmetic, d)) return;
+    MmaResult sums;
+    tensor_mma(operands, arithmetic, sums);
+    std::ranges::copy(sums, d.begin());
+    return;
+  }
+  const std::size_t sums = form_.sum == Type::f16 ? 2 : 4;
+  thread_local Instruction mma{.opcode = Opcode::mma};
+  mma.type = form_.sum;
+  mma.source_type = form_.input;
+  mma.modifiers = form_.modifiers;
+  mma.shape = shape;
+  mma.destinations.resize(sums);
+  mma.sources.assign(1, Operand::immediate(form_.selector));
+  std::array<Row, 13> rows;
+  Row* const first_sum = std::copy_n(b, shape.b_registers, std::copy_n(a, 4, rows.data()));
+  for (std::size_t i = 0; i < sums; ++i) first_sum[i] = *c[i];
+  if (sparse) first_sum[sums] = *form_.metadata;
+  multiplier_of(form_.input, form_.sum)(mma, launch_, rows.data());
+  std::copy_n(first_sum, sums, d.begin());
 }
 
 }  // namespace hgemmsim::functional

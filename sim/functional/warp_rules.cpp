@@ -115,6 +115,15 @@ void finish_warp(const Frame& frame) {
   if (frame.block->launch->independent_warps) return;
   own_history(frame).finished = true;
   check_warpgroup(frame);
+  const std::vector<TensorMemory>& memories = frame.block->cluster->tensor_memories;
+  if (memories.empty() || !std::ranges::all_of(histories_of_block(frame), &WarpHistory::finished))
+    return;
+  if (const U32 columns = memories[frame.block->rank].allocated_columns(); columns != 0) {
+    throw LaneFault{frame.first_lane(),
+                    fmt::format("ends a block that has not freed {} columns of tensor memory with "
+                                "tcgen05.dealloc",
+                                columns)};
+  }
 }
 
 }  // namespace hgemmsim::functional

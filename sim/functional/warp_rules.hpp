@@ -21,7 +21,8 @@ struct WarpHistory {
 /// Emits a step that checks the instruction, if a rule applies to it. The step throws LaneFault.
 void decode_warp_rules(StepBuilder& b);
 
-/// Notes that the warp's last lanes have exited. Throws LaneFault if its warpgroup still needs it.
+/// Notes that the warp's last lanes have exited. Throws LaneFault if its warpgroup still needs it,
+/// or if its block ends with tensor memory allocated.
 void finish_warp(const Frame& frame);
 
 }  // namespace hgemmsim::functional

@@ -26,14 +26,14 @@ inline constexpr std::array kOpcodes = {
 
 inline constexpr auto kPipes =
     names("alu", "fp32", "imad", "fp16", "fp16_mma", "fp64", "sfu", "uniform", "branch", "special",
-          "constant", "tensor", "memory");
+          "constant", "tensor", "memory", "tensor_memory");
 static_assert(kPipes.size() == kPipeCount);
 
 inline constexpr auto kIsas = names("sass", "ptx");
 inline constexpr auto kTypes =
     names("none", "pred", "u4", "s4", "u16x2", "s16x2", "u8", "s8", "u16", "s16", "u32", "s32",
           "u64", "s64", "f16", "f16x2", "bf16", "bf16x2", "tf32", "f32", "f64", "e4m3", "e4m3x2",
-          "e5m2", "e5m2x2");
+          "e5m2", "e5m2x2", "f32x2", "u8x4");
 inline constexpr auto kSpaces = names("none", "global", "shared", "local", "const", "generic");
 inline constexpr auto kHalves =
     names("both", "low", "high", "swapped", "byte1", "byte2", "byte3", "rotated", "single");
@@ -60,6 +60,9 @@ inline constexpr auto kAtomicReductions =
     names("add", "min", "max", "inc", "dec", "bit_and", "bit_or", "bit_xor", "exch", "cas", "popc");
 inline constexpr auto kLowOrHigh = names("lo", "hi");
 inline constexpr auto kBranchTests = names("never", "eq", "ne");
+inline constexpr auto kTmemLayouts =
+    names("none", "32x32b", "16x64b", "16x128b", "16x256b", "16x32bx2", "16x32b_lower",
+          "16x32b_upper", "128x256b", "128x128b", "64x128b_02_13", "64x128b_01_23", "32x128b");
 inline constexpr auto kRegisterChanges = names("keep", "inc", "dec");
 
 template <class Enum>
@@ -98,6 +101,8 @@ void for_each_choice(Self& instruction, Visit visit) {
   } else if (opcode != bra) {
     visit(modifiers.reduction, Names(kReductions), opcode == redux);
   }
+  if (is_one_of(opcode, tmem_ld, tmem_st, tmem_cp))
+    visit(modifiers.tmem_layout, Names(kTmemLayouts), true);
   visit(modifiers.shuffle, Names(kShuffles), opcode == shfl);
   if (opcode == bra) {
     visit(modifiers.branch_test, Names(kBranchTests), false);
@@ -151,6 +156,11 @@ void for_each_switch(Self& instruction, Visit visit) {
   visit(modifiers.commits, "commits");
   visit(modifiers.async_proxy, "async_proxy");
   visit(modifiers.unaligned, "unaligned");
+  visit(modifiers.pair, "pair");
+  visit(modifiers.after_products, "after_products");
+  visit(modifiers.multicast, "multicast");
+  visit(modifiers.packs_halves, "pack16");
+  visit(modifiers.system_state, "system_state");
   visit(instruction.shape.a_column_major, "a_col");
   visit(instruction.shape.b_row_major, "b_row");
 }

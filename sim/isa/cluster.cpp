@@ -34,6 +34,21 @@ std::uint64_t block_at_place(const Launch& launch, ClusterPlace place) {
       launch.grid);
 }
 
+Launch started_launch(const Launch& launch) {
+  Launch started = launch;
+  if (launch.started_clusters == 0) return started;
+  started.grid = launch.cluster;
+  started.grid.x *= launch.started_clusters;
+  return started;
+}
+
+WorkResponse work_response(const Launch& launch, std::uint64_t cluster, std::uint64_t request) {
+  const std::uint64_t next = cluster + request * launch.started_clusters;
+  if (launch.started_clusters == 0 || next >= cluster_grid(launch).count()) return {};
+  const Dim3 first = launch.grid.at(block_at_place(launch, {next, 0}));
+  return {first.x, first.y | first.z << 16, 1, 0};
+}
+
 void check_cluster(const Launch& launch) {
   const Dim3& size = launch.cluster;
   const Dim3& grid = launch.grid;

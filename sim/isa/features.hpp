@@ -20,13 +20,17 @@ enum class Feature : std::uint8_t {
   mbarrier,
   tma,
   wgmma,
-  clusters
+  clusters,
+  mma_fp8,
+  tcgen05,
+  cluster_launch_control
 };
 
 constexpr auto kFeatureNames = std::to_array<std::string_view>(
     {"mma_m8n8k4", "mma_m16n8k8", "mma_m16n8k16", "ldmatrix", "cp_async", "stmatrix", "mbarrier",
-     "tma", "wgmma", "clusters"});
-static_assert(kFeatureNames.size() == static_cast<std::size_t>(Feature::clusters) + 1);
+     "tma", "wgmma", "clusters", "mma_fp8", "tcgen05", "cluster_launch_control"});
+static_assert(kFeatureNames.size() ==
+              static_cast<std::size_t>(Feature::cluster_launch_control) + 1);
 
 constexpr std::string_view feature_name(Feature feature) {
   return kFeatureNames[static_cast<int>(feature)];

@@ -32,9 +32,10 @@ enum class Pipe : std::uint8_t {
   special,   ///< S2R and S2UR.
   constant,  ///< LDC.
   tensor,
-  memory,  ///< Loads, stores, atomics, copies, fences, shuffles and movmatrix.
+  memory,         ///< Loads, stores, atomics, copies, fences, shuffles and movmatrix.
+  tensor_memory,  ///< LDTM and STTM.
 };
-constexpr int kPipeCount = static_cast<int>(Pipe::memory) + 1;
+constexpr int kPipeCount = static_cast<int>(Pipe::tensor_memory) + 1;
 
 enum class Rounding : std::uint8_t { nearest, zero, down, up, nearest_away };
 enum class Product : std::uint8_t { low, high, wide };
@@ -89,6 +90,24 @@ enum class LowOrHigh : std::uint8_t { low, high };
 enum class BranchTest : std::uint8_t { none, converged, divergent };
 enum class RegisterChange : std::uint8_t { none, increase, decrease };
 
+/// How tcgen05.ld and tcgen05.st spread tensor memory over a warp, and how tcgen05.cp fills it.
+/// Each is named by its lanes of tensor memory and the bits that it takes of each.
+enum class TmemLayout : std::uint8_t {
+  none,
+  warp_32x32b,
+  warp_16x64b,
+  warp_16x128b,
+  warp_16x256b,
+  split_16x32b,  ///< PTX's .16x32bx2, which SASS does in the two halves that follow.
+  lower_16x32b,
+  upper_16x32b,
+  copy_128x256b,
+  copy_128x128b,
+  copy_64x128b_02_13,
+  copy_64x128b_01_23,
+  copy_32x128b
+};
+
 /// The routines of the driver that a kernel may call. The values stand for their addresses.
 enum class SystemRoutine : std::uint32_t { print = 0xffff'ff00, fail_assertion = 0xffff'ff10 };
 
@@ -104,6 +123,7 @@ struct Modifiers {
   LowOrHigh byte_pair = LowOrHigh::low;     ///< The two bytes of b that dp2a multiplies.
   BranchTest branch_test = BranchTest::none;
   RegisterChange register_change = RegisterChange::none;  ///< setmaxnreg.inc or .dec
+  TmemLayout tmem_layout = TmemLayout::none;
   bool to_integral = false;  ///< cvt between floats rounds to a whole number.
   bool flush_to_zero = false;
   bool saturate = false;
@@ -133,7 +153,14 @@ struct Modifiers {
   bool reloads_tensor_map = false;  ///< The nop drops the cached copy of an edited TMA descriptor.
   bool any_lane = false;            ///< BRA.ANY: the whole path branches if any of its lanes would.
   bool splits_by_mask = false;      ///< At a warp_sync, lanes with different masks continue apart.
-  bool unaligned = false;  ///< A warp's lanes may reach the barrier by different instructions.
+  bool unaligned = false;       ///< A warp's lanes may reach the barrier by different instructions.
+  bool pair = false;            ///< .cta_group::2
+  bool after_products = false;  ///< The arrival waits for the warp's earlier tcgen05 operations.
+  bool multicast = false;       ///< An mbarrier operation acts in several blocks of the cluster.
+  bool packs_halves = false;    ///< A register stands for the low halves of two columns of TMEM.
+  /// The shared access is to state that no data of the kernel reaches: the phase of the allocator
+  /// of tensor memory, or a WorkResponse.
+  bool system_state = false;
 
   bool operator==(const Modifiers&) const = default;
 };
@@ -151,7 +178,8 @@ struct Modifiers {
 /// A wgmma has PTX's shape (m is 64) and fragments. A is four registers or one 64-bit descriptor,
 /// and B one descriptor; Operand::negate on them negates the matrix. C is registers or zeros, and
 /// a last source, a predicate, says whether it is added. The two layout flags are PTX's trans-a and
-/// trans-b. With no destinations it does nothing but commit.
+/// trans-b. If it is sparse, the metadata and the selector come before that predicate. With no
+/// destinations it does nothing but commit.
 struct MatrixShape {
   std::uint8_t m = 0;
   std::uint16_t n = 0;

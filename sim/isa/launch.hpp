@@ -34,6 +34,8 @@ struct Launch {
   bool is_cooperative = true;
   /// Whether the launch or its kernel gives a cluster size, even a size of one.
   bool has_cluster_size = false;
+  /// With cluster launch control, the clusters that start. They take over the others. 0 means all.
+  std::uint64_t started_clusters = 0;
 
   int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
 };

@@ -16,8 +16,8 @@ enum class OpcodeClass : std::uint8_t {
   ordering,       ///< Fences and waits, which affect timing and no value.
   system_call,
   collective,  ///< A lane's result depends on other lanes.
-  /// mbarriers, bulk copies, wgmma, the cluster barrier and setmaxnreg. They access shared memory
-  /// in the background, or wait for what does, so no memory access may be moved past them.
+  /// mbarriers, bulk copies, wgmma, tcgen05, the cluster barrier and setmaxnreg. They access shared
+  /// memory in the background, or wait for what does, so no memory access may be moved past them.
   asynchronous,
   control,  ///< Branches and barriers, which decide where and when lanes continue.
 };
@@ -38,6 +38,8 @@ enum class Decoder : std::uint8_t {
   mbarrier,
   bulk_copy,
   wgmma,
+  tensor_memory,
+  tcgen05_mma,
 };
 
 /// How an operation's pipe follows from its types. Where a type decides, f16 and bf16 go to

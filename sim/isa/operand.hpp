@@ -31,7 +31,9 @@ enum class Type : std::uint8_t {
   e4m3,  ///< The 8-bit floats are only converted, and multiplied as matrices.
   e4m3x2,
   e5m2,
-  e5m2x2
+  e5m2x2,
+  f32x2,  ///< Only of add, sub, mul and fma. A source of one word stands for both values.
+  u8x4    ///< Only of add, min and max.
 };
 
 enum class SpecialRegister : std::uint8_t {

@@ -10,6 +10,12 @@ constexpr bool accesses_memory(Opcode opcode) {
   return class_of(opcode) == OpcodeClass::memory_access;
 }
 
+/// The most bytes that one lane of a memory access can move.
+inline int widest_access(const Instruction& instruction) {
+  const bool is_plain = instruction.opcode == Opcode::ld || instruction.opcode == Opcode::st;
+  return is_plain && instruction.address.space == Space::global ? 32 : 16;
+}
+
 /// The matrices of an ldmatrix or an stmatrix, for each of which eight lanes give addresses.
 inline std::size_t moved_matrices(const Instruction& instruction) {
   if (instruction.opcode == Opcode::stmatrix) return instruction.sources.size();
@@ -22,6 +28,21 @@ constexpr bool multiplies_matrices(Opcode opcode) {
 
 constexpr bool is_asynchronous(Opcode opcode) {
   return class_of(opcode) == OpcodeClass::asynchronous;
+}
+
+/// Whether the operation reads or writes tensor memory, or its allocator's state.
+constexpr bool uses_tensor_memory(Opcode opcode) {
+  return traits_of(opcode).feature == Feature::tcgen05;
+}
+
+/// Whether the operation joins the queue of the tensor cores of tcgen05.
+constexpr bool is_tcgen05_work(Opcode opcode) {
+  return opcode == Opcode::tcgen05_mma || opcode == Opcode::tmem_cp;
+}
+
+/// Whether the operation is asynchronous, and yet moves a fragment for each lane of a whole warp.
+constexpr bool has_asynchronous_fragments(Opcode opcode) {
+  return opcode == Opcode::wgmma || opcode == Opcode::tmem_ld || opcode == Opcode::tmem_st;
 }
 
 constexpr bool is_control(Opcode opcode) { return class_of(opcode) == OpcodeClass::control; }

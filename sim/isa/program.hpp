@@ -65,6 +65,7 @@ struct Program {
   std::uint32_t max_threads = 0;  ///< From __launch_bounds__; 0 if there is none.
   Dim3 cluster;                   ///< From __cluster_dims__, for Launch::cluster.
   LaunchDirectives directives;
+  bool uses_pairs = false;  ///< Whether it has tcgen05 operations for pairs of blocks.
 
   /// Parameters lie in constant bank 0 from `parameter_base`.
   std::uint32_t parameter_base = 0;
@@ -74,6 +75,9 @@ struct Program {
 
   /// SHA-256 of the code and constants, without line information or paths.
   std::string code_hash;
+
+  /// Whether a block's own shared addresses have its rank in their top byte; see cluster.hpp.
+  bool addresses_name_rank() const { return isa == Isa::sass || uses_pairs; }
 };
 
 }  // namespace hgemmsim

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,22 @@
 namespace hgemmsim {
 
 struct Program;
+
+/// Where the driver describes a launch, in words as Abi defines them. Extents take three words, and
+/// addresses two.
+struct LaunchWords {
+  std::uint16_t block, grid;
+  std::optional<std::uint16_t> shared_window;
+  std::uint16_t local_window, stack_pointer, dynamic_shared_bytes, sm_count;
+};
+
+struct ClusterWords {
+  std::uint16_t is_explicit, extents;
+  std::uint16_t reciprocals;  ///< Of the extents, as floats.
+  std::uint16_t grid;         ///< The grid's extents in clusters.
+  std::uint16_t blocks;
+  std::uint16_t parameters;  ///< The generic address of the kernel's parameters.
+};
 
 /// The contract between the driver and compiled code. A "word" is a byte offset in constant bank 0,
 /// below the parameters, where the driver leaves a value for the code.
@@ -22,7 +39,8 @@ struct Abi {
   std::uint16_t group_scratch_word;       ///< See group_scratch.hpp.
   /// The upper half of kGridWorkspace. The lower half follows it.
   std::uint16_t grid_workspace_word;
-  bool has_cluster_words;  ///< The driver also leaves the extents of the cluster.
+  std::optional<LaunchWords> launch_words;
+  std::optional<ClusterWords> cluster_words;
 };
 
 struct Target {
@@ -57,6 +75,9 @@ int compute_capability_of(std::string_view target_name);
 inline bool is_architecture_specific(std::string_view target_name) {
   return target_name.ends_with('a');
 }
+
+/// Whether code for this target, such as "sm_100f", runs only within its own generation.
+inline bool is_family_specific(std::string_view target_name) { return target_name.ends_with('f'); }
 
 /// The row of a compute capability, or null.
 const Target* find_target(int compute_capability);

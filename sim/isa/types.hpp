@@ -27,6 +27,7 @@ constexpr int type_bytes(Type type) {
     case Type::u64:
     case Type::s64:
     case Type::f64:
+    case Type::f32x2:
       return 8;
     default:
       return 4;
@@ -47,7 +48,10 @@ constexpr bool is_integer(Type type) {
          type == u64 || type == s64;
 }
 
-constexpr bool is_integer_pair(Type type) { return type == Type::u16x2 || type == Type::s16x2; }
+/// Several integers in one register.
+constexpr bool is_packed_integer(Type type) {
+  return type == Type::u16x2 || type == Type::s16x2 || type == Type::u8x4;
+}
 
 constexpr bool is_signed_integer(Type type) {
   return type == Type::s4 || type == Type::s8 || type == Type::s16 || type == Type::s32 ||
@@ -69,7 +73,7 @@ constexpr bool is_float8(Type type) {
 
 constexpr bool is_float(Type type) {
   return is_half(type) || is_float8(type) || type == Type::tf32 || type == Type::f32 ||
-         type == Type::f64;
+         type == Type::f64 || type == Type::f32x2;
 }
 
 }  // namespace hgemmsim

@@ -9,6 +9,7 @@
 #include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
+#include "sim/report/trust_json.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/blas_kernels.hpp"
 
@@ -62,6 +63,7 @@ Json subject_json(const Report& report) {
                {"params", params_json(report.params)},
                {"kernel", report.program.name},
                {"gpu", report.gpu.name},
+               {"trust", trust_json(report.gpu.trust)},
                {"settings", report.settings},
                {"isa", spelling::name_of(report.program.isa, spelling::kIsas)},
                {"mode", report.sample ? "estimate" : kModes[static_cast<int>(report.mode)]},

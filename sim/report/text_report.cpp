@@ -67,7 +67,8 @@ class Screen {
         fmt::format("{}, from {}, {} caches", gpu, code, report_.warm ? "warm" : "cold");
     const std::string note =
         is_blas_kernel(program.name) ? in(Ink::yellow, std::string(kBlasNote)) + "\n" : "";
-    return subject + "\n" + hanging_row("on", setting, 3, kScreenWidth) + note;
+    return subject + "\n" + hanging_row("on", setting, 3, kScreenWidth) +
+           hanging_row("", "This GPU is " + report_.gpu.trust.text() + ".", 3, kScreenWidth) + note;
   }
 
  private:

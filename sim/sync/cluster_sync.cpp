@@ -13,7 +13,10 @@ ClusterSync::ClusterSync(const Program& program, const Launch& launch)
     : block_warps_(launch.warps_per_block()),
       members_(launch.cluster.count() * block_warps_, {.registers = initial_registers(program)}),
       barrier_(members()),
-      free_registers_(launch.cluster.count()) {}
+      free_registers_(launch.cluster.count()) {
+  for (const Signal& startup : startup_signals(program, static_cast<int>(launch.cluster.count())))
+    signal(startup);
+}
 
 bool ClusterSync::signal(const Signal& signal) {
   if (!mbarriers_[signal.barrier].apply(signal)) return false;

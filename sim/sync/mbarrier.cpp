@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/tcgen05.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -31,6 +32,14 @@ int append_signals(const Instruction& instruction, LaneMask enabled, const LaneA
                    std::vector<Signal>& signals) {
   const LaneAddresses& barriers = entries[0];
   const LaneAddresses& operands = entries[1];
+  if (instruction.modifiers.multicast) {
+    const std::size_t before = signals.size();
+    for_each_bit(acting_lanes(instruction, enabled), [&](int lane) {
+      for_each_signal(instruction, barriers[lane], operands[lane],
+                      [&](const Signal& signal) { signals.push_back(signal); });
+    });
+    return static_cast<int>(signals.size() - before);
+  }
   int count = 0;
   int last = 0;
   for_each_bit(acting_lanes(instruction, enabled), [&](int lane) {
@@ -43,6 +52,16 @@ int append_signals(const Instruction& instruction, LaneMask enabled, const LaneA
     last = lane;
   });
   return count;
+}
+
+std::vector<Signal> startup_signals(const Program& program, int blocks) {
+  std::vector<Signal> signals;
+  for (int rank = 0; program.uses_pairs && program.isa == Isa::sass && rank < blocks; ++rank) {
+    const std::uint32_t barrier = address_in_block(rank, kAllocatorMbarrier);
+    signals.push_back({Signal::Kind::init, barrier, 1});
+    if (rank % 2 == 0) signals.push_back({Signal::Kind::arrive, barrier, 1});
+  }
+  return signals;
 }
 
 bool Mbarrier::apply(const Signal& signal) {

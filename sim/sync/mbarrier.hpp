@@ -19,6 +19,9 @@ constexpr std::uint64_t arrival_operand(std::uint32_t count, std::uint32_t bytes
   return std::uint64_t{bytes} << 32 | count;
 }
 
+/// The operand of an mbarrier instruction with Modifiers::multicast also holds a mask of ranks.
+constexpr int kMulticastShift = 16;
+
 /// A cluster-wide shared-memory address: the block's rank in the top byte, above the offset.
 constexpr std::uint32_t address_in_block(int rank, std::uint32_t address) {
   return rank << kRankShift | (address & kSharedOffsetMask);
@@ -47,9 +50,28 @@ struct Signal {
 Signal signal_of(const Instruction& instruction, std::uint64_t barrier, std::uint64_t operand);
 
 /// Appends an instruction's operations, merging consecutive lanes with equal address and operand.
-/// `entries` points to the lanes' addresses, followed by their operands. Returns the number added.
+/// `entries` points to the lanes' addresses, followed by their operands. A multicast adds one for
+/// each block that it reaches. Returns the number added.
 int append_signals(const Instruction& instruction, LaneMask enabled, const LaneAddresses* entries,
                    std::vector<Signal>& signals);
+
+/// Calls `visit` with the operation that a lane performs in each block that it reaches.
+template <class Visit>
+void for_each_signal(const Instruction& instruction, std::uint64_t barrier, std::uint64_t operand,
+                     Visit visit) {
+  Signal signal = signal_of(instruction, barrier, operand);
+  if (!instruction.modifiers.multicast) return visit(signal);
+  const std::uint32_t ranks = signal.count >> kMulticastShift;
+  signal.count &= (1U << kMulticastShift) - 1;
+  for_each_bit(ranks, [&](int rank) {
+    signal.barrier = address_in_block(rank, signal.barrier);
+    visit(signal);
+  });
+}
+
+/// The operations that precede a cluster's first instruction. Machine code for pairs finds the
+/// allocator's mbarrier initialised, and in the first block of each pair past its first phase.
+std::vector<Signal> startup_signals(const Program& program, int blocks);
 
 /// An mbarrier's state and all its transitions. A phase completes when no arrivals are pending and
 /// the transaction count is zero.

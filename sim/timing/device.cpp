@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "sim/isa/operand_access.hpp"
 #include "sim/timing/launch_run.hpp"
 #include "sim/timing/summary.hpp"
 
@@ -30,6 +31,7 @@ Kernel prepare_kernel(const GpuConfig& gpu, TraceSource& source, const TimingOpt
                 options.observed_sm};
   for (const timing::Operation& operation : kernel.operations) {
     if (operation.partial_limit > 0) kernel.counted_counters |= 1 << operation.partial_counter;
+    kernel.uses_tcgen05 |= is_tcgen05_work(operation.opcode);
   }
   return kernel;
 }

@@ -7,7 +7,10 @@
 
 #include "sim/base/error.hpp"
 #include "sim/base/narrow.hpp"
+#include "sim/isa/cluster.hpp"
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/tcgen05.hpp"
+#include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -68,9 +71,12 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
               "bytes of shared memory with the system's part", "shared.carve_outs");
 
   const std::array limits = {
-      gpu.sm.max_warps / warps, blocks_by_registers(gpu.sm, program, warps),
+      gpu.sm.max_warps / warps,
+      blocks_by_registers(gpu.sm, program, warps),
       allocated == 0 ? Occupancy::kUnlimited : narrow<int>(shared.carve_outs.back() / allocated),
-      gpu.sm.max_blocks, blocks_by_barriers(gpu.sm, program)};
+      gpu.sm.max_blocks,
+      blocks_by_barriers(gpu.sm, program),
+      keeps_allocation_permit(program) ? 1 : Occupancy::kUnlimited};
   const auto* least = std::ranges::min_element(limits);
   return {.blocks_per_sm = *least,
           .warps_per_sm = *least * warps,
@@ -78,6 +84,30 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
           .shared_bytes_per_block = narrow<int>(allocated),
           .shared_carve_out = *std::ranges::lower_bound(shared.carve_outs, *least * allocated),
           .limits = limits};
+}
+
+std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch) {
+  std::uint64_t on_sm = 0;
+  try {
+    on_sm = compute_occupancy(gpu, program, launch).blocks_per_sm;
+  } catch (const InputError&) {
+    return 0;
+  }
+  const std::uint64_t size = launch.cluster.count();
+  std::uint64_t blocks = 0;
+  for (const std::vector<int>& gpc : timing::sms_for_clusters(gpu.sm, size)) {
+    if (gpc.size() >= size) blocks += gpc.size() * on_sm / size * size;
+  }
+  return blocks;
+}
+
+Launch with_started_clusters(const GpuConfig& gpu, const Program& program, Launch launch) {
+  if (std::ranges::count(program.instructions, Opcode::cluster_cancel, &Instruction::opcode) == 0)
+    return launch;
+  check_cluster(launch);
+  launch.started_clusters =
+      std::min(resident_blocks(gpu, program, launch), launch.grid.count()) / launch.cluster.count();
+  return launch;
 }
 
 }  // namespace hgemmsim

@@ -10,8 +10,8 @@
 
 namespace hgemmsim {
 
-constexpr std::array kOccupancyLimiters = {"warps", "registers", "shared_memory", "blocks",
-                                           "barriers"};
+constexpr std::array kOccupancyLimiters = {"warps",  "registers", "shared_memory",
+                                           "blocks", "barriers",  "tensor_memory"};
 
 struct Occupancy {
   static constexpr int kUnlimited = 1 << 30;
@@ -32,5 +32,11 @@ int barriers_used(const Program& program);
 
 /// Throws InputError, with the amounts needed and available, if not even one block fits.
 Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const Launch& launch);
+
+/// The number of blocks that the GPU holds at once; 0 if a block or a cluster does not fit.
+std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch);
+
+/// Sets Launch::started_clusters for a kernel that uses cluster launch control: as many as fit.
+Launch with_started_clusters(const GpuConfig& gpu, const Program& program, Launch launch);
 
 }  // namespace hgemmsim

@@ -103,6 +103,8 @@ Statistics summarise(const Kernel& kernel, LaunchTotals totals) {
   };
   Utilisation& use = statistics.utilisation;
   use.issue = share(static_cast<double>(counters.issued_slots), schedulers);
+  use.pipes[static_cast<int>(Pipe::tensor)] +=
+      static_cast<double>(counters.tcgen05_cycles) * gpu.sm.sub_cores;
   for (double& pipe : use.pipes) pipe = share(pipe, schedulers);
   use.l1_and_shared = share(static_cast<double>(totals.bank_cycles), gpu.sm.count);
   use.crossbar = share(memory.crossbar, 1);

@@ -8,14 +8,17 @@ namespace hgemmsim {
 /// The reason why a bulk copy's source and destination spaces are invalid; null if they are valid.
 const char* bulk_copy_fault(const Instruction& copy);
 
-/// Calls `visit` with the complete-tx signal that each destination block gets when the data
-/// arrives.
+/// Calls `visit(signal, rank)` for each block that receives the copy's data, with the complete-tx
+/// signal that follows. In a pair, that signal may go to the other block. A trace does not say
+/// where the data of such a copy goes unless it is multicast: `rank` is then that of the signal.
 template <class Visit>
-void for_each_landing(const BulkCopy& copy, Visit visit) {
+void for_each_landing(const Instruction& instruction, const BulkCopy& copy, Visit visit) {
   Signal signal{.barrier = copy.barrier, .bytes = -static_cast<std::int32_t>(copy.bytes)};
-  for_each_bit(copy.multicast != 0 ? copy.multicast : 1U << signal.rank(), [&](std::uint32_t rank) {
-    signal.barrier = rank << kRankShift | (copy.barrier & kSharedOffsetMask);
-    visit(signal);
+  const int side = signal.rank() % 2;
+  for_each_bit(copy.multicast != 0 ? copy.multicast : 1U << signal.rank(), [&](int rank) {
+    signal.barrier =
+        address_in_block(instruction.modifiers.pair ? rank - rank % 2 + side : rank, copy.barrier);
+    visit(signal, rank);
   });
 }
 

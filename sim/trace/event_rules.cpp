@@ -27,8 +27,9 @@ const char* access_fault(const Instruction& instruction) {
   const Space space = instruction.address.space;
   const bool copies = instruction.opcode == Opcode::cp_async;
   if (space == Space::none) return "this instruction needs a memory space and an address";
-  if (!std::has_single_bit(instruction.access_bytes) || instruction.access_bytes > 16)
-    return "a lane accesses 1, 2, 4, 8 or 16 bytes";
+  if (!std::has_single_bit(instruction.access_bytes) ||
+      instruction.access_bytes > widest_access(instruction))
+    return "a lane accesses 1, 2, 4, 8 or 16 bytes, or loads or stores 32 in global memory";
   if (copies && (space != Space::global || instruction.copy_to.space != Space::shared))
     return "the spaces of a copy are cp.async.shared.global";
   if (!copies && instruction.copy_to.space != Space::none) return "only cp.async has two addresses";
@@ -94,7 +95,10 @@ LaneMask lanes_of_warp(const Launch& launch, int warp) {
 }
 
 EventRule::EventRule(const Instruction& instruction)
-    : opcode_(instruction.opcode), alignment_(instruction.access_bytes) {
+    : opcode_(instruction.opcode),
+      alignment_(instruction.access_bytes),
+      pair_(instruction.modifiers.pair),
+      multicast_(instruction.modifiers.multicast) {
   address_count_ = address_entries(opcode_);
   if (address_count_ > 0) flags_ = TraceEvent::has_addresses;
   if (is_asynchronous(opcode_)) flags_ |= TraceEvent::signals;
@@ -145,6 +149,8 @@ const char* EventRule::event_fault(const TraceEvent& event, LaneMask warp_lanes)
 const char* EventRule::signal_fault(const TraceChunk& chunk, const Launch& launch) const {
   const TraceEvent& event = chunk.events.back();
   const std::uint64_t blocks = launch.cluster.count();
+  if (pair_ && blocks % 2 != 0) return "an operation of a pair needs clusters of an even size";
+  if (allocates() && event.value > kTmemColumns) return "a block allocates at most 512 columns";
   for (const BulkCopy& copy : std::span(chunk.copies).last(copy_count(event))) {
     if (const char* fault = copy_fault(copy, blocks)) return fault;
   }
@@ -152,6 +158,8 @@ const char* EventRule::signal_fault(const TraceChunk& chunk, const Launch& launc
   for_each_bit(has_mbarrier() ? event.enabled : 0, [&](int lane) {
     const std::uint64_t address = chunk.addresses[chunk.addresses.size() - 2][lane];
     sound &= address % 8 == 0 && address >> kRankShift < blocks;
+    const auto count = static_cast<std::uint32_t>(chunk.addresses.back()[lane]);
+    sound &= !multicast_ || count >> kMulticastShift >> blocks == 0;
   });
   return sound ? nullptr : "an mbarrier lies at a multiple of 8, in a block of the cluster";
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/tcgen05.hpp"
 #include "sim/sync/block_barriers.hpp"
 #include "sim/sync/cluster_sync.hpp"
 #include "sim/trace/trace_source.hpp"
@@ -28,6 +29,8 @@ class EventRule {
   int address_count() const { return address_count_; }
   bool exits() const { return opcode_ == Opcode::exit; }
   bool sleeps() const { return opcode_ == Opcode::nanosleep; }
+  bool has_shape() const { return opcode_ == Opcode::tcgen05_mma; }
+  bool allocates() const { return opcode_ == Opcode::tmem_alloc; }
   bool has_mbarrier() const { return uses_mbarrier(opcode_); }
   /// The entries of TraceChunk::copies that an event has.
   int copy_count(const TraceEvent& event) const {
@@ -57,6 +60,7 @@ class EventRule {
   Opcode opcode_;
   std::uint8_t address_count_ = 0;
   std::uint8_t alignment_;
+  bool pair_, multicast_;
   std::uint16_t flags_ = 0;
   std::uint16_t value_ = 0;
   LaneMask addressing_lanes_ = kAllLanes;

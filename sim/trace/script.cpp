@@ -23,7 +23,7 @@ struct EventAnnotations {
   std::optional<LaneMask> enabled;
   std::uint16_t flags = 0;
   std::optional<bool> arrives;
-  std::optional<std::uint16_t> barrier, warps, nanoseconds;
+  std::optional<std::uint16_t> barrier, warps, nanoseconds, shape, columns;
   std::optional<AddressFormula> at, to;
   std::vector<ScriptedCopy> copies;
 
@@ -47,6 +47,14 @@ struct EventAnnotations {
       warps = value().number(0xffff / kBlockBarriers);
     } else if (key == "ns") {
       value().read(nanoseconds.emplace());
+    } else if (key == "columns") {
+      columns = value().number(kTmemColumns);
+    } else if (key == "shape") {
+      std::string text = value().word();
+      while (line.accept(".")) text += "." + line.word();
+      const std::optional<ProductWork> work = ProductWork::parse(text);
+      if (!work) line.fail("a shape is such as m128n256 or m256n128.bf16");
+      shape = work->pack();
     } else if (const auto flag = spelling::value_of<int>(key, kFlagNames)) {
       flags |= kFlags[*flag];
     } else {
@@ -68,7 +76,9 @@ struct EventAnnotations {
       event.flags &= ~(TraceEvent::arrives | TraceEvent::signals);
       event.value = 0;
     }
-    event.value = copies.empty() ? nanoseconds.value_or(event.value) : copies.size();
+    for (const auto& given : {nanoseconds, shape, columns})
+      event.value = given.value_or(event.value);
+    if (!copies.empty()) event.value = copies.size();
     return event;
   }
 
@@ -225,6 +235,10 @@ class ScriptParser {
     const TraceEvent event = annotations.event_of(pc, rule);
     if (const char* fault = rule.event_fault(event, kAllLanes)) line.fail(fault);
     if (annotations.nanoseconds && !rule.sleeps()) line.fail("only nanosleep takes ns=");
+    if (annotations.shape.has_value() != (rule.has_shape() && event.enabled != 0))
+      line.fail("a tcgen05.mma with an enabled lane takes shape=, and nothing else does");
+    if (annotations.columns.has_value() != (rule.allocates() && event.enabled != 0))
+      line.fail("a tcgen05.alloc with an enabled lane takes columns=, and nothing else does");
     if (rule.exits()) section_->live &= ~event.enabled;
 
     const int entries = event.enabled != 0 ? rule.address_count() : 0;

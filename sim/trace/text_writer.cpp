@@ -22,6 +22,9 @@ std::string event_annotations(const TraceEvent& event, const EventRule& rule, La
   if ((event.flags & TraceEvent::at_once) != 0) text += " at_once";
 
   const TraceEvent usual = rule.usual_event(event.pc, event.active, event.enabled);
+  if (rule.has_shape() && event.enabled != 0)
+    return text + " shape=" + ProductWork::unpack(event.value).text();
+  if (rule.allocates() && event.enabled != 0) return text + fmt::format(" columns={}", event.value);
   if ((usual.flags & TraceEvent::signals) != 0)
     return (event.flags & TraceEvent::signals) != 0 ? text : text + " barrier=none";
   const bool arrives = (event.flags & TraceEvent::arrives) != 0;

@@ -25,6 +25,7 @@ void for_each_key(Header& header, Visit visit) {
   visit("grid", header.launch.grid);
   visit("block", header.launch.block);
   visit("cluster", header.launch.cluster);
+  visit("pairs", header.program.uses_pairs);
   visit("registers", header.program.registers);
   visit("registers_estimated", header.program.registers_estimated);
   visit("shared_base", header.program.shared_base);
@@ -121,6 +122,7 @@ std::string header_text(const TraceHeader& header) {
   for_each_key(header, [&](std::string_view key, const auto& field) {
     if (key == "cluster" && header.launch.cluster.count() == 1 && !header.launch.has_cluster_size)
       return;
+    if (key == "pairs" && !header.program.uses_pairs) return;
     const std::string value = value_text(field);
     if (!value.empty()) text += fmt::format("{} {}\n", key, value);
   });

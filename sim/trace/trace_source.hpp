@@ -44,7 +44,9 @@ struct TraceEvent {
   LaneMask active = 0;   ///< Lanes on this path.
   LaneMask enabled = 0;  ///< Active lanes whose guard is true.
   std::uint16_t flags = 0;
-  std::uint16_t value = 0;  ///< See `arrives`. For nanosleep, the nanoseconds, saturated.
+  /// See `arrives` and `signals`. For nanosleep, the nanoseconds, saturated; for tcgen05.mma, a
+  /// packed ProductWork; for tcgen05.alloc, the columns.
+  std::uint16_t value = 0;
 
   bool operator==(const TraceEvent&) const = default;
 };

@@ -1,7 +1,9 @@
 #include "sim/workload/element_type.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 
 #include "sim/base/half.hpp"
@@ -31,6 +33,32 @@ struct NarrowFloatCodec {
   }
 };
 
+/// e4m3 has no infinity, and one NaN of each sign. e5m2 is the upper byte of an f16.
+template <bool kIsE4m3>
+struct Float8Codec {
+  using Stored = std::uint8_t;
+  /// An f16 with the same bits in its fields has this many times the value, since the biases
+  /// differ.
+  static constexpr float kAsHalf = kIsE4m3 ? 0x1p-8F : 1;
+  static constexpr int kShift = kIsE4m3 ? 7 : 8;
+
+  static float decode(Stored stored) {
+    if (kIsE4m3 && (stored & 0x7f) == 0x7f) return std::numeric_limits<float>::quiet_NaN();
+    return half_to_float((stored & 0x80) << 8 | (stored & 0x7f) << kShift) / kAsHalf;
+  }
+  /// Rounds once, to nearest: first to odd in f16, which has enough further bits.
+  static Stored from_random(std::int32_t bits) {
+    const float value = NativeCodec<float>::from_random(bits) * kAsHalf;
+    const float size = std::abs(value);
+    std::uint32_t half = float_to_half(size);
+    const float rounded = half_to_float(half);
+    if (rounded != size) half = (half - (rounded > size ? 1 : 0)) | 1;
+    const std::uint32_t magnitude =
+        (half + (1U << (kShift - 1)) - 1 + (half >> kShift & 1)) >> kShift;
+    return magnitude | (value < 0 ? 0x80 : 0);
+  }
+};
+
 template <class Visit>
 void with_codec(ElementType type, Visit visit) {
   switch (type) {
@@ -50,6 +78,10 @@ void with_codec(ElementType type, Visit visit) {
       return visit(NativeCodec<std::int32_t>{});
     case ElementType::u32:
       return visit(NativeCodec<std::uint32_t>{});
+    case ElementType::e4m3:
+      return visit(Float8Codec<true>{});
+    case ElementType::e5m2:
+      return visit(Float8Codec<false>{});
   }
 }
 

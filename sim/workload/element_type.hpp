@@ -8,17 +8,18 @@
 
 namespace hgemmsim {
 
-enum class ElementType : std::uint8_t { f16, bf16, f32, f64, i8, u8, i32, u32 };
+enum class ElementType : std::uint8_t { f16, bf16, f32, f64, i8, u8, i32, u32, e4m3, e5m2 };
 
 struct ElementTraits {
   std::string_view name;
-  std::string_view numpy;  ///< The `descr` of a .npy file. NumPy has no bf16, so it holds the bits.
+  /// The `descr` of a .npy file. NumPy has no bf16 and no 8-bit floats, so it holds their bits.
+  std::string_view numpy;
   int bytes;
   int precision;     ///< Significant bits of a float; 0 for an integer.
   int min_exponent;  ///< Exponent of the smallest normal float.
 };
 
-constexpr std::array<ElementTraits, 8> kElementTraits = {{
+constexpr std::array<ElementTraits, 10> kElementTraits = {{
     {"f16", "<f2", 2, 11, -14},
     {"bf16", "<u2", 2, 8, -126},
     {"f32", "<f4", 4, 24, -126},
@@ -27,6 +28,8 @@ constexpr std::array<ElementTraits, 8> kElementTraits = {{
     {"u8", "|u1", 1, 0, 0},
     {"i32", "<i4", 4, 0, 0},
     {"u32", "<u4", 4, 0, 0},
+    {"e4m3", "|u1", 1, 4, -6},
+    {"e5m2", "|u1", 1, 3, -14},
 }};
 
 constexpr const ElementTraits& element_traits(ElementType type) {

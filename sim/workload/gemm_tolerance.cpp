@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "sim/isa/operand_access.hpp"
+#include "sim/isa/types.hpp"
 #include "sim/workload/gemm_check.hpp"
 
 namespace hgemmsim {
@@ -40,6 +41,18 @@ std::optional<ElementType> float_element_type(Type type) {
   }
 }
 
+/// The type whose precision an instruction's sums have at least.
+Type precision_of_sums(const Instruction& instruction) {
+  // The type of tcgen05's sums is not in the code, but halves show in how they are loaded.
+  if (instruction.opcode == Opcode::tmem_ld)
+    return instruction.modifiers.packs_halves ? Type::f16 : Type::f32;
+  // An mma or a wgmma may keep only 13 fraction bits of a sum of 8-bit floats.
+  const bool is_coarse =
+      instruction.source_type == Type::tf32 ||
+      (is_float8(instruction.source_type) && multiplies_matrices(instruction.opcode));
+  return is_coarse ? Type::tf32 : instruction.type;
+}
+
 /// Whether the instruction does real arithmetic. The compiler also uses half-precision arithmetic
 /// with constants to move and convert values.
 bool combines_two_values(const Instruction& instruction) {
@@ -68,16 +81,16 @@ GemmTolerance::GemmTolerance(ElementType accumulator, ElementType output, std::u
 ElementType infer_accumulator(const Program& program) {
   const auto& instructions = program.instructions;
   const auto multiplies = [](const Instruction& instruction) {
-    return multiplies_matrices(instruction.opcode) && !instruction.destinations.empty();
+    return (multiplies_matrices(instruction.opcode) && !instruction.destinations.empty()) ||
+           instruction.opcode == Opcode::tcgen05_mma;
   };
   const bool uses_tensor_cores = std::ranges::any_of(instructions, multiplies);
   ElementType least = ElementType::f64;
   for (const Instruction& instruction : instructions) {
     const bool accumulates =
-        instruction.opcode == Opcode::atom ||
+        instruction.opcode == Opcode::atom || instruction.opcode == Opcode::tmem_ld ||
         (uses_tensor_cores ? multiplies(instruction) : combines_two_values(instruction));
-    const auto type =
-        float_element_type(instruction.source_type == Type::tf32 ? Type::tf32 : instruction.type);
+    const auto type = float_element_type(precision_of_sums(instruction));
     if (accumulates && type && unit_roundoff(*type) > unit_roundoff(least)) least = *type;
   }
   return least;

@@ -69,9 +69,12 @@ void read_npy(const BufferSpec& buffer, std::span<std::byte> data) {
   const std::string file =
       read_file(buffer.file, std::max(data.size() + kLongestNpyHeader, kDefaultFileLimit));
   const NpyHeader header = read_npy_header(file, where);
-  // Packages that add bf16 to NumPy save it as two opaque bytes.
-  const bool opaque_bf16 = buffer.type == ElementType::bf16 && header.type.substr(1) == "V2";
-  if (header.type.substr(1) != traits.numpy.substr(1) && !opaque_bf16) {
+  // Packages that add bf16 and 8-bit floats to NumPy save them as opaque bytes, or e5m2 as "f1".
+  const bool holds_bits = traits.precision != 0 && traits.numpy[1] == 'u';
+  const bool is_opaque =
+      holds_bits && (header.type.substr(1) == fmt::format("V{}", traits.bytes) ||
+                     (buffer.type == ElementType::e5m2 && header.type.substr(1) == "f1"));
+  if (header.type.substr(1) != traits.numpy.substr(1) && !is_opaque) {
     throw InputError(where, fmt::format("its type is '{}', but {} is {}, which is '{}'",
                                         header.type, buffer.name, traits.name, traits.numpy));
   }

@@ -17,7 +17,8 @@ constexpr std::int64_t kLargestMapNumber = std::int64_t{1} << 38;  // The larges
 
 /// The tensor-map element type of each ElementType.
 constexpr std::array<Type, kElementTraits.size()> kMapElementTypes = {
-    Type::f16, Type::bf16, Type::f32, Type::f64, Type::u8, Type::u8, Type::s32, Type::u32};
+    Type::f16, Type::bf16, Type::f32, Type::f64, Type::u8,
+    Type::u8,  Type::s32,  Type::u32, Type::u8,  Type::u8};
 
 const TensorElement& read_map_type(const YamlValue& value) {
   std::vector<std::string> names;

@@ -22,6 +22,13 @@ cases:
   - {workload: kernels/wgmma-forms.yaml}
   - {workload: kernels/wgmma-types.yaml}
   - {workload: kernels/wgmma-groups.yaml}
+  - {workload: kernels/wgmma-narrow.yaml}
+  - {workload: kernels/wgmma-narrow.yaml, params: {MODE: 0, LEADING: 128, STRIDE: 528}}
+  - {workload: kernels/wgmma-narrow.yaml, params: {MODE: 2, STRIDE: 512}}
+  - {workload: kernels/wgmma-narrow.yaml, params: {MODE: 3, LEADING: 768, STRIDE: 256}}
+  - {workload: kernels/wgmma-narrow-extremes.yaml}  # Any byte: infinities and NaNs too.
+  - {workload: kernels/mma-narrow.yaml}
+  - {workload: kernels/mma-narrow-extremes.yaml}
   - {workload: kernels/tensor-loads.yaml}
   - {workload: kernels/tensor-loads.yaml, params: {ROW: 24, STEP: 2}}
   - {workload: kernels/tensor-loads.yaml, params: {SWIZZLE: 128}}

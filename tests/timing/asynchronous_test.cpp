@@ -4,7 +4,7 @@
 
 #include "sim/config/load_config.hpp"
 #include "sim/timing/device.hpp"
-#include "sim/timing/sm/wgmma_queue.hpp"
+#include "sim/timing/sm/tensor_queue.hpp"
 #include "tests/expect_error.hpp"
 #include "tests/trace/trace_helpers.hpp"
 
@@ -129,16 +129,16 @@ TEST(Wgmma, LeavesOtherWarpsOnlyTurnsAtTheRegistersAndBanks) {
   EXPECT_GE(cycles_beside_wgmma(f32, "ld.shared.u32 {r4..r7}, [r1]; at=16*lane write=0"), 16);
 }
 
-TEST(WgmmaQueue, RunsInOrderAndLeavesGapsInEachStep) {
+TEST(TensorQueue, RunsInOrderAndLeavesGapsInEachStep) {
   const WgmmaConfig config =
       load_gpu("h100", {"wgmma.queue=4", "wgmma.window=2", "wgmma.latency=30", "wgmma.step_gap=12"})
           .wgmma;
-  const WgmmaCost cost{.cycles = 128,
-                       .cycles_alone = 144,
-                       .step_cycles = 64,
-                       .step_bank_cycles = 40,
-                       .has_word_sums = true};
-  WgmmaQueue queue(config);
+  const ProductCost cost{.cycles = 128,
+                         .cycles_alone = 144,
+                         .step_cycles = 64,
+                         .step_bank_cycles = 40,
+                         .has_word_sums = true};
+  TensorQueue queue(config);
   for (int i = 0; i < 3; ++i) EXPECT_EQ(queue.add(cost, 0), 0);
   EXPECT_EQ(queue.add(cost, 0), 144);
   EXPECT_EQ(queue.free(), 144 + 3 * 128);

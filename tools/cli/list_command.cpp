@@ -7,6 +7,7 @@
 #include "sim/base/table.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/trust_json.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -69,7 +70,9 @@ std::string gpus_text(const Catalogue& catalogue) {
     rows.push_back({gpu.name, gpu.description, gpu.isa.target, std::to_string(gpu.sm.count),
                     three_digits(peak_tensor_tflops(gpu)), three_digits(peak_dram_gb_per_s(gpu))});
   }
-  return plain_table(rows, "lllrrr");
+  TableRows trust = {{"GPU", "How far its times can be trusted"}};
+  for (const GpuConfig& gpu : catalogue.gpus) trust.push_back({gpu.name, gpu.trust.text()});
+  return plain_table(rows, "lllrrr") + "\n" + plain_table(trust, "ll");
 }
 
 std::string catalogue_json(const Catalogue& catalogue) {
@@ -83,6 +86,7 @@ std::string catalogue_json(const Catalogue& catalogue) {
   for (const GpuConfig& gpu : catalogue.gpus) {
     json["gpus"].push_back({{"name", gpu.name},
                             {"description", gpu.description},
+                            {"trust", trust_json(gpu.trust)},
                             {"target", gpu.isa.target},
                             {"sms", gpu.sm.count},
                             {"tensor_tflops", peak_tensor_tflops(gpu)},

@@ -9,6 +9,7 @@
 #include "sim/config/key_terms.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/trust_json.hpp"
 #include "tools/study/json.hpp"
 
 namespace hgemmsim::study {
@@ -63,6 +64,8 @@ std::string gpu_yaml(GpuConfig gpu) {
     text += fmt::format("# {}: {}\n", peak.meaning, three_digits(peak.value));
   text += fmt::format("version: 1\nname: {}\ndescription: {}\n", json_text(gpu.name),
                       json_text(gpu.description));
+  text += fmt::format("trust: {{level: {}, evidence: {}}}\n", gpu.trust.level_name(),
+                      json_text(gpu.trust.evidence));
   std::vector<Key> keys = keys_of(gpu);
   std::erase_if(keys, [&](const Key& key) { return !is_set(key, gpu); });
   for (auto next = keys.begin(); next != keys.end();) {
@@ -80,7 +83,8 @@ std::string gpu_json(GpuConfig gpu) {
   Json json = {{"format", "hgemmsim gpu"},
                {"format_version", 1},
                {"name", gpu.name},
-               {"description", gpu.description}};
+               {"description", gpu.description},
+               {"trust", trust_json(gpu.trust)}};
   for (const Key& key : keys_of(gpu))
     if (is_set(key, gpu)) json["keys"][key.name] = value_json(key);
   for (const Peak& peak : derived_peaks(gpu)) json["peaks"][peak.name] = peak.value;

@@ -58,6 +58,10 @@ std::string gpu_schema() {
                  {"examples", built_in_gpus()}});
   for (const char* name : {"name", "description"})
     add_spellings(schema, name, {{"type", "string"}, {"description", "For reports"}});
+  Json trust = {{"type", "object"}, {"description", "How far the description has been checked"}};
+  add_spellings(trust, "level", {{"enum", kTrustLevelNames}});
+  add_spellings(trust, "evidence", {{"type", "string"}});
+  add_spellings(schema, "trust", trust);
   GpuConfig gpu;
   for (const Key& key : keys_of(gpu)) {
     Json value = value_schema(key);

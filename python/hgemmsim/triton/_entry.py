@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import DTYPES
+from .._arrays import STORED_DTYPES
 from .._errors import BadInput
 from .._options import Options, PathLike, core_options
 from .._results import Run, Table
@@ -105,7 +105,7 @@ def export(
     buffers = dict(described.memory.entries)
     for name, data in described.memory.contents(copy=False).items():
         entry = buffers[name] = buffers[name] | {"init": f"{file.stem}-{name}.npy"}
-        dtype = np.dtype(np.uint16) if entry["type"] == "bf16" else DTYPES[entry["type"]]
+        dtype = STORED_DTYPES[entry["type"]]
         np.save(stream := io.BytesIO(), data.view(dtype).reshape(entry["shape"]))
         files[entry["init"]] = stream.getvalue()
     heading = {

@@ -94,8 +94,9 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
   const auto demand = [&](bool holds, Error error, const std::string& rule) {
     if (!holds) throw Failure{error, fmt::format("{}: {}", short_kernel_name(function.name), rule)};
   };
-  const auto& [grid, block, shared_bytes, arguments, cluster, is_cooperative, has_cluster_size] =
-      launch;
+  const Dim3& grid = launch.grid;
+  const Dim3& block = launch.block;
+  const Dim3& cluster = launch.cluster;
   const Program& program = function.program();
   demand(grid.x - 1 < kLargestGrid.x && grid.y - 1 < kLargestGrid.y && grid.z - 1 < kLargestGrid.z,
          Error::invalid_value,
@@ -107,11 +108,11 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
          Error::invalid_value,
          fmt::format("a block must have 1 to {} threads, and at most {} along z", threads,
                      kLargestBlockDepth));
-  demand(std::cmp_less_equal(shared_bytes, dynamic_shared_limit(gpu, function)),
+  demand(std::cmp_less_equal(launch.dynamic_shared_bytes, dynamic_shared_limit(gpu, function)),
          Error::invalid_value,
          fmt::format("{} bytes of dynamic shared memory are over its "
                      "cudaFuncAttributeMaxDynamicSharedMemorySize of {}",
-                     shared_bytes, dynamic_shared_limit(gpu, function)));
+                     launch.dynamic_shared_bytes, dynamic_shared_limit(gpu, function)));
   try {
     compute_occupancy(gpu, program, launch);
   } catch (const InputError& error) {
@@ -124,7 +125,7 @@ void check_shape(const GpuConfig& gpu, Function& function, const Launch& launch)
          Error::invalid_cluster_size,
          fmt::format("a cluster must divide the grid, fit in a GPC and have at most {} blocks",
                      largest_cluster(gpu, function)));
-  demand(!is_cooperative || grid.count() <= resident_blocks(gpu, program, launch),
+  demand(!launch.is_cooperative || grid.count() <= resident_blocks(gpu, program, launch),
          Error::cooperative_launch_too_large, "the GPU cannot hold all its blocks at once");
 }
 

@@ -48,7 +48,9 @@ void refuse_unsupported(const ptx::Module& module, const ptx::Entry& entry,
   };
   const bool specific = is_architecture_specific(module.target.text);
   if (module.target_version > gpu.isa.version() ||
-      (specific && module.target_version != gpu.isa.version())) {
+      (specific && module.target_version != gpu.isa.version()) ||
+      (is_family_specific(module.target.text) &&
+       module.target_version / 10 != gpu.isa.version() / 10)) {
     refuse(module.target.line, fmt::format(".target {}", module.target.text),
            fmt::format("this GPU's target is {}", gpu.isa.target));
   }
@@ -172,6 +174,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                   .max_threads = entry.max_threads,
                   .cluster = entry.cluster,
                   .directives = entry.directives,
+                  .uses_pairs = source.uses_pairs(),
                   .parameter_base = kPtxAbi.parameter_base};
   const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base, placed);
   auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa);

@@ -57,6 +57,25 @@ void arithmetic(Translation& t) {
   t.sources(kSources);
 }
 
+/// A source is a pair of registers, `R4.F32x2.HI_LO`, or else one value for both results.
+template <int kSources>
+void paired_arithmetic(Translation& t) {
+  take_common_modifiers(t, t.out.type);
+  take_rounding(t);
+  t.out.passes = 2;
+  t.result();
+  for (int i = 0; i < kSources; ++i) {
+    if (spells_number(t.peek())) {
+      t.sources(1, Type::f32);
+      continue;
+    }
+    std::string_view text = t.take_operand();
+    const bool is_pair = consume_suffix(text, ".F32x2.HI_LO");
+    if (!is_pair && !consume_suffix(text, ".F32")) refuse_operand(text);
+    t.out.sources.push_back(parse_value(text, is_pair ? Type::f32x2 : Type::f32));
+  }
+}
+
 void fmul(Translation& t) {
   arithmetic<2>(t);
   const auto scale =
@@ -86,10 +105,11 @@ void hfma2(Translation& t) {
   arithmetic<3>(t);
 }
 
+template <int kSources>
 void minimum_or_maximum(Translation& t) {
   take_common_modifiers(t, t.out.type);
   t.result();
-  t.sources(2);
+  t.sources(kSources);
   t.out.opcode = takes_minimum(t) ? Opcode::min : Opcode::max;
   t.out.modifiers.keep_nan = t.take("NAN");
   t.out.modifiers.xor_sign = t.take("XORSIGN");
@@ -232,7 +252,7 @@ void i2f(Translation& t) {
 
 void i2fp(Translation& t) {
   i2f(t);
-  t.pipe = Pipe::alu;
+  t.pipe = t.pipe.value_or(Pipe::alu);
 }
 
 void i2i(Translation& t) {
@@ -259,30 +279,34 @@ void pack_integers(Translation& t) {
 }
 
 constexpr std::array kFloatRules = {
-    Rule{"FADD", Opcode::add, Type::f32, arithmetic<2>},
-    Rule{"FMUL", Opcode::mul, Type::f32, fmul},
-    Rule{"FFMA", Opcode::fma, Type::f32, arithmetic<3>},
-    Rule{"FMNMX", Opcode::min, Type::f32, minimum_or_maximum},
-    Rule{"FSETP", Opcode::setp, Type::f32, float_setp},
-    Rule{"FSET", Opcode::set, Type::f32, float_set},
+    Rule{"FADD", Opcode::add, Type::f32, arithmetic<2>, true},
+    Rule{"FMUL", Opcode::mul, Type::f32, fmul, true},
+    Rule{"FFMA", Opcode::fma, Type::f32, arithmetic<3>, true},
+    Rule{"FMNMX", Opcode::min, Type::f32, minimum_or_maximum<2>, true},
+    Rule{"FMNMX3", Opcode::min, Type::f32, minimum_or_maximum<3>},
+    Rule{"FADD2", Opcode::add, Type::f32x2, paired_arithmetic<2>},
+    Rule{"FMUL2", Opcode::mul, Type::f32x2, paired_arithmetic<2>},
+    Rule{"FFMA2", Opcode::fma, Type::f32x2, paired_arithmetic<3>},
+    Rule{"FSETP", Opcode::setp, Type::f32, float_setp, true},
+    Rule{"FSET", Opcode::set, Type::f32, float_set, true},
     Rule{"FCHK", Opcode::fchk, Type::f32, fchk},
     Rule{"MUFU", Opcode::rcp, Type::f32, mufu},
     Rule{"HADD2", Opcode::add, Type::f16x2, hadd2},
     Rule{"HMUL2", Opcode::mul, Type::f16x2, arithmetic<2>},
     Rule{"HFMA2", Opcode::fma, Type::f16x2, hfma2},
-    Rule{"HMNMX2", Opcode::min, Type::f16x2, minimum_or_maximum},
+    Rule{"HMNMX2", Opcode::min, Type::f16x2, minimum_or_maximum<2>},
     Rule{"HSETP2", Opcode::setp, Type::f16x2, float_setp},
     Rule{"HSET2", Opcode::set, Type::f16x2, float_set},
     Rule{"DADD", Opcode::add, Type::f64, arithmetic<2>},
     Rule{"DMUL", Opcode::mul, Type::f64, arithmetic<2>},
     Rule{"DFMA", Opcode::fma, Type::f64, arithmetic<3>},
     Rule{"DSETP", Opcode::setp, Type::f64, dsetp},
-    Rule{"F2F", Opcode::cvt, Type::none, f2f},
-    Rule{"F2FP", Opcode::cvt, Type::none, f2fp},
-    Rule{"FRND", Opcode::cvt, Type::none, frnd},
-    Rule{"F2I", Opcode::cvt, Type::none, f2i},
-    Rule{"I2F", Opcode::cvt, Type::none, i2f},
-    Rule{"I2FP", Opcode::cvt, Type::none, i2fp},
+    Rule{"F2F", Opcode::cvt, Type::none, f2f, true},
+    Rule{"F2FP", Opcode::cvt, Type::none, f2fp, true},
+    Rule{"FRND", Opcode::cvt, Type::none, frnd, true},
+    Rule{"F2I", Opcode::cvt, Type::none, f2i, true},
+    Rule{"I2F", Opcode::cvt, Type::none, i2f, true},
+    Rule{"I2FP", Opcode::cvt, Type::none, i2fp, true},
     Rule{"I2IP", Opcode::cvt_pack, Type::none, pack_integers},
     Rule{"F2IP", Opcode::cvt_pack, Type::none, pack_integers},
     Rule{"I2I", Opcode::cvt, Type::none, i2i},

@@ -9,22 +9,6 @@
 namespace hgemmsim::sass {
 namespace {
 
-/// An operand of `words` registers that starts `skip` registers after `first`.
-Operand register_after(Operand first, int skip, int words = 1) {
-  if (first.kind != Operand::Kind::reg) return Operand::immediate(0, words);
-  first.index += skip;
-  first.words = words;
-  return first;
-}
-
-/// `[UR4]`, the first of a run of uniform registers.
-Operand take_register_run(Translation& t) {
-  const std::string_view text = t.take_operand();
-  const Address address = parse_address(text, Space::shared);
-  if (address.base.present() || address.offset != 0) refuse_operand(text);
-  return address.index;
-}
-
 void take_mbarrier(Translation& t) {
   t.out.address = parse_address(t.take_operand(), Space::shared);
 }
@@ -59,7 +43,7 @@ void syncs_arrive(Translation& t) {
 void syncs(Translation& t) {
   if (t.take("ARRIVE")) return syncs_arrive(t);
   if (t.take("CCTL")) {
-    t.expect("IV");
+    if (!t.take("IVALL")) t.expect("IV");
     return drop_operands(t);
   }
   if (t.take("PHASECHK")) {
@@ -120,7 +104,8 @@ void rpcmov(Translation& t) {
   t.expect("32");
   const auto take = [&] {
     if (!t.peek().starts_with("Rpc.")) return t.take_value(Type::u32);
-    Operand half = Operand::reg(kFirstUniformRegister + (t.take_operand() == "Rpc.HI" ? 64 : 63));
+    Operand half = Operand::reg(kFirstUniformRegister + kUniformRegisters +
+                                (t.take_operand() == "Rpc.HI" ? 1 : 0));
     half.uniform = true;
     return half;
   };
@@ -185,6 +170,7 @@ void utma(Translation& t) {
   (kLoads ? out.address : out.copy_to) =
       Address{.space = Space::global, .index = register_after(take_register_run(t), 0, 2)};
   out.sources = {kLoads ? register_after(run, 1) : Operand{}, {}};
+  out.modifiers.pair = kLoads && t.take("2CTA");
   if (kLoads && t.take("MULTICAST"))
     out.sources[1] = half_of(t.take_value(Type::u32), HalfSelect::high);
   for (int dim = 0; dim < rank; ++dim)
@@ -216,7 +202,8 @@ void take_wgmma_shape(Translation& t) {
   constexpr int kWidest = 256;
   MatrixShape& shape = t.out.shape;
   shape = {.m = 64, .b_registers = 1};
-  shape.k = 32 / type_bytes(t.out.source_type);
+  t.out.modifiers.sparse = t.take("SP");
+  shape.k = (t.out.modifiers.sparse ? 64 : 32) / type_bytes(t.out.source_type);
   for (shape.n = 8; !t.take(fmt::format("64x{}x{}", shape.n, shape.k)); shape.n += 8) {
     if (shape.n == kWidest) t.refuse_form();
   }
@@ -248,7 +235,13 @@ void take_wgmma_operands(Translation& t) {
   if (!t.peek().starts_with("gdesc")) t.source_words(4);
   take_descriptors(t);
   t.source_words(words);
-  out.sources.push_back(t.predicate_is_next() ? t.take_predicate() : Operand::immediate(1));
+  const Operand adds = t.predicate_is_next() ? t.take_predicate() : Operand::immediate(1);
+  if (out.modifiers.sparse) {
+    t.sources(1, Type::u32);
+    out.sources.push_back(spells_number(t.peek()) ? t.take_value(Type::u32)
+                                                  : Operand::immediate(0));
+  }
+  out.sources.push_back(adds);
   if (!out.destinations[0].present()) out.destinations.clear();
   out.modifiers.commits = t.peek() == "gsb0";
   if (out.modifiers.commits) t.take_operand();
@@ -258,6 +251,12 @@ void hgmma(Translation& t) {
   t.out.type = t.must_choose<Type>({{"F32", Type::f32}, {"F16", Type::f16}});
   t.out.source_type =
       t.choose<Type>({{"BF16", Type::bf16}, {"TF32", Type::tf32}}).value_or(Type::f16);
+  take_wgmma_operands(t);
+}
+
+void qgmma(Translation& t) {
+  t.out.type = t.must_choose<Type>({{"F32", Type::f32}, {"F16", Type::f16}});
+  take_float8_inputs(t);
   take_wgmma_operands(t);
 }
 
@@ -320,7 +319,17 @@ void proxy_fence(Translation& t) {
   t.expect("VIEW");
   t.expect("ASYNC");
   t.ignore({"S"});
-  t.out.modifiers.async_proxy = !t.take("G");
+  // .T waits for stores to tensor memory, which take effect at once here.
+  t.out.modifiers.async_proxy = !t.take("G") && !t.take("T");
+}
+
+/// `[response], [mbarrier]`
+void ugetnextworkid(Translation& t) {
+  Instruction& out = t.out;
+  out.modifiers.multicast = t.must_choose<bool>({{"BROADCAST", true}, {"SELFCAST", false}});
+  out.modifiers.once = true;
+  out.copy_to = parse_address(t.take_operand(), Space::shared);
+  take_mbarrier(t);
 }
 
 void takes_nothing(Translation& /*t*/) {}
@@ -341,6 +350,7 @@ constexpr std::array kHopperRules = {
     Rule{"UTMACCTL", Opcode::nop, Type::none, utmacctl},
     Rule{"FENCE", Opcode::nop, Type::none, proxy_fence},
     Rule{"HGMMA", Opcode::wgmma, Type::none, hgmma},
+    Rule{"QGMMA", Opcode::wgmma, Type::none, qgmma},
     Rule{"IGMMA", Opcode::wgmma, Type::s32, igmma},
     Rule{"WARPGROUP", Opcode::nop, Type::none, warpgroup},
     Rule{"STSM", Opcode::stmatrix, Type::u16, stsm},
@@ -349,6 +359,7 @@ constexpr std::array kHopperRules = {
     Rule{"USETMAXREG", Opcode::setmaxnreg, Type::none, usetmaxreg},
     Rule{"UCGABAR_ARV", Opcode::cluster_arrive, Type::none, takes_nothing},
     Rule{"UCGABAR_WAIT", Opcode::cluster_wait, Type::none, takes_nothing},
+    Rule{"UGETNEXTWORKID", Opcode::cluster_cancel, Type::none, ugetnextworkid},
     // griddepcontrol: launches here never overlap.
     Rule{"ACQBULK", Opcode::nop, Type::none, takes_nothing},
     Rule{"PREEXIT", Opcode::nop, Type::none, takes_nothing},

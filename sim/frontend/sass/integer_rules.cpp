@@ -4,6 +4,7 @@
 
 #include "sim/base/lanes.hpp"
 #include "sim/frontend/sass/translation.hpp"
+#include "sim/isa/types.hpp"
 
 namespace hgemmsim::sass {
 namespace {
@@ -30,6 +31,9 @@ constexpr std::array<std::pair<std::string_view, SpecialRegister>, 16> kSpecialR
 Operand special_source(std::string_view name, std::uint8_t words) {
   // SR_LMEMHIOFF is the lowest address of the stack.
   if (name == "SRZ" || name == "SR_LMEMHIOFF") return Operand::immediate(0, words);
+  // Code for sm_100 chooses by it between the words of a preferred and of a fallback cluster size.
+  // A launch here has one size.
+  if (name == "SR_CgaSize") return Operand::immediate(0, words);
   if (name == "SR_SWINLO") return Operand::immediate(kSharedWindow & UINT32_MAX);
   if (name == "SR_SWINHI") return Operand::immediate(kSharedWindow >> 32);
   for (const auto& [spelling, special] : kSpecialRegisters) {
@@ -65,10 +69,31 @@ void cs2r(Translation& t) {
   t.out.passes = wide ? 2 : 1;
   t.result();
   t.out.sources = {special_source(t.take_operand(), t.out.passes)};
-  t.pipe = Pipe::alu;
+  t.pipe = t.out.destinations[0].uniform ? Pipe::uniform : Pipe::alu;
+}
+
+/// sm_120 has forms of 64 bits, which take two passes.
+void take_width(Translation& t) {
+  if (!t.take("64")) return;
+  t.out.type = Type::u64;
+  t.out.passes = 2;
+}
+
+template <int kSources>
+void of_any_width(Translation& t) {
+  take_width(t);
+  plain<kSources>(t);
+}
+
+/// From sm_100 on, some instructions spell predicate results that compiled code does not use.
+void skip_unused_predicates(Translation& t) {
+  while (t.predicate_is_next()) {
+    if (t.take_predicate_result().present()) t.refuse_form();
+  }
 }
 
 void sel(Translation& t) {
+  take_width(t);
   plain<2>(t);
   t.predicate_source();
 }
@@ -94,7 +119,9 @@ void iadd3(Translation& t) {
   if (t.take("64")) {
     t.out.opcode = Opcode::add;
     t.out.type = Type::u64;
-    plain<2>(t);
+    t.result();
+    skip_unused_predicates(t);
+    t.sources(2);
     if (t.take_value(Type::u32) != Operand::immediate(0)) t.refuse_form();
     return;
   }
@@ -106,7 +133,12 @@ void iadd3(Translation& t) {
 }
 
 void viadd(Translation& t) {
-  if (t.take("16x2")) t.out.type = Type::u16x2;
+  t.out.type = t.choose<Type>({{"16x2", Type::u16x2}, {"U8x4", Type::u8x4}}).value_or(Type::u32);
+  if (t.take("ISAT")) {
+    t.expect("S32");
+    t.out.type = Type::s32;
+    t.out.modifiers.saturate = true;
+  }
   plain<2>(t);
   t.pipe = Pipe::imad;
 }
@@ -143,11 +175,23 @@ void lea(Translation& t) {
 /// Integer minimum or maximum. The Rule's opcode is the minimum, and kMaximum the maximum.
 template <int kSources, Opcode kMaximum>
 void extreme(Translation& t) {
-  t.out.type = t.choose<Type>({{"U32", Type::u32}, {"S16x2", Type::s16x2}, {"U16x2", Type::u16x2}})
-                   .value_or(Type::s32);
+  using enum Type;
+  t.out.type = t.choose<Type>({{"U32", u32},
+                               {"S32", s32},
+                               {"U64", u64},
+                               {"S64", s64},
+                               {"S16x2", s16x2},
+                               {"U16x2", u16x2},
+                               {"U8x4", u8x4}})
+                   .value_or(s32);
+  t.out.passes = type_words(t.out.type);
   t.out.modifiers.relu = t.take("RELU");
-  plain<kSources>(t);
+  skip_unused_predicates(t);
+  t.result();
+  skip_unused_predicates(t);
+  t.sources(kSources);
   if (!takes_minimum(t)) t.out.opcode = kMaximum;
+  if (t.predicate_is_next() && t.take_predicate() != Operand::immediate(0)) t.refuse_form();
 }
 
 void vabsdiff(Translation& t) {
@@ -176,7 +220,9 @@ void idp(Translation& t) {
 }
 
 void isetp(Translation& t) {
-  t.out.source_type = t.take("U32") ? Type::u32 : Type::s32;
+  t.out.source_type = t.choose<Type>({{"U32", Type::u32}, {"U64", Type::u64}, {"S64", Type::s64}})
+                          .value_or(Type::s32);
+  t.out.passes = type_words(t.out.source_type);
   t.predicate_result();
   t.predicate_result();
   read_comparison(t);
@@ -269,20 +315,22 @@ void r2p(Translation& t) {
 }
 
 constexpr std::array kIntegerRules = {
-    Rule{"MOV", Opcode::mov, Type::u32, plain<1>, true},
+    Rule{"MOV", Opcode::mov, Type::u32, of_any_width<1>, true},
     Rule{"S2R", Opcode::mov, Type::u32, s2r},
     Rule{"S2UR", Opcode::mov, Type::u32, s2r},
     Rule{"CS2R", Opcode::mov, Type::u64, cs2r},
+    Rule{"CS2UR", Opcode::mov, Type::u64, cs2r},
     Rule{"SEL", Opcode::selp, Type::u32, sel, true},
-    Rule{"FSEL", Opcode::selp, Type::f32, sel},
+    Rule{"FSEL", Opcode::selp, Type::f32, sel, true},
     Rule{"PRMT", Opcode::prmt, Type::u32, prmt, true},
     Rule{"IADD3", Opcode::iadd3, Type::u32, iadd3, true},
+    Rule{"IADD", Opcode::add, Type::u32, of_any_width<2>},
     Rule{"VIADD", Opcode::add, Type::u32, viadd},
     Rule{"IMAD", Opcode::imad, Type::s32, imad, true},
     Rule{"LEA", Opcode::lea, Type::u32, lea, true},
-    Rule{"IABS", Opcode::abs, Type::s32, plain<1>},
-    Rule{"IMNMX", Opcode::min, Type::s32, extreme<2, Opcode::max>},
-    Rule{"VIMNMX", Opcode::min, Type::s32, extreme<2, Opcode::max>},
+    Rule{"IABS", Opcode::abs, Type::s32, plain<1>, true},
+    Rule{"IMNMX", Opcode::min, Type::s32, extreme<2, Opcode::max>, true},
+    Rule{"VIMNMX", Opcode::min, Type::s32, extreme<2, Opcode::max>, true},
     Rule{"VIMNMX3", Opcode::min, Type::s32, extreme<3, Opcode::max>},
     Rule{"VIADDMNMX", Opcode::add_min, Type::s32, extreme<3, Opcode::add_max>},
     Rule{"VABSDIFF", Opcode::sad, Type::s32, vabsdiff},

@@ -27,12 +27,12 @@ void read_product(Translation& t) {
   shape.b_registers = depth_bits / 128;
   const int sums = shape.m * type_bits(out.type) / 128;
   t.result_words(sums);
-  if (out.type == Type::s32) {
-    if (marked_multiplicand(t, shape.a_registers, ".COL", ".ROW")) t.refuse_form();
-    if (marked_multiplicand(t, shape.b_registers, ".ROW", ".COL")) t.refuse_form();
-  } else {
-    t.source_words(shape.a_registers);
-    t.source_words(shape.b_registers);
+  // Some targets spell the only layout that these shapes have.
+  for (const auto& [words, layout] :
+       {std::pair{shape.a_registers, ".ROW"}, std::pair{shape.b_registers, ".COL"}}) {
+    std::string_view text = t.take_operand();
+    consume_suffix(text, layout);
+    t.add_source_words(text, words);
   }
   t.source_words(sums);
   if (out.modifiers.sparse) t.sources(2, Type::u32);
@@ -57,6 +57,15 @@ void hmma(Translation& t) {
       t.choose<Type>({{"BF16", Type::bf16}, {"TF32", Type::tf32}}).value_or(Type::f16);
   t.out.shape = t.must_choose<MatrixShape>(
       {{"1684", {16, 8, 4}}, {"1688", {16, 8, 8}}, {"16816", {16, 8, 16}}, {"16832", {16, 8, 32}}});
+  read_product(t);
+}
+
+void qmma(Translation& t) {
+  t.out.type = t.must_choose<Type>({{"F32", Type::f32}, {"F16", Type::f16}});
+  if (t.take("SF")) throw Refusal{"block-scaled products are not supported"};
+  take_float8_inputs(t);
+  t.out.shape = t.must_choose<MatrixShape>(
+      {{"16816", {16, 8, 16}}, {"16832", {16, 8, 32}}, {"16864", {16, 8, 64}}});
   read_product(t);
 }
 
@@ -96,9 +105,8 @@ void movm(Translation& t) {
 }
 
 constexpr std::array kMatrixRules = {
-    Rule{"HMMA", Opcode::mma, Type::none, hmma},
-    Rule{"IMMA", Opcode::mma, Type::s32, imma},
-    Rule{"DMMA", Opcode::mma, Type::f64, dmma},
+    Rule{"HMMA", Opcode::mma, Type::none, hmma},      Rule{"QMMA", Opcode::mma, Type::none, qmma},
+    Rule{"IMMA", Opcode::mma, Type::s32, imma},       Rule{"DMMA", Opcode::mma, Type::f64, dmma},
     Rule{"MOVM", Opcode::movmatrix, Type::u32, movm},
 };
 

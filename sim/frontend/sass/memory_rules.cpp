@@ -1,4 +1,5 @@
 // Loads, stores, atomics, copies and fences.
+#include <algorithm>
 #include <array>
 
 #include "sim/base/numbers.hpp"
@@ -32,10 +33,24 @@ void take_cache_modifiers(Translation& t, Space space) {
   t.out.modifiers.strong = t.out.modifiers.bypass_l1 = strong;
 }
 
+/// Takes the size of an access of 32 bytes, whose data is spelt as two runs of four registers.
+bool take_double_size(Translation& t, Space space) {
+  if (space != Space::global || !t.take("256")) return false;
+  t.ignore({"ENL2", "EFL2", "ELL2"});
+  t.out.access_bytes = 32;
+  return true;
+}
+
 template <Space kSpace>
 void load(Translation& t) {
   if (kSpace != Space::constant) take_cache_modifiers(t, kSpace);
-  t.result_words(take_size(t));
+  if (take_double_size(t, kSpace)) {
+    // A load names its upper half first.
+    for (int half = 0; half < 2; ++half) t.result_words(4);
+    std::ranges::rotate(t.out.destinations, t.out.destinations.begin() + 4);
+  } else {
+    t.result_words(take_size(t));
+  }
   t.out.address = parse_address(t.take_operand(), kSpace);
 }
 
@@ -43,14 +58,15 @@ template <Space kSpace>
 void store(Translation& t) {
   take_cache_modifiers(t, kSpace);
   t.out.address = parse_address(t.take_operand(), kSpace);
-  t.source_words(take_size(t));
+  if (!take_double_size(t, kSpace)) return t.source_words(take_size(t));
+  for (int half = 0; half < 2; ++half) t.source_words(4);
 }
 
-/// ULDC with a fixed address becomes a move of a constant operand.
+/// ULDC and LDCU with a fixed address become moves of a constant operand.
 void uldc(Translation& t) {
   load<Space::constant>(t);
   Instruction& out = t.out;
-  if (out.address.base.present() || out.address.index.present()) return;
+  if (out.address.base.present() || out.address.index.present() || out.access_bytes > 8) return;
   const std::uint8_t words = out.destinations.size();
   out.sources = {
       Operand::constant(out.address.bank, static_cast<std::uint16_t>(out.address.offset), words)};
@@ -61,6 +77,12 @@ void uldc(Translation& t) {
   out.type = words == 2 ? Type::u64 : Type::u32;
   out.address = {};
   out.access_bytes = 0;
+}
+
+/// Unlike ULDC, LDCU has the variable latency of a load.
+void ldcu(Translation& t) {
+  uldc(t);
+  t.pipe = Pipe::constant;
 }
 
 void take_reduction(Translation& t) {
@@ -106,7 +128,11 @@ void atomic(Translation& t) {
   const Operand done =
       kHasResult && kSpace != Space::shared ? t.take_predicate_result() : Operand{};
   const int elements = t.out.access_bytes / type_bytes(t.out.type);
-  if (kHasResult) elements > 1 ? t.result_words(elements) : t.result();
+  if (kSpace == Space::shared && t.out.modifiers.reports_success && t.predicate_is_next()) {
+    t.predicate_result();
+  } else if (kHasResult) {
+    elements > 1 ? t.result_words(elements) : t.result();
+  }
   if (done.present()) {
     t.out.destinations.push_back(done);
   } else if (kHasResult && !t.out.destinations[0].present()) {
@@ -206,6 +232,7 @@ constexpr std::array kMemoryRules = {
     Rule{"LDC", Opcode::ld, Type::u32, load<Space::constant>},
     Rule{"LD", Opcode::ld, Type::u32, load<Space::generic>},
     Rule{"ULDC", Opcode::ld, Type::u32, uldc},
+    Rule{"LDCU", Opcode::ld, Type::u32, ldcu},
     Rule{"STG", Opcode::st, Type::u32, store<Space::global>},
     Rule{"STS", Opcode::st, Type::u32, store<Space::shared>},
     Rule{"STL", Opcode::st, Type::u32, store<Space::local>},

@@ -36,7 +36,7 @@ Operand parse_register(std::string_view text, std::uint8_t words) {
   const bool uniform = consume_prefix(name, "U");
   if (name == "RZ") return Operand::immediate(0, words);
   const auto number = consume_prefix(name, "R") ? parse_digits(name, 10) : std::nullopt;
-  if (!number || *number > (uniform ? 63U : 255U) - words) refuse_operand(text);
+  if (!number || *number > (uniform ? kUniformRegisters : 255U) - words) refuse_operand(text);
   Operand operand = Operand::reg(*number + (uniform ? kFirstUniformRegister : 0), words);
   operand.uniform = uniform;
   return operand;

@@ -17,6 +17,7 @@ struct Refusal {
 /// Provisional indices: uniform registers and predicates follow the highest possible ordinary ones.
 /// number_registers() later moves the uniform registers down.
 constexpr std::uint32_t kFirstUniformRegister = 256;
+constexpr std::uint32_t kUniformRegisters = 80;  ///< Before sm_100 there are 63.
 constexpr std::uint32_t kFirstUniformPredicate = 7;
 
 bool consume_prefix(std::string_view& text, std::string_view prefix);

@@ -1,6 +1,7 @@
 #include "sim/frontend/sass/read_sass.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +12,7 @@
 #include "sim/frontend/sass/operand_syntax.hpp"
 #include "sim/frontend/sass/relocations.hpp"
 #include "sim/frontend/sass/resources.hpp"
+#include "sim/frontend/sass/system_state.hpp"
 #include "sim/frontend/sass/translate.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/unsupported_sass.hpp"
@@ -43,8 +45,10 @@ void check_target(const Listing& listing, const GpuConfig& gpu) {
   const bool specific = is_architecture_specific(target);
   const int version = compute_capability_of(target);
   if (!target.starts_with("sm_") || find_target(version) == nullptr) {
-    throw InputError(where, fmt::format("SASS for {} cannot be read, only for {} to {}", target,
-                                        kTargets.front().name, kTargets.back().name));
+    std::vector<std::string_view> known;
+    for (const auto& row : kTargets) known.push_back(row.name);
+    throw InputError(where, fmt::format("SASS for {} cannot be read, only for {}", target,
+                                        fmt::join(known, ", ")));
   }
   if (!gpu.isa.takes_sass()) {
     throw InputError(where,
@@ -163,6 +167,9 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
   sass::apply_relocations(parsed, kernel, variable_base, code);
   sass::translate_code(parsed, code, gpu, program);
   sass::read_resources(parsed, variable_base, program);
+  program.uses_pairs = std::ranges::any_of(
+      program.instructions, [](const Instruction& one) { return one.modifiers.pair; });
+  sass::mark_system_state(program);
   sass::number_registers(program);
   sass::mark_unaligned_barriers(program);
   program.code_hash = sass::hash_code(parsed, code, kernel);

@@ -44,7 +44,8 @@ std::vector<RuleFamily> rule_families() {
           {"Memory", memory_rules()},
           {"Control, and across lanes", warp_rules()},
           {"Matrices", matrix_rules()},
-          {"Asynchronous units and clusters", hopper_rules()}};
+          {"Asynchronous units and clusters", hopper_rules()},
+          {"Tensor memory", tcgen05_rules()}};
 }
 
 Instruction translate(const RawInstruction& raw, const Labels& labels, const GpuConfig& gpu) {

@@ -147,6 +147,26 @@ Instruction Translation::finish() {
   return std::move(out);
 }
 
+Operand register_after(Operand first, int skip, int words) {
+  if (first.kind != Operand::Kind::reg) return Operand::immediate(0, words);
+  first.index += skip;
+  first.words = words;
+  return first;
+}
+
+Operand take_register_run(Translation& t) {
+  const std::string_view text = t.take_operand();
+  const Address address = parse_address(text, Space::shared);
+  if (address.base.present() || address.offset != 0) refuse_operand(text);
+  return address.index;
+}
+
+void take_float8_inputs(Translation& t) {
+  const Choices<Type> formats = {{"E4M3", Type::e4m3}, {"E5M2", Type::e5m2}};
+  t.out.source_type = t.must_choose(formats);
+  t.out.modifiers.mixed = t.must_choose(formats) != t.out.source_type;
+}
+
 void read_comparison(Translation& t) {
   using enum Compare;
   Modifiers& modifiers = t.out.modifiers;

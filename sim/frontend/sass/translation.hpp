@@ -106,6 +106,16 @@ std::span<const Rule> memory_rules();
 std::span<const Rule> warp_rules();
 std::span<const Rule> hopper_rules();
 std::span<const Rule> matrix_rules();
+std::span<const Rule> tcgen05_rules();
+
+/// An operand of `words` registers that starts `skip` registers after `first`.
+Operand register_after(Operand first, int skip, int words = 1);
+
+/// `[UR4]`, the first of a run of uniform registers.
+Operand take_register_run(Translation& t);
+
+/// `.E4M3.E5M2`: sets the type of A, and whether that of B differs.
+void take_float8_inputs(Translation& t);
 
 /// Reads a comparison: its condition, its Boolean operation, its sources and the predicate to
 /// combine.

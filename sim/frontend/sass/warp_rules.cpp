@@ -85,6 +85,8 @@ void bpt(Translation& t) {
 }
 
 void convergence_barrier(Translation& t) {
+  // These say why the compiler wants the lanes together, and change nothing about the barrier.
+  t.ignore({"RECONVERGENT", "RELIABLE"});
   std::string_view name = t.take_operand();
   const auto number = consume_prefix(name, "B") ? parse_digits(name, 10) : std::nullopt;
   if (!number || *number >= 16) refuse_operand(name);
@@ -219,6 +221,7 @@ constexpr std::array kWarpRules = {
     Rule{"VOTEU", Opcode::vote, Type::u32, vote},
     Rule{"MATCH", Opcode::match, Type::u32, match},
     Rule{"REDUX", Opcode::redux, Type::u32, redux},
+    Rule{"CREDUX", Opcode::redux, Type::u32, redux},
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ void WarpChecker::on_load(const Area& area, LaneMask lanes, const LaneAddresses&
     const U64 pitch = area.space == Space::local ? local_pitch_ : 0;
     for_each_bit(memory->suspect_lanes(addresses, lanes, area.start, pitch), [&](int lane) {
       const U64 offset = addresses[lane] - area.start + lane * pitch;
-      const ShadowBytes shadow = memory->read(offset, instruction().access_bytes);
+      const ShadowBytes shadow = memory->read(offset, step_bytes());
       keep(lane, shadow, [&] {
         Origin origin = memory->origin(offset + std::countr_zero(shadow.undefined), side(lane));
         if (origin.access.pc == pc_) origin.address -= lane * pitch;
@@ -88,7 +88,7 @@ void WarpChecker::on_load(const Area& area, LaneMask lanes, const LaneAddresses&
   } else if (may_be_unwritten(*frame_, area)) {
     for_each_bit(lanes, [&](int lane) {
       const std::byte* place = area.place(lane, addresses[lane]);
-      const ByteMask unwritten = unwritten_in_global(area, place, instruction().access_bytes);
+      const ByteMask unwritten = unwritten_in_global(area, place, step_bytes());
       keep(lane, ShadowBytes::poison(unwritten, addresses[lane] - area.start),
            [&] { return origin_in_global(lane, area, place, unwritten); });
     });
@@ -99,7 +99,7 @@ void WarpChecker::on_load(const Area& area, LaneMask lanes, const LaneAddresses&
 void WarpChecker::deliver_loaded(const Step& step) {
   const Frame& shadow = registers_.shadow_frame();
   const std::size_t matrices = moved_matrices(instruction());
-  const std::size_t rows = matrices != 0 ? matrices : divide_up<U32>(instruction().access_bytes, 4);
+  const std::size_t rows = matrices != 0 ? matrices : divide_up<U32>(step_bytes(), 4);
   for (std::size_t i = 0; i < rows; ++i) shadow.write(step.out[i], frame_->row(step.out[i]));
   for_each_bit(std::exchange(loaded_lanes_, 0), [&](int lane) {
     for_each_bit(loaded_[lane].undefined, [&](int byte) {
@@ -113,7 +113,7 @@ void WarpChecker::deliver_loaded(const Step& step) {
 
 /// The bytes in which a lane's store differs in the shadow execution.
 ShadowBytes WarpChecker::stored_shadow(int lane, const Slot* data) {
-  const U32 bytes = instruction().access_bytes;
+  const U32 bytes = step_bytes();
   if ((poisoned_ >> lane & 1) != 0) return ShadowBytes::poison(first_bytes(bytes), 0);
   ShadowBytes stored;
   if (!shadowing_) return stored;

@@ -28,9 +28,9 @@ void WarpChecker::on_copy(const Area& shared, const LaneAddresses& targets, Lane
   });
 }
 
-void WarpChecker::on_counted_write(int lane, const Signal& signal, U64 state, U32 address,
+void WarpChecker::on_counted_write(int lane, int rank, const Signal& signal, U64 state, U32 address,
                                    U32 bytes) {
-  SharedMemoryChecks& memory = shared_of(signal.rank());
+  SharedMemoryChecks& memory = shared_of(rank);
   const SharedRange range{(address & kSharedOffsetMask) - code_->program().shared_base, bytes};
   check_pending_reads(lane, memory, range);
   const Hazard::Side copier = side(lane);
@@ -87,6 +87,7 @@ void WarpChecker::on_bulk_store_bytes(int lane, const std::byte* from, const Are
 }
 
 void WarpChecker::check_initialised(int lane, U32 barrier) {
+  if (frame_->block->launch->has_allocator_state && is_allocator_state(barrier)) return;
   const U32 offset = (barrier & kSharedOffsetMask) - code_->program().shared_base;
   ShadowMemory& memory = shared_of(barrier >> kRankShift).shadow();
   if (instruction().opcode == Opcode::mbarrier_init) {
@@ -105,6 +106,11 @@ void WarpChecker::on_wait(const LaneAddresses& barriers, const LaneAddresses& pa
 
 void WarpChecker::on_signal(int lane, const Signal& signal, U64 state) {
   check_initialised(lane, signal.barrier);
+  if (instruction().modifiers.after_products) {
+    tensor_checks().commit(open_tcgen05_group(), signal.barrier,
+                           Mbarrier::from_state(state).parity);
+    ++tcgen05_commits_;
+  }
   if (!instruction().modifiers.after_copies) return;
   // The warp's earlier copies are now covered by this mbarrier phase, as well as by their groups.
   std::erase_if(copies_, [](const auto& copies) { return copies.second->empty(); });
@@ -137,7 +143,12 @@ void WarpChecker::end_waits() {
   has_waited_ = false;
   SharedMemoryChecks& memory = shared_of(frame_->block->rank);
   for (const Signal& wait : waits_) {
-    if (wait.lanes != 0) memory.end_phase(wait.barrier, wait.count != 0);
+    if (wait.lanes == 0) continue;
+    memory.end_phase(wait.barrier, wait.count != 0);
+    // The mbarrier of a pair also counts copies into the other block.
+    if (code_->program().uses_pairs)
+      shared_of(frame_->block->rank ^ 1).end_phase(wait.barrier, wait.count != 0);
+    end_tcgen05_groups(wait);
   }
   waits_.clear();
   if (instruction().opcode != Opcode::wgmma_wait) return;

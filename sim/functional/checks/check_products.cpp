@@ -100,21 +100,27 @@ void WarpChecker::on_wgmma(const std::optional<FactorLayout>& a, const FactorLay
   }
 }
 
-/// Sets the bits of the rows of A, or the columns of B, that have an undefined element.
-void WarpChecker::find_undefined_in_factor(const FactorLayout& factor,
-                                           std::span<std::uint8_t> undefined) {
-  ShadowMemory& memory = shared_of(frame_->block->rank).shadow();
+void WarpChecker::for_each_undefined_line(int rank, const FactorLayout& factor, int lane,
+                                          const std::function<void(U32)>& visit) {
+  ShadowMemory& memory = shared_of(rank).shadow();
   const U32 base = code_->program().shared_base;
   const auto [first, end] = factor.bounds();
   if (first >= base && memory.is_defined(first - base, end - first)) return;
   factor.for_each_row([&](U32 group, U32 row, U32 address) {
-    // A row that is out of bounds is skipped: the wgmma itself reports it.
+    // A row that is out of bounds is skipped: the product itself reports it.
     if (U64{address - base} + kGranuleBytes > frame_->block->shared_bytes) return;
     const ByteMask bytes = memory.undefined_bytes(address - base, kGranuleBytes);
     if (bytes == 0) return;
-    origin_ = memory.origin(address - base + std::countr_zero(bytes), side(0));
-    for_each_bit(
-        bytes, [&](int byte) { undefined[group] |= 1U << (factor.transposed() ? byte / 2 : row); });
+    origin_ = memory.origin(address - base + std::countr_zero(bytes), side(lane));
+    for_each_bit(bytes, [&](int byte) { visit(factor.line_of(group, row, byte)); });
+  });
+}
+
+/// Sets the bits of the rows of A, or the columns of B, that have an undefined element.
+void WarpChecker::find_undefined_in_factor(const FactorLayout& factor,
+                                           std::span<std::uint8_t> undefined) {
+  for_each_undefined_line(frame_->block->rank, factor, 0, [&undefined](U32 line) {
+    undefined[line / kCoreRows] |= 1U << line % kCoreRows;
   });
 }
 

@@ -30,6 +30,11 @@ Role role_of(const Instruction& instruction) {
     }
     case Opcode::wgmma:
       return Role::wgmma;
+    case Opcode::tmem_ld:
+    case Opcode::tmem_st:
+    case Opcode::tmem_cp:
+    case Opcode::tcgen05_mma:
+      return Role::tcgen05;
     case Opcode::bra:
       return Role::branches;
     case Opcode::system_call:

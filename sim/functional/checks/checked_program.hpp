@@ -31,6 +31,7 @@ class CheckedProgram {
     copies,  ///< cp.async.
     mma,     ///< An undefined element of A or B poisons one row or column of the result.
     wgmma,
+    tcgen05,  ///< Its hooks check its inputs.
     branches,
     controls,  ///< Any undefined input is a hazard.
   };

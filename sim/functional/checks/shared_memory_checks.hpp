@@ -23,10 +23,11 @@ struct SharedRange {
 /// The destinations of copies that one wait covers. The batch is emptied when that wait ends.
 using CopyBatch = std::vector<SharedRange>;
 
-/// A wgmma or a bulk store that may still be reading shared memory.
+/// A product or a bulk store that may still be reading shared memory.
 struct PendingRead {
-  AsyncKind kind = AsyncKind::wgmma;
-  int owner = 0;  ///< The warpgroup (for a wgmma) or warp whose wait ends the read.
+  AsyncKind kind = AsyncKind::wgmma;  ///< Also for tcgen05, which no GPU has together with wgmma.
+  /// The warpgroup of a wgmma, the warp of a bulk store, or as in TensorMemoryChecks::Group.
+  int owner = 0;
   U32 group = 0;
   SharedRange range;
   std::optional<FactorLayout> factor;  ///< The rows within `range` that a wgmma reads.

@@ -36,6 +36,7 @@ void WarpChecker::reset(const CheckedProgram* code, const StepPool& pool, Frame&
   waits_.clear();
   in_flight_.clear();
   has_waited_ = any_in_flight_ = false;
+  tcgen05_commits_ = 0;
   undefined_address_.reset();
   update_watching();
 }
@@ -53,7 +54,8 @@ void WarpChecker::execute(U32 pc, LaneMask active, LaneMask enabled, std::span<c
     execute_watched(active, steps);
   } else if (enabled != 0) {
     run_steps(steps);
-    if (shadowing_ || poisoned_ != 0 || entry_->role == Role::wgmma) follow_results();
+    if (shadowing_ || poisoned_ != 0 || entry_->role == Role::wgmma || !product_.empty())
+      follow_results();
   }
   if (entry_->affects_groups && enabled != 0) groups_.follow_commit(instruction());
 }
@@ -108,7 +110,7 @@ void WarpChecker::follow_guard(LaneMask active) {
 void WarpChecker::follow_inputs() {
   const Instruction& now = instruction();
   const Role role = entry_->role;
-  if (role == Role::wgmma) return;
+  if (role == Role::wgmma || role == Role::tcgen05) return;
   if (role == Role::mma) return follow_mma();
   const std::size_t matrices = moved_matrices(now);
   check_address(now.copy_to, frame_->enabled);

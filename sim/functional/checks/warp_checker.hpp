@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 
 #include "sim/functional/checks/shadow_registers.hpp"
@@ -44,9 +45,10 @@ class WarpChecker {
   // Hooks for asynchronous copies and mbarriers (check_copies.cpp).
   /// Called for a cp.async. `reading` holds the enabled lanes that read global memory.
   void on_copy(const Area& shared, const LaneAddresses& targets, LaneMask reading);
-  /// Called for a write that an mbarrier counts: a bulk copy or st.async. `state` is the mbarrier's
-  /// state before `signal`.
-  void on_counted_write(int lane, const Signal& signal, U64 state, U32 address, U32 bytes);
+  /// Called for a write that an mbarrier counts: a bulk copy or st.async to the block of this rank.
+  /// `state` is the mbarrier's state before `signal`.
+  void on_counted_write(int lane, int rank, const Signal& signal, U64 state, U32 address,
+                        U32 bytes);
   /// Called after on_copy() or on_counted_write(), if the source buffer has unwritten bytes.
   void on_copy_from_global(int lane, const Area& global, const std::byte* from, const std::byte* to,
                            U32 bytes);
@@ -63,6 +65,20 @@ class WarpChecker {
 
   /// Called before a wgmma computes (check_products.cpp). `a` is empty if A is in registers.
   void on_wgmma(const std::optional<FactorLayout>& a, const FactorLayout& b, bool adds);
+
+  // Hooks for tcgen05 (check_tensor_memory.cpp).
+  /// Reports it if one of the instruction's first sources is undefined.
+  void check_tmem_operands(std::size_t sources);
+  void on_tmem_allocation(int rank, U32 first_column, U32 columns);
+  /// Returns whether on_tmem_load() must see each cell that a load reads from these columns.
+  bool begin_tmem_load(U32 first_column, U32 end_column);
+  void on_tmem_load(int lane, U32 word, TmemCell cell);
+  void on_tmem_store(int lane, const Operand& source, TmemCell cell);
+  /// Called for each input of a product or a copy, in shared or in tensor memory. They return its
+  /// undefined parts.
+  TmemLines on_tcgen05_read(int lane, int rank, const FactorLayout& factor);
+  TmemLanes on_tcgen05_read(int lane, int rank, U32 first_column, U32 columns);
+  void on_tcgen05_write(int lane, int rank, const TmemWrite& write);
 
  private:
   using Effect = Hazard::Effect;
@@ -108,6 +124,8 @@ class WarpChecker {
   const Instruction& instruction() const { return code_->program().instructions[pc_]; }
 
   // check_accesses.cpp
+  /// The bytes that one step moves for each lane.
+  U32 step_bytes() const { return std::min<U32>(instruction().access_bytes, kGranuleBytes); }
   ShadowMemory* shadow_of(const Area& area);
   SharedLocation locate_shared(const std::byte* byte) const;
   SharedMemoryChecks& shared_of(int rank) const;
@@ -128,12 +146,20 @@ class WarpChecker {
 
   // check_products.cpp
   void follow_mma();
+  /// Calls `visit` with the rows of A, or the columns of B, that have an undefined element.
+  void for_each_undefined_line(int rank, const FactorLayout& factor, int lane,
+                               const std::function<void(U32)>& visit);
   void find_undefined_in_factor(const FactorLayout& factor, std::span<std::uint8_t> undefined);
   void find_undefined_results(const UndefinedFactors& factors, const Operand* c);
   void finish_product();
   void follow_registers_in_flight();
   void inherit_flight();
   void end_register_flights(U32 last_group);
+
+  // check_tensor_memory.cpp
+  TensorMemoryChecks& tensor_checks() const;
+  TensorMemoryChecks::Group open_tcgen05_group() const;
+  void end_tcgen05_groups(const Signal& wait);
 
   const CheckedProgram* code_ = nullptr;
   Frame* frame_ = nullptr;
@@ -152,7 +178,8 @@ class WarpChecker {
   LaneMask poisoned_ = 0;      ///< Lanes in which all the instruction's results are undefined.
   LaneMask loaded_lanes_ = 0;  ///< Lanes that have an entry in `loaded_`.
   std::vector<ShadowBytes> loaded_;
-  std::vector<HalfLanes> product_;  ///< For each result of an mma or a wgmma; empty if all defined.
+  std::vector<HalfLanes>
+      product_;  ///< For each result of a product or a tcgen05.ld, unless all are defined.
   std::optional<Hazard> undefined_address_;
 
   // Asynchronous operations.
@@ -164,6 +191,7 @@ class WarpChecker {
   bool has_waited_ = false;
   std::vector<RegisterInFlight> in_flight_;
   bool any_in_flight_ = false;
+  U32 tcgen05_commits_ = 0;
 };
 
 /// Whether the checks are on, and this area of global memory has bytes that nothing has written.

@@ -29,14 +29,16 @@ bool has_few_groups(const Cluster::Member& member, const Instruction& bulk_wait)
 }  // namespace
 
 AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
-                     std::span<WgmmaQueue> wgmma_queues, AccessListener& listener)
+                     std::span<TensorQueue> tensor_queues, AccessListener& listener)
     : gpu_(gpu),
       program_(program),
       listener_(listener),
       engine_(gpu, l1, *this),
-      wgmma_queues_(wgmma_queues) {}
+      tensor_queues_(tensor_queues),
+      tcgen05_(gpu, tensor_queues) {}
 
-[[gnu::noinline]] AsyncUnit::Delay AsyncUnit::issue(Warp& warp, const Step& step, Cycle now) {
+[[gnu::noinline]] AsyncUnit::Delay AsyncUnit::issue(Warp& warp, const Step& step, Cycle now,
+                                                    Counters& counters) {
   now_ = now;
   const Instruction& instruction = program_.instructions[step.pc];
   const Opcode opcode = instruction.opcode;
@@ -46,6 +48,7 @@ AsyncUnit::AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
   if (opcode == Opcode::setmaxnreg) post({now + 1, Event::Kind::review, block.cluster, block.rank});
   if (awaits_others(opcode)) return wait(warp, instruction, step);
   if (opcode == Opcode::wgmma || opcode == Opcode::wgmma_commit) return multiply(warp, instruction);
+  if (uses_tensor_memory(opcode)) return use_tensor_memory(warp, instruction, step, counters);
   if (uses_mbarrier(opcode)) {
     arrive(warp, instruction, warp.buffer.take_signals(step.value));
   } else if (copies_in_bulk(opcode)) {
@@ -80,7 +83,11 @@ void AsyncUnit::arrive(Warp& warp, const Instruction& instruction,
     return;
   }
   for (const Signal& signal : signals) {
-    if (signal.rank() != block.rank) {
+    if (instruction.modifiers.after_products) {
+      // The signal's way to another SM overlaps the product's latency.
+      const Cycle way = signal.rank() == block.rank ? 0 : gpu_.cluster.latency;
+      send(block.cluster, signal, std::max(now_ + 1, state_of(warp).tcgen05_done - way));
+    } else if (signal.rank() != block.rank) {
       send(block.cluster, signal, now_);
     } else if (block.cluster->sync.signal(signal)) {
       review(block.cluster, block.rank, gpu_.mbarrier.arrive_latency);
@@ -103,6 +110,13 @@ void AsyncUnit::arrive(Warp& warp, const Instruction& instruction,
   note_cluster_arrival(block, block.cluster->sync.exit(member_of(warp)));
   state_of(warp).has_exited = true;
   start_group(warp);
+  const auto warps =
+      std::span(block.cluster->members)
+          .subspan(member_of(warp) - warp.index, block.cluster->sync.first_member(1));
+  if (!block.cluster->allocations.empty() &&
+      std::ranges::all_of(warps, &Cluster::Member::has_exited)) {
+    for (std::size_t left = block.cluster->allocations.size(); left > 0; --left) deallocate(block);
+  }
   post({now + 1, Event::Kind::review, block.cluster, block.rank});
 }
 
@@ -151,8 +165,8 @@ Cycle AsyncUnit::start_group(Warp& last) {
 Cycle AsyncUnit::start_product(Warp& warp, const Instruction& instruction) {
   Cluster::Member& member = state_of(warp);
   Cycle room = 0;
-  if (const WgmmaCost& cost = warp.operation->wgmma; cost.cycles > 0) {
-    WgmmaQueue& queue = wgmma_queues_[warp.sub_core];
+  if (const ProductCost& cost = warp.operation->wgmma; cost.cycles > 0) {
+    TensorQueue& queue = tensor_queues_[warp.sub_core];
     room = queue.add(cost, now_);
     member.is_in_group = true;
     member.wgmma_done = queue.free();
@@ -169,6 +183,52 @@ Cycle AsyncUnit::start_product(Warp& warp, const Instruction& instruction) {
     review(block.cluster, block.rank);
   }
   return room;
+}
+
+AsyncUnit::Delay AsyncUnit::use_tensor_memory(Warp& warp, const Instruction& instruction,
+                                              const Step& step, Counters& counters) {
+  const Block& block = *warp.block;
+  if (is_tcgen05_work(instruction.opcode))
+    return queue_tcgen05_work(warp, instruction, ProductWork::unpack(step.value), counters);
+  if (instruction.opcode == Opcode::tmem_dealloc) deallocate(block);
+  if (instruction.opcode != Opcode::tmem_alloc) return {};
+  block.cluster->allocations.push_back({block.rank, step.value});
+  if (instruction.modifiers.pair) {
+    block.cluster->allocations.push_back({block.rank ^ 1, step.value});
+    block.cluster->units[block.rank ^ 1]->tcgen05_.allocate_for_pair(step.value);
+  }
+  // On a GPU the warp polls the allocator, and sleeps in between.
+  return {tcgen05_.allocate(warp, step.value) ? 0 : kNever, Stall::sleeping};
+}
+
+AsyncUnit::Delay AsyncUnit::queue_tcgen05_work(Warp& warp, const Instruction& instruction,
+                                               const ProductWork& work, Counters& counters) {
+  const Tcgen05Cost cost = tcgen05_cost(instruction, work, gpu_);
+  const Block& block = *warp.block;
+  Tcgen05Unit* peer =
+      instruction.modifiers.pair ? &block.cluster->units[block.rank ^ 1]->tcgen05_ : nullptr;
+  Cycle room = 0;
+  for (int i = 0; i < work.count; ++i) {
+    room = tcgen05_.add(cost, now_);
+    if (peer != nullptr) peer->add(cost, now_);
+  }
+  const Cycle done = std::max(tcgen05_.free(), peer != nullptr ? peer->free() : 0);
+  state_of(warp).tcgen05_done = done + cost.latency;
+  const std::int64_t products = std::int64_t{work.count} * (peer != nullptr ? 2 : 1);
+  counters.tcgen05_cycles += products * cost.product.cycles;
+  counters.tensor_multiply_adds += products * cost.multiply_adds;
+  warp.tell(warp.last_pc, Activity::pipe, done - Cycle{work.count} * cost.product.cycles, done);
+  return {room, Stall::gmma};
+}
+
+void AsyncUnit::deallocate(const Block& block) {
+  std::vector<Cluster::Allocation>& held = block.cluster->allocations;
+  const auto latest =
+      std::ranges::find(held.rbegin(), held.rend(), block.rank, &Cluster::Allocation::rank);
+  if (latest == held.rend()) return;
+  const int columns = latest->columns;
+  held.erase(std::next(latest).base());
+  tcgen05_.deallocate(columns, [&](Warp& waiter) { listener_.on_wait_over(waiter, now_ + 1); });
 }
 
 void AsyncUnit::commit_copies(Warp& warp, const Instruction& commit) {
@@ -202,7 +262,7 @@ void AsyncUnit::end_copy_group(Cluster::Member& member, const Instruction& commi
 void AsyncUnit::on_landed(const CopyEngine::Job& job) {
   // Data from L2 reaches all its SMs together, whereas a signal crosses from this one.
   const bool from_l2 = job.instruction->address.space == Space::global;
-  for_each_landing(job.copy, [&](const Signal& signal) {
+  for_each_landing(*job.instruction, job.copy, [&](const Signal& signal, int /*rank*/) {
     const bool overlaps = from_l2 && signal.rank() != job.rank;
     send(job.cluster, signal, std::max(now_, job.time - (overlaps ? gpu_.cluster.latency : 0)));
   });

@@ -9,11 +9,13 @@
 #include "sim/timing/sm/cluster.hpp"
 #include "sim/timing/sm/copy_engine.hpp"
 #include "sim/timing/sm/load_store_unit.hpp"
+#include "sim/timing/sm/tcgen05_unit.hpp"
 
 namespace hgemmsim::timing {
 
-/// The asynchronous operations of an SM: mbarriers, TMA copies, wgmma and the cluster barrier. A
-/// message to another SM takes at least cluster.latency, and so arrives in a later window.
+/// The asynchronous operations of an SM: mbarriers, TMA copies, wgmma, tcgen05 and the cluster
+/// barrier. A message to another SM takes at least cluster.latency, and so arrives in a later
+/// window.
 class AsyncUnit final : private CopyEngine::Listener {
  public:
   /// The warp may go on at `until`; if that is kNever, the listener will be told when.
@@ -23,10 +25,10 @@ class AsyncUnit final : private CopyEngine::Listener {
   };
 
   AsyncUnit(const GpuConfig& gpu, const Program& program, L1Cache& l1,
-            std::span<WgmmaQueue> wgmma_queues, AccessListener& listener);
+            std::span<TensorQueue> tensor_queues, AccessListener& listener);
 
   /// Issues an asynchronous instruction that has just left the warp's instruction buffer.
-  Delay issue(Warp& warp, const Step& step, Cycle now);
+  Delay issue(Warp& warp, const Step& step, Cycle now, Counters& counters);
   /// The cp.async copies before the warp's oldest deferred arrival have landed.
   void note_copies_landed(Warp& warp, Cycle time);
   void note_exit(Warp& warp, Cycle now);
@@ -39,6 +41,7 @@ class AsyncUnit final : private CopyEngine::Listener {
   /// As CopyEngine::take_responses.
   void take_responses(Cycle now);
   Cycle stores_done() const { return engine_.stores_done(); }
+  std::uint64_t take_multiply_adds() { return tcgen05_.take_multiply_adds(); }
 
  private:
   struct Event {
@@ -75,6 +78,14 @@ class AsyncUnit final : private CopyEngine::Listener {
   Cycle start_group(Warp& last);
   /// Queues a wgmma, or commits a group, or both. Returns when the queue has room again.
   Cycle start_product(Warp& warp, const Instruction& instruction);
+
+  Delay use_tensor_memory(Warp& warp, const Instruction& instruction, const Step& step,
+                          Counters& counters);
+  Delay queue_tcgen05_work(Warp& warp, const Instruction& instruction, const ProductWork& work,
+                           Counters& counters);
+  /// Frees the block's latest allocation. A trace does not say which one a tcgen05.dealloc names.
+  void deallocate(const Block& block);
+
   void commit_copies(Warp& warp, const Instruction& commit);
   void end_copy_group(Cluster::Member& member, const Instruction& commit);
 
@@ -91,7 +102,8 @@ class AsyncUnit final : private CopyEngine::Listener {
   const Program& program_;
   AccessListener& listener_;
   CopyEngine engine_;
-  std::span<WgmmaQueue> wgmma_queues_;
+  std::span<TensorQueue> tensor_queues_;
+  Tcgen05Unit tcgen05_;
   std::priority_queue<Event> events_;
   std::uint64_t next_order_ = 0;
 };

@@ -26,6 +26,7 @@ struct Cluster {
     /// The first wgmma of a group, while it waits for the warpgroup's other warps.
     const Instruction* first_wgmma = nullptr;
     bool has_exited = false;
+    Cycle tcgen05_done = 0;  ///< When a tcgen05.commit would arrive, given the warp's work so far.
     std::array<Cycle, kRecentGroups> groups_done{};
     int bulk_groups = 0;  ///< Bulk copy groups that are committed but not yet read.
     const Instruction* bulk_wait = nullptr;
@@ -42,6 +43,11 @@ struct Cluster {
   std::vector<Member> members;
   /// The unit of each block's SM, indexed by rank.
   std::array<AsyncUnit*, kMaxClusterBlocks> units{};
+  /// The blocks' allocations of tensor memory, oldest first.
+  struct Allocation {
+    int rank = 0, columns = 0;
+  };
+  std::vector<Allocation> allocations;
   Cycle last_arrival = 0, barrier_opens = 0;
 };
 

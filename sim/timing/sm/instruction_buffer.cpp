@@ -11,7 +11,7 @@ namespace {
 int count_lanes(LaneMask lanes) { return lanes == kAllLanes ? kWarpSize : std::popcount(lanes); }
 
 /// A count of one access's lines, wavefronts or bytes. It needs no check, since 32 lanes move at
-/// most 512 bytes whatever the GPU's description.
+/// most 1,024 bytes whatever the GPU's description.
 constexpr std::uint16_t per_access(std::size_t count) { return static_cast<std::uint16_t>(count); }
 
 /// Works out what one memory instruction of one warp costs.
@@ -22,7 +22,7 @@ struct AccessAnalysis {
   std::uint64_t local_base;
   Step& step;
   std::vector<LineAccess>& lines;
-  Isa isa;
+  const Program& program;
   int rank;
 
   /// Returns how many entries of `addresses` it used.
@@ -78,8 +78,9 @@ struct AccessAnalysis {
       if (lanes == 0) return;
     }
     const auto first = static_cast<std::uint32_t>(addresses[std::countr_zero(lanes)]);
-    const bool may_be_remote = instruction.address.space == Space::generic || isa == Isa::ptx;
-    if (may_be_remote && rank_named(first, isa, rank) != rank) step.flags |= Step::kRemote;
+    const bool may_be_remote =
+        instruction.address.space == Space::generic || program.isa == Isa::ptx;
+    if (may_be_remote && rank_named(first, program, rank) != rank) step.flags |= Step::kRemote;
     const Wavefronts cost = wavefronts(Space::shared, addresses, lanes, access);
     step.wavefronts += cost.actual;
     ++workspace.counters.shared_accesses;
@@ -222,8 +223,8 @@ std::size_t InstructionBuffer::take_chunk(const Program& program, const GpuConfi
         step->value = per_access(append_signals(instruction, event.enabled, addresses, signals_));
         addresses += 2;
       } else {
-        const AccessAnalysis analysis{instruction, gpu,    workspace,   local_base_,
-                                      *step,       lines_, program.isa, rank_};
+        const AccessAnalysis analysis{instruction, gpu,    workspace, local_base_,
+                                      *step,       lines_, program,   rank_};
         addresses += analysis.run(addresses, event.enabled);
       }
     }

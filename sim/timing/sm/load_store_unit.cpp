@@ -15,7 +15,7 @@ Cycle farthest_round_trip(const GpuConfig& gpu) {
 
 }  // namespace
 
-LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const WgmmaQueue& wgmma,
+LoadStoreUnit::LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const TensorQueue& wgmma,
                              AccessListener& listener)
     : gpu_(gpu),
       wgmma_(wgmma),

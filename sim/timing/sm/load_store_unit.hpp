@@ -7,7 +7,7 @@
 
 #include "sim/timing/sm/access_queue.hpp"
 #include "sim/timing/sm/l1_cache.hpp"
-#include "sim/timing/sm/wgmma_queue.hpp"
+#include "sim/timing/sm/tensor_queue.hpp"
 
 namespace hgemmsim::timing {
 
@@ -32,7 +32,7 @@ class AccessListener {
 /// waits behind the tags for its data, or for its turn, and leaves the banks to others until then.
 class LoadStoreUnit {
  public:
-  LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const WgmmaQueue& wgmma,
+  LoadStoreUnit(const GpuConfig& gpu, int l1_bytes, const TensorQueue& wgmma,
                 AccessListener& listener);
 
   /// Queues the instruction that the warp issues now. Returns whether the sub-core's queue is full.
@@ -93,7 +93,7 @@ class LoadStoreUnit {
   int queued_hits_ = 0;       ///< L1 hits that wait for the banks after their tag lookup.
   std::uint64_t next_order_ = 0;
   const GpuConfig& gpu_;
-  const WgmmaQueue& wgmma_;
+  const TensorQueue& wgmma_;
   AccessListener& listener_;
   std::vector<AccessQueue> queues_;
   std::priority_queue<Return> returns_;

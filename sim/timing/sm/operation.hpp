@@ -65,7 +65,7 @@ struct Operation {
   bool uses_registers = false;
   /// An mbarrier instruction waits behind the warp's wgmma instructions, but not for the banks.
   bool is_on_mbarrier = false;
-  WgmmaCost wgmma;
+  ProductCost wgmma;
 
   /// Whether nothing comes back from L2 but an acknowledgement.
   bool only_writes() const {

@@ -18,7 +18,7 @@ bool reads_register_file(const Operand& operand) {
 }
 
 BankReads ReuseCache::read(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::wgmma) return {};
+  if (has_asynchronous_fragments(instruction.opcode)) return {};
   std::set<std::uint32_t> registers;
   for (std::size_t place = 0; place < instruction.sources.size(); ++place) {
     const Operand& source = instruction.sources[place];

@@ -22,16 +22,16 @@ Sm::Sm(const Kernel& kernel, int index, FetchCache& instruction_cache)
     : operations_(kernel.operations.data()),
       kernel_(kernel),
       index_(index),
-      wgmma_queues_(kernel.gpu.sm.sub_cores, WgmmaQueue(kernel.gpu.wgmma)),
+      tensor_queues_(kernel.gpu.sm.sub_cores, TensorQueue(kernel.gpu, kernel.uses_tcgen05)),
       instruction_cache_(instruction_cache),
       constant_cache_(FetchCache::for_constants(kernel.gpu.fetch, kernel.is_cold)),
-      lsu_(kernel.gpu, kernel.gpu.l1.bytes - kernel.occupancy.shared_carve_out, wgmma_queues_[0],
+      lsu_(kernel.gpu, kernel.gpu.l1.bytes - kernel.occupancy.shared_carve_out, tensor_queues_[0],
            *this),
-      async_(kernel.gpu, kernel.program, lsu_.l1(), wgmma_queues_, *this),
+      async_(kernel.gpu, kernel.program, lsu_.l1(), tensor_queues_, *this),
       blocks_(kernel.occupancy.blocks_per_sm) {
   sub_cores_.reserve(kernel.gpu.sm.sub_cores);
   for (int i = 0; i < kernel.gpu.sm.sub_cores; ++i)
-    sub_cores_.emplace_back(kernel.gpu.sm, i, wgmma_queues_[i]);
+    sub_cores_.emplace_back(kernel.gpu.sm, i, tensor_queues_[i]);
 }
 
 void Sm::assign(std::uint64_t block, Cycle arrival, std::shared_ptr<Cluster> cluster, int rank) {
@@ -91,13 +91,14 @@ Sm::Status Sm::take_status() {
   for (const SubCore& sub_core : sub_cores_) {
     if (next > window_end_) next = std::min(next, sub_core.next_busy_cycle(window_end_));
   }
-  return {.next_event = next,
-          .requests = lsu_.requests(),
-          .instructions = instructions_,
-          .multiply_adds = std::exchange(unreported_multiply_adds_, 0),
-          .tensor_cores_free = wgmma_queues_[0].free(),
-          .empty_from = blocks_resident_.count() > 0 ? kNever : done_time(),
-          .has_events = !ordered_.empty() || !ended_.empty()};
+  return {
+      .next_event = next,
+      .requests = lsu_.requests(),
+      .instructions = instructions_,
+      .multiply_adds = std::exchange(unreported_multiply_adds_, 0) + async_.take_multiply_adds(),
+      .tensor_cores_free = tensor_queues_[0].free(),
+      .empty_from = blocks_resident_.count() > 0 ? kNever : done_time(),
+      .has_events = !ordered_.empty() || !ended_.empty()};
 }
 
 Cycle Sm::scheduler_cycles(Cycle now) const {
@@ -205,7 +206,7 @@ void Sm::execute(Warp& warp) {
   const Operation& operation = *warp.operation;
   warp.dispatch_delay = 0;
   if ((step.flags & TraceEvent::signals) != 0) {
-    const auto [until, reason] = async_.issue(warp, step, now_);
+    const auto [until, reason] = async_.issue(warp, step, now_, workspace_->counters);
     if (until <= now_) return schedule(warp);
     hold(warp, reason);
     if (until != kNever) resume(warp, until);

@@ -23,6 +23,7 @@ struct Kernel {
   SmObserver* observer;
   int observed_sm;
   bool is_cold = false;  ///< Whether the previous launch ran other code.
+  bool uses_tcgen05 = false;
 };
 
 /// A streaming multiprocessor during one launch. It follows each warp from one instruction to the
@@ -121,7 +122,7 @@ class Sm final : private AccessListener {
   const Kernel& kernel_;
   int index_;
   std::vector<SubCore> sub_cores_;
-  std::vector<WgmmaQueue> wgmma_queues_;  ///< One for each sub-core.
+  std::vector<TensorQueue> tensor_queues_;  ///< One for each sub-core.
   FetchCache& instruction_cache_;
   FetchCache constant_cache_;
   LoadStoreUnit lsu_;

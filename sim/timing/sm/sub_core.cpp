@@ -6,7 +6,7 @@
 
 namespace hgemmsim::timing {
 
-SubCore::SubCore(const SmConfig& config, int index, WgmmaQueue& wgmma)
+SubCore::SubCore(const SmConfig& config, int index, TensorQueue& wgmma)
     : banks_(config.register_banks),
       read_window_(config.register_read_window),
       wgmma_(&wgmma),

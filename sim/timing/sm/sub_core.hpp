@@ -6,8 +6,8 @@
 
 #include "sim/config/scheduler_policy.hpp"
 #include "sim/timing/sm/issue_window.hpp"
+#include "sim/timing/sm/tensor_queue.hpp"
 #include "sim/timing/sm/warp.hpp"
-#include "sim/timing/sm/wgmma_queue.hpp"
 
 namespace hgemmsim::timing {
 
@@ -34,7 +34,7 @@ class Residency {
 /// one of the ready warps each cycle, and charges the others' cycles to their stall reasons.
 class SubCore {
  public:
-  SubCore(const SmConfig& config, int index, WgmmaQueue& wgmma);
+  SubCore(const SmConfig& config, int index, TensorQueue& wgmma);
 
   /// Nothing can issue before this.
   Cycle next_event() const { return next_event_; }
@@ -84,7 +84,7 @@ class SubCore {
   bool last_yielded_ = false;
   bool always_ask_ = false;
   int banks_, read_window_;
-  WgmmaQueue* wgmma_;
+  TensorQueue* wgmma_;
   std::unique_ptr<WarpScheduler> scheduler_;
   std::vector<Warp> warps_;
   std::size_t used_slots_ = 0;  ///< No later slot has held a warp.

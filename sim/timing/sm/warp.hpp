@@ -45,7 +45,7 @@ struct alignas(64) Warp {
   Scoreboard scoreboard;
 
   int index = 0;             ///< The warp's index in its block.
-  Cycle wgmma_admitted = 0;  ///< WgmmaQueue::admitted() for the warp's last wgmma.
+  Cycle wgmma_admitted = 0;  ///< TensorQueue::admitted() for the warp's last wgmma.
   Cycle started = 0;
   std::uint64_t instructions = 0;
 

@@ -140,6 +140,7 @@ void lower_bulk_transfer(Lowering& in) {
   Node& node = in.emit(tensor ? Opcode::cp_tensor : Opcode::cp_bulk, Type::none, {}, sources);
   node.address = source;
   node.copy_to = destination;
+  node.modifiers.pair = tensor && signals && take_pair(in.suffixes);
   if (in.suffixes.accept("reduce")) take_bulk_reduction(in.suffixes, node);
 }
 
@@ -175,7 +176,7 @@ void lower_getctarank(Lowering& in) {
 }
 
 void lower_setmaxnreg(Lowering& in) {
-  in.require(Feature::wgmma);
+  in.require(Feature::clusters);
   const bool increases = in.suffixes.expect_one_of({"inc", "dec"}) == "inc";
   for (const std::string_view suffix : {"sync", "aligned", "u32"}) in.suffixes.expect(suffix);
   in.expect_terms(1);
@@ -228,7 +229,13 @@ void complete_bytes(Lowering& in, const Term& address, int bytes) {
   emit_arrival(in, in.address(address, Space::shared), literal(0), literal(-bytes));
 }
 
-Operand rank_of_address(Builder& build, const Operand& address) {
+bool take_pair(Suffixes& suffixes) {
+  return suffixes.accept_one_of({"cta_group::1", "cta_group::2"}) == "cta_group::2";
+}
+
+Operand rank_of_address(Lowering& build, const Operand& address) {
+  if (build.addresses_name_rank())
+    return build.shift_right(build.mask(address, ~kMappedAddress), kRankShift);
   return build.select(build.compare(Compare::gt, Type::u32, address, literal(kSharedOffsetMask)),
                       build.shift_right(build.mask(address, ~kMappedAddress), kRankShift),
                       build.special(SpecialRegister::cluster_ctarank));

@@ -38,15 +38,16 @@ struct DirectForm {
 constexpr TypeSet kNumbers = kIntegerTypes | kFloatTypes;
 constexpr TypeSet kLogical = kIntegerTypes | type_set(Type::pred);
 constexpr TypeSet kSingle = type_set(Type::f32);
+constexpr TypeSet kSinglePair = type_set(Type::f32x2);
 constexpr unsigned kArithmetic = rounds | flushes | saturates;
 constexpr unsigned kFunction = approximates | flushes;
 
 constexpr auto kDirectForms = std::to_array<DirectForm>({
-    {"add", Opcode::add, "ttt", kNumbers | kShortPairTypes, kArithmetic | contracts},
-    {"sub", Opcode::sub, "ttt", kNumbers, kArithmetic | contracts},
-    {"mul", Opcode::mul, "wtt", kNumbers, kArithmetic | contracts | multiplies},
+    {"add", Opcode::add, "ttt", kNumbers | kShortPairTypes | kSinglePair, kArithmetic | contracts},
+    {"sub", Opcode::sub, "ttt", kNumbers | kSinglePair, kArithmetic | contracts},
+    {"mul", Opcode::mul, "wtt", kNumbers | kSinglePair, kArithmetic | contracts | multiplies},
     {"mad", Opcode::mad, "wttw", kIntegerTypes | kRealTypes, kArithmetic | multiplies},
-    {"fma", Opcode::fma, "tttt", kFloatTypes, kArithmetic | rectifies},
+    {"fma", Opcode::fma, "tttt", kFloatTypes | kSinglePair, kArithmetic | rectifies},
     {"div", Opcode::div, "ttt", kIntegerTypes | kRealTypes, rounds | kFunction},
     {"rem", Opcode::rem, "ttt", kIntegerTypes},
     {"neg", Opcode::neg, "tt", kSignedTypes | kFloatTypes, flushes},
@@ -146,12 +147,15 @@ bool lower_direct(std::string_view name, Lowering& in) {
   (is_float(shape.type) ? take_float_modifiers : take_integer_modifiers)(form->takes, in.suffixes,
                                                                          shape);
   in.suffixes.finish();
-  in.expect_terms(form->operands.size());
+  const bool has_third =
+      (form->takes & picks) != 0 && shape.type == Type::f32 && in.term_count() == 4;
+  in.expect_terms(form->operands.size() + (has_third ? 1 : 0));
   if (form->opcode == Opcode::lop3) Lowering::count(in.term(4), 255);
   Operands sources;
   for (std::size_t i = 1; i < form->operands.size(); ++i) {
     sources.push_back(in.source(in.term(i), operand_type(form->operands[i], shape)));
   }
+  if (has_third) sources.push_back(in.source(in.term(3), shape.type));
   const Operand result = in.destination(in.term(0), operand_type(form->operands[0], shape));
   const bool divides = shape.opcode == Opcode::div || shape.opcode == Opcode::rem;
   if (divides && (type_set(shape.type) & kWordTypes)) {

@@ -23,10 +23,11 @@ std::span<const Rule> control_rules();
 std::span<const Rule> call_rules();
 std::span<const Rule> matrix_rules();
 std::span<const Rule> asynchronous_rules();
+std::span<const Rule> blackwell_rules();
 
 inline auto all_rules() {
-  return std::array{arithmetic_rules(), integer_rules(), memory_rules(),      control_rules(),
-                    call_rules(),       matrix_rules(),  asynchronous_rules()};
+  return std::array{arithmetic_rules(), integer_rules(), memory_rules(),       control_rules(),
+                    call_rules(),       matrix_rules(),  asynchronous_rules(), blackwell_rules()};
 }
 
 /// The names that lower_direct() takes, some of them more than once.
@@ -38,6 +39,7 @@ bool lower_direct(std::string_view name, Lowering& in);
 /// add, sub or mad with .cc, or addc, subc or madc.
 void lower_with_carry(std::string_view name, Lowering& in);
 
+void lower_move_of_128_bits(Lowering& in);
 void lower_wmma(Lowering& in);
 void lower_wgmma(Lowering& in);
 void lower_tensormap(Lowering& in);
@@ -48,8 +50,11 @@ void lower_arrival_after_copies(Lowering& in);
 /// wrote.
 void complete_bytes(Lowering& in, const Term& address, int bytes);
 
+/// Consumes .cta_group::1 or .cta_group::2, if there is one. Returns whether it was the second.
+bool take_pair(Suffixes& suffixes);
+
 /// The rank of the block that a shared address names.
-Operand rank_of_address(Builder& build, const Operand& address);
+Operand rank_of_address(Lowering& build, const Operand& address);
 
 /// Read and write the words at an offset in a call parameter that is held in registers. A value
 /// smaller than a word is in the low bits.

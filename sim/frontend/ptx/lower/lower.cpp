@@ -13,6 +13,7 @@ namespace {
 
 void lower_statement(std::string_view name, Lowering& in) {
   if (in.suffixes.has("cc")) return lower_with_carry(name, in);
+  if (name == "mov" && in.suffixes.accept("b128")) return lower_move_of_128_bits(in);
   for (const auto rules : all_rules()) {
     for (const Rule& rule : rules) {
       if (rule.name == name) return rule.lower(in);

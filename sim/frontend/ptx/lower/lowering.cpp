@@ -7,6 +7,7 @@
 
 #include "sim/frontend/ptx/ir/integers.hpp"
 #include "sim/isa/assembly_names.hpp"
+#include "sim/isa/cluster.hpp"
 #include "sim/isa/grid_workspace.hpp"
 
 namespace hgemmsim::ptx {
@@ -102,8 +103,8 @@ Operand Lowering::source(const Term& term, Type type) {
   }
   if (variable->storage != Storage::reg && is_integer(type)) {
     const Operand address = literal(placement_of(term).address + term.value, type);
-    if (!is_local(*variable) || !context_.frame.present()) return address;
-    return add(convert(type, Type::u32, context_.frame), address, type);
+    const Operand base = base_of(*variable);
+    return base.present() ? add(convert(type, Type::u32, base), address, type) : address;
   }
   const Operand whole = named_register(term, type);
   if (term.inverted) return inverted(whole);
@@ -160,7 +161,7 @@ Address Lowering::address(const Term& term, Space space) {
   } else {
     result.space = space_of(variable->storage);
     result.offset = placement_of(inner).address + inner.value;
-    if (is_local(*variable)) result.base = context_.frame;
+    result.base = base_of(*variable);
     if (result.space == Space::none || (space != Space::generic && space != result.space)) {
       throw Refusal{fmt::format("'{}' is in another state space", inner.name)};
     }
@@ -251,6 +252,19 @@ Operand Lowering::named_register(const Term& term, Type type) {
   const std::uint64_t key =
       std::uint64_t{use->variable} << 34 | component_of(term, variable) << 32 | use->number;
   return register_at(key, variable.type);
+}
+
+bool Lowering::is_queried_response(const Term& term) const {
+  return std::ranges::any_of(context_.kernel.statements, [&](const Statement& other) {
+    return other.name == "clusterlaunchcontrol" && other.scope == statement_.scope &&
+           !other.operands.empty() && other.operands.back().name == term.name;
+  });
+}
+
+Operand Lowering::base_of(const Variable& variable) {
+  if (variable.storage == Storage::shared && context_.uses_pairs)
+    return shift_left(special(SpecialRegister::cluster_ctarank), kRankShift);
+  return is_local(variable) ? context_.frame : Operand{};
 }
 
 Operand Lowering::register_at(std::uint64_t key, Type type) {

@@ -24,6 +24,7 @@ struct KernelContext {
   Operand carry;  ///< The predicate that .cc sets.
   /// The frame pointer if the kernel recurses: added to a local variable's address.
   Operand frame;
+  bool uses_pairs = kernel.uses_pairs();  ///< See Program::addresses_name_rank().
 };
 
 /// Lowers one PTX statement to IR: consumes its suffixes and operands (terms), and builds its
@@ -35,6 +36,7 @@ class Lowering : public Builder {
   Suffixes suffixes;
 
   bool has(Feature feature) const { return context_.isa.has(feature); }
+  bool addresses_name_rank() const { return context_.uses_pairs; }
   void require(Feature feature) const;
   const Operand& carry() const { return context_.carry; }
 
@@ -48,6 +50,8 @@ class Lowering : public Builder {
   /// The `count` elements of a vector, a vector register or, if `count` is 1, a scalar.
   std::vector<Term> elements(const Term& term, std::size_t count) const;
   bool is_vector(const Term& term) const;
+  /// Whether a clusterlaunchcontrol.query_cancel reads the register that this term names.
+  bool is_queried_response(const Term& term) const;
   bool is_predicate(const Term& term) const;
 
   Operand source(const Term& term, Type type);
@@ -87,6 +91,9 @@ class Lowering : public Builder {
     Type type;
   };
 
+  /// What a variable's address adds to its offset, if anything: the stack frame, or the block's
+  /// rank.
+  Operand base_of(const Variable& variable);
   Operand register_at(std::uint64_t key, Type type);
   bool is_local(const Variable& variable) const;
   Operand named_register(const Term& term, Type type);

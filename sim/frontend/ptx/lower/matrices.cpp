@@ -55,28 +55,60 @@ MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
   throw Refusal{"lacks a shape that its types have"};
 }
 
-/// An fp8 mma as ptxas lowers it on sm_90: two f16 mma from a zero accumulator, on each register's
-/// low pairs and then on its high pairs, followed by an addition of C.
-Operands multiply_float8(Builder& build, const Fragments& in) {
+/// The metadata of the f16 product that takes the even (`half` 0) or the odd groups of four values
+/// of a sparse fp8 product. Each group has four bits.
+Operand metadata_of_half(Builder& build, const Operand& metadata, int half) {
+  const Operand lane = build.special(SpecialRegister::laneid);
+  const Operand holder = build.add(build.mask(lane, ~3U), build.shift_left(build.mask(lane, 1), 1));
+  Operand result = literal(0);
+  for (int rows = 0; rows < 2; ++rows) {
+    const Operand groups = build.shuffle(metadata, build.add(holder, literal(rows)));
+    for (int i = 0; i < 4; ++i) {
+      const Operand group = build.mask(build.shift_right(groups, 8 * i + 4 * half), 0xf);
+      result = build.multiply_add(group, literal(1U << (16 * rows + 4 * i)), result);
+    }
+  }
+  return result;
+}
+
+/// An fp8 mma as ptxas lowers it for tensor cores without one: two f16 mma from a zero accumulator,
+/// on the low pairs of A's registers and then on their high pairs, followed by an addition of C.
+Operands multiply_float8(Builder& build, Type sum, MatrixShape shape, const Fragments& in,
+                         const Operands& sparsity) {
   const Type a_pairs = in.multiplicand == Type::e4m3 ? Type::e4m3x2 : Type::e5m2x2;
   const Type b_pairs =
       (in.multiplicand == Type::e4m3) != in.modifiers.mixed ? Type::e4m3x2 : Type::e5m2x2;
+  const Operand lane = build.special(SpecialRegister::laneid);
+  shape.k /= 2;
   Operands sums(in.c.size(), literal(0));
   for (const int half : {0, 1}) {
-    const auto widened = [&](Operands words, Type pairs) {
-      for (Operand& word : words)
-        word = build.convert(Type::f16x2, pairs, build.element({word}, half, 2));
-      return words;
-    };
-    sums = emit_product(build, Type::f32, {16, 8, 16},
-                        {widened(in.a, a_pairs), widened(in.b, b_pairs), sums});
+    Fragments halves{in.a, in.b, sums, Type::f16, {.sparse = in.modifiers.sparse}};
+    for (Operand& word : halves.a)
+      word = build.convert(Type::f16x2, a_pairs, build.element({word}, half, 2));
+    for (Operand& word : halves.b) {
+      // A pair of a sparse A chooses from a whole register of B, which two lanes now share.
+      const Operand pair =
+          sparsity.empty()
+              ? build.element({word}, half, 2)
+              : build.compute(Opcode::shr, Type::u32,
+                              {build.shuffle(word, build.add(build.mask(lane, ~1U), literal(half))),
+                               build.shift_left(build.mask(lane, 1), 4)});
+      word = build.convert(Type::f16x2, b_pairs, pair);
+    }
+    sums = emit_product(build, sum, shape, halves,
+                        sparsity.empty()
+                            ? sparsity
+                            : Operands{metadata_of_half(build, sparsity[0], half), literal(0)});
   }
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = build.add(sums[i], in.c[i], Type::f32);
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    sums[i] = build.add(sums[i], in.c[i], sum == Type::f16 ? Type::f16x2 : sum);
   return sums;
 }
 
 void lower_mma(Lowering& in) {
   take_whole_warp(in.suffixes);
+  if (in.suffixes.has("block_scale")) throw Refusal{"block-scaled products are not supported"};
+  in.suffixes.accept("kind::f8f6f4");
   ProductTypes types = take_product_types(in.suffixes);
   const Type addend = in.suffixes.type(type_set(Type::f16, Type::f32, Type::f64, Type::s32));
   const bool sparse = types.multiplicand != Type::f64 &&
@@ -98,16 +130,13 @@ void lower_mma(Lowering& in) {
                             fragment(2, types.multiplicand, shape.k * shape.n),
                             fragment(3, addend, shape.m * shape.n), types.multiplicand,
                             types.modifiers};
-  if (is_float8(types.multiplicand)) {
-    if (sparse || shape.k != 32 || addend != Type::f32) {
-      throw Refusal{"8-bit floats are supported only in a dense .m16n8k32 with f32 sums"};
-    }
-    return write_fragment(in, addend, multiply_float8(in, fragments));
-  }
   Operands sparsity;
   if (sparse)
     sparsity = {in.source(in.term(4), Type::u32), literal(Lowering::count(in.term(5), 3))};
-  write_fragment(in, types.sum, emit_product(in, types.sum, shape, fragments, sparsity));
+  const bool is_emulated = is_float8(types.multiplicand) && !in.has(Feature::mma_fp8);
+  write_fragment(
+      in, types.sum,
+      (is_emulated ? multiply_float8 : emit_product)(in, types.sum, shape, fragments, sparsity));
 }
 
 void lower_matrix_access(Lowering& in, Opcode opcode) {

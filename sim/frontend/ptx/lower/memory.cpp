@@ -57,9 +57,11 @@ struct Elements {
 };
 
 Elements take_elements(Suffixes& suffixes) {
-  const std::string_view vector = suffixes.accept_one_of({"v2", "v4"});
+  if (suffixes.accept("b128")) return {Type::u64, 2};
+  const std::string_view vector = suffixes.accept_one_of({"v2", "v4", "v8"});
   const Elements elements{suffixes.type(kMemoryTypes), vector.empty() ? 1 : vector.back() - '0'};
-  if (elements.bytes() > kMaxAccessBytes) throw Refusal{"an access may have at most 16 bytes"};
+  if (elements.bytes() > (suffixes.has("global") ? 2 : 1) * kMaxAccessBytes)
+    throw Refusal{"an access may have at most 16 bytes, or 32 in global memory"};
   return elements;
 }
 
@@ -101,6 +103,7 @@ bool take_line_hint(Suffixes& suffixes) {
 }
 
 void lower_ld(Lowering& in) {
+  const bool is_whole = in.suffixes.has("b128");
   const Elements data = take_elements(in.suffixes);
   const Ordering ordering = take_ordering(in.suffixes, {"weak", "volatile", "relaxed", "acquire"});
   const std::string_view caching = in.suffixes.accept_one_of({"ca", "cg", "cs", "lu", "cv"});
@@ -127,6 +130,8 @@ void lower_ld(Lowering& in) {
   load.read_only = read_only || address.space == Space::constant;
   load.modifiers.bypass_l1 = caching == "cg";
   load.modifiers.fills_line = fills_line;
+  load.modifiers.system_state =
+      is_whole && space == Space::shared && in.is_queried_response(in.term(0));
   if (data.each() >= 4) {
     load.destinations = in.destinations(in.term(0), data.type, data.count);
   } else if (data.count == 1) {
@@ -351,6 +356,13 @@ void lower_membar(Lowering& in) {
 }
 
 }  // namespace
+
+void lower_move_of_128_bits(Lowering& in) {
+  in.expect_terms(2);
+  const Operands from = in.sources(in.term(1), Type::u64, 2);
+  const Operands to = in.destinations(in.term(0), Type::u64, 2);
+  for (const int half : {0, 1}) in.copy(to[half], from[half]);
+}
 
 std::span<const Rule> memory_rules() {
   static constexpr auto kRules = std::to_array<Rule>({

@@ -8,6 +8,7 @@
 #include "sim/config/instruction_cost.hpp"
 #include "sim/frontend/ptx/schedule/schedule.hpp"
 #include "sim/isa/default_pipe.hpp"
+#include "sim/isa/tcgen05.hpp"
 #include "sim/isa/types.hpp"
 
 namespace hgemmsim::ptx {
@@ -61,6 +62,9 @@ Pipe other_pipe(const Node& node, const IsaConfig& isa) {
 }
 
 int passes_of(const Node& node) {
+  if (node.pipe == Pipe::tensor_memory)
+    return tmem_passes(std::max(node.destinations.size(), node.sources.size() - 3));
+  if (node.type == Type::f32x2) return 2;
   const bool routine = node.opcode == Opcode::div || node.opcode == Opcode::rem ||
                        node.opcode == Opcode::rcp || node.opcode == Opcode::sqrt;
   if (routine && !node.modifiers.approximate) {
@@ -75,9 +79,10 @@ int passes_of(const Node& node) {
 }
 
 /// The operands that the hardware takes from uniform registers: the descriptors of a wgmma, and all
-/// those of a bulk copy.
+/// those of a bulk copy and of tcgen05's products.
 bool takes_uniform(const Node& node, const Operand& operand) {
-  return copies_in_bulk(node.opcode) || (node.opcode == Opcode::wgmma && operand.words == 2);
+  return copies_in_bulk(node.opcode) || is_tcgen05_work(node.opcode) ||
+         (node.opcode == Opcode::wgmma && operand.words == 2);
 }
 
 /// Moves the integer arithmetic that serves only such operands to the uniform datapath.

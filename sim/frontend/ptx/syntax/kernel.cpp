@@ -1,5 +1,7 @@
 #include "sim/frontend/ptx/syntax/kernel.hpp"
 
+#include <algorithm>
+
 #include <charconv>
 
 #include "sim/frontend/ptx/syntax/kernel_parser.hpp"
@@ -56,6 +58,12 @@ std::string single_spaced(std::string_view text) {
     previous_end = token.data() + token.size();
   }
   return result;
+}
+
+bool Kernel::uses_pairs() const {
+  return std::ranges::any_of(statements, [](const Statement& statement) {
+    return std::ranges::count(statement.suffixes, ".cta_group::2") != 0;
+  });
 }
 
 }  // namespace hgemmsim::ptx

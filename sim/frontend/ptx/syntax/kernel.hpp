@@ -68,6 +68,8 @@ struct Kernel {
 
   std::optional<VariableUse> find_variable(std::string_view name, std::uint32_t scope) const;
   std::optional<std::uint32_t> find_label(std::string_view name, std::uint32_t scope) const;
+  /// Whether a statement has .cta_group::2.
+  bool uses_pairs() const;
 };
 
 /// Parses the body of one kernel. Throws InputError.

@@ -54,6 +54,10 @@ Variable parse_attributes(Lexer& lexer) {
       if (!of_pointee) variable.alignment = alignment;
     } else if (word == ".v2" || word == ".v4") {
       variable.components = word.back() - '0';
+    } else if (word == ".b128") {
+      // Instructions only move such a value, so a vector can stand for it.
+      variable.type = Type::u64;
+      variable.components = 2;
     } else if (word == ".attribute") {
       lexer.skip_past(")");
     } else if (type_named(word) != Type::none) {

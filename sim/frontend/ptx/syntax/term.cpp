@@ -236,7 +236,7 @@ Type type_named(std::string_view suffix) {
       {".f32", Type::f32},       {".f64", Type::f64},       {".u4", Type::u4},
       {".s4", Type::s4},         {".u16x2", Type::u16x2},   {".s16x2", Type::s16x2},
       {".e4m3", Type::e4m3},     {".e5m2", Type::e5m2},     {".e4m3x2", Type::e4m3x2},
-      {".e5m2x2", Type::e5m2x2},
+      {".e5m2x2", Type::e5m2x2}, {".f32x2", Type::f32x2},
   });
   for (const auto& [name, type] : kNames) {
     if (name == suffix) return type;

@@ -74,7 +74,7 @@ function headline() {
   const code = `${report.isa.toUpperCase()}${report.target ? ` for ${report.target}` : ""}`;
   heading(report.workload,
     `${counted(product(launch.grid), "block")} of ${counted(product(launch.block), "thread")} on the ` +
-    `${data.gpu.description || report.gpu}, from ${code}, with ${report.caches} caches. ${report.note ?? ""}`,
+    `${data.gpu.description || report.gpu}, from ${code}, with ${report.caches} caches. This GPU is ${data.gpu.trust}. ${report.note ?? ""}`,
     [...Object.entries(report.params ?? {}).map(([name, value]) => `${name} = ${value}`), ...report.settings]);
   const [time, timeUnit] = format.time(report.time_us).split(" ");
   const { shared_wavefronts: actual, shared_wavefronts_ideal: ideal } = counters;

@@ -6,17 +6,17 @@
 
 namespace hgemmsim::timing {
 
-/// The wgmma instructions of one sub-core, which its tensor core runs in order and in steps. A step
-/// begins with its reads of shared memory, and streams its sums through the register file. Other
-/// instructions get those two resources only in between.
-class WgmmaQueue {
+/// The asynchronous products of one sub-core, wgmma or tcgen05, which its tensor core runs in order
+/// and in steps. A step begins with its reads of shared memory, and that of a wgmma streams its
+/// sums through the register file. Other instructions get those two resources only in between.
+class TensorQueue {
  public:
-  explicit WgmmaQueue(const WgmmaConfig& config) : config_(config), done_(config.queue) {}
+  TensorQueue(const GpuConfig& gpu, bool for_tcgen05);
 
-  /// When the last wgmma so far is complete.
+  /// When the last product so far is complete.
   Cycle free() const { return free_; }
-  /// Queues a wgmma that starts no earlier than `now`. Returns when there is room for another.
-  Cycle add(const WgmmaCost& cost, Cycle now);
+  /// Queues a product that starts no earlier than `now`. Returns when there is room for another.
+  Cycle add(const ProductCost& cost, Cycle now);
   /// When the last wgmma so far has entered the tensor core's window, so that a barrier can follow.
   Cycle admitted() const;
 
@@ -31,10 +31,11 @@ class WgmmaQueue {
   }
 
   Cycle free_ = 0;
-  WgmmaCost cost_;  ///< That of the last wgmma, which stands for all in the queue.
-  Cycle turn_ = 0;  ///< The latest turn at the register file.
+  ProductCost cost_;  ///< That of the last product, which stands for all in the queue.
+  Cycle turn_ = 0;    ///< The latest turn at the register file.
   unsigned banks_in_turn_ = 0;
   const WgmmaConfig& config_;
+  int load_interval_;
   std::vector<Cycle> done_;  ///< A ring with the completion times of the last instructions.
   std::size_t oldest_ = 0;
 };

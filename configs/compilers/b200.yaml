@@ -1,0 +1,31 @@
+# The b200 that ptxas spaces instructions for. To change the hardware, edit ../b200.yaml instead.
+version: 1
+
+pipes:
+  alu: {interval: 2, latency: 4, port: 0}
+  fp32: {interval: 1, latency: 4, port: 1}
+  imad: {interval: 2, latency: 4, port: 2}
+  fp16: {interval: 2, latency: 5, port: 2}
+  fp16_mma: {interval: 2, latency: 8, port: 2}
+  fp64: {interval: 2, latency: 8, port: 4}
+  sfu: {interval: 8, latency: 17, port: 5}
+  uniform: {interval: 2, latency: 6, port: 6}
+  branch: {interval: 1, latency: 5, port: 7}
+  special: {interval: 2, latency: 24, port: 8}
+  constant: {interval: 2, latency: 28, port: 9}
+  cross_pipe_latency: 1
+  predicate_latency: 9
+  tensor_memory: {interval: 1, latency: 44, port: 10}
+
+tensor:
+  units: 1
+  m: 16
+  n: 4
+  k: 16
+  rates: {bf16: 1, tf32: 0.5, f64: 0.015625, fp8: 2, int8: 2, int4: 4, sparse: 2, f32_sums: 1}
+  operand_bytes_per_cycle: 96
+  pipeline_depth: 18
+  port: 3
+
+lsu.interval: 4
+shared.latency: 17

@@ -1,0 +1,93 @@
+#include "sim/frontend/sass/system_state.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "sim/isa/operand_access.hpp"
+
+namespace hgemmsim::sass {
+namespace {
+
+using Code = std::span<Instruction>;
+
+/// The instructions from `pc` up to and including the next that changes the flow of control.
+Code straight_from(Code code, std::size_t pc) {
+  const Code rest = code.subspan(std::min(pc, code.size()));
+  const auto last = std::ranges::find_if(rest, is_control, &Instruction::opcode);
+  return {rest.begin(), last == rest.end() ? last : last + 1};
+}
+
+bool calls_guardrail(const Instruction& instruction) {
+  return instruction.opcode == Opcode::call &&
+         instruction.original.find("_tcgen05_guardrail_trap_") != std::string::npos;
+}
+
+void pass_guardrails(Code code) {
+  const auto traps = [&](std::size_t pc) {
+    const Code run = straight_from(code, pc);
+    return !run.empty() && calls_guardrail(run.back()) && !run.back().guard.present();
+  };
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    Instruction& jump = code[pc];
+    const bool is_conditional = jump.guard.present() || !jump.sources.empty();
+    if (calls_guardrail(jump) && jump.guard.present()) jump.guard = Operand::immediate(0);
+    if (jump.opcode != Opcode::bra || !is_conditional || traps(jump.target) == traps(pc + 1))
+      continue;
+    jump.guard = traps(jump.target) ? Operand::immediate(0) : Operand{};
+    jump.sources.clear();
+  }
+}
+
+/// The routine of a pair keeps the phase of its mbarrier in the word after it. It loads that word
+/// just before it waits, and flips it with an atomic.
+void mark_allocator_phase(Code code) {
+  constexpr std::int64_t kMbarrierBytes = 8;
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    Instruction& access = code[pc];
+    const Address& at = access.address;
+    if (at.space != Space::shared) continue;
+    const auto waits_before_it = [&](const Instruction& wait) {
+      return waits_for_mbarrier(wait.opcode) && wait.address.base == at.base &&
+             wait.address.index == at.index && wait.address.offset + kMbarrierBytes == at.offset;
+    };
+    access.modifiers.system_state =
+        access.opcode == Opcode::ld
+            ? access.access_bytes == 4 &&
+                  std::ranges::any_of(straight_from(code, pc), waits_before_it)
+            : access.opcode == Opcode::atom && access.modifiers.reduction == Reduction::bit_xor;
+  }
+}
+
+/// A WorkResponse is loaded whole, and then the lowest bit of its third word is tested.
+void mark_work_responses(Code code) {
+  constexpr std::size_t kReach = 256;
+  for (std::size_t pc = 0; pc < code.size(); ++pc) {
+    Instruction& load = code[pc];
+    if (load.opcode != Opcode::ld || load.address.space != Space::shared || load.access_bytes != 16)
+      continue;
+    const Operand& third = load.destinations[2];
+    const auto reads_third = [&](const Instruction& user) {
+      return std::ranges::any_of(user.sources, [&](const Operand& source) {
+        return source.kind == Operand::Kind::reg && source.index == third.index;
+      });
+    };
+    const Code later = code.subspan(pc + 1, std::min(kReach, code.size() - pc - 1));
+    const auto user = std::ranges::find_if(later, reads_third);
+    load.modifiers.system_state = user != later.end() && user->opcode == Opcode::lop3 &&
+                                  user->sources[1] == Operand::immediate(1);
+  }
+}
+
+}  // namespace
+
+void mark_system_state(Program& program) {
+  const Code code = program.instructions;
+  const auto has = [&](Opcode opcode) {
+    return std::ranges::count(code, opcode, &Instruction::opcode) != 0;
+  };
+  if (has(Opcode::tmem_alloc)) pass_guardrails(code);
+  if (program.uses_pairs) mark_allocator_phase(code);
+  if (has(Opcode::cluster_cancel)) mark_work_responses(code);
+}
+
+}  // namespace hgemmsim::sass
