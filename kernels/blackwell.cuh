@@ -3,15 +3,7 @@
 #pragma once
 
 #include "hopper.cuh"
-
-__device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
-
-// True in one lane of the warp. The compiler then knows that one thread issues what follows.
-__device__ inline bool elect_one() {
-  unsigned elected;
-  asm volatile("{.reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
-  return elected;
-}
+#include "warps.cuh"
 
 // These order tcgen05 operations with a barrier: the first goes before it, and the second after.
 __device__ inline void fence_before_sync() {
@@ -76,10 +68,9 @@ __device__ inline void arrive_after_products(Barrier& barrier) {
   }
 }
 
-// Reads 16 columns of the sums as halves. A warp can reach only its own quarter of the lanes, and
-// each of its threads gets one lane: a row of C.
-__device__ inline void load_halves(unsigned sums, int column, uint4 (&chunks)[2]) {
-  float d[16];
+// Reads 16 columns of the sums. A warp can reach only its own quarter of the lanes, and each of its
+// threads gets one lane: a row of the product.
+__device__ inline void load_sums(unsigned sums, int column, float (&d)[16]) {
   asm volatile(
       "tcgen05.ld.sync.aligned.32x32b.x16.b32"
       " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, [%16];"
@@ -88,6 +79,11 @@ __device__ inline void load_halves(unsigned sums, int column, uint4 (&chunks)[2]
         "=f"(d[7]), "=f"(d[8]), "=f"(d[9]), "=f"(d[10]), "=f"(d[11]), "=f"(d[12]), "=f"(d[13]),
         "=f"(d[14]), "=f"(d[15])
       : "r"(sums + (warp_index() % 4 * 32 << 16) + column));
+}
+
+__device__ inline void load_halves(unsigned sums, int column, uint4 (&chunks)[2]) {
+  float d[16];
+  load_sums(sums, column, d);
   half2* pairs = reinterpret_cast<half2*>(chunks);
 #pragma unroll
   for (int i = 0; i < 8; ++i) pairs[i] = __floats2half2_rn(d[2 * i], d[2 * i + 1]);

@@ -1,4 +1,4 @@
-// Rung 14, for the B200. C = A * B by pairs of blocks that stay for many tiles.
+// Rung 15, for the B200. C = A * B by pairs of blocks that stay for many tiles.
 //
 // Two SMs share each product of 256 x 256. Each holds its own rows of A and of the sums, but only
 // half of B, so it copies a third less than a lone block. The first block issues the products for
@@ -113,7 +113,7 @@ __device__ void write(Shared& shared, const Tiles& tiles, unsigned sums, const C
                    tiles.row(tile), tiles.column(tile) + across);
     }
     fence_before_sync();
-    if (elect_one()) shared.sums_free[turn % 2].arrive_in_block(0);
+    if (is_elected()) shared.sums_free[turn % 2].arrive_in_block(0);
   }
   if (threadIdx.x == 0) asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
@@ -127,7 +127,7 @@ extern "C" __global__ void __cluster_dims__(kBlocks) __launch_bounds__(32 * (kWr
                     (m + kBlocks * kBlockM - 1) / (kBlocks * kBlockM) * across,
                     (k + kTileK - 1) / kTileK};
 
-  if (warp == kProducer && elect_one()) {
+  if (warp == kProducer && is_elected()) {
     for (Barrier& full : shared->full) full.init(1);
     for (Barrier& empty : shared->empty) empty.init(1);
     for (Barrier& ready : shared->sums_ready) ready.init(1);
@@ -142,8 +142,8 @@ extern "C" __global__ void __cluster_dims__(kBlocks) __launch_bounds__(32 * (kWr
   if (warp < kWriters) {
     write(*shared, tiles, sums, c);
   } else if (warp == kProducer) {
-    if (elect_one()) produce(*shared, tiles, a, b);
-  } else if (tiles.rank == 0 && elect_one()) {
+    if (is_elected()) produce(*shared, tiles, a, b);
+  } else if (tiles.rank == 0 && is_elected()) {
     multiply(*shared, tiles, sums);
   }
   // Neither block may leave while the other can still use its memories.

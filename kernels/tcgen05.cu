@@ -1,4 +1,4 @@
-// Rung 13, for the B200. C = A * B with the sums in tensor memory.
+// Rung 14, for the B200. C = A * B with the sums in tensor memory.
 //
 // One thread starts the copies, and one thread issues all the products: tcgen05.mma needs no
 // warpgroup, since the sums are not in anyone's registers. Its commit frees each stage of the ring
@@ -54,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(kTileM)
   const int row = blockIdx.y * kTileM, column = blockIdx.x * kTileN;
   const int warp = warp_index(), steps = (k + kTileK - 1) / kTileK;
 
-  if (warp == 0 && elect_one()) {
+  if (warp == 0 && is_elected()) {
     for (Barrier& full : ring->full) full.init(1);
     for (Barrier& empty : ring->empty) empty.init(1);
     ring->done.init(1);
@@ -64,8 +64,8 @@ extern "C" __global__ void __launch_bounds__(kTileM)
   __syncthreads();
   const unsigned sums = ring->sums.address;
 
-  if (warp == 0 && elect_one()) produce(*ring, a, b, row, column, steps);
-  if (warp == 1 && elect_one()) multiply(*ring, sums, steps);
+  if (warp == 0 && is_elected()) produce(*ring, a, b, row, column, steps);
+  if (warp == 1 && is_elected()) multiply(*ring, sums, steps);
   __syncwarp();
   ring->done.wait(0);
   fence_after_sync();

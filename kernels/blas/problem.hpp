@@ -6,7 +6,7 @@
 namespace hgemmsim::blas {
 
 /// A tf32 element is stored as an f32, and rounded on its way into the tensor cores.
-enum class Element : std::int32_t { f16, bf16, tf32, f32, f64 };
+enum class Element : std::int32_t { f16, bf16, tf32, f32, f64, e4m3, e5m2 };
 enum class Activation : std::int32_t { none, relu, gelu };
 
 /// A batch of matrices. Strides count elements. In a kernel for pointer arrays, `address` is that
@@ -30,6 +30,21 @@ struct Problem {
   std::int32_t m, n, k, batches;
   Element input, output, scale;
   Activation activation;
+};
+
+/// The factors that scale the rows of an operand of 8-bit floats. Null means 1.
+struct Scales {
+  const float* address;
+  std::int64_t stride;  ///< 0 if all rows share one.
+};
+
+/// What a product of 8-bit floats adds to its Problem, whose `input` is the type of `a`. Both
+/// operands run along K.
+struct Float8Problem {
+  Scales a, b;
+  Element input_b;
+  /// Whether Hopper's tensor cores may keep the running sums, with their 13 fraction bits.
+  std::int32_t sums_quickly;
 };
 
 /// How the clusters of the wgmma kernel divide a problem.
@@ -66,6 +81,25 @@ constexpr int wgmma_threads(int tile_m, int tile_n) {
 constexpr int kWmmaOperandBytes = 10 << 10;
 constexpr int wmma_stages(int sm_version) { return sm_version >= 80 ? 4 : 2; }
 constexpr int wmma_threads(int tile) { return tile == 128 ? 256 : 128; }
+
+/// The tcgen05 kernel's tile has 128 rows in each block, so 256 rows make a pair, which shares B.
+constexpr int kTcgen05Rows = 128, kTcgen05Threads = 192;
+constexpr int tcgen05_stage_lines(int tile_m, int tile_n) {
+  return kTcgen05Rows + tile_n / (tile_m / kTcgen05Rows);
+}
+constexpr int tcgen05_stages(int tile_m, int tile_n) {
+  return wgmma_stages(tcgen05_stage_lines(tile_m, tile_n), 0);
+}
+/// The ring of stages, and 18 KiB for the results and the mbarriers.
+constexpr int tcgen05_shared_bytes(int tile_m, int tile_n) {
+  return tcgen05_stages(tile_m, tile_n) * tcgen05_stage_lines(tile_m, tile_n) * kWgmmaLineBytes +
+         (18 << 10);
+}
+
+/// The two other kernels for 8-bit floats have tiles of 128 x 128.
+constexpr int kWgmma8Threads = 288, kWgmma8Stages = 6,
+              kWgmma8SharedBytes = (32 * kWgmma8Stages + 1) << 10;
+constexpr int kMma8Threads = 256, kMma8Stages = 4, kMma8SharedBytes = 20 * kMma8Stages << 10;
 
 constexpr int kSimtThreads = 256;  ///< In a block of the SIMT kernel and of the GEMV kernel.
 

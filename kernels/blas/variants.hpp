@@ -9,7 +9,7 @@
 
 namespace hgemmsim::blas {
 
-enum class Family : std::uint8_t { wgmma, wmma, simt, gemv };
+enum class Family : std::uint8_t { wgmma, wmma, simt, gemv, tcgen05, wgmma8, mma8 };
 enum class Batches : std::uint8_t { strided, pointers };
 
 /// A row of variants.def.
@@ -22,7 +22,12 @@ struct Variant {
   std::string_view name;  ///< Of its listing. The kernel's name is kKernelPrefix and this.
 
   /// 90 for sm_90a.
-  constexpr int sm_version() const { return (target[3] - '0') * 10 + (target[4] - '0'); }
+  constexpr int sm_version() const {
+    int version = 0;
+    for (const char letter : target)
+      version = letter >= '0' && letter <= '9' ? 10 * version + letter - '0' : version;
+    return version;
+  }
 };
 
 constexpr std::string_view kKernelPrefix = "hgemmsim_blas_";
@@ -30,6 +35,9 @@ constexpr std::string_view kKernelPrefix = "hgemmsim_blas_";
 #define HGEMMSIM_BLAS_SUFFIX_strided ""
 #define HGEMMSIM_BLAS_SUFFIX_pointers "_pointers"
 #define HGEMMSIM_BLAS_INFIX_wgmma(input) ""
+#define HGEMMSIM_BLAS_INFIX_tcgen05(input) #input "_"
+#define HGEMMSIM_BLAS_INFIX_wgmma8(input) ""
+#define HGEMMSIM_BLAS_INFIX_mma8(input) ""
 #define HGEMMSIM_BLAS_INFIX_wmma(input) #input "_"
 #define HGEMMSIM_BLAS_INFIX_simt(input) #input "_"
 #define HGEMMSIM_BLAS_INFIX_gemv(input) #input "_"

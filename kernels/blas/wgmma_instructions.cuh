@@ -1,7 +1,8 @@
-// The PTX instructions that the wgmma kernel needs beyond those of the ladder.
+// The PTX instructions that the kernels with TMA copies need beyond those of the ladder.
 #pragma once
 
 #include "../hopper.cuh"
+#include "../warps.cuh"
 
 // One line of a tile under the 128-byte swizzle: chunk c of line l lies at position c ^ l % 8.
 struct Line {
@@ -46,16 +47,6 @@ __device__ void start_wgmma(float (&d)[kCount], uint64_t a, uint64_t b, int add)
   WGMMA(128, REGISTERS60 ", %60, %61, %62, %63", "%64, %65", "%66", "%67, %68", SUMS64(0));
   WGMMA(256, REGISTERS120 ", %120, %121, %122, %123, %124, %125, %126, %127", "%128, %129", "%130",
         "%131, %132", SUMS64(0), SUMS64(64));
-}
-
-__device__ inline int warp_index() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
-
-// True in one lane of the warp. Unlike a test of the lane's number, it lets the compiler use
-// uniform registers.
-__device__ inline bool is_elected() {
-  unsigned elected;
-  asm volatile("{.reg .pred p; elect.sync _|p, ~0; selp.u32 %0, 1, 0, p;}" : "=r"(elected));
-  return elected;
 }
 
 __device__ inline void prefetch_map(const CUtensorMap& map) {

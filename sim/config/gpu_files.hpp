@@ -12,6 +12,9 @@ namespace hgemmsim {
 
 constexpr std::size_t kMaxExtendsDepth = 32;
 
+/// The GPU that is simulated when none is named.
+inline constexpr const char* kDefaultGpu = "h100";
+
 /// The path of a built-in name such as "h100" or "compilers/h100", whether or not the file exists.
 std::filesystem::path built_in_path(std::string_view name);
 

@@ -156,8 +156,11 @@ class NeedAnalysis {
         define(place, instruction, live);
     });
     for (const Operand& result : instruction.destinations) {
+      // An allocation's predicate is always true, whatever tensor memory holds.
+      const bool is_constant =
+          instruction.opcode == Opcode::tmem_alloc && result.kind == Operand::Kind::predicate;
       for_each_variable(program_, result, [&](std::size_t place) {
-        needed |= live[place];
+        needed |= live[place] && !is_constant;
         define(place, instruction, live);
       });
     }

@@ -9,6 +9,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/frontend/toolchain/cubin.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
@@ -101,12 +102,17 @@ std::string compact_listing(std::string_view listing, Isa isa) {
 }
 
 /// PTX for the library, which a program's own ptxas assembles. That may be as old as CUDA 12.0, and
-/// the kernels use nothing newer but one hint. Line information is dropped, since it is bulky.
-std::string portable_ptx(std::string_view ptx) {
+/// most kernels use nothing newer but one hint. Line information is dropped, since it is bulky.
+std::string portable_ptx(std::string_view ptx, std::string_view target) {
+  // Ada's 8-bit products came with PTX 8.4, and tcgen05 with 8.6.
+  const int capability = compute_capability_of(target);
+  const char* const version = capability >= 100  ? ".version 8.6"
+                              : capability == 89 ? ".version 8.4"
+                                                 : ".version 8.0";
   constexpr std::array kDropped = {".loc\t", "//", ".pragma \"used_bytes_mask"};
   std::string portable;
   for (const std::string_view line : split(ptx.substr(0, ptx.find("\n\t.file")), '\n')) {
-    const std::string_view words = line.starts_with(".version") ? ".version 8.0" : trim(line);
+    const std::string_view words = line.starts_with(".version") ? version : trim(line);
     if (std::ranges::none_of(kDropped, [&](const char* start) { return words.starts_with(start); }))
       portable += fmt::format("{}\n", words);
   }
@@ -135,7 +141,7 @@ StoredListing generate_listing(const Workload& workload, const std::string& targ
   const CubinKernel kernel = choose_cubin_kernel(workload, cubin);
   std::string body = isa == Isa::sass ? disassemble(cubin, workload.source)
                                       : compile_to_ptx(workload.source, workload.flags, target);
-  if (is_blas_kernel(kernel.name)) body = portable_ptx(body);
+  if (is_blas_kernel(kernel.name)) body = portable_ptx(body, target);
   const std::string toolkit = installed_toolkit().value_or("unknown");
   const std::string text = fmt::format(
       "{}// toolkit: {}\n// source: {}\n// kernel: {}\n// registers: {}\n// code: {}\n{}",
@@ -171,9 +177,11 @@ std::vector<ListingTarget> listing_targets(const Workload& workload) {
     }
   }
   if (std::ranges::count(collection_kernels(), workload.name) == 0) return targets;
-  // Lessons and the corpus keep the newest SASS, and the oldest PTX, which runs on every later GPU.
-  const auto [oldest, newest] = std::ranges::minmax(targets, {}, &ListingTarget::target);
-  return {{newest.target, Isa::sass}, {oldest.target, Isa::ptx}};
+  // Lessons and the corpus keep the default GPU's SASS, and the oldest PTX, which runs on every
+  // later GPU.
+  const ListingTarget oldest = std::ranges::min(
+      targets, {}, [](const ListingTarget& each) { return compute_capability_of(each.target); });
+  return {{real_target(load_gpu(kDefaultGpu).isa.target), Isa::sass}, {oldest.target, Isa::ptx}};
 }
 
 }  // namespace hgemmsim

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "sim/base/text.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/config/load_config.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/run_arguments.hpp"
@@ -10,7 +11,7 @@ namespace hgemmsim {
 
 ExitStatus config_command(CommandLine& line) {
   std::string action;
-  std::string gpu = "h100";
+  std::string gpu = kDefaultGpu;
   std::vector<std::string> words;
   std::vector<std::string> settings;
   bool as_json = false;

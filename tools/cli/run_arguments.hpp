@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/base/platform/host.hpp"
+#include "sim/config/gpu_files.hpp"
 #include "sim/driver/session.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/console.hpp"
@@ -38,7 +39,7 @@ class RunArguments {
 
  private:
   std::string input_;
-  std::string gpu_ = "h100";
+  std::string gpu_ = kDefaultGpu;
   std::vector<std::string> settings_;
   std::vector<std::string> sizes_;
   std::vector<std::string> params_;

@@ -3,12 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "sim/config/gpu_files.hpp"
+
 namespace hgemmsim::study {
 
 /// One simulation, as the arguments of `hgemmsim run`.
 struct Point {
   std::string input;  ///< A built-in kernel, a workload file or a trace.
-  std::string gpu = "h100";
+  std::string gpu = kDefaultGpu;
   std::vector<std::string> settings;  ///< KEY=VALUE, applied in order.
   std::string shape;                  ///< MxNxK, or empty for the workload's own.
   std::vector<std::string> params;    ///< NAME=VALUE.

@@ -1,6 +1,6 @@
 """Compiles the kernels of cases in parallel, without a GPU. The results are cached.
 
-As a program, it compiles all families, and then makes the file that its argument names.
+Usage: compile_ahead.py FILE FAMILY...  It makes FILE when the families are compiled.
 """
 
 import multiprocessing
@@ -65,7 +65,7 @@ def compile_all(cases: Sequence[Case], jobs: int) -> None:
 
 if __name__ == "__main__":
     try:
-        everything = [case for family in FAMILIES.values() for case in family.cases()]
+        everything = [case for name in sys.argv[2:] for case in FAMILIES[name].cases()]
         compile_all(everything, len(os.sched_getaffinity(0)))
     finally:
         Path(sys.argv[1]).touch()

@@ -79,7 +79,7 @@ def start(method: str, group: str, families: list[str], work: Path) -> Worker:
         )
 
 
-def measure(work: Path, libraries: Path, seconds: float) -> None:
+def measure(work: Path, libraries: Path, seconds: float, families: list[str]) -> None:
     begin = time.monotonic()
     deadline = begin + seconds
     # The libraries go into a folder without the simulator's driver, which they would load.
@@ -87,12 +87,15 @@ def measure(work: Path, libraries: Path, seconds: float) -> None:
         shutil.copy(libraries / name, work)
     profiler.LIBRARY.build()
     groups: dict[str, list[str]] = {"others": [], "blas": [], "triton": []}
-    for name in FAMILIES:
+    for name in families:
         groups.get(name.split("-")[0], groups["others"]).append(name)
-    compiler = subprocess.Popen([sys.executable, FOLDER / "compile_ahead.py", work / "compiled"])
-    workers = [start(method, group, groups[group], work) for method, group, _ in TURNS]
+    compiler = subprocess.Popen(
+        [sys.executable, FOLDER / "compile_ahead.py", work / "compiled", *families]
+    )
+    turns = [turn for turn in TURNS if groups[turn[1]]]
+    workers = [start(method, group, groups[group], work) for method, group, _ in turns]
     try:
-        for (_, _, share), worker in zip(TURNS, workers, strict=True):
+        for (_, _, share), worker in zip(turns, workers, strict=True):
             worker.take_turn(deadline, share)
             print(f"{worker.stem.name} ended after {time.monotonic() - begin:.0f} s", flush=True)
         for worker in workers:
@@ -140,14 +143,27 @@ def main() -> None:
     parser.add_argument("--libraries", type=Path, required=True, help="the folder lib/hgemmsim")
     parser.add_argument("--work", type=Path, required=True, help="a new folder for the logs")
     parser.add_argument("--seconds", type=float, default=600, help="the time limit (default: 600)")
+    parser.add_argument(
+        "--family",
+        action="append",
+        choices=FAMILIES,
+        metavar="NAME",
+        help="measure only this family, and keep the other records; may be repeated",
+    )
     arguments = parser.parse_args()
+    kept = records.read(arguments.output) if arguments.family else {}
     arguments.work.mkdir()
-    measure(arguments.work.absolute(), arguments.libraries, arguments.seconds)
+    measure(
+        arguments.work.absolute(),
+        arguments.libraries,
+        arguments.seconds,
+        arguments.family or list(FAMILIES),
+    )
     query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     device = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()[
         0
     ]
-    records.write(arguments.output, device.replace(", ", ", driver "), merge(arguments.work))
+    records.write(arguments.output, device.replace(", ", ", driver "), kept | merge(arguments.work))
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class RandomTensors(Tensors):
     def __init__(self) -> None:
         super().__init__("cuda")
         values = (torch.rand(self.POOL // 12) * 2 - 1).repeat(12)
-        types = ("float16", "bfloat16", "float32")
+        types = ("float16", "bfloat16", "float32", "float8_e4m3fn", "float8_e5m2")
         self.host_pools = {name: values.to(getattr(torch, name)) for name in types}
         self.pools: dict[str, Any] = {}
 

@@ -8,3 +8,7 @@ cases:
   - {workload: wgmma-bf16.yaml}
   - {workload: mma-f16.yaml}
   - {workload: mma-tf32.yaml}
+  - {workload: matmul-e4m3.yaml}
+  - {workload: descriptors-e4m3.yaml}
+  - {workload: descriptors-e5m2.yaml}
+  - {workload: mma-e5m2.yaml}

@@ -22,7 +22,13 @@ from hgemmsim.triton import descriptor, export
 triton = import_module("triton")
 TensorDescriptor = import_module("triton.tools.tensor_descriptor").TensorDescriptor
 
-TORCH_TYPES = {"f16": "float16", "bf16": "bfloat16", "f32": "float32"}
+TORCH_TYPES = {
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f32": "float32",
+    "e4m3": "float8_e4m3fn",
+    "e5m2": "float8_e5m2",
+}
 
 
 @dataclass
@@ -45,7 +51,7 @@ def matrices(element: str, size: Extents, b_transposed: bool) -> list[Buffer]:
     return [
         Buffer("A", element, (m, k), seed=1),
         Buffer("B", element, (n, k) if b_transposed else (k, n), seed=2),
-        Buffer("C", element, (m, n)),
+        Buffer("C", "f16" if element in ("e4m3", "e5m2") else element, (m, n)),
     ]
 
 
@@ -83,6 +89,12 @@ def launches() -> dict[str, Launch]:
         "wgmma-bf16": matmul("bf16", small, (64, 64, 32)),
         "mma-f16": matmul("f16", small, (32, 32, 32), num_warps=2),
         "mma-tf32": matmul("f32", small, (32, 32, 32)),
+        "matmul-e4m3": matmul("e4m3", large, (128, 128, 128), num_warps=8),
+        "descriptors-e4m3": host_descriptors(
+            "e4m3", (2048, 2048, 2048), (128, 256, 128), num_warps=8
+        ),
+        "descriptors-e5m2": host_descriptors("e5m2", large, (64, 128, 128)),
+        "mma-e5m2": matmul("e5m2", small, (32, 32, 64), num_warps=2),
     }
 
 

@@ -52,14 +52,37 @@ void check_driver(int error, const char* function) {
 }
 
 int block_threads(const Variant& variant) {
-  if (variant.family == Family::wgmma) return wgmma_threads(variant.tile_m, variant.tile_n);
-  return variant.family == Family::wmma ? wmma_threads(variant.tile_m) : kSimtThreads;
+  switch (variant.family) {
+    case Family::wgmma:
+      return wgmma_threads(variant.tile_m, variant.tile_n);
+    case Family::wmma:
+      return wmma_threads(variant.tile_m);
+    case Family::tcgen05:
+      return kTcgen05Threads;
+    case Family::wgmma8:
+      return kWgmma8Threads;
+    case Family::mma8:
+      return kMma8Threads;
+    default:
+      return kSimtThreads;
+  }
 }
 
 int dynamic_shared_bytes(const Variant& variant) {
-  if (variant.family == Family::wgmma) return wgmma_shared_bytes(variant.tile_m, variant.tile_n);
-  if (variant.family != Family::wmma) return 0;
-  return wmma_stages(variant.sm_version()) * 2 * kWmmaOperandBytes;
+  switch (variant.family) {
+    case Family::wgmma:
+      return wgmma_shared_bytes(variant.tile_m, variant.tile_n);
+    case Family::wmma:
+      return wmma_stages(variant.sm_version()) * 2 * kWmmaOperandBytes;
+    case Family::tcgen05:
+      return tcgen05_shared_bytes(variant.tile_m, variant.tile_n);
+    case Family::wgmma8:
+      return kWgmma8SharedBytes;
+    case Family::mma8:
+      return kMma8SharedBytes;
+    default:
+      return 0;
+  }
 }
 
 Device& Device::current() {

@@ -81,8 +81,25 @@ void launch_wgmma(Device& device, const Machine& machine, const Plan& plan, cons
                 {&a, &b, &d, &problem, &schedule});
 }
 
+/// The tcgen05 kernels' blocks loop over tiles, whereas the wgmma8 kernel has a block for each.
+void launch_with_maps(Device& device, const Machine& machine, const Plan& plan,
+                      const Problem& problem, const Float8Problem& float8, Handle stream) {
+  const Variant& variant = plan.variant();
+  const Schedule schedule = schedule_of(problem, plan);
+  const Problem loaded = with_16_bit_inputs(problem);
+  const int blocks = blocks_per_tile(variant);
+  const TensorMap a = operand_map(loaded.a, loaded.m, loaded, variant.tile_m / blocks);
+  const TensorMap b = operand_map(loaded.b, loaded.n, loaded, variant.tile_n / blocks);
+  std::uint32_t tiles = schedule.down * schedule.across * problem.batches;
+  if (variant.family == Family::tcgen05)
+    tiles = std::min<std::uint32_t>(tiles, machine.facts.sms / blocks);
+  launch_kernel(device, variant, {tiles * blocks}, {}, stream,
+                {&a, &b, &problem, &schedule, &float8});
+}
+
 /// The batch lies along the grid's z, which is short, so a large batch takes several launches.
-void launch_tiles(Device& device, const Plan& plan, Problem problem, Handle stream) {
+void launch_tiles(Device& device, const Plan& plan, Problem problem, const Float8Problem& float8,
+                  Handle stream) {
   constexpr std::int32_t kMaxGridDepth = 65'535;
   const Variant& variant = plan.variant();
   const Schedule schedule = schedule_of(problem, plan);
@@ -95,8 +112,9 @@ void launch_tiles(Device& device, const Plan& plan, Problem problem, Handle stre
   };
   for (std::int32_t left = problem.batches; left > 0; left -= kMaxGridDepth) {
     const auto depth = static_cast<std::uint32_t>(std::min(left, kMaxGridDepth));
+    // Only the mma8 kernel reads a second argument.
     launch_kernel(device, variant, {schedule.down * schedule.across, 1, depth}, {}, stream,
-                  {&problem});
+                  {&problem, &float8});
     for (Matrix* operand : {&problem.a, &problem.b}) advance(*operand, problem.input);
     for (Matrix* other : {&problem.c, &problem.d, &problem.bias}) advance(*other, problem.output);
   }
@@ -122,10 +140,13 @@ void launch_product(const Product& product, Handle stream, int sm_limit,
     throw Failure{Status::not_supported, "the algorithm does not suit these matrices"};
   const Plan chosen =
       follows_plan ? *plan : rank_plans(problem, batches_of(product), machine, 1).front();
-  if (chosen.variant().family == Family::wgmma)
+  const Family family = chosen.variant().family;
+  if (family == Family::wgmma)
     launch_wgmma(device, machine, chosen, problem, stream);
+  else if (family == Family::tcgen05 || family == Family::wgmma8)
+    launch_with_maps(device, machine, chosen, problem, float8_problem_of(product), stream);
   else
-    launch_tiles(device, chosen, problem, stream);
+    launch_tiles(device, chosen, problem, float8_problem_of(product), stream);
 }
 
 }  // namespace hgemmsim::blas

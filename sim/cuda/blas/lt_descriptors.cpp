@@ -44,8 +44,13 @@ Fields fields_of(LtOperation& operation) {
           {8, field(operation.bias)},
           {10, field(operation.bias_batch_stride)},
           {15, field(operation.sm_count_target)},
+          {17, field(operation.a_scales)},
+          {18, field(operation.b_scales)},
+          {20, field(operation.d_scale)},
           {25, field(operation.fast_accumulation)},
-          {26, field(operation.bias_type)}};
+          {26, field(operation.bias_type)},
+          {31, field(operation.a_scale_mode)},
+          {32, field(operation.b_scale_mode)}};
 }
 
 Fields fields_of(LtPreference& preference) {

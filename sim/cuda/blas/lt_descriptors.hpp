@@ -30,7 +30,10 @@ struct LtOperation {
   std::int64_t bias_batch_stride = 0;
   std::int32_t bias_type = -1;  ///< That of D.
   std::int32_t sm_count_target = 0;
-  std::int8_t fast_accumulation = 0;  ///< It concerns only 8-bit floats.
+  std::int8_t fast_accumulation = 0;  ///< It and the scales concern only 8-bit floats.
+  const float *a_scales = nullptr, *b_scales = nullptr;
+  const float* d_scale = nullptr;  ///< It applies only to a result of 8-bit floats.
+  std::int32_t a_scale_mode = 0, b_scale_mode = 0;
 };
 static_assert(sizeof(LtOperation) <= 256);
 

@@ -63,6 +63,13 @@ void add_epilogue(const LtOperation& operation, Product& product) {
   product.bias = {operation.bias, 1, 0, operation.bias_batch_stride};
 }
 
+Scales scales_of(const float* address, std::int32_t mode) {
+  constexpr std::int32_t kScalar = 0;
+  constexpr std::int32_t kOuterVector = 3;
+  if (mode != kScalar && mode != kOuterVector) refuse("scales for blocks of a matrix");
+  return {address, mode == kOuterVector ? 1 : 0};
+}
+
 Product product_of(const LtCall& call, const Addresses& addresses) {
   const auto& [of_a, of_b, of_c, of_d] = call.layouts;
   require(call.operation != nullptr && std::ranges::count(call.layouts, nullptr) == 0,
@@ -99,7 +106,10 @@ Product product_of(const LtCall& call, const Addresses& addresses) {
                   .type_of_d = of_d->type,
                   .compute = operation.compute,
                   .scalars_are_on_device = operation.pointer_mode == 1,
-                  .has_pointer_arrays = of_d->has_pointer_arrays != 0};
+                  .has_pointer_arrays = of_d->has_pointer_arrays != 0,
+                  .scales_of_a = scales_of(operation.a_scales, operation.a_scale_mode),
+                  .scales_of_b = scales_of(operation.b_scales, operation.b_scale_mode),
+                  .sums_quickly = operation.fast_accumulation != 0};
   add_epilogue(operation, product);
   return product;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "sim/base/numbers.hpp"
 #include "sim/cuda/blas/plan_cost.hpp"
@@ -47,6 +48,17 @@ bool suits_wgmma(const Plan& plan, const Problem& problem, const Machine& machin
          machine.resident_clusters(plan.cluster_blocks()) > 0;
 }
 
+/// Whether a tcgen05 kernel, or that of Hopper for 8-bit floats, can load the problem's operands.
+bool suits_tma_kernel(const Variant& variant, const Problem& problem, const Machine& machine) {
+  const Problem loaded = with_16_bit_inputs(problem);
+  const double tiles = std::ceil(1.0 * problem.m / variant.tile_m) *
+                       std::ceil(1.0 * problem.n / variant.tile_n) * problem.batches;
+  return bytes_of(problem.input) == bytes_of(variant.input) && problem.k > 0 &&
+         suits_tma(loaded.a) && suits_tma(loaded.b) &&
+         (variant.tile_n >= 64 || problem.b.column_stride == 1) && tiles <= kMaxTiles &&
+         machine.facts.sms >= blocks_per_tile(variant);
+}
+
 /// Whether a cluster would have blocks with nothing to do.
 bool overhangs(const Plan& plan, const Problem& problem) {
   return plan.cluster_m > divide_up<std::int64_t>(problem.m, plan.variant().tile_m) ||
@@ -55,11 +67,13 @@ bool overhangs(const Plan& plan, const Problem& problem) {
 
 /// The families, from the most to the least suitable.
 std::vector<Family> families_for(const Problem& problem) {
-  // Below these widths, nearly all of a tile's arithmetic would be wasted. A wgmma tile of 16
-  // columns still reads A at the speed of memory.
+  using enum Family;
+  if (is_float8(problem.input)) return {tcgen05, wgmma8, mma8};
+  // Below these widths, nearly all of a tile's arithmetic would be wasted. A wgmma or tcgen05 tile
+  // of 16 columns still reads A at the speed of memory.
   const int gemv_columns = bytes_of(problem.input) == 2 ? 1 : 8;
-  if (problem.n <= gemv_columns) return {Family::wgmma, Family::gemv, Family::wmma, Family::simt};
-  return {Family::wgmma, Family::wmma, Family::simt, Family::gemv};
+  if (problem.n <= gemv_columns) return {wgmma, tcgen05, gemv, wmma, simt};
+  return {wgmma, tcgen05, wmma, simt, gemv};
 }
 
 std::vector<Plan> plans_of(int kernel) {
@@ -92,7 +106,8 @@ Schedule schedule_of(const Problem& problem, const Plan& plan) {
               divide_up<std::int64_t>(problem.m, variant.tile_m * plan.cluster_m)),
           static_cast<std::uint32_t>(
               divide_up<std::int64_t>(problem.n, variant.tile_n * plan.cluster_n)),
-          static_cast<std::int32_t>(divide_up<std::int64_t>(problem.k, kWgmmaDepth * plan.splits)),
+          static_cast<std::int32_t>(
+              divide_up<std::int64_t>(with_16_bit_inputs(problem).k, kWgmmaDepth * plan.splits)),
           plan.splits == 1 && can_store_by_tma(problem) ? 1 : 0};
 }
 
@@ -106,6 +121,9 @@ bool is_feasible(const Plan& plan, const Problem& problem, Batches batches,
                                            divide_up<std::int64_t>(problem.n, variant.tile_n) >
                                        kMaxTiles)
     return false;
+  if (variant.family == Family::tcgen05 || variant.family == Family::wgmma8)
+    return suits_tma_kernel(variant, problem, machine);
+  if (variant.family == Family::mma8) return is_float8(problem.input);
   if (variant.family == Family::wmma)
     return variant.input == problem.input && has_unit_stride(problem.a) &&
            has_unit_stride(problem.b);
@@ -132,6 +150,8 @@ std::vector<Plan> rank_plans(const Problem& problem, Batches batches, const Mach
     }
     if (!plans.empty()) return plans;
   }
+  if (is_float8(problem.input) && machine.facts.sm_version < 89)
+    throw Failure{Status::not_supported, "8-bit floats need compute capability 8.9 or later"};
   refuse("this product: it has too many tiles, or an SM has no room for any kernel that suits it");
 }
 

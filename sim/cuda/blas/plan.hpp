@@ -29,6 +29,11 @@ struct Machine {
 /// The device, with at most `sm_limit` SMs unless that is 0.
 Machine machine_of(Device& device, int sm_limit);
 
+/// The blocks that share a tile: two for the larger tcgen05 kernels.
+inline int blocks_per_tile(const Variant& variant) {
+  return variant.family == Family::tcgen05 ? variant.tile_m / kTcgen05Rows : 1;
+}
+
 Schedule schedule_of(const Problem& problem, const Plan& plan);
 
 /// Whether the plan computes this problem correctly on this machine.

@@ -74,8 +74,10 @@ double tile_cycles(const Variant& variant, const Problem& problem, int sms) {
   constexpr double kProductsPerOperand = 48;
   const double tiles = std::ceil(1.0 * problem.m / variant.tile_m) *
                        std::ceil(1.0 * problem.n / variant.tile_n) * problem.batches;
-  return std::ceil(tiles / sms) * (variant.tile_m * variant.tile_n +
-                                   kProductsPerOperand * (variant.tile_m + variant.tile_n));
+  const int blocks = blocks_per_tile(variant);
+  const double per_operand = kProductsPerOperand * (variant.family == Family::tcgen05 ? 2 : 1);
+  return std::ceil(tiles / std::floor(1.0 * sms / blocks)) / blocks *
+         (variant.tile_m * variant.tile_n + per_operand * (variant.tile_m + variant.tile_n));
 }
 
 }  // namespace

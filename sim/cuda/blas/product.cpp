@@ -27,9 +27,13 @@ Element element_of(DataType type) {
       return Element::f32;
     case DataType::f64:
       return Element::f64;
+    case DataType::e4m3:
+      return Element::e4m3;
+    case DataType::e5m2:
+      return Element::e5m2;
   }
   refuse("cudaDataType " + std::to_string(static_cast<int>(type)) +
-         "; it takes real f16, bf16, f32 and f64");
+         "; it takes real e4m3, e5m2, f16, bf16, f32 and f64");
 }
 
 bool allows_tf32(ComputeType compute) {
@@ -43,10 +47,19 @@ void choose_types(const Product& product, Problem& problem) {
   const Element input = element_of(product.type_of_a);
   const Element output = problem.output = element_of(product.type_of_d);
   const Element scale = problem.scale = element_of(scale_type_of(product.compute));
-  const bool is_valid = scale == Element::f32
-                            ? input != Element::f64 && (output == input || output == scale)
-                            : input == scale && output == scale;
-  if (!is_valid || element_of(product.type_of_b) != input)
+  const Element input_b = element_of(product.type_of_b);
+  if (is_float8(output)) refuse("a result of 8-bit floats");
+  bool is_valid =
+      input_b == input &&
+      (scale == Element::f32 ? input != Element::f64 && (output == input || output == scale)
+                             : input == scale && output == scale);
+  if (is_float8(input)) {
+    is_valid = scale == Element::f32 && output != Element::f64 && is_float8(input_b) &&
+               (input == Element::e4m3 || input_b == Element::e4m3);
+  } else if (product.scales_of_a.address != nullptr || product.scales_of_b.address != nullptr) {
+    is_valid = false;
+  }
+  if (!is_valid)
     throw Failure{Status::not_supported, "cuBLAS has no product with this combination of types"};
   problem.input = input == Element::f32 && allows_tf32(product.compute) ? Element::tf32 : input;
 }
@@ -69,6 +82,18 @@ void align_unused_strides(Matrix& matrix, std::int64_t rows, std::int64_t column
   else if (rows == 1 && matrix.column_stride == 1)
     matrix.row_stride = aligned(columns);
   if (!is_batched) matrix.batch_stride = 0;
+}
+
+void require_float8_layout(const Problem& problem, bool has_pointer_arrays) {
+  const auto is_aligned = [](const Matrix& matrix) {
+    return matrix.column_stride == 1 && matrix.row_stride % 16 == 0 &&
+           matrix.batch_stride % 16 == 0 && std::bit_cast<std::uintptr_t>(matrix.address) % 16 == 0;
+  };
+  if (is_aligned(problem.a) && is_aligned(problem.b) && problem.k % 16 == 0 && !has_pointer_arrays)
+    return;
+  throw Failure{Status::not_supported,
+                "8-bit floats need a transposed A and a plain B, with K, their addresses and their "
+                "strides all multiples of 16"};
 }
 
 }  // namespace
@@ -114,6 +139,7 @@ DataType scale_type_of(ComputeType compute) {
 
 int bytes_of(Element element) {
   if (element == Element::f64) return 8;
+  if (is_float8(element)) return 1;
   return element == Element::f16 || element == Element::bf16 ? 2 : 4;
 }
 
@@ -141,17 +167,38 @@ Problem problem_of(const Product& product) {
 
   // The kernels write quickest down a column, so they compute a row-major D as its transpose.
   if (problem.d.column_stride == 1 && problem.d.row_stride != 1 && problem.n > 1 &&
-      !product.has_bias) {
+      !product.has_bias && !is_float8(problem.input)) {
     std::swap(problem.a, problem.b);
     std::swap(problem.m, problem.n);
     problem.c = transposed(problem.c);
     problem.d = transposed(problem.d);
   }
   const bool is_batched = problem.batches > 1;
-  align_unused_strides(problem.a, problem.m, problem.k, is_batched);
-  align_unused_strides(problem.b, problem.n, problem.k, is_batched);
+  if (is_float8(problem.input)) {
+    if (!is_batched) problem.a.batch_stride = problem.b.batch_stride = 0;
+    require_float8_layout(problem, product.has_pointer_arrays);
+  } else {
+    align_unused_strides(problem.a, problem.m, problem.k, is_batched);
+    align_unused_strides(problem.b, problem.n, problem.k, is_batched);
+  }
   align_unused_strides(problem.c, problem.m, problem.n, is_batched);
   align_unused_strides(problem.d, problem.m, problem.n, is_batched);
+  return problem;
+}
+
+Float8Problem float8_problem_of(const Product& product) {
+  return {product.scales_of_a, product.scales_of_b, element_of(product.type_of_b),
+          product.sums_quickly ? 1 : 0};
+}
+
+Problem with_16_bit_inputs(Problem problem) {
+  if (!is_float8(problem.input)) return problem;
+  problem.input = Element::f16;
+  problem.k /= 2;
+  for (Matrix* matrix : {&problem.a, &problem.b}) {
+    matrix->row_stride /= 2;
+    matrix->batch_stride /= 2;
+  }
   return problem;
 }
 

@@ -8,7 +8,7 @@
 namespace hgemmsim::blas {
 
 /// cudaDataType, cublasComputeType_t and cublasOperation_t.
-enum class DataType : int { f32 = 0, f64 = 1, f16 = 2, bf16 = 14 };
+enum class DataType : int { f32 = 0, f64 = 1, f16 = 2, bf16 = 14, e4m3 = 28, e5m2 = 29 };
 enum class ComputeType : int {
   f16 = 64,
   f16_pedantic = 65,
@@ -50,6 +50,8 @@ struct Product {
   bool scalars_are_on_device = false;
   bool has_pointer_arrays = false, has_bias = false;
   Activation activation = Activation::none;
+  Scales scales_of_a{}, scales_of_b{};  ///< Only for 8-bit floats, as is `sums_quickly`.
+  bool sums_quickly = false;
 
   bool is_empty() const { return m == 0 || n == 0 || batches == 0; }
 };
@@ -61,6 +63,14 @@ int bytes_of(Element element);
 /// Checks the product's sizes and types, and puts it in the kernels' form. Null scalars count as
 /// alpha = 1 and beta = 0.
 Problem problem_of(const Product& product);
+
+constexpr bool is_float8(Element element) {
+  return element == Element::e4m3 || element == Element::e5m2;
+}
+Float8Problem float8_problem_of(const Product& product);
+
+/// The problem with each two bytes of A and B taken as one element, which is how the TMA sees them.
+Problem with_16_bit_inputs(Problem problem);
 
 /// Whether the TMA can address this matrix of 16-bit elements.
 bool suits_tma(const Matrix& matrix);

@@ -43,6 +43,7 @@ FAMILIES = {
             has_candidates=True,
             is_held_out=True,
         ),
+        Family("triton-float8", triton.float8, has_candidates=True, is_held_out=True),
         Family("cutlass-multistage", cuda.multistage),
         Family("cutlass-cooperative", cuda.cooperative),
         Family("cutlass-turing", cuda.turing, is_held_out=True),

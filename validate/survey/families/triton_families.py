@@ -1,7 +1,7 @@
 """Triton kernels, over samples of the space that an autotuner would search."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
 from itertools import product
@@ -80,7 +80,7 @@ def operands(inputs: Inputs, size: Size, layout: str, dtype: str) -> tuple[Any, 
     m, n, k = size
     a = inputs.random(m, k, dtype=dtype) if layout[0] == "N" else inputs.random(k, m, dtype=dtype).T
     b = inputs.random(k, n, dtype=dtype) if layout[1] == "N" else inputs.random(n, k, dtype=dtype).T
-    return a, b, inputs.empty(m, n, dtype=dtype)
+    return a, b, inputs.empty(m, n, dtype="float16" if dtype.startswith("float8") else dtype)
 
 
 def descriptor(tensor: Any, *box: int) -> Any:
@@ -182,6 +182,17 @@ def descriptors(family: str) -> Iterator[Case]:
     for layout, count in zip(LAYOUTS, [8, 10, 4, 4], strict=True):
         space, sizes = configs(count, family + layout), products.sizes(5, family + layout)
         yield from product_cases(family, prepare, space, layout, "float16", sizes)
+
+
+def float8(family: str) -> Iterator[Case]:
+    """Tiles twice as deep as those of 16-bit operands, which fill as much shared memory."""
+    preparers: list[Callable[..., Launch]] = [
+        prepare_pointers,
+        partial(prepare_descriptors, "descriptors"),
+    ]
+    for prepare, dtype in zip(preparers, ["float8_e4m3fn", "float8_e5m2"], strict=True):
+        space = [replace(c, k=2 * c.k) for c in configs(10, family + dtype)]
+        yield from product_cases(family, prepare, space, "NT", dtype, products.sizes(5, dtype))
 
 
 def persistent(family: str) -> Iterator[Case]:
