@@ -153,8 +153,10 @@ ProductCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
   const int for_b = bank_cycles(shape.n * kProductDepthBytes * spread, gpu);
   const int cycles = std::max(arithmetic, for_a + for_b);
   const int steps = divide_up(cycles, gpu.wgmma.step);
+  // Before it starts, it reads any registers that hold A or its metadata, in two cycles each.
+  const int from_registers = (shape.a_registers == 1 ? 0 : shape.a_registers) + spread - 1;
   return {.cycles = cycles,
-          .cycles_alone = for_a + std::max(arithmetic, for_b),
+          .cycles_alone = 2 * from_registers + for_a + std::max(arithmetic, for_b),
           .step_cycles = cycles / steps,
           .step_bank_cycles = (for_a + for_b) / steps,
           .has_word_sums = wgmma.type != Type::f16};

@@ -14,6 +14,13 @@ MemoryRequest::Kind request_kind(const Instruction& copy) {
   return copy.modifiers.accumulate ? MemoryRequest::Kind::reduction : MemoryRequest::Kind::write;
 }
 
+/// How many of these bytes of a line one request reads: whole sectors, or a part of one sector.
+std::uint64_t bytes_of_read(std::uint64_t offset, std::uint64_t bytes) {
+  const std::uint64_t in_sector = offset % kSectorBytes;
+  if (in_sector != 0 || bytes < kSectorBytes) return std::min(bytes, kSectorBytes - in_sector);
+  return bytes - bytes % kSectorBytes;
+}
+
 }  // namespace
 
 void CopyEngine::add(Job job, Cycle now) {
@@ -77,8 +84,8 @@ int CopyEngine::send_lines(const Job& job) {
   for (; lines < config_.lines_per_step && !cursor.at_end; ++lines) {
     const std::uint64_t address = cursor.row + cursor.sent_bytes;
     const std::uint64_t offset = address % kLineBytes;
-    const std::uint64_t bytes =
-        std::min(job.copy.row_bytes - cursor.sent_bytes, kLineBytes - offset);
+    std::uint64_t bytes = std::min(job.copy.row_bytes - cursor.sent_bytes, kLineBytes - offset);
+    if (common.kind == MemoryRequest::Kind::read) bytes = bytes_of_read(offset, bytes);
     const unsigned below_end = (2U << (offset + bytes - 1) / kSectorBytes) - 1;
     const unsigned below_start = (1U << offset / kSectorBytes) - 1;
     const auto sectors = static_cast<SectorMask>(below_end & ~below_start);
