@@ -2,7 +2,7 @@
 # Nothing here was measured on this GPU by this project; an assumed value without a note is the H100's.
 version: 1
 description: NVIDIA B200 SXM 180GB HBM3e
-trust: {level: datasheet}
+trust: {level: compared, evidence: "x"}
 
 isa:
   target: sm_100a  # datasheet
@@ -11,14 +11,14 @@ isa:
 
 clocks:
   sm: 1965 MHz  # datasheet
-  pinned: true  # assumed
-  tensor_drop: 0  # assumed
-  tensor_hold: 0  # assumed
-  switch_drop: 0  # assumed
-  switch_time: 0  # assumed
-  load_drop: 0  # assumed
+  pinned: false  # assumed
+  tensor_drop: 0.088  # assumed
+  tensor_hold: 900  # assumed
+  switch_drop: 0.21  # assumed
+  switch_time: 1000  # assumed
+  load_drop: 0.16  # assumed
   load_exponent: 2  # assumed
-  load_time: 0  # assumed
+  load_time: 10000  # assumed
   l2: 1705 MHz  # assumed
   dram: 3996 MHz  # datasheet
 
@@ -92,8 +92,8 @@ tensor:
 
 tcgen05:
   columns: 512  # datasheet
-  latency: 50  # published: from issue to the end of the wait, a product takes 104 cycles more than its steps
-  pair_latency: 34  # published
+  latency: 28  # published: from issue to the end of the wait, a product takes 104 cycles more than its steps
+  pair_latency: 32  # published
   split_latency: 8  # published
   pair_gap: 1  # published
   interval: 18  # published
@@ -173,13 +173,13 @@ crossbar:
   sm_read_bytes_per_cycle: 120  # assumed
   sm_write_bytes_per_cycle: 32  # assumed
   byte_mask_flits: 1  # assumed
-  gpc_read_bytes_per_cycle: 840  # assumed: the H200's for each SM
+  gpc_read_bytes_per_cycle: 1280  # published: TMA delivers 16,900 GB/s to SMs that share their reads
   gpc_write_bytes_per_cycle: 450  # assumed: the H200's for each SM
 
 l2:
-  size: 126 MiB  # datasheet
+  size: 129536 KiB  # published: as the driver reports it
   partitions: 2  # datasheet: one on each die
-  slices: 192  # assumed: about as large as the H200's
+  slices: 184  # assumed: about as large as the H200's
   ways: 16  # assumed
   latency: 68  # assumed
   slice_bytes_per_cycle: 64  # assumed

@@ -7,7 +7,7 @@ trust: {level: datasheet, evidence: "its power limit, which lowers its clock und
 
 clocks:
   sm: 2040 MHz  # datasheet
-  l2: 2040 MHz  # assumed: the SM's
+  l2: 1620 MHz  # assumed: in the RTX 4090's ratio to the SM's
   dram: 6251 MHz  # datasheet
 
 sm:
@@ -19,7 +19,7 @@ tensor:
 
 l2:
   size: 48 MiB  # datasheet
-  slices: 48  # assumed: 1 MiB each
+  slices: 24  # assumed: 2 MiB each
 
 dram:
   channels: 12  # datasheet
@@ -29,5 +29,6 @@ dram:
   precharge: 94  # assumed: 15 ns
   activate_interval: 12  # assumed: 2 ns
   turnaround: 62  # assumed: 10 ns
+  ecc_overhead: 0.0625  # assumed: ECC is on as it is shipped, and takes this share of the capacity
   refresh_interval: 11900  # assumed: 1.9 µs
   refresh_time: 240  # assumed: the RTX 4090's share

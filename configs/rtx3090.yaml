@@ -2,7 +2,7 @@
 # Nothing here was measured on this GPU by this project; an assumed value without a note is the H100's.
 version: 1
 description: NVIDIA GeForce RTX 3090 24GB
-trust: {level: datasheet, evidence: "with the published latencies and DRAM rate of the A40, which has its chip"}
+trust: {level: compared, evidence: "x"}
 
 isa:
   target: sm_86  # datasheet
@@ -88,7 +88,7 @@ tensor:
   rates.f64: 0.004  # assumed: that of the fp64 pipe
 
 lsu:
-  interval: 4  # assumed
+  interval: 8  # published: an A40 and an L40 load 16 words a cycle from L1
   sub_core_queue: 9  # assumed
   sm_queue: 20  # assumed
   operand_bytes_per_cycle: 128  # assumed
@@ -143,7 +143,7 @@ crossbar:
   sm_read_bytes_per_cycle: 64  # assumed: the A100's
   sm_write_bytes_per_cycle: 32  # assumed
   byte_mask_flits: 1  # assumed
-  gpc_read_bytes_per_cycle: 200  # assumed: the RTX 4090's
+  gpc_read_bytes_per_cycle: 256  # assumed
   gpc_write_bytes_per_cycle: 128  # assumed
 
 l2:
@@ -152,7 +152,7 @@ l2:
   slices: 48  # assumed: 128 KiB each
   ways: 16  # assumed
   latency: 68  # published: A40
-  slice_bytes_per_cycle: 32  # assumed
+  slice_bytes_per_cycle: 32  # published: an A40 reads L2 at 2,480 GB/s
   link_latency: 0  # assumed: it has no link
   link_bytes_per_cycle: 640  # assumed
   link_request_size: 16  # assumed

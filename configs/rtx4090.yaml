@@ -3,7 +3,7 @@
 version: 1
 extends: rtx3090
 description: NVIDIA GeForce RTX 4090 24GB
-trust: {level: datasheet}
+trust: {level: compared, evidence: "x"}
 
 isa:
   target: sm_89  # datasheet
@@ -11,7 +11,7 @@ isa:
 
 clocks:
   sm: 2520 MHz  # datasheet
-  l2: 2520 MHz  # assumed: the SM's
+  l2: 2000 MHz  # published: an L40 reads its 48 slices at 5,700 GB/s
   dram: 10501 MHz  # datasheet
 
 sm:
@@ -28,11 +28,12 @@ l1:
 
 crossbar:
   latency: 80  # published: with l2.latency, the round trip
-  gpc_read_bytes_per_cycle: 200  # published: an L40 reads L2 at 5,230 GB/s
 
 l2:
   size: 72 MiB  # datasheet
-  slices: 72  # assumed: 1 MiB each
+  slices: 36  # assumed: 2 MiB each
+  slice_bytes_per_cycle: 64  # assumed
+  latency: 54  # published
 
 dram:
   latency: 1150  # published

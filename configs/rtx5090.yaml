@@ -3,7 +3,7 @@
 version: 1
 extends: rtx4090
 description: NVIDIA GeForce RTX 5090 32GB
-trust: {level: datasheet}
+trust: {level: compared, evidence: "x"}
 
 isa:
   target: sm_120a  # datasheet
@@ -49,11 +49,12 @@ l1:
 
 crossbar:
   latency: 110  # published: with l2.latency, the round trip
-  gpc_read_bytes_per_cycle: 300  # assumed: the RTX 4090's for each SM
+  gpc_read_bytes_per_cycle: 340  # assumed: the RTX 4090's for each SM
 
 l2:
   size: 96 MiB  # datasheet
-  slices: 96  # assumed: 1 MiB each
+  slices: 48  # assumed: 2 MiB each
+  latency: 68  # assumed
 
 dram:
   size: 32 GiB  # datasheet

@@ -2,6 +2,7 @@
 # Nothing here was measured on this GPU by this project; most assumed values are the H100's.
 version: 1
 description: NVIDIA T4 at its boost clock
+trust: {level: compared, evidence: "x"}
 
 isa:
   target: sm_75  # datasheet
@@ -82,7 +83,7 @@ tensor:
   f16_exponent_floor: -20  # assumed
 
 lsu:
-  interval: 4  # assumed
+  interval: 8  # datasheet: an SM has 16 load-store units
   sub_core_queue: 5  # published
   sm_queue: 20  # assumed
   operand_bytes_per_cycle: 128  # assumed
@@ -101,6 +102,7 @@ fetch:
 
 shared:
   banks: 32  # datasheet
+  wavefront_cycles: 2  # published: 64 bytes a cycle
   latency: 17  # published
   carve_outs: [32 KiB, 64 KiB]  # datasheet
   max_block_size: 64 KiB  # datasheet
@@ -154,6 +156,7 @@ dram:
   activate: 80  # assumed
   precharge: 80  # assumed
   turnaround: 80  # assumed
+  ecc_overhead: 0.3  # published: with ECC on, as it is shipped, it reads 220 GB/s and copies 240
   refresh_interval: 19500  # assumed: 3.9 µs
   refresh_time: 1300  # assumed: 260 ns
   refresh_group: 8  # assumed

@@ -26,6 +26,7 @@ hgemmsim_test(driver hgemmsim_driver)
 hgemmsim_test(sampling hgemmsim_driver)
 hgemmsim_test(agreement hgemmsim_validate)
 hgemmsim_test(hopper hgemmsim_validate)
+hgemmsim_program_test(cards hgemmsim_driver)
 hgemmsim_program_test(study hgemmsim_study)
 
 hgemmsim_program_test(cli hgemmsim::hgemmsim)

@@ -19,3 +19,5 @@ cases:
   - {workload: persistent, shapes: [256x256x256, 333x552x776, 1024x1024x1024, 2048x2048x2048]}
   - {workload: persistent, shapes: [4096x4096x512, 4096x4096x4096]}
   - {workload: library, shapes: [256x256x256, 333x552x776, 1024x1024x1024, 2048x2048x2048]}
+  - {workload: tcgen05, shapes: [256x256x256, 333x552x776, 1024x1024x1024, 2048x2048x2048]}
+  - {workload: tcgen05-pairs, shapes: [256x256x256, 333x552x776, 1024x1024x1024, 2048x2048x2048]}

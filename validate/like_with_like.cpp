@@ -60,6 +60,26 @@ std::optional<std::string> built_in_gpu_for(const DeviceInfo& device) {
   return std::nullopt;
 }
 
+std::string nearest_built_in_gpu(const DeviceInfo& device) {
+  if (const auto name = built_in_gpu_for(device)) return *name;
+  // Within a generation, the product line decides the rate of f32 sums, and the driver does not
+  // report that rate.
+  const auto is_geforce = [](const std::string& name) {
+    return name.find("GeForce") != std::string::npos;
+  };
+  return std::ranges::min(built_in_gpus(), {}, [&](const std::string& name) {
+    const GpuConfig gpu = load_gpu(name);
+    const int age = device.compute_capability - gpu.isa.version();
+    return std::tuple(!gpu.isa.takes_sass() || age < 0, std::abs(age),
+                      is_geforce(gpu.description) != is_geforce(device.name));
+  });
+}
+
+bool has_features_for(const DeviceInfo& device, const Case& wanted) {
+  const Workload workload = load_workload(wanted.workload, wanted.overrides, device.sm_count);
+  return missing_features(workload, load_gpu(nearest_built_in_gpu(device))).empty();
+}
+
 GpuConfig config_for(const DeviceInfo& device, const std::string& name_or_file,
                      const std::vector<std::string>& settings) {
   const std::optional<std::string> name =
@@ -67,7 +87,7 @@ GpuConfig config_for(const DeviceInfo& device, const std::string& name_or_file,
   if (!name) {
     throw InputError(
         fmt::format("no built-in GPU describes the {} ({}, {} SMs, {} KiB of L2); give one with "
-                    "--gpu and --set",
+                    "--gpu and --set, or make one with `hgemmsim calibrate -o my-card.yaml`",
                     device.name, device.target(), device.sm_count, device.l2_bytes >> 10));
   }
   GpuConfig gpu = load_gpu(*name, settings);

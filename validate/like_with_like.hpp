@@ -16,6 +16,12 @@ GpuConfig config_for(const DeviceInfo& device, const std::string& name_or_file,
 /// The built-in GPU that describes the device, if any.
 std::optional<std::string> built_in_gpu_for(const DeviceInfo& device);
 
+/// The built-in GPU that is most like the device.
+std::string nearest_built_in_gpu(const DeviceInfo& device);
+
+/// Whether the device has the instruction families that the case's workload needs.
+bool has_features_for(const DeviceInfo& device, const Case& wanted);
+
 /// The measurements that the cases ask for. A case matches every measurement of its workload that
 /// has the parameters it sets, and must match at least one.
 std::vector<Measurement> select_measurements(const Measurements& measurements,

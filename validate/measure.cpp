@@ -86,12 +86,7 @@ std::vector<Workload> prepare_cases(const std::vector<Case>& cases, const Device
 
 std::vector<Case> ladder_cases_for(const DeviceInfo& device) {
   std::vector<Case> cases = ladder_cases();
-  if (const auto name = built_in_gpu_for(device)) {
-    const GpuConfig gpu = load_gpu(*name);
-    std::erase_if(cases, [&](const Case& next) {
-      return !missing_features(load_workload(next.workload, {}, gpu.sm.count), gpu).empty();
-    });
-  }
+  std::erase_if(cases, [&](const Case& next) { return !has_features_for(device, next); });
   return cases;
 }
 

@@ -50,10 +50,37 @@ Finding busiest_unit(const Report& report) {
   return busiest;
 }
 
-/// Describes a stall at `pc`. Hardware counts a wgmma wait as a barrier stall, but it needs
-/// different advice.
+/// The latest instruction before `pc` that sets a scoreboard for which `pc` waits, or else nop.
+Opcode awaited_opcode(const Program& program, std::uint32_t pc) {
+  const unsigned waits = program.instructions[pc].control.wait_mask;
+  while (pc-- > 0) {
+    const Instruction& earlier = program.instructions[pc];
+    const int counter = earlier.control.write_counter;
+    if (waits_for_mbarrier(earlier.opcode) ||
+        (counter != kNoCounter && (waits >> counter & 1) != 0))
+      return earlier.opcode;
+    if (is_control(earlier.opcode) && waits == 0) break;
+  }
+  return Opcode::nop;
+}
+
+/// Describes a stall at `pc`. Hardware counts waits for a wgmma, an mbarrier and tensor memory
+/// under the reasons of other units, but they need different advice.
 StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
   StallWords words = stall_words(reason);
+  const Opcode awaited = awaited_opcode(program, pc);
+  if (reason == Stall::short_scoreboard && awaited == Opcode::tmem_ld) {
+    words.waits_for = "loads from tensor memory";
+    words.remedy = "Load more columns at once, or start the next load before using this one.";
+  }
+  if (reason == Stall::long_scoreboard && waits_for_mbarrier(awaited) &&
+      std::ranges::count(program.instructions, Opcode::tcgen05_mma, &Instruction::opcode) > 0) {
+    words.waits_for = "copies or tcgen05 products to arrive at an mbarrier";
+    words.remedy =
+        "That costs time only while the tensor cores idle. Keep more stages in flight, or write "
+        "one "
+        "tile from tensor memory while the next is summed in other columns.";
+  }
   if (reason != Stall::barrier) return words;
   if (pc > 0 && program.instructions[pc - 1].opcode == Opcode::wgmma_wait) {
     words.waits_for = "their wgmma to finish";

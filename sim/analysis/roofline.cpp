@@ -48,12 +48,12 @@ Roofline roofline_of(const Report& report) {
   const double sm_gigacycles = gpu.sm.count * gpu.clocks.sm_mhz / 1000;
   const double f32_tflops = 2 * kWarpSize * gpu.sm.sub_cores * sm_gigacycles /
                             gpu.datapath.pipe(Pipe::fp32).interval / 1000;
-  const double wavefront_bytes = gpu.shared.banks * kWordBytes;
-  const double wavefronts =
+  const double bytes_per_cycle = 1.0 * gpu.shared.banks * kWordBytes / gpu.shared.wavefront_cycles;
+  const double bank_cycles =
       statistics.utilisation.l1_and_shared * statistics.active_cycles * gpu.sm.count;
   const double l2_gb_per_s =
       std::min({gpu.l2.slices * gpu.l2.slice_bytes_per_cycle * gpu.clocks.l2_mhz / 1000,
-                gpu.sm.gpcs * gpu.crossbar.gpc_read_bytes_per_cycle * gpu.clocks.sm_mhz / 1000,
+                gpu.sm.gpcs * gpu.crossbar.gpc_read_bytes_per_cycle * gpu.clocks.l2_mhz / 1000,
                 gpu.crossbar.sm_read_bytes_per_cycle * sm_gigacycles});
   const double operations = tensor + halves + others;
   return {operations,
@@ -61,8 +61,8 @@ Roofline roofline_of(const Report& report) {
           {{"DRAM", 1.0 * counters.dram_read_bytes + counters.dram_write_bytes,
             peak_dram_gb_per_s(gpu)},
            {"L2", 1.0 * counters.l2_sectors * kSectorBytes, l2_gb_per_s},
-           {"L1 and shared", wavefronts * wavefront_bytes, wavefront_bytes * sm_gigacycles}},
-          {{"tensor cores", tensor, peak_tensor_tflops(gpu)},
+           {"L1 and shared", bank_cycles * bytes_per_cycle, bytes_per_cycle * sm_gigacycles}},
+          {{"tensor cores", tensor, peak_tensor_tflops(report)},
            {"half2", halves, peak_half_tflops(gpu)},
            {"f32", others, f32_tflops}}};
 }

@@ -45,7 +45,7 @@ StallWords stall_words(Stall reason) {
     case Stall::dispatch_stall:
       return {pipe, "the register banks", ""};
     case Stall::gmma:
-      return {pipe, "room in the tensor cores' queue of wgmma", ""};
+      return {pipe, "room in the tensor cores' queue of wgmma or tcgen05", ""};
     case Stall::barrier:
       return {
           barrier, "other warps at a barrier, or a wgmma to finish",

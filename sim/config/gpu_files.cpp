@@ -19,7 +19,7 @@ save these as rtx4070.yaml, and then use --gpu rtx4070:
   extends: rtx4090
   sm: {count: 46, gpcs: 4}
   clocks: {sm: 2475 MHz, dram: 10501 MHz}  # half of the memory's 21 Gb/s
-  l2: {size: 36 MiB, slices: 36}
+  l2: {size: 36 MiB, slices: 18}
   dram: {size: 12 GiB, bus_width: 192, channels: 12})";
 
 fs::path built_in_path(std::string_view name) {

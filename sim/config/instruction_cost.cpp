@@ -31,11 +31,7 @@ Cycle tensor_steps(int rows, int columns, int depth, double rate, const TensorCo
 
 /// The same for `rows` by n by `depth` of an mma or a wgmma.
 Cycle tensor_steps(const Instruction& mma, int rows, int depth, const TensorConfig& tensor) {
-  const TensorRates& rates = tensor.rates;
-  const double rate = type_rate(mma.source_type, rates) *
-                      (mma.modifiers.sparse ? rates.sparse : 1) *
-                      (mma.type == Type::f32 ? rates.f32_sums : 1);
-  return tensor_steps(rows, mma.shape.n, depth, rate, tensor);
+  return tensor_steps(rows, mma.shape.n, depth, tensor_rate(mma, tensor.rates), tensor);
 }
 
 /// The values along K in a dense asynchronous product. A trace need not name their type.
@@ -132,6 +128,11 @@ bool jumps(const Instruction& instruction) {
 }
 
 }  // namespace
+
+double tensor_rate(const Instruction& mma, const TensorRates& rates) {
+  return type_rate(mma.source_type, rates) * (mma.modifiers.sparse ? rates.sparse : 1) *
+         (mma.type == Type::f32 ? rates.f32_sums : 1);
+}
 
 int tensor_results(const Instruction& instruction) {
   const int per_register = instruction.type == Type::f16 ? 2 : 1;

@@ -8,6 +8,9 @@
 
 namespace hgemmsim {
 
+/// The tensor cores' rate for the types of this product, relative to that for f16 throughout.
+double tensor_rate(const Instruction& mma, const TensorRates& rates);
+
 /// The elements of D that a warp's matrix instruction writes. There are more than m x n for m8n8k4,
 /// where each quarter of the warp has a product of its own.
 int tensor_results(const Instruction& instruction);

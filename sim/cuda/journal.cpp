@@ -9,7 +9,7 @@
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/perfetto_writer.hpp"
-#include "sim/report/trust_json.hpp"
+#include "sim/report/trust_report.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
@@ -209,7 +209,7 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   }
   if (std::ranges::any_of(journal.launches, is_blas_kernel, &LaunchRecord::kernel))
     text += fmt::format("hgemmsim_blas_*: {}\n", kBlasNote);
-  return text;
+  return text + trust_note(gpu.name, gpu.trust);
 }
 
 std::string json_summary(const Journal& journal, const GpuConfig& gpu) {

@@ -75,14 +75,15 @@ class FragmentAccess {
         start_(TmemCell::at(first_value(step, frame, 0))),
         split_(first_value(step, frame, 1)),
         words_(words) {
-    const U32 own = frame.warp % kWarpgroupWarps * kWarpSize;
     const U32 lanes = modifiers_.tmem_layout == TmemLayout::warp_32x32b ? kWarpSize : 16;
-    if (start_.lane < own || start_.lane + lanes > own + kWarpSize) {
-      throw LaneFault{0, fmt::format("uses lanes {} to {} of tensor memory, but warp {} can reach "
-                                     "only lanes {} to {}",
-                                     start_.lane, start_.lane + lanes - 1, frame.warp, own,
-                                     own + kWarpSize - 1)};
+    const U32 within = start_.lane % kWarpSize;
+    if (within + lanes > kWarpSize) {
+      throw LaneFault{0, fmt::format("uses lanes {} to {} of tensor memory, but a warp can reach "
+                                     "only the 32 lanes of its sub-core",
+                                     start_.lane, start_.lane + lanes - 1)};
     }
+    // The hardware ignores the bits of the address that name the quarter, and programs rely on it.
+    start_.lane = frame.warp % kWarpgroupWarps * kWarpSize + within;
     for (const U32 first : {0, 16}) {
       const U32 low = cell(first, 0).column;
       const U32 high = cell(first + 15, words - 1).column + (modifiers_.packs_halves ? 1 : 0);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "sim/base/error.hpp"
 #include "sim/functional/asynchronous.hpp"
@@ -26,6 +27,24 @@ std::uint16_t asynchronous_flags(Opcode opcode) {
   if (waits_for_mbarrier(opcode)) flags |= TraceEvent::may_fail;
   if (opcode == Opcode::mbarrier_test) flags |= TraceEvent::at_once;
   return flags;
+}
+
+/// Whether the try_wait at `pc` is followed by a copy or a product before its result is read. The
+/// result comes through the scoreboard, so the warp does not sleep at such a look ahead.
+bool looks_ahead(const std::vector<Instruction>& code, std::size_t pc) {
+  if (code[pc].opcode != Opcode::mbarrier_try || code[pc].destinations.empty()) return false;
+  const Operand& result = code[pc].destinations[0];
+  for (const Instruction& next : std::span(code).subspan(pc + 1)) {
+    bool reads_result = false;
+    for_each_read(next, [&](const Operand& source) {
+      reads_result |= source.kind == result.kind && source.index == result.index;
+    });
+    if (reads_result || waits_for_mbarrier(next.opcode) ||
+        (next.opcode == Opcode::bra && next.target <= pc))
+      return false;
+    if (copies_in_bulk(next.opcode) || is_tcgen05_work(next.opcode)) return true;
+  }
+  return false;
 }
 
 std::uint16_t event_flags(const Instruction& instruction) {
@@ -166,6 +185,7 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   Op& op = decoded.ops[pc];
   StepBuilder b(instruction, launch, decoded.pool);
   op.flags = event_flags(instruction);
+  if (looks_ahead(launch.program.instructions, pc)) op.flags |= TraceEvent::at_once;
   op.kind = kind_of(instruction.opcode, op.flags);
   // An address slice computes no guard that costs no time, and counts those lanes as enabled.
   const bool ignores_guard = launch.independent_warps && !needed &&

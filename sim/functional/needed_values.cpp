@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -210,7 +211,11 @@ class NeedAnalysis {
         needed || is_control(opcode) || opcode == Opcode::cp_async ||
         prefetches_tensor(instruction) || opcode == Opcode::tmem_alloc ||
         (is_asynchronous(opcode) && opcode != Opcode::wgmma && !uses_tensor_memory(opcode));
-    if (reads_all) {
+    if (opcode == Opcode::mbarrier_arrive && instruction.copy_to.space != Space::none && !needed) {
+      // The data of an st.async follows its two counts.
+      for (const Address& address : {instruction.address, instruction.copy_to}) read(address.base);
+      std::ranges::for_each(instruction.sources | std::views::take(2), read);
+    } else if (reads_all) {
       for_each_read(instruction, read);
     } else if (opcode == Opcode::tcgen05_mma) {
       if (instruction.sources.size() > kProductDescriptor)

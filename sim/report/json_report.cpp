@@ -9,7 +9,7 @@
 #include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
-#include "sim/report/trust_json.hpp"
+#include "sim/report/trust_report.hpp"
 #include "sim/report/version.hpp"
 #include "sim/workload/blas_kernels.hpp"
 

@@ -5,16 +5,32 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "sim/config/instruction_cost.hpp"
 #include "sim/isa/assembly_names.hpp"
 #include "sim/report/figures.hpp"
 
 namespace hgemmsim {
 
+double peak_tensor_tflops(const Report& report) {
+  const std::vector<Instruction>& code = report.program.instructions;
+  const auto& statistics = report.statistics.instructions;
+  double rate = 1;
+  std::uint64_t most = 0;
+  for (std::size_t pc = 0; pc < statistics.size(); ++pc) {
+    const bool is_product = code[pc].opcode == Opcode::tcgen05_mma ||
+                            (multiplies_matrices(code[pc].opcode) && tensor_results(code[pc]) > 0);
+    if (!is_product || statistics[pc].executions <= most) continue;
+    most = statistics[pc].executions;
+    rate = tensor_rate(code[pc], report.gpu.datapath.tensor.rates);
+  }
+  return rate * peak_tensor_tflops(report.gpu);
+}
+
 std::optional<Throughput> throughput(const Report& report) {
   if (!report.operations) return std::nullopt;
   const bool tensor = report.statistics.counters.tensor_multiply_adds > 0;
   return Throughput{share(*report.operations, report.statistics.time_us * 1e6),
-                    tensor ? peak_tensor_tflops(report.gpu) : peak_half_tflops(report.gpu), tensor};
+                    tensor ? peak_tensor_tflops(report) : peak_half_tflops(report.gpu), tensor};
 }
 
 std::vector<NamedFigure> unit_utilisation(const Statistics& statistics) {

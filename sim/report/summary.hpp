@@ -28,6 +28,9 @@ std::vector<NamedFigure> unit_utilisation(const Statistics& statistics);
 /// Warp cycles per issued instruction, for each reason.
 std::vector<NamedFigure> warp_stalls(const Statistics& statistics);
 
+/// The tensor cores' peak for the types of the kernel's most frequent product.
+double peak_tensor_tflops(const Report& report);
+
 /// How many times the grid fills the GPU.
 double waves(const Report& report);
 

@@ -30,10 +30,12 @@ std::ostream& operator<<(std::ostream& out, const BreadthBuild& build) {
 bool thorough() { return !environment_value("HGEMMSIM_THOROUGH").empty(); }
 
 std::vector<BreadthBuild> breadth_builds() {
-  std::vector<BreadthBuild> builds = {{"all", "sm_90a"}};
+  std::vector<BreadthBuild> builds = {{"all", "sm_90a"}, {"all", "sm_100a"}};
   if (thorough()) {
     builds.insert(builds.end(), {{"all", "sm_75"},
                                  {"all", "sm_80"},
+                                 {"all", "sm_89"},
+                                 {"all", "sm_120a"},
                                  {"arithmetic", "sm_90a", true},
                                  {"functions", "sm_90a", true}});
   }

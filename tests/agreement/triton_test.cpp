@@ -37,13 +37,13 @@ class Triton : public testing::Test {
 
 TEST_F(Triton, CubinsGiveTheBitsAndSectorsOfARealGpu) {
   if (!tool_version("nvdisasm")) GTEST_SKIP() << "there is no nvdisasm";
-  ASSERT_EQ(workloads.size(), 7);
+  ASSERT_EQ(workloads.size(), 11);
   for (std::size_t i = 0; i < workloads.size(); ++i)
     expect_bits_and_sectors(workloads[i], measurements.cases[i], Isa::sass);
 }
 
 TEST_F(Triton, PtxGivesTheBitsAndSectorsOfARealGpu) {
-  ASSERT_EQ(workloads.size(), 7);
+  ASSERT_EQ(workloads.size(), 11);
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     Workload workload = workloads[i];
     workload.source.replace_extension(".ptx");

@@ -52,8 +52,18 @@ INSTANTIATE_TEST_SUITE_P(All, CublasGroup,
                          testing::Values("f16", "f16-f32", "bf16", "tf32", "f32", "f64", "tiles",
                                          "epilogues", "functions", "graphs"));
 
-TEST_F(Cublas, IsRightOnTheEarlierGpus) {
-  for (const char* gpu : {"a100", "t4", "v100"}) {
+TEST_F(Cublas, EightBitFloatsGiveTheBitsOfAnH100AndAreRightElsewhere) {
+  EXPECT_EQ(exec({"-q"}, "validate/blas/float8.cu", {}).output,
+            read_text_file(source("validate/blas/float8-h100.txt")));
+  for (const char* gpu : {"rtx4090", "b200"}) {
+    const Outcome outcome = exec({"-q", "--gpu", gpu}, "validate/blas/float8.cu", {});
+    EXPECT_EQ(outcome.status, 0) << gpu << outcome.output << outcome.errors;
+    EXPECT_THAT(outcome.output, HasSubstr("scaled rows: right"));
+  }
+}
+
+TEST_F(Cublas, IsRightOnTheOtherGpus) {
+  for (const char* gpu : {"a100", "t4", "v100", "rtx5090", "b200"}) {
     const Outcome outcome = check({"-q", "--gpu", gpu}, {"f16", "bf16"});
     EXPECT_EQ(outcome.status, 0) << gpu << outcome.output << outcome.errors;
     EXPECT_THAT(outcome.output, HasSubstr("bf16 single 1x1x1 NN: right"));

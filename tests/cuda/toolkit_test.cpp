@@ -82,6 +82,13 @@ TEST_F(WholeProgram, CutlassGivesTheRealGpusBitsWithNoHazard) {
               nlohmann::json::parse(read_file(path("all.json")))["launches"][0]["cycles"]);
     EXPECT_EQ(report.at("hazards"), nlohmann::json::array());
   }
+  // Blackwell sums as Hopper does, and both programs make the same inputs.
+  const Outcome outcome =
+      exec({"--gpu", "b200", "--flag=-DNDEBUG", "--flag=-expt-relaxed-constexpr",
+            "--flag=-I" + include.string(), program("cutlass_blackwell.cu"), "256"});
+  EXPECT_EQ(figures(outcome.output)["hash_256"],
+            figures(recorded("cutlass_hopper")).at("hash_256"));
+  EXPECT_EQ(outcome.errors, "");
 }
 
 }  // namespace

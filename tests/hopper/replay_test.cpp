@@ -1,4 +1,4 @@
-// However a Hopper kernel is driven, it takes the same cycles.
+// However a kernel for Hopper or Blackwell is driven, it takes the same cycles.
 #include <gmock/gmock.h>
 
 #include "sim/base/platform/files.hpp"
@@ -22,7 +22,8 @@ class HopperRung : public testing::TestWithParam<const char*> {
   }
 
   // With so short a time limit, some waits fail and others succeed.
-  GpuConfig gpu = load_gpu("h100", {"sm.count=6", "sm.gpcs=3", "mbarrier.time_limit=500"});
+  GpuConfig gpu = load_gpu(std::string_view(GetParam()).starts_with("tcgen05") ? "b200" : "h100",
+                           {"sm.count=6", "sm.gpcs=3", "mbarrier.time_limit=500"});
   Workload workload = load_workload(GetParam(), {"M=512", "N=512", "K=384"}, gpu.sm.count);
 };
 
@@ -49,7 +50,8 @@ TEST_P(HopperRung, ReplaysFromBothFormsAndOnASlowerGpu) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Ladder, HopperRung,
-                         testing::Values("wgmma", "warp-specialised", "persistent"));
+                         testing::Values("wgmma", "warp-specialised", "persistent", "tcgen05",
+                                         "tcgen05-pairs"));
 
 }  // namespace
 }  // namespace hgemmsim

@@ -15,7 +15,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 // If one of these fails, a field was added: give it a spelling, and a random value below.
-static_assert(sizeof(Modifiers) == 39 && sizeof(MatrixShape) == 10 && sizeof(Control) == 6);
+static_assert(sizeof(Modifiers) == 45 && sizeof(MatrixShape) == 10 && sizeof(Control) == 6);
 
 class RandomInstructions {
  public:

@@ -12,7 +12,7 @@ import hgemmsim
 import numpy as np
 import pytest
 from hgemmsim.triton import descriptor, export, launch
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn
 
 triton = pytest.importorskip("triton")
 tl = triton.language
@@ -98,7 +98,7 @@ def test_options_reach_the_simulator(integers):
     assert any("tl.store(" in line["text"] for line in run.profile["lines"])
 
 
-@pytest.mark.parametrize("gpu", ["h100", "a100"])
+@pytest.mark.parametrize("gpu", ["h100", "a100", "b200", "rtx5090"])
 def test_host_descriptors_may_be_of_views(integers, gpu):
     both, c = integers(100, 128, dtype=bfloat16), np.zeros((2, 100, 80), bfloat16)
     a, b = both[:, :48], both[20:, 64:112]
@@ -106,6 +106,17 @@ def test_host_descriptors_may_be_of_views(integers, gpu):
     launch(matmul_host_descriptors, (2, 2), *map(descriptor, (a, b, c[1]), tiles), 48, gpu=gpu)
     np.testing.assert_array_equal(c[1], product(a, b.T))
     assert not c[0].any()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, float8_e4m3fn])
+@pytest.mark.parametrize("gpu", ["b200", "rtx4090", "h100"])
+def test_products_use_the_tensor_cores_of_each_generation(integers, gpu, dtype):
+    a, b = integers(200, 144, dtype=dtype), integers(144, 272, dtype=dtype)
+    c = np.zeros((200, 272), np.float32)
+    run = launch(matmul, (2, 3), a, b, c, 200, 272, 144, 128, 128, 64, gpu=gpu)
+    np.testing.assert_array_equal(c, a.astype(np.float32) @ b.astype(np.float32))
+    assert run.counters["tensor_multiply_adds"] == 256 * 384 * 192
+    assert (run.counters["tcgen05_cycles"] > 0) == (gpu == "b200")
 
 
 def test_device_descriptors_need_no_allocator(integers):

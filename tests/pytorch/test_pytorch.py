@@ -66,6 +66,12 @@ class PyTorch(unittest.TestCase):
             with self.subTest(case):
                 self.assertLess(row["error"], bounds.get(case, 2**-20))
 
+    def test_scaled_products_of_8_bit_floats_are_as_exact_as_on_an_h100(self):
+        simulated = rows(self.output_of(VALIDATE / "scaled_mm.py"))
+        for ours, real in zip(simulated, recorded("scaled_mm"), strict=True):
+            with self.subTest(real["case"]):
+                self.assertLess(ours["error"], 1.5 * real["error"])
+
     def test_a_language_model_gives_the_tokens_of_an_h100(self):
         tokens = 12
         for dtype in "float16", "float32":

@@ -47,6 +47,8 @@ std::vector<Probe> key_probes() {
        false,
        true},
       {"wgmma", "384x384x256", {"l2.size=1MiB"}, {}, false, true},
+      {.input = study_data("narrow-pair.yaml"), .isa = Isa::ptx, .gpu = "b200"},
+      {.input = study_data("float8.yaml"), .isa = Isa::ptx, .values = true, .gpu = "rtx4090"},
   };
 }
 
@@ -91,15 +93,15 @@ Words values_to_try(const Key& key) {
   return values;
 }
 
-/// What a probe gives on an H100 with some settings. Throws InputError if they break a rule.
+/// What a probe gives with some settings. Throws InputError if they break a rule.
 using Observer = std::function<std::string(const Words& settings)>;
 
 class KeyTrial {
  public:
-  KeyTrial(Words settings, Observer observe)
+  KeyTrial(const std::string& gpu, Words settings, Observer observe)
       : settings_(std::move(settings)),
         observe_(std::move(observe)),
-        gpu_(load_gpu("h100", settings_)),
+        gpu_(load_gpu(gpu, settings_)),
         keys_(keys_of(gpu_)),
         before_(observe_(settings_)) {
     EXPECT_THAT(before_, testing::Not(testing::StartsWith("refused")));
@@ -148,8 +150,8 @@ class EveryKey : public Cli {
 TEST_F(EveryKey, OfALaunchMovesSomeResult) {
   std::deque<KeyTrial> trials;
   for (const Probe& probe : key_probes()) {
-    trials.emplace_back(kShrunk + probe.settings, [probe](const Words& settings) {
-      return outcome_of(probe, load_gpu("h100", settings));
+    trials.emplace_back(probe.gpu, kShrunk + probe.settings, [probe](const Words& settings) {
+      return outcome_of(probe, load_gpu(probe.gpu, settings));
     });
   }
   expect_keys_to_move(trials, false);
@@ -164,7 +166,7 @@ TEST_F(EveryKey, OfAWholeProgramMovesSomeResult) {
             0);
   std::deque<KeyTrial> trials;
   // The limit lies below the idle power, so that even this program reaches it.
-  trials.emplace_back(Words{"power.limit=100W"}, [&](const Words& settings) {
+  trials.emplace_back("h100", Words{"power.limit=100W"}, [&](const Words& settings) {
     load_gpu("h100", settings);
     Words command = {"exec", "--quiet"};
     for (const std::string& setting : settings) command = command + Words{"--set", setting};

@@ -17,6 +17,7 @@ struct Probe {
   Words settings;  ///< Beside kShrunk.
   std::optional<Isa> isa;
   bool values = false, warm = false;
+  std::string gpu = "h100";
 };
 
 /// Names the probe in the titles of tests.

@@ -130,15 +130,14 @@ TEST(Wgmma, LeavesOtherWarpsOnlyTurnsAtTheRegistersAndBanks) {
 }
 
 TEST(TensorQueue, RunsInOrderAndLeavesGapsInEachStep) {
-  const WgmmaConfig config =
-      load_gpu("h100", {"wgmma.queue=4", "wgmma.window=2", "wgmma.latency=30", "wgmma.step_gap=12"})
-          .wgmma;
+  const GpuConfig gpu = load_gpu(
+      "h100", {"wgmma.queue=4", "wgmma.window=2", "wgmma.latency=30", "wgmma.step_gap=12"});
   const ProductCost cost{.cycles = 128,
                          .cycles_alone = 144,
                          .step_cycles = 64,
                          .step_bank_cycles = 40,
                          .has_word_sums = true};
-  TensorQueue queue(config);
+  TensorQueue queue(gpu, false);
   for (int i = 0; i < 3; ++i) EXPECT_EQ(queue.add(cost, 0), 0);
   EXPECT_EQ(queue.add(cost, 0), 144);
   EXPECT_EQ(queue.free(), 144 + 3 * 128);

@@ -7,6 +7,7 @@
 #include "sim/workload/stored_listing.hpp"
 #include "tests/cli/cli_test.hpp"
 #include "validate/calibration/calibrate.hpp"
+#include "validate/like_with_like.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -30,7 +31,8 @@ TEST(Microbenchmarks, EachHasANameOfItsOwnAReadingAndARealKey) {
   std::set<std::string> names;
   for (const Microbenchmark& next : load_microbenchmarks({})) {
     EXPECT_TRUE(names.insert(next.name).second) << next.name;
-    EXPECT_TRUE(stored[0].values.contains(next.name) || stored[1].values.contains(next.name))
+    EXPECT_EQ(stored[0].values.contains(next.name) || stored[1].values.contains(next.name),
+              has_features_for(stored[0].device, next.launch))
         << next.name;
     EXPECT_TRUE(next.key.empty() || std::ranges::count(keys, next.key, &Key::name) == 1)
         << next.key;
@@ -117,6 +119,41 @@ TEST_F(Calibration, RecoversAKeyFromTheReadingsOfARealGpu) {
   EXPECT_EQ(card.l2.bytes, h200.l2.bytes);
   EXPECT_EQ(card.dram.channels, h200.dram.channels);
   EXPECT_EQ(card.l2.slices, h200.l2.slices);
+}
+
+TEST(NearestGpu, IsTheSiblingOfTheSameGenerationAndProductLine) {
+  const auto nearest = [](const char* name, int capability) {
+    return nearest_built_in_gpu({.name = name, .compute_capability = capability, .sm_count = 46});
+  };
+  EXPECT_EQ(nearest("NVIDIA GeForce RTX 4070", 89), "rtx4090");
+  EXPECT_EQ(nearest("NVIDIA L40S", 89), "l4");
+  EXPECT_EQ(nearest("NVIDIA RTX A6000", 86), "rtx3090");
+  EXPECT_EQ(nearest("NVIDIA GeForce RTX 5070", 120), "rtx5090");
+  EXPECT_EQ(nearest("NVIDIA GB200", 100), "b200");
+}
+
+TEST_F(Calibration, RecoversKeysOfCardsThatWereNotMeasuredHere) {
+  for (const auto& [preset, capability, key, value] :
+       {std::tuple{"b200", 100, "tcgen05.latency", "40"},
+        {"t4", 75, "tensor.pipeline_depth", "12"},
+        {"rtx5090", 120, "shared.latency", "25"}}) {
+    const GpuConfig card = load_gpu(preset, {fmt::format("{}={}", key, value)});
+    Readings readings{.device = {.name = card.description,
+                                 .compute_capability = capability,
+                                 .sm_count = card.sm.count}};
+    readings.device.l2_bytes = card.l2.bytes;
+    readings.device.max_sm_clock_mhz = static_cast<int>(card.clocks.sm_mhz);
+    readings.device.memory_clock_mhz = static_cast<int>(card.clocks.dram_mhz);
+    readings.device.memory_bus_bits = card.dram.bus_bits;
+    for (const Microbenchmark& next : load_microbenchmarks({key}))
+      readings.values[next.name] = simulate_reading(next, card, 1);
+    write_file(path("card.json"), readings_json(readings));
+    const Outcome outcome = start({"hgemmsim", "calibrate", "--readings", "card.json", key});
+    EXPECT_THAT(outcome.output, testing::HasSubstr(fmt::format("extends: \"{}\"", preset)))
+        << outcome.errors;
+    EXPECT_THAT(outcome.output, testing::HasSubstr(fmt::format("{}: {}  # measured",
+                                                               split(key, '.').back(), value)));
+  }
 }
 
 TEST_F(Calibration, HoldsForKernelsThatWereHeldOut) {

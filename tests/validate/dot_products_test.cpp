@@ -16,7 +16,7 @@ class DotProductScript : public Cli {
 TEST_F(DotProductScript, TellsTheRecordedGpuFromAnother) {
   const Outcome same = check("h100", recorded);
   EXPECT_EQ(same.status, 0) << same.errors;
-  EXPECT_THAT(same.output, testing::ContainsRegex("f16: 2000 of 2000 .*f32: 2000 of 2000 "));
+  EXPECT_THAT(same.output, testing::ContainsRegex("f32: 2000 of 2000 .*f16: 2000 of 2000 "));
   const Outcome other = check("a100", recorded);
   EXPECT_EQ(other.status, 1);
   EXPECT_THAT(other.output, testing::HasSubstr("the first to differ is on line 4"));

@@ -4,6 +4,7 @@
 #include "tools/cli/reading_arguments.hpp"
 #include "tools/cli/run_arguments.hpp"
 #include "validate/calibration/calibrate.hpp"
+#include "validate/like_with_like.hpp"
 
 namespace hgemmsim {
 

@@ -7,7 +7,7 @@
 #include "sim/base/table.hpp"
 #include "sim/config/load_config.hpp"
 #include "sim/report/figures.hpp"
-#include "sim/report/trust_json.hpp"
+#include "sim/report/trust_report.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"

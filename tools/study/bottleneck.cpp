@@ -139,7 +139,7 @@ std::string bottleneck_text(const std::vector<Round>& rounds, double factor) {
                         rounds[i - 1].trials[0].resource.name, duration(time_us),
                         time_us_of(rounds[0].start) / time_us, round_text(rounds[i]));
   }
-  return text;
+  return text + "\n" + trust_note_of(first);
 }
 
 std::string bottleneck_json(const std::vector<Round>& rounds, double factor) {

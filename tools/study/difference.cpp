@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "sim/base/platform/files.hpp"
 #include "sim/base/table.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/trust_report.hpp"
 #include "tools/study/json.hpp"
 
 namespace hgemmsim::study {
@@ -201,10 +203,12 @@ std::vector<Change> time_by_cause(const Figures& first, const Figures& second) {
 }
 
 std::string SideBySide::text() const {
+  const std::set<std::string> trust = {trust_note_of(first.figures), trust_note_of(second.figures)};
   const std::vector<Change> causes = time_by_cause(first.figures, second.figures);
   return fmt::format("A  {}\nB  {}\n\n{}\n{}\n{}\n{}{}{}", first.title, second.title,
                      verdict(*this, causes), headline_table(*this), causes_table(causes),
-                     units_table(*this), counters_table(*this), keys_table(keys));
+                     units_table(*this), counters_table(*this), keys_table(keys)) +
+         fmt::format("\n{}", fmt::join(trust, ""));
 }
 
 std::string SideBySide::json() const {
@@ -249,6 +253,13 @@ std::string idle_sms_note(const Figures& figures) {
   if (used >= 0.9) return "";
   return fmt::format("only {:.0f}% of the SMs get a block, and busy shares count all of them.",
                      100 * used);
+}
+
+std::string trust_note_of(const Figures& figures) {
+  const auto* level = std::ranges::find(kTrustLevelNames, figures.text("trust.level"));
+  if (level == kTrustLevelNames.end()) return "";
+  return trust_note(figures.text("gpu"), {static_cast<TrustLevel>(level - kTrustLevelNames.begin()),
+                                          figures.text("trust.evidence")});
 }
 
 std::string title_of(const Figures& figures) {

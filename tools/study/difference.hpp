@@ -44,4 +44,7 @@ std::string idle_sms_note(const Figures& figures);
 /// "wmma 512x512x512 on h100 with l2.size=0.5x".
 std::string title_of(const Figures& figures);
 
+/// How far the run's GPU can be trusted. It is empty for a report of an earlier release.
+std::string trust_note_of(const Figures& figures);
+
 }  // namespace hgemmsim::study

@@ -9,7 +9,7 @@
 #include "sim/config/key_terms.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/report/figures.hpp"
-#include "sim/report/trust_json.hpp"
+#include "sim/report/trust_report.hpp"
 #include "tools/study/json.hpp"
 
 namespace hgemmsim::study {

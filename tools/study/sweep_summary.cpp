@@ -153,7 +153,8 @@ std::string SweepTable::summary() const {
   const std::string& description = plan_.study.description;
   return fmt::format("{}{}{} of {} points ran{}\n", description, description.empty() ? "" : "\n",
                      with_commas(good), with_commas(rows_.size()), fixed) +
-         results_text(*this) + front_text(*this) + failures_text(*this);
+         results_text(*this) + front_text(*this) + failures_text(*this) +
+         fmt::format("\n{}", fmt::join(trust_notes_, ""));
 }
 
 }  // namespace hgemmsim::study

@@ -11,6 +11,7 @@
 #include "sim/config/load_config.hpp"
 #include "sim/report/report.hpp"
 #include "tools/study/cost.hpp"
+#include "tools/study/difference.hpp"
 
 namespace hgemmsim::study {
 namespace {
@@ -176,6 +177,7 @@ void SweepTable::fill(std::vector<Result> results) {
     if (!row.result.ok()) continue;
 
     const Figures figures(row.result.report);
+    trust_notes_.insert(trust_note_of(figures));
     CellSource source(planned.point, figures, plan_.study.cost);
     for (std::size_t c = 0; c < columns_.size(); ++c) row.cells[c] = source.cell(columns_[c]);
     const std::string shape = figures.shape();

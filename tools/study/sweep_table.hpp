@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,7 @@ class SweepTable {
   std::vector<std::string> columns_;
   std::vector<Objective> objectives_;
   std::vector<Row> rows_;
+  std::set<std::string> trust_notes_;  ///< Of the GPUs that the rows ran on.
 };
 
 }  // namespace hgemmsim::study

@@ -43,6 +43,10 @@ CalibratedKeys keys_from_driver(const DeviceInfo& device, const GpuConfig& base)
   };
   set("isa.target", device.target());
   set("sm.count", device.sm_count);
+  if (device.compute_capability == base.isa.version() && device.sm_count != base.sm.count) {
+    set("sm.gpcs", divide_up(device.sm_count * base.sm.gpcs, base.sm.count));
+    keys["sm.gpcs"].source = "assumed: as large as those of its base";
+  }
   set("clocks.sm", device.max_sm_clock_mhz, " MHz");
   set("clocks.dram", device.memory_clock_mhz, " MHz");
   set("l2.size", device.l2_bytes >> 10, " KiB");
@@ -69,7 +73,8 @@ std::string calibrated_yaml(const Readings& readings, const std::string& base,
                             const CalibratedKeys& keys) {
   std::string text = fmt::format(
       "# Calibrated from readings of {:.10}. Keys that are not here are those of its base.\n"
-      "version: 1\nextends: {}\ndescription: {}\n",
+      "version: 1\nextends: {}\ndescription: {}\n"
+      "trust: {{level: derived, evidence: calibrated to the microbenchmarks of one card}}\n",
       readings.date.substr(0, readings.date.find('\n')), yaml_string(base),
       yaml_string(readings.device.name));
   std::vector<std::string_view> open;
@@ -120,15 +125,6 @@ double solve_for(const Search& search, double wanted,
   const bool explains =
       std::abs(error) < std::min(std::abs(first_error) - kNoise, std::abs(first_error) / 2);
   return explains ? best : search.start;
-}
-
-std::string nearest_built_in_gpu(const DeviceInfo& device) {
-  if (const auto name = built_in_gpu_for(device)) return *name;
-  return std::ranges::min(built_in_gpus(), {}, [&](const std::string& name) {
-    const GpuConfig gpu = load_gpu(name);
-    const int age = device.compute_capability - gpu.isa.version();
-    return std::pair(!gpu.isa.takes_sass() || age < 0, std::abs(age));
-  });
 }
 
 std::string calibrate(const Readings& readings, const std::vector<Microbenchmark>& benchmarks,

@@ -8,9 +8,6 @@
 
 namespace hgemmsim {
 
-/// The built-in GPU that is most like the device.
-std::string nearest_built_in_gpu(const DeviceInfo& device);
-
 /// A description of the measured GPU, as YAML that extends `base`. Sizes and clocks are the
 /// driver's. Each benchmark that names a key then sets it, in order, to the value at which the
 /// simulator gives the GPU's reading.

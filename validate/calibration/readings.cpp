@@ -10,6 +10,7 @@
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "validate/gpu/device_launch.hpp"
 #include "validate/gpu/profiler.hpp"
+#include "validate/like_with_like.hpp"
 #include "validate/stored_file.hpp"
 
 namespace hgemmsim {
@@ -64,8 +65,13 @@ void add_profiled(const RealGpu& gpu, const std::vector<Microbenchmark>& benchma
 
 }  // namespace
 
-Readings take_readings(const RealGpu& gpu, const std::vector<Microbenchmark>& benchmarks,
+Readings take_readings(const RealGpu& gpu, std::vector<Microbenchmark> benchmarks,
                        const MeasureOptions& options) {
+  const std::size_t lacked = std::erase_if(benchmarks, [&](const Microbenchmark& next) {
+    return !has_features_for(gpu.info(), next.launch);
+  });
+  if (lacked > 0)
+    spdlog::info("leaving out {} microbenchmarks of instructions that this GPU lacks", lacked);
   Readings readings{
       .device = gpu.info(), .date = today(), .toolkit = tool_version("ptxas").value_or("none")};
   for (const Microbenchmark& next : benchmarks) {

@@ -19,7 +19,7 @@ struct Readings {
 
 /// Runs the benchmarks on the GPU. A benchmark that it cannot run, or that needs a profiler that
 /// does not work, is left out with a warning.
-Readings take_readings(const RealGpu& gpu, const std::vector<Microbenchmark>& benchmarks,
+Readings take_readings(const RealGpu& gpu, std::vector<Microbenchmark> benchmarks,
                        const MeasureOptions& options);
 
 std::string readings_json(const Readings& readings);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "sim/base/csv.hpp"
 #include "sim/base/platform/child_process.hpp"
@@ -120,6 +121,18 @@ class ProfilerRuns {
     write_case_list(case_list(), workloads);
   }
 
+  /// The metrics of this GPU, without their suffixes. ncu measures nothing if it is asked for
+  /// another.
+  std::set<std::string> known_metrics() const {
+    const ProcessResult result = run_process({ncu_, "--query-metrics"});
+    if (!result.succeeded)
+      throw InputError("ncu lists no metrics." + profiler_errors(result.output + result.errors));
+    std::set<std::string> names;
+    for (const std::string_view line : split(result.output, '\n'))
+      names.emplace(line.substr(0, line.find(' ')));
+    return names;
+  }
+
   /// For each workload, the rows of `repeats` launches.
   std::vector<std::vector<MetricRow>> collect(const std::vector<std::string>& metrics,
                                               CacheState state, int repeats) const {
@@ -178,9 +191,12 @@ void add_counters(const ProfilerRuns& runs, CacheState state, std::vector<Profil
   spdlog::info("profiling counters with {} caches", cache_state_name(state));
   const MetricNames counters = counter_metrics();
   const MetricNames stalls = stall_metrics();
+  const std::set<std::string> known = runs.known_metrics();
   std::vector<std::string> metrics;
-  for (const MetricNames& names : {counters, stalls})
-    for (const auto& [name, metric] : names) metrics.push_back(metric);
+  for (const MetricNames& names : {counters, stalls}) {
+    for (const auto& [name, metric] : names)
+      if (known.contains(metric.substr(0, metric.find('.')))) metrics.push_back(metric);
+  }
   const auto rows = runs.collect(metrics, state, 1);
   for (std::size_t i = 0; i < profiles.size(); ++i) {
     profiles[i][state].counters = pick_metrics(rows[i][0], counters);

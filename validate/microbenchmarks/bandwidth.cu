@@ -55,14 +55,16 @@ STREAM(l2_load32)
 STREAM(l2_load128)
 STREAM(stg32)
 STREAM(stg128)
-STREAM(copy128, await_older_copies())
 TILES(ldg32, 4)
 TILES(ldg128, 16)
 TILES(l2_load128, 16)
 TILES(stg32, 4)
 TILES(stg64, 8)
 TILES(stg128, 16)
+#if __CUDA_ARCH__ >= 800
+STREAM(copy128, await_older_copies())
 TILES(copy128, 16, await_older_copies())
+#endif
 
 // Reads the first half of each warp's span, and writes the second.
 BENCHMARK(load_and_store) {
@@ -75,6 +77,7 @@ BENCHMARK(load_and_store) {
   });
 }
 
+#if __CUDA_ARCH__ >= 800
 // Do copies take bank cycles from loads? An iteration is two copies, in rows of 64 bytes that are
 // `stride` apart, and `group` times four ldmatrix.x4.
 BENCHMARK(copy_with_ldsm) {
@@ -104,6 +107,7 @@ BENCHMARK(copy_to_rows) {
     asm volatile("cp.async.wait_all;" ::: "memory");
   });
 }
+#endif
 
 // Reads or writes all warps' spans once, in scattered pieces of 16 * `group` bytes. The spans
 // together are a power of two.
@@ -127,6 +131,7 @@ BENCHMARK(scattered_stores) {
   scatter(cycles, data, span, group, [](char* at) { return stg128(at); });
 }
 
+#if __CUDA_ARCH__ >= 800
 // As copy_with_ldsm, with copies through L1 from rows of 16 * `group` bytes, or with copies of
 // zeros.
 template <class Copy>
@@ -153,6 +158,7 @@ BENCHMARK(zero_copy_with_ldsm) {
                  : "memory");
   });
 }
+#endif
 
 // Writes half of each sector of the warps' spans, once.
 BENCHMARK(half_sectors) {

@@ -59,8 +59,10 @@ __device__ void copy_and_multiply(unsigned* cycles, const char* data, int iterat
   });
 }
 
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
 BENCHMARK(stream_n128) { copy_and_multiply<128>(cycles, data, iterations, stride, span, group); }
 BENCHMARK(stream_n256) { copy_and_multiply<256>(cycles, data, iterations, stride, span, group); }
+#endif
 
 // All blocks of a cluster read the same lines, each `stride` cycles after the one before.
 BENCHMARK(read_in_turn) {
@@ -100,6 +102,25 @@ BENCHMARK(copy_latency) {
   fence_for_async_units();
   time_loop(cycles, iterations, [&](int i) {
     start_copy(0, data + i * stride, stride);
+    landed.wait(i);
+  });
+}
+
+// As copy_latency, with a try_wait before the copy that it waits for. The warp goes on to the copy,
+// since it needs the result only afterwards.
+BENCHMARK(look_ahead) {
+  if (threadIdx.x != 0) return;
+  Barrier& landed = tiles->landed[0];
+  landed.init(1);
+  fence_for_async_units();
+  time_loop(cycles, iterations, [&](int i) {
+    asm volatile(
+        "{.reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%0], %1;"
+        " mbarrier.arrive.expect_tx.shared.b64 _, [%0], 128;"
+        " cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%2], [%3], 128, [%0];"
+        " @done st.shared.u32 [%2 + 128], %1;}" ::"r"(shared_address(&landed)),
+        "r"(i % 2), "r"(shared_address(tiles->stages)), "l"(data + i * stride)
+        : "memory");
     landed.wait(i);
   });
 }

@@ -7,7 +7,7 @@ grid: blocks
 block: 32 * warps
 cluster: cluster
 shared_bytes: 122880
-features: [tma, wgmma, clusters]
+features: [tma, clusters]
 buffers:
   cycles: {type: u32, shape: blocks * warps}
   data: {type: f16, shape: blocks * span / 2, init: random}

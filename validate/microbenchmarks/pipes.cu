@@ -30,15 +30,6 @@ OPERATION(dfma, "fma.rn.f64 %0, %0, %0, %0;", wide, "+d", "r"(0))
 OPERATION(shuffle, "shfl.sync.bfly.b32 %0, %0, 1, 31, -1;", x, "+r", "r"(0))
 OPERATION(transpose, "movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;", x, "+r", "r"(0))
 
-__device__ void mma(Registers& r, int i) {
-  float(&d)[4] = r.sum[i % 8];
-  asm volatile(
-      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-      "{%0,%1,%2,%3};"
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-      : "r"(r.a[0]), "r"(r.a[1]), "r"(r.a[2]), "r"(r.a[3]), "r"(r.b[0]), "r"(r.b[1]));
-}
-
 __device__ void mma_k8(Registers& r, int i) {
   float(&d)[4] = r.sum[i % 8];
   asm volatile(
@@ -46,6 +37,19 @@ __device__ void mma_k8(Registers& r, int i) {
       "{%0,%1,%2,%3};"
       : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
       : "r"(r.a[0]), "r"(r.a[1]), "r"(r.b[0]));
+}
+
+__device__ void mma(Registers& r, int i) {
+#if __CUDA_ARCH__ < 800
+  repeat<2>([&](int) { mma_k8(r, i); });
+#else
+  float(&d)[4] = r.sum[i % 8];
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
+      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+      : "r"(r.a[0]), "r"(r.a[1]), "r"(r.a[2]), "r"(r.a[3]), "r"(r.b[0]), "r"(r.b[1]));
+#endif
 }
 
 __device__ void mma_f16(Registers& r, int i) {
@@ -89,7 +93,6 @@ RATE_AND_LATENCY(ffma)
 STEPS(ffma_reuse_rate, ffma_reuse(r, i))
 RATE_AND_LATENCY(hfma)
 RATE_AND_LATENCY(widen)
-RATE_AND_LATENCY(pack)
 RATE_AND_LATENCY(mufu)
 RATE_AND_LATENCY(to_integer)
 RATE_AND_LATENCY(dfma)
@@ -97,9 +100,7 @@ RATE_AND_LATENCY(shuffle)
 RATE_AND_LATENCY(transpose)
 RATE_AND_LATENCY(mma)
 RATE_AND_LATENCY(mma_k8)
-RATE_AND_LATENCY(mma_f16)
 MIX(logic, 1, imad)
-MIX(logic, 1, pack)
 MIX(logic, 1, imad_wide)
 MIX(imad_wide, 2, fadd)
 MIX(imad_wide, 4, fadd)
@@ -107,7 +108,6 @@ MIX(imad_high, 4, fadd)
 MIX(imad, 4, fadd)
 MIX(fadd, 1, imad)
 MIX(widen, 1, imad)
-MIX(widen, 1, pack)
 MIX(mma, 1, logic)
 MIX(mma, 2, logic)
 MIX(mma, 4, logic)
@@ -117,8 +117,14 @@ MIX(mma, 4, imad)
 MIX(mma, 2, fadd)
 MIX(mma, 4, fadd)
 MIX(mma, 8, fadd)
+#if __CUDA_ARCH__ >= 800
+RATE_AND_LATENCY(pack)
+RATE_AND_LATENCY(mma_f16)
+MIX(logic, 1, pack)
+MIX(widen, 1, pack)
 MIX(mma_f16, 4, fadd)
 MIX(mma_f16, 2, imad)
+#endif
 
 BENCHMARK(short_loop) {
   Registers r{};

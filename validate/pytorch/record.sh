@@ -10,6 +10,7 @@ python3 decoder_layer.py "${tokens[@]}" --attention flash --trials 9 >recorded/d
 python3 decoder_layer.py "${tokens[@]}" --attention flash --kernels \
   >recorded/decoder_layer_kernels.jsonl
 python3 operations.py | grep -v '"blas_' >recorded/operations.jsonl
+python3 scaled_mm.py >recorded/scaled_mm.jsonl
 for type in float16 float32; do
   python3 generate.py EleutherAI/pythia-14m --dtype $type --tokens 32 \
     >recorded/pythia-14m-$type.jsonl

@@ -296,6 +296,7 @@ void elect(Translation& t) {
 
 /// With a predicate result, R2UR also reports the lanes whose value differs from the first lane's.
 void r2ur(Translation& t) {
+  t.ignore({"FILL"});  // It undoes a MOV.SPILL, which keeps a uniform register in a vector one.
   if (!t.predicate_is_next()) {
     t.result();
     return t.sources(1);

@@ -85,6 +85,11 @@ void of_any_width(Translation& t) {
   plain<kSources>(t);
 }
 
+void mov(Translation& t) {
+  t.ignore({"SPILL"});
+  of_any_width<1>(t);
+}
+
 /// From sm_100 on, some instructions spell predicate results that compiled code does not use.
 void skip_unused_predicates(Translation& t) {
   while (t.predicate_is_next()) {
@@ -315,7 +320,7 @@ void r2p(Translation& t) {
 }
 
 constexpr std::array kIntegerRules = {
-    Rule{"MOV", Opcode::mov, Type::u32, of_any_width<1>, true},
+    Rule{"MOV", Opcode::mov, Type::u32, mov, true},
     Rule{"S2R", Opcode::mov, Type::u32, s2r},
     Rule{"S2UR", Opcode::mov, Type::u32, s2r},
     Rule{"CS2R", Opcode::mov, Type::u64, cs2r},

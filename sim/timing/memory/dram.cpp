@@ -47,7 +47,7 @@ void Dram::set_sm_clock(double mhz) {
   const DramConfig& dram = gpu_.dram;
   const FineTime cycle = mhz / gpu_.clocks.dram_mhz;
   const double channel_bytes_per_cycle = 2.0 * dram.bus_bits / 8 / dram.channels;
-  sector_time_ = kSectorBytes / channel_bytes_per_cycle * cycle;
+  sector_time_ = kSectorBytes / channel_bytes_per_cycle * cycle * (1 + dram.ecc_overhead);
   latency_ = dram.latency * cycle;
   activate_ = dram.activate * cycle;
   activate_interval_ = dram.activate_interval * cycle;

@@ -241,8 +241,9 @@ Cycle LoadStoreUnit::use_banks(const Access& access, Cycle now) {
 }
 
 Cycle LoadStoreUnit::use_pipeline(int wavefronts, Cycle now) {
-  banks_free_ = now + wavefronts;
-  busy_cycles_ += wavefronts;
+  const Cycle held = Cycle{wavefronts} * gpu_.shared.wavefront_cycles;
+  banks_free_ = now + held;
+  busy_cycles_ += held;
   return now + Cycle{wavefronts} * gpu_.lsu.wavefront_interval;
 }
 
