@@ -13,7 +13,7 @@ namespace {
 
 class Triton : public testing::Test {
  protected:
-  /// The hashes are of launches by Triton itself, and the sectors of `hgemmsim measure`.
+  /// The hashes and the sectors are those of launches on the GPU.
   void expect_bits_and_sectors(const Workload& workload, const Measurement& measured,
                                Isa isa) const {
     SCOPED_TRACE(workload.name);

@@ -45,6 +45,7 @@ TEST_F(MockGpu, MeasureStoresEachCaseInBothCacheStates) {
   EXPECT_EQ(wide["cold"]["cycles"]["median"], 14000);
   EXPECT_EQ(wide["warm"]["warp_stalls"]["barrier"], 4000);
   EXPECT_EQ(file["cases"][1]["warm"]["counters"]["warp_instructions"], 2000);
+  EXPECT_EQ(wide["warm"]["counters"]["dram_read_bytes"], 4000);
   EXPECT_FALSE(wide["warm"]["warp_stalls"].contains("gmma")) << "the mock card lacks that metric";
 }
 

@@ -45,6 +45,19 @@ MetricNames stall_metrics() {
   return metrics;
 }
 
+/// Those of the metrics that the GPU has. GeForce Blackwell calls dram__bytes_read
+/// dram__bytes_op_read.
+MetricNames available_metrics(const MetricNames& wanted, const std::set<std::string>& known) {
+  MetricNames available;
+  for (const auto& [name, metric] : wanted) {
+    const std::string with_op = std::string(metric).insert(metric.rfind('_'), "_op");
+    for (const std::string& spelling : {metric, with_op}) {
+      if (known.contains(spelling.substr(0, spelling.find('.')))) available.emplace(name, spelling);
+    }
+  }
+  return available;
+}
+
 std::map<std::string, double> pick_metrics(const MetricRow& row, const MetricNames& metrics) {
   std::map<std::string, double> values;
   for (const auto& [name, metric] : metrics)
@@ -189,14 +202,12 @@ void add_cycles(const ProfilerRuns& runs, CacheState state, int repeats,
 /// Counters need many replays of a launch but hardly vary, so they are read once.
 void add_counters(const ProfilerRuns& runs, CacheState state, std::vector<Profiles>& profiles) try {
   spdlog::info("profiling counters with {} caches", cache_state_name(state));
-  const MetricNames counters = counter_metrics();
-  const MetricNames stalls = stall_metrics();
   const std::set<std::string> known = runs.known_metrics();
+  const MetricNames counters = available_metrics(counter_metrics(), known);
+  const MetricNames stalls = available_metrics(stall_metrics(), known);
   std::vector<std::string> metrics;
-  for (const MetricNames& names : {counters, stalls}) {
-    for (const auto& [name, metric] : names)
-      if (known.contains(metric.substr(0, metric.find('.')))) metrics.push_back(metric);
-  }
+  for (const MetricNames& names : {counters, stalls})
+    for (const auto& [name, metric] : names) metrics.push_back(metric);
   const auto rows = runs.collect(metrics, state, 1);
   for (std::size_t i = 0; i < profiles.size(); ++i) {
     profiles[i][state].counters = pick_metrics(rows[i][0], counters);
