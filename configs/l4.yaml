@@ -3,7 +3,7 @@
 version: 1
 extends: rtx4090
 description: NVIDIA L4 24GB
-trust: {level: datasheet, evidence: "its power limit, which lowers its clock under load, is not modelled"}
+trust: {level: datasheet, evidence: "its power limit is not modelled"}
 
 clocks:
   sm: 2040 MHz  # datasheet

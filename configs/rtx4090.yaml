@@ -3,7 +3,7 @@
 version: 1
 extends: rtx3090
 description: NVIDIA GeForce RTX 4090 24GB
-trust: {level: compared, evidence: "x"}
+trust: {level: compared, evidence: "5% mean error on 7 HGEMMs, at a fitted clock"}
 
 isa:
   target: sm_89  # datasheet
@@ -24,7 +24,7 @@ tensor:
   fp8_fraction_bits: 13  # published
 
 l1:
-  latency: 27  # published
+  latency: 23  # published
 
 crossbar:
   latency: 80  # published: with l2.latency, the round trip

@@ -3,7 +3,7 @@
 version: 1
 extends: rtx4090
 description: NVIDIA GeForce RTX 5090 32GB
-trust: {level: compared, evidence: "x"}
+trust: {level: compared, evidence: "4% mean error on 7 HGEMMs, at a fitted clock"}
 
 isa:
   target: sm_120a  # datasheet
@@ -45,7 +45,7 @@ cluster:
   bytes_per_cycle: 18  # assumed
 
 l1:
-  latency: 29  # published: less the 8 cycles by which that source reads above others
+  latency: 26  # published: less the 8 cycles by which that source reads above others
 
 crossbar:
   latency: 110  # published: with l2.latency, the round trip

@@ -2,7 +2,7 @@
 # Nothing here was measured on this GPU by this project; most assumed values are the H100's.
 version: 1
 description: NVIDIA T4 at its boost clock
-trust: {level: compared, evidence: "x"}
+trust: {level: compared, evidence: "15% mean error on four memory-bound kernels, and no GEMM"}
 
 isa:
   target: sm_75  # datasheet
@@ -103,7 +103,7 @@ fetch:
 shared:
   banks: 32  # datasheet
   wavefront_cycles: 2  # published: 64 bytes a cycle
-  latency: 17  # published
+  latency: 13  # published
   carve_outs: [32 KiB, 64 KiB]  # datasheet
   max_block_size: 64 KiB  # datasheet
   reserved_block_size: 0  # datasheet
@@ -112,7 +112,7 @@ shared:
 l1:
   size: 96 KiB  # datasheet
   ways: 16  # assumed
-  latency: 26  # published
+  latency: 22  # published
   tags_per_cycle: 4  # assumed
   hashed_tags: true  # assumed
   hit_queue: 32  # assumed

@@ -27,5 +27,5 @@ tensor:
   pipeline_depth: 6
   port: 3
 
-lsu.interval: 4
-shared.latency: 17
+lsu.interval: 8
+shared.latency: 13

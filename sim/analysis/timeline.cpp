@@ -69,7 +69,9 @@ void TimelineRecorder::on_activity(WarpSlot warp, std::uint32_t pc, Activity act
     add(timeline_.units[unit].spans, {from - start_, until - start_, pc});
   };
   if (activity == Activity::pipe) {
-    if (instruction.pipe == Pipe::tensor) add_to(warp.sub_core);
+    // One thread's tcgen05 operation keeps the tensor cores of all sub-cores busy.
+    for (int sub_core = 0; sub_core < sub_cores_ && instruction.pipe == Pipe::tensor; ++sub_core)
+      if (sub_core == warp.sub_core || is_tcgen05_work(instruction.opcode)) add_to(sub_core);
   } else if (activity == Activity::banks) {
     add_to(sub_cores_ + kBanksTrack);
   } else if (instruction.opcode == Opcode::cp_async || copies_in_bulk(instruction.opcode)) {

@@ -130,8 +130,10 @@ bool jumps(const Instruction& instruction) {
 }  // namespace
 
 double tensor_rate(const Instruction& mma, const TensorRates& rates) {
-  return type_rate(mma.source_type, rates) * (mma.modifiers.sparse ? rates.sparse : 1) *
-         (mma.type == Type::f32 ? rates.f32_sums : 1);
+  constexpr double kSlowest = 1.0 / 256;  // Keeps the cycles of any product within an int.
+  return std::max(kSlowest, type_rate(mma.source_type, rates) *
+                                (mma.modifiers.sparse ? rates.sparse : 1) *
+                                (mma.type == Type::f32 ? rates.f32_sums : 1));
 }
 
 int tensor_results(const Instruction& instruction) {

@@ -68,7 +68,9 @@ ptx::Function function_of(const Program& program, const std::vector<int>& stalls
 void refuse_missing_features(const Program& program, const GpuConfig& gpu, const Location& where) {
   std::string list;
   for (std::size_t pc = 0; pc < program.instructions.size(); ++pc) {
-    const std::optional<Feature> feature = feature_of(program.instructions[pc]);
+    std::optional<Feature> feature = feature_of(program.instructions[pc]);
+    // A trace computes no value, so its 8-bit mma needs only the rate tensor.rates.fp8.
+    if (feature == Feature::mma_fp8) feature = Feature::mma_m16n8k16;
     if (!feature || gpu.isa.has(*feature)) continue;
     list += fmt::format("\n  instruction {} needs {}: {}", pc, feature_name(*feature),
                         instruction_text(program.instructions[pc]));

@@ -102,7 +102,7 @@ void for_each_choice(Self& instruction, Visit visit) {
     visit(modifiers.reduction, Names(kReductions), opcode == redux);
   }
   if (is_one_of(opcode, tmem_ld, tmem_st, tmem_cp))
-    visit(modifiers.tmem_layout, Names(kTmemLayouts), true);
+    visit(modifiers.tmem_layout, Names(kTmemLayouts), false);
   visit(modifiers.shuffle, Names(kShuffles), opcode == shfl);
   if (opcode == bra) {
     visit(modifiers.branch_test, Names(kBranchTests), false);

@@ -43,7 +43,10 @@ TEST_F(Races, TheLadderHasNone) {
   for (const std::string& rung : built_in_kernels()) {
     const bool is_slow =
         rung == "naive" || rung == "coalesced" || rung == "tiled" || rung == "unrolled";
-    EXPECT_THAT(hazards_in({rung, "--mnk", is_slow ? "32" : "256,256,384"}), ElementsAre()) << rung;
+    const char* gpu = rung.starts_with("tcgen05") ? "b200" : "h100";
+    EXPECT_THAT(hazards_in({rung, "--gpu", gpu, "--mnk", is_slow ? "32" : "256,256,384"}),
+                ElementsAre())
+        << rung;
   }
 }
 

@@ -109,7 +109,7 @@ TEST_F(Cublas, AnythingElseFailsByName) {
 TEST_F(Cublas, EveryReportSaysWhoseKernelsWereTimed) {
   const Outcome outcome = check({"--reports", "reports", "--json", "summary.json"}, {"graphs"});
   const std::string note(kBlasNote);
-  EXPECT_THAT(outcome.errors, HasSubstr("caches\n" + note));
+  EXPECT_THAT(outcome.errors, HasSubstr(".\n" + note));
   EXPECT_THAT(outcome.errors, HasSubstr("hgemmsim_blas_*: " + note));
   EXPECT_EQ(nlohmann::json::parse(read_file(path("summary.json")))["launches"][0]["note"], note);
   int files = 0;

@@ -135,11 +135,10 @@ TEST(Tcgen05Interval, IsWithinThreePercentOfThePublishedOne) {
 }
 
 TEST_F(Tcgen05, ProfilesAndTimelinesShowTheUnit) {
-  const Words shape = {"--mnk", "256x256x2048"};
+  const Words shape = {"--mnk", "256x256x2048", "--set", "sm.count=2", "--set", "sm.gpcs=1"};
   EXPECT_THAT(output_of(Words{"profile"} + pairs + shape), HasSubstr("tcgen05 products to arrive"));
   EXPECT_EQ(report_of(pairs + shape)["counters"]["tensor_multiply_adds"], 256 * 256 * 2048);
-  EXPECT_THAT(output_of(Words{"timeline"} + pairs + shape +
-                        Words{"--set", "sm.count=2", "--set", "sm.gpcs=1"}),
+  EXPECT_THAT(output_of(Words{"timeline"} + pairs + shape),
               testing::ContainsRegex("tensor cores 3 .* [1-9][0-9]\\.[0-9]% busy"));
 }
 

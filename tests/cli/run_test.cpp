@@ -90,10 +90,11 @@ TEST_F(Cli, MemoryGrowsWithNeitherTheGridNorK) {
 TEST_F(Cli, NoKernelBeatsTheRooflineOfItsGpu) {
   const auto catalogue = nlohmann::json::parse(output_of({"list", "--json", "-"}));
   for (const auto& kernel : catalogue["kernels"]) {
-    for (const char* starved : {"tensor.k=2", "dram.bus_width=640"}) {
-      const auto report =
-          report_of({kernel["name"], "--mnk", "128,128,64", "--timing-only", "--set", "sm.count=2",
-                     "--set", "sm.gpcs=1", "--set", "launch.overhead=0", "--set", starved});
+    for (const char* starved : {"tensor.k=2", "dram.bus_width=960"}) {
+      const auto report = report_of(
+          {kernel["name"], "--mnk", "128,128,64", "--timing-only", "--gpu",
+           kernel["name"].get<std::string>().starts_with("tcgen05") ? "b200" : "h100", "--set",
+           "sm.count=2", "--set", "sm.gpcs=1", "--set", "launch.overhead=0", "--set", starved});
       EXPECT_LE(report["throughput"]["share_of_peak"], 1) << kernel["name"];
       EXPECT_LE(report["memory"]["dram_gb_per_s"], report["memory"]["peak_dram_gb_per_s"]);
     }

@@ -43,7 +43,7 @@ def test_a_third_is_held_out_and_no_pattern_reaches_it():
     assert names("tuning", "triton-linear") == []
     assert {name.split("/")[0] for name in held_out} == {
         *("triton-linear", "triton-gated", "triton-persistent", "triton-descriptor-attention"),
-        *("cutlass-turing", "cutlass-pingpong", "tutorial-wmma", "tutorial-gemv"),
+        *("triton-float8", "cutlass-turing", "cutlass-pingpong", "tutorial-wmma", "tutorial-gemv"),
         *("torch-normalisation", "torch-images", "torch-efficient-attention"),
     }
 

@@ -47,7 +47,10 @@ std::vector<Probe> key_probes() {
        false,
        true},
       {"wgmma", "384x384x256", {"l2.size=1MiB"}, {}, false, true},
-      {.input = study_data("narrow-pair.yaml"), .isa = Isa::ptx, .gpu = "b200"},
+      {.input = study_data("narrow-pair.yaml"),
+       .settings = {"pipes.tensor_memory.interval=200"},
+       .isa = Isa::ptx,
+       .gpu = "b200"},
       {.input = study_data("float8.yaml"), .isa = Isa::ptx, .values = true, .gpu = "rtx4090"},
   };
 }

@@ -15,6 +15,8 @@ struct PublishedGpu {
   double read_error_percent;  ///< The model's error in that rate, as docs/accuracy.md states it.
 };
 
+std::ostream& operator<<(std::ostream& out, const PublishedGpu& gpu) { return out << gpu.name; }
+
 class Published : public testing::TestWithParam<PublishedGpu> {
  protected:
   static GpuConfig measured_card() {

@@ -4,6 +4,7 @@
 #include "tests/cli/cli_test.hpp"
 #include "validate/gpu/real_gpu.hpp"
 #include "validate/like_with_like.hpp"
+#include "validate/measure.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -25,8 +26,9 @@ class Stored : public Cli {
 
 TEST_F(Stored, MeasurementsAreThoseOfThePresentLadder) {
   const Measurements measurements = read_measurements(committed);
-  EXPECT_EQ(load_measured_workloads(measurements).size(), ladder_cases().size());
-  EXPECT_EQ(select_measurements(measurements, ladder_cases()).size(), ladder_cases().size());
+  const std::vector<Case> ladder = ladder_cases_for(measurements.device);
+  EXPECT_EQ(load_measured_workloads(measurements).size(), ladder.size());
+  EXPECT_EQ(select_measurements(measurements, ladder).size(), ladder.size());
 }
 
 TEST_F(Stored, TheyAreUsedWithoutAGpuOrAToolkit) {

@@ -50,11 +50,11 @@ TEST_P(BuiltInKernel, NeedsNoToolkit) {
     EXPECT_EQ(load_kernel_text(workload, gpu, {}).isa, gpu.isa.takes_sass() ? Isa::sass : Isa::ptx);
     EXPECT_EQ(load_kernel_text(workload, gpu, Isa::ptx).registers.size(), 1U);
   }
-  const GpuConfig unlisted = load_gpu("a100", {"isa.target=sm_86"});
+  const GpuConfig unlisted = load_gpu("a100", {"isa.target=compute_86"});
   if (missing_features(workload, unlisted).empty()) {
-    EXPECT_THAT(load_kernel_text(workload, unlisted, {}).file, testing::EndsWith(".sm_80.ptx"));
+    EXPECT_THAT(load_kernel_text(workload, unlisted, {}).file, testing::EndsWith(".sm_86.ptx"));
   }
-  EXPECT_EQ(load_code_hash(workload, "sm_90a").size(), 64U);
+  EXPECT_EQ(load_code_hash(workload, listing_targets(workload).front().target).size(), 64U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Ladder, BuiltInKernel, testing::ValuesIn(built_in_kernels()),

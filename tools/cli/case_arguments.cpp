@@ -2,6 +2,7 @@
 
 #include "sim/base/platform/environment.hpp"
 #include "tools/cli/run_arguments.hpp"
+#include "validate/like_with_like.hpp"
 
 namespace hgemmsim {
 
@@ -20,12 +21,15 @@ CaseArguments::CaseArguments(CommandLine& line) {
                options_.repeats, 1, 1000);
 }
 
-std::vector<Case> CaseArguments::cases() const {
+std::vector<Case> CaseArguments::cases(const DeviceInfo& device) const {
   const bool sizes_alone = workloads_.empty() && !(shapes_.empty() && params_.empty());
   if (sizes_alone && !list_.empty())
     throw InputError({"--cases"}, "--mnk and --param apply to named workloads, not to the list");
   std::vector<Case> cases =
       cross_cases(sizes_alone ? built_in_kernels() : workloads_, shapes_, params_);
+  if (sizes_alone)
+    std::erase_if(cases,
+                  [&](const Case& next) { return !has_features_for(device, {next.workload}); });
   if (!list_.empty()) {
     const std::vector<Case> listed = read_case_list(list_);
     cases.insert(cases.end(), listed.begin(), listed.end());
@@ -34,7 +38,7 @@ std::vector<Case> CaseArguments::cases() const {
 }
 
 std::vector<Workload> CaseArguments::prepare(const DeviceInfo& device) const {
-  const std::vector<Case> chosen = cases();
+  const std::vector<Case> chosen = cases(device);
   return prepare_cases(chosen.empty() ? ladder_cases_for(device) : chosen, device);
 }
 

@@ -19,7 +19,7 @@ class CaseArguments {
 
   /// The cases that the options choose; empty if they choose none. Sizes or parameters alone apply
   /// to every built-in kernel.
-  std::vector<Case> cases() const;
+  std::vector<Case> cases(const DeviceInfo& device) const;
   /// The chosen cases, or else the built-in kernels' defaults, loaded for the device.
   std::vector<Workload> prepare(const DeviceInfo& device) const;
   /// The input files of the chosen workloads, and the case list.

@@ -70,7 +70,7 @@ Comparison compare_with_stored(const CaseArguments& cases, const ValidateArgumen
   const fs::path file = measurements_file(arguments);
   Measurements measurements = read_measurements(file);
   const GpuConfig gpu = config_for(measurements.device, arguments.gpu, arguments.settings);
-  if (const std::vector<Case> chosen = cases.cases(); !chosen.empty())
+  if (const std::vector<Case> chosen = cases.cases(measurements.device); !chosen.empty())
     measurements.cases = select_measurements(measurements, chosen);
   arguments.check_files({file});
   return compare_with_progress(measurements, gpu, arguments.run, kept_outputs_folder(file));

@@ -1,10 +1,10 @@
-// The latency and the rate of tcgen05.mma with A in shared memory. `group` products follow each
-// other before a commit and a wait. Each has 128 rows for each block, and `span` columns.
+// The latency and the rate of tcgen05.mma with A in shared memory: one product, or 64, before each
+// commit and wait. A product has 128 rows for each block, and `span` columns.
 #include "../../kernels/blackwell.cuh"
 #include "timer.cuh"
 
-template <int kBlocks>
-__device__ void time_products(unsigned* cycles, int iterations, int columns, int group) {
+template <int kBlocks, int kGroup>
+__device__ void time_products(unsigned* cycles, int iterations, int columns) {
   extern __shared__ Panel panels[];
   __shared__ TensorMemory<kBlocks> sums;
   __shared__ Barrier done;
@@ -19,7 +19,8 @@ __device__ void time_products(unsigned* cycles, int iterations, int columns, int
   int phase = 0;
   time_loop(cycles, iterations, [&](int) {
     if (blockIdx.x == 0 && is_elected()) {
-      for (int i = 0; i < group; ++i) {
+#pragma unroll
+      for (int i = 0; i < kGroup; ++i) {
         asm volatile("tcgen05.mma.cta_group::%3.kind::f16 [%0], %1, %1, %2, 0;" ::"r"(address),
                      "l"(matrix), "r"(form), "n"(kBlocks));
       }
@@ -32,5 +33,7 @@ __device__ void time_products(unsigned* cycles, int iterations, int columns, int
   sums.free(256);
 }
 
-BENCHMARK(product) { time_products<1>(cycles, iterations, span, group); }
-BENCHMARK(pair_product) { time_products<2>(cycles, iterations, span, group); }
+BENCHMARK(product_latency) { time_products<1, 1>(cycles, iterations, span); }
+BENCHMARK(product_rate) { time_products<1, 64>(cycles, iterations, span); }
+BENCHMARK(pair_latency) { time_products<2, 1>(cycles, iterations, span); }
+BENCHMARK(pair_rate) { time_products<2, 64>(cycles, iterations, span); }

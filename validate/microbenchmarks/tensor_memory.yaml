@@ -1,8 +1,8 @@
 version: 1
 description: Products in tensor memory, by one block or by a pair
 source: tensor_memory.cu
-kernel: product
-params: {blocks: 1, iterations: 16, stride: 0, span: 128, group: 1}
+kernel: product_latency
+params: {blocks: 1, iterations: 16, stride: 0, span: 256, group: 1}
 grid: blocks
 cluster: blocks
 block: 32

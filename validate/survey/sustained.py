@@ -35,7 +35,10 @@ def run_json(*command: object) -> Any:
 
 
 def cases_to_measure() -> list[Case]:
-    """In each family of products, its busiest case and a few at random; in the others, one."""
+    """In each family of products, its busiest case and a few at random; in the others, one.
+
+    The energy model has no cost for 8-bit floats, so their family is left out.
+    """
     launches = records.read(FOLDER / "records/h100.csv")
 
     def tensor_load(case: Case) -> float:
@@ -43,7 +46,8 @@ def cases_to_measure() -> list[Case]:
 
     families: dict[str, dict[str, Case]] = {}
     for case in choose("all", [], 1):
-        if MIN_CYCLES <= launches[case.name]["cycles"] <= MAX_CYCLES and "torch" not in case.family:
+        is_left_out = "torch" in case.family or "float8" in case.family
+        if MIN_CYCLES <= launches[case.name]["cycles"] <= MAX_CYCLES and not is_left_out:
             families.setdefault(case.family, {})[case.name] = case
     chosen = []
     for cases in families.values():

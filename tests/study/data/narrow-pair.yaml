@@ -1,6 +1,6 @@
 version: 1
 source: narrow-pair.ptx
-grid: 2
+grid: 16
 cluster: 2
 block: 32
 buffers:
