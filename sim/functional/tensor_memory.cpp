@@ -36,6 +36,8 @@ void TensorMemory::allocate_at(U32 first, U32 units) {
 }
 
 void TensorMemory::deallocate(U32 unit_mask, int lane) {
+  // ptxas 12.9 also clears a mark of the allocation's start, in the upper half of the mask.
+  unit_mask &= units_from(0, kTmemUnits);
   if (const U32 free = unit_mask & ~allocated_; free != 0) {
     throw LaneFault{lane, fmt::format("frees column {} of tensor memory, which is not allocated",
                                       std::countr_zero(free) * kTmemUnitColumns)};

@@ -250,7 +250,7 @@ def test_exporting_gives_the_files_that_ran_on_an_h100(tmp_path):
     script = RECORDED / "record_triton.py"
     subprocess.run([sys.executable, script, "--compile-only", tmp_path], check=True)
     files = sorted(os.listdir(tmp_path))
-    assert len(files) == 3 * 7
+    assert len(files) == 3 * 11
     for name in files:
         assert (tmp_path / name).read_bytes() == (RECORDED / name).read_bytes(), name
 
