@@ -54,7 +54,9 @@ def read_records(file: Path) -> tuple[str, dict[int, Record]]:
     with file.open(encoding="utf-8-sig", newline="") as stream:
         reader = csv.DictReader(stream)
         try:
-            factor = next((kind for kind in BYTES if f"a_{kind}" in (reader.fieldnames or [])), "f16")
+            factor = next(
+                (kind for kind in BYTES if f"a_{kind}" in (reader.fieldnames or [])), "f16"
+            )
             for row in reader:
                 records[reader.line_num] = parse_record(row, factor)
         except (ValueError, OverflowError, csv.Error) as error:
@@ -108,7 +110,12 @@ def simulate(hgemmsim: str, gpu: str, factor: str, records: list[Record]) -> dic
             buffers[name] = {"type": "u8", "shape": [size], "init": f"{name}.npy"}
         ptx, blocks = kernel_for(factor, sums)
         (folder / "dots.ptx").write_text(ptx)
-        workload = {"source": "dots.ptx", "grid": [tiles, blocks], "block": [32], "buffers": buffers}
+        workload = {
+            "source": "dots.ptx",
+            "grid": [tiles, blocks],
+            "block": [32],
+            "buffers": buffers,
+        }
         (folder / "dots.yaml").write_text(json.dumps({**workload, "args": inputs}))
         command = [hgemmsim, "run", str(folder / "dots.yaml"), "--gpu", gpu, "--isa", "ptx"]
         command += [f"--dump=c_{kind}={folder / kind}" for kind in sums]

@@ -21,7 +21,13 @@ from compile_ahead import compile_all
 from families import FAMILIES
 from machine_code import code_hashes
 
-TYPES = {"torch.float16": "f16", "torch.bfloat16": "bf16", "torch.float32": "f32", "torch.float8_e4m3fn": "e4m3", "torch.float8_e5m2": "e5m2"}
+TYPES = {
+    "torch.float16": "f16",
+    "torch.bfloat16": "bf16",
+    "torch.float32": "f32",
+    "torch.float8_e4m3fn": "e4m3",
+    "torch.float8_e5m2": "e5m2",
+}
 BLAS_PREFIX = "hgemmsim_blas_"
 
 
