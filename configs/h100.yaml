@@ -1,7 +1,7 @@
 # Each value names its source; docs/configuration.md explains the labels and the keys.
 version: 1
 description: NVIDIA H100 SXM5 80GB HBM3
-trust: {level: measured, evidence: "5% mean error on 604 held-out launches"}
+trust: {level: measured, evidence: "4.7% mean error on 504 held-out launches"}
 
 isa:
   target: sm_90a  # datasheet

@@ -3,7 +3,7 @@
 version: 1
 extends: h100
 description: NVIDIA H200 SXM 141GB HBM3e
-trust: {level: measured, evidence: "5% mean error on 500 held-out launches"}
+trust: {level: measured, evidence: "4.8% mean error on 400 held-out launches"}
 
 clocks:
   dram: 3201 MHz  # datasheet

@@ -3,7 +3,7 @@
 version: 1
 extends: rtx3090
 description: NVIDIA GeForce RTX 4090 24GB
-trust: {level: compared, evidence: "5% mean error on 7 HGEMMs, at a fitted clock"}
+trust: {level: compared, evidence: "10% mean error on 7 HGEMMs, 5% at a fitted clock"}
 
 isa:
   target: sm_89  # datasheet

@@ -3,7 +3,7 @@
 version: 1
 extends: rtx4090
 description: NVIDIA GeForce RTX 5090 32GB
-trust: {level: compared, evidence: "4% mean error on 7 HGEMMs, at a fitted clock"}
+trust: {level: compared, evidence: "9% and 18% on two sets, 4% at a fitted clock"}
 
 isa:
   target: sm_120a  # datasheet

@@ -30,13 +30,16 @@ std::string limit_rows(const GpuConfig& gpu, const BlockNeeds& needs, const Occu
        byte_size(gpu.shared.carve_outs.back())},
       {"blocks", "1", std::to_string(gpu.sm.max_blocks)},
       {"barriers", std::to_string(needs.barriers), with_commas(gpu.sm.barriers)},
+      {"tensor memory", "the permit", "1"},
   }};
   std::string text = pen(Ink::bold, fmt::format("{:<15}{:>14}{:>12}{:>17}", "Resource",
                                                 "A block takes", "An SM has", "Blocks that fit")) +
                      "\n";
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const int limit = occupancy.limits[i];
-    if (rows[i][0] == "barriers" && limit == Occupancy::kUnlimited) continue;
+    if ((rows[i][0] == "barriers" || rows[i][0] == "tensor memory") &&
+        limit == Occupancy::kUnlimited)
+      continue;
     text += fmt::format("{:<15}{:>14}{:>12}{:>17}{}\n", rows[i][0], rows[i][1], rows[i][2],
                         limit == Occupancy::kUnlimited ? "any" : std::to_string(limit),
                         limit == occupancy.blocks_per_sm ? pen(Ink::yellow, "  ← the limit") : "");
@@ -80,6 +83,7 @@ Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs) {
   if (needs.barriers > 0)
     program.instructions = {
         {.opcode = Opcode::bar_sync, .sources = {Operand::immediate(needs.barriers - 1)}}};
+  if (needs.keeps_allocation_permit) program.instructions.push_back({.opcode = Opcode::tmem_alloc});
   return compute_occupancy(gpu, program,
                            {.block = {needs.threads}, .dynamic_shared_bytes = needs.shared_bytes});
 }

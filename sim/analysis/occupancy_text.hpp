@@ -10,6 +10,7 @@ namespace hgemmsim::analysis {
 /// The SM resources that one block needs.
 struct BlockNeeds {
   std::uint32_t threads = 0, registers = 0, shared_bytes = 0, barriers = 1;
+  bool keeps_allocation_permit = false;  ///< For tensor memory.
 };
 
 /// The occupancy of such blocks. Like occupancy_text(), it throws InputError if no block fits.

@@ -84,10 +84,10 @@ class FragmentAccess {
     }
     // The hardware ignores the bits of the address that name the quarter, and programs rely on it.
     start_.lane = frame.warp % kWarpgroupWarps * kWarpSize + within;
-    for (const U32 first : {0, 16}) {
-      const U32 low = cell(first, 0).column;
-      const U32 high = cell(first + 15, words - 1).column + (modifiers_.packs_halves ? 1 : 0);
-      if ((this->lanes() >> first & 1) != 0) memory_.require_allocated(low, high - low + 1, first);
+    for (const U32 lane : {0, 16}) {
+      const U32 low = cell(lane, 0).column;
+      const U32 high = cell(lane + 15, words - 1).column + (modifiers_.packs_halves ? 1 : 0);
+      if ((this->lanes() >> lane & 1) != 0) memory_.require_allocated(low, high - low + 1, lane);
     }
   }
 

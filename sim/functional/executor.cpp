@@ -68,13 +68,12 @@ class ClusterMemories {
 
   static void reset_allocator_states(ClusterState& cluster, const LaunchState& launch) {
     cluster.allocator_states = {};
-    std::array<Mbarrier, kMaxClusterBlocks> barriers;
+    Mbarrier barrier;  // The signals of one mbarrier follow each other.
     for (const Signal& signal : startup_signals(launch.program, launch.launch.cluster.count())) {
-      barriers[signal.rank()].apply(signal);
-      const U64 state = barriers[signal.rank()].state();
-      std::memcpy(
-          &cluster.allocator_states[signal.rank()][kAllocatorMbarrier - kAllocatorStateAddress],
-          &state, sizeof state);
+      barrier.apply(signal);
+      const U64 state = barrier.state();
+      const U32 offset = (signal.barrier & kSharedOffsetMask) - kAllocatorStateAddress;
+      std::memcpy(&cluster.allocator_states[signal.rank()][offset], &state, sizeof state);
     }
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr U32 kTmemUnits = kTmemColumns / kTmemUnitColumns;
 
-U32 units_from(U32 first, U32 units) { return static_cast<U32>(low_bits(units)) << first; }
+U32 units_from(U32 first, U32 units) { return low_bits(units) << first; }
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,10 +21,12 @@ constexpr int kTmemLaneShift = 16;
 constexpr int kProductDepthBytes = 32;
 
 /// ptxas keeps the state of its routines for tcgen05.alloc in this range of each block's reserved
-/// shared memory, which starts as zeros. A pair passes an allocation on through the mbarrier.
+/// shared memory, which starts as zeros. A pair passes an allocation on through an mbarrier, at the
+/// first address with ptxas 13.0 and at the second with 12.9. Both are initialised, since the other
+/// word then only feeds checks that are not run.
 constexpr std::uint32_t kAllocatorStateAddress = 0x40;
-constexpr std::uint32_t kAllocatorStateBytes = 32;
-constexpr std::uint32_t kAllocatorMbarrier = 0x48;
+constexpr std::uint32_t kAllocatorStateBytes = 64;
+constexpr std::array<std::uint32_t, 2> kAllocatorMbarriers = {0x48, 0x58};
 
 /// The sources of tcgen05.mma. A is a 64-bit descriptor, or else a 32-bit address in tensor memory.
 /// One word for each 32 lanes may follow, whose set bits keep those lanes of D as they are.

@@ -57,9 +57,11 @@ int append_signals(const Instruction& instruction, LaneMask enabled, const LaneA
 std::vector<Signal> startup_signals(const Program& program, int blocks) {
   std::vector<Signal> signals;
   for (int rank = 0; program.uses_pairs && program.isa == Isa::sass && rank < blocks; ++rank) {
-    const std::uint32_t barrier = address_in_block(rank, kAllocatorMbarrier);
-    signals.push_back({Signal::Kind::init, barrier, 1});
-    if (rank % 2 == 0) signals.push_back({Signal::Kind::arrive, barrier, 1});
+    for (const std::uint32_t offset : kAllocatorMbarriers) {
+      const std::uint32_t barrier = address_in_block(rank, offset);
+      signals.push_back({Signal::Kind::init, barrier, 1});
+      if (rank % 2 == 0) signals.push_back({Signal::Kind::arrive, barrier, 1});
+    }
   }
   return signals;
 }

@@ -80,6 +80,8 @@ class Breadth : public testing::TestWithParam<BreadthBuild> {
     for (const std::string& kernel : ptx_kernel_names(ptx_, "kernels.ptx")) {
       if (kernel.starts_with("_Z")) continue;  // CUB brings a kernel of its own.
       if (kernel == "library_functions" && !has_recorded_library_) continue;
+      // GeForce Blackwell multiplies 8-bit floats itself, and so rounds otherwise than the H100.
+      if (kernel == "float8_mma" && GetParam().target == "sm_120a") continue;
       SCOPED_TRACE(kernel);
       std::string hash;
       EXPECT_NO_THROW(hash = operations::hash_of_results(read(kernel), gpu).substr(0, 16));

@@ -74,6 +74,25 @@ TEST_F(Cards, TheErrorForAnUnknownNameHoldsADescriptionThatRuns) {
   EXPECT_THAT(report["trust"]["evidence"].get<std::string>(), HasSubstr("changed from rtx4090"));
 }
 
+TEST_F(Cards, DoNotEmulateEightBitProductsBeforeHopper) {
+  std::string ptx = read_file(source("tests/study/data/float8.ptx"));
+  write_file(path("float8.ptx"), ptx.replace(ptx.find("sm_89"), 5, "sm_80"));
+  write_file(path("float8.yaml"), read_file(source("tests/study/data/float8.yaml")));
+  expect_refusal(2, {"run", "float8.yaml", "--isa", "ptx", "--gpu", "rtx3090"}, {"mma_fp8"});
+}
+
+TEST_F(Cards, OccupancyNamesTensorMemoryOnlyWhereItIsALimit) {
+  EXPECT_THAT(output_of({"occupancy", "tcgen05", "--gpu", "b200"}),
+              testing::Not(testing::ContainsRegex("\n +any")));
+  std::string ptx = read_file(source("tests/study/data/narrow-pair.ptx"));
+  const std::size_t relinquish = ptx.find("  tcgen05.relinquish");
+  write_file(path("narrow-pair.ptx"),
+             ptx.erase(relinquish, ptx.find('\n', relinquish) - relinquish));
+  write_file(path("narrow-pair.yaml"), read_file(source("tests/study/data/narrow-pair.yaml")));
+  EXPECT_THAT(output_of({"occupancy", "narrow-pair.yaml", "--gpu", "b200"}),
+              testing::ContainsRegex("tensor memory .* 1  ← the limit"));
+}
+
 TEST_F(Cards, RefuseCodeOfAnotherArchitectureByName) {
   expect_refusal(2, {"run", "wgmma", "--gpu", "b200"}, {"needs wgmma, which the b200 lacks"});
   expect_refusal(2, {"run", "tcgen05", "--gpu", "rtx5090"}, {"tcgen05", "which the rtx5090 lacks"});

@@ -119,9 +119,17 @@ def test_products_use_the_tensor_cores_of_each_generation(integers, gpu, dtype):
     assert (run.counters["tcgen05_cycles"] > 0) == (gpu == "b200")
 
 
-def test_device_descriptors_need_no_allocator(integers):
+def test_a_pair_of_blocks_shares_a_product(integers):
+    a, b, c = integers(256, 128), integers(128, 128), np.zeros((256, 128), np.float32)
+    launch(matmul, (1, 1), a, b, c, 256, 128, 128, 256, 128, 64, num_ctas=2, gpu="b200")
+    np.testing.assert_array_equal(c, a.astype(np.float32) @ b.astype(np.float32))
+
+
+@pytest.mark.parametrize("gpu", ["h100", "b200", "rtx5090"])
+def test_device_descriptors_need_no_allocator(integers, gpu):
     a, b, c = integers(64, 64), integers(128, 64), np.zeros((64, 128), np.float16)
-    launch(matmul_device_descriptors, (1, 2), a, b, c, 64, 128, 64, 64, 64, 32)
+    run = launch(matmul_device_descriptors, (1, 2), a, b, c, 64, 128, 64, 64, 64, 32, gpu=gpu)
+    assert run.isa == "sass"
     np.testing.assert_array_equal(c, product(a, b.T))
 
 

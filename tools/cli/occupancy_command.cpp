@@ -1,5 +1,6 @@
 #include "sim/analysis/occupancy_text.hpp"
 #include "sim/driver/read_module.hpp"
+#include "sim/isa/tcgen05.hpp"
 #include "tools/cli/view_arguments.hpp"
 
 namespace hgemmsim {
@@ -34,6 +35,7 @@ ExitStatus occupancy_command(CommandLine& line) {
     if (!line.given("block-threads")) needs.threads = workload->block.count();
     if (!line.given("registers")) needs.registers = program.registers;
     if (!line.given("barriers")) needs.barriers = barriers_used(program);
+    needs.keeps_allocation_permit = keeps_allocation_permit(program);
     if (!line.given("shared"))
       needs.shared_bytes = program.static_shared_bytes + workload->shared_bytes;
   }

@@ -169,9 +169,12 @@ void qspc(Translation& t) {
   if (own_block) t.out.sources.push_back(Operand::special(SpecialRegister::cluster_ctarank));
 }
 
-/// Prefetching and discarding are hints, and are not acted on.
+/// Prefetching and discarding are hints, and are not acted on. Nor is the invalidation of a line of
+/// the uniform constant cache, since the simulator keeps no copy there.
 void cctl(Translation& t) {
-  if (!t.take("PF1") && !t.take("PF2") && !t.take("PML2") && !t.take("RML2"))
+  const bool is_constant_line = t.take("LDCU");
+  if (is_constant_line) t.ignore({"C", "IV", "DEEP"});
+  if (!is_constant_line && !t.take("PF1") && !t.take("PF2") && !t.take("PML2") && !t.take("RML2"))
     return t.expect("IVALL");
   t.expect("E");
   parse_address(t.take_operand(), Space::generic);

@@ -57,6 +57,13 @@ Operand parse_number(std::string_view text, Type type, std::uint32_t encoded) {
   if (is_float(type) && text.find("0x") == std::string_view::npos) {
     return Operand::immediate(float_bits(text, type, encoded), type_words(type));
   }
+  // A 64-bit immediate may have its top bit set, so its halves are read apart.
+  if (constexpr std::size_t kDigits = 16;
+      text.starts_with("0x") && text.size() == 2 + kDigits && type_words(type) == 2) {
+    const auto high = static_cast<std::uint64_t>(parse_offset(text.substr(0, 2 + kDigits / 2)));
+    return Operand::immediate(
+        high << 32 | parse_offset("0x" + std::string(text.substr(2 + kDigits / 2))), 2);
+  }
   const std::int64_t value = parse_offset(text);
   return type_words(type) == 2 ? Operand::immediate(value, 2)
                                : Operand::immediate(static_cast<std::uint32_t>(value));

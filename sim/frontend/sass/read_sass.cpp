@@ -46,6 +46,7 @@ void check_target(const Listing& listing, const GpuConfig& gpu) {
   const int version = compute_capability_of(target);
   if (!target.starts_with("sm_") || find_target(version) == nullptr) {
     std::vector<std::string_view> known;
+    known.reserve(kTargets.size());
     for (const auto& row : kTargets) known.push_back(row.name);
     throw InputError(where, fmt::format("SASS for {} cannot be read, only for {}", target,
                                         fmt::join(known, ", ")));

@@ -38,23 +38,21 @@ void pass_guardrails(Code code) {
   }
 }
 
-/// The routine of a pair keeps the phase of its mbarrier in the word after it. It loads that word
-/// just before it waits, and flips it with an atomic.
+/// The routine of a pair loads the phase of its mbarrier just before it waits, and soon after flips
+/// that word with an atomic.
 void mark_allocator_phase(Code code) {
-  constexpr std::int64_t kMbarrierBytes = 8;
+  constexpr std::size_t kReach = 48;
   for (std::size_t pc = 0; pc < code.size(); ++pc) {
-    Instruction& access = code[pc];
-    const Address& at = access.address;
-    if (at.space != Space::shared) continue;
-    const auto waits_before_it = [&](const Instruction& wait) {
-      return waits_for_mbarrier(wait.opcode) && wait.address.base == at.base &&
-             wait.address.index == at.index && wait.address.offset + kMbarrierBytes == at.offset;
-    };
-    access.modifiers.system_state =
-        access.opcode == Opcode::ld
-            ? access.access_bytes == 4 &&
-                  std::ranges::any_of(straight_from(code, pc), waits_before_it)
-            : access.opcode == Opcode::atom && access.modifiers.reduction == Reduction::bit_xor;
+    Instruction& load = code[pc];
+    if (load.opcode != Opcode::ld || load.address.space != Space::shared ||
+        std::ranges::none_of(straight_from(code, pc), waits_for_mbarrier, &Instruction::opcode))
+      continue;
+    const Code later = code.subspan(pc, std::min(kReach, code.size() - pc));
+    const auto flip = std::ranges::find_if(later, [&](const Instruction& atomic) {
+      return atomic.opcode == Opcode::atom && atomic.modifiers.reduction == Reduction::bit_xor &&
+             atomic.address == load.address;
+    });
+    if (flip != later.end()) load.modifiers.system_state = flip->modifiers.system_state = true;
   }
 }
 

@@ -35,6 +35,7 @@ class Lowering : public Builder {
 
   Suffixes suffixes;
 
+  int compute_capability() const { return context_.isa.version(); }
   bool has(Feature feature) const { return context_.isa.has(feature); }
   bool addresses_name_rank() const { return context_.uses_pairs; }
   void require(Feature feature) const;

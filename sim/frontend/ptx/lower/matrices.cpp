@@ -133,7 +133,9 @@ void lower_mma(Lowering& in) {
   Operands sparsity;
   if (sparse)
     sparsity = {in.source(in.term(4), Type::u32), literal(Lowering::count(in.term(5), 3))};
-  const bool is_emulated = is_float8(types.multiplicand) && !in.has(Feature::mma_fp8);
+  // Before Hopper, ptxas has no such substitute.
+  const bool is_emulated =
+      is_float8(types.multiplicand) && !in.has(Feature::mma_fp8) && in.compute_capability() >= 90;
   write_fragment(
       in, types.sum,
       (is_emulated ? multiply_float8 : emit_product)(in, types.sum, shape, fragments, sparsity));
