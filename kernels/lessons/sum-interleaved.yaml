@@ -6,6 +6,6 @@ params: {BLOCKS: 1024}
 grid: [BLOCKS]
 block: [256]
 buffers:
-  input: {type: f32, shape: [BLOCKS, 256], init: random, seed: 1}
-  output: {type: f32, shape: [BLOCKS]}
+  input: {type: f32, shape: [BLOCKS, 4, 256], init: random, seed: 1}
+  output: {type: f32, shape: [BLOCKS, 4]}
 args: [input, output]

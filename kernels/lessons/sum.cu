@@ -1,20 +1,25 @@
-// Each block adds 256 floats in a tree. Half as many threads work at each level; the two versions
-// differ in which threads those are.
+// Each block adds four rows of 256 floats, each in a tree. Half as many threads work at each level;
+// the two versions differ only in which threads those are. The loop over the rows keeps the
+// compiler from replacing the branch by predication.
+constexpr int kRows = 4;
+
 extern "C" __global__ void block_sum(const float* in, float* out) {
-  __shared__ float part[256];
+  __shared__ float part[kRows][256];
   const unsigned t = threadIdx.x;
-  part[t] = in[blockIdx.x * blockDim.x + t];
+  for (int row = 0; row < kRows; ++row) part[row][t] = in[(blockIdx.x * kRows + row) * 256 + t];
   __syncthreads();
+  for (int level = 0; level < 8; ++level) {
 #ifdef INTERLEAVED
-  for (unsigned stride = 1; stride < blockDim.x; stride *= 2) {
-    if (t % (2 * stride) == 0) part[t] += part[t + stride];
-    __syncthreads();
-  }
+    const unsigned stride = 1 << level;
+    if (t % (2 * stride) == 0) {
 #else
-  for (unsigned stride = blockDim.x / 2; stride > 0; stride /= 2) {
-    if (t < stride) part[t] += part[t + stride];
+    const unsigned stride = 128 >> level;
+    if (t < stride) {
+#endif
+#pragma unroll 1
+      for (int row = 0; row < kRows; ++row) part[row][t] += part[row][t + stride];
+    }
     __syncthreads();
   }
-#endif
-  if (t == 0) out[blockIdx.x] = part[0];
+  if (t < kRows) out[blockIdx.x * kRows + t] = part[t][0];
 }

@@ -59,6 +59,7 @@ class WasteFinder {
       for (const std::uint32_t pc : line.instructions)
         examine({.instructions = {pc}, .tally = profile_.tallies[pc]});
     }
+    find_narrow_loads();
     find_local_memory();
     return std::move(findings_);
   }
@@ -225,6 +226,49 @@ class WasteFinder {
           "The line also divides by a variable, which takes many instructions. For a power of two, "
           "use a mask or a shift.");
     findings_.push_back(finding);
+  }
+
+  /// Whether the instruction loads one or two bytes a lane from global memory, with no gaps.
+  bool is_narrow_load(std::uint32_t pc) const {
+    const Tally& tally = profile_.tallies[pc];
+    const std::uint64_t bytes = instruction(pc).access_bytes;
+    return instruction(pc).opcode == Opcode::ld && bytes <= 2 && tally.sectors.actual > 0 &&
+           tally.sectors.excess() == 0 &&
+           tally.sectors.actual * kSectorBytes >= tally.executions * kWarpSize * bytes;
+  }
+
+  /// Narrow loads waste no sector, but each brings little data for its wait. Only a copy into
+  /// shared memory can be widened without changing which thread computes what. All such lines are
+  /// one finding, since they have one cure.
+  void find_narrow_loads() {
+    constexpr int kWidest = 16;
+    std::vector<std::uint32_t> loads;
+    double lost = 0;
+    for (const ProfiledLine& line : profile_.lines) {
+      const auto load = std::ranges::find_if(line.instructions,
+                                             [&](std::uint32_t pc) { return is_narrow_load(pc); });
+      const bool is_copy = std::ranges::any_of(line.instructions, [&](std::uint32_t pc) {
+        return instruction(pc).opcode == Opcode::st &&
+               instruction(pc).address.space == Space::shared;
+      });
+      if (load == line.instructions.end() || !is_copy || line.number == 0) continue;
+      loads.push_back(*load);
+      lost += share(line.tally.warp_cycles(), total_.warp_cycles()) *
+              (1 - share(instruction(*load).access_bytes, kWidest));
+    }
+    if (loads.empty()) return;
+    const int bytes = instruction(loads[0]).access_bytes;
+    findings_.push_back(
+        {"narrow_load",
+         fmt::format("Loads of only {} a lane", counted(bytes, "byte")),
+         fmt::format("The copies into shared memory on {} are coalesced, but a warp waits for each "
+                     "{} bytes where one load could bring {}.",
+                     counted(loads.size(), "line"), bytes * kWarpSize, kWidest * kWarpSize),
+         {"Copy 16 bytes a thread, as a uint4 or with cp.async, from rows that are aligned to 16 "
+          "bytes."},
+         loads[0],
+         lost,
+         "of the warps' time could be saved"});
   }
 
   void find_local_memory() {

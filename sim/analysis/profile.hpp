@@ -13,8 +13,8 @@
 namespace hgemmsim::analysis {
 
 struct Finding {
-  /// bank_conflict, uncoalesced, divergence, local_memory, stall, bound, occupancy, idle_sms, tail
-  /// or overhead.
+  /// bank_conflict, uncoalesced, narrow_load, divergence, local_memory, stall, bound, occupancy,
+  /// idle_sms, tail or overhead.
   std::string kind;
   std::string title, detail;
   std::vector<std::string> advice;

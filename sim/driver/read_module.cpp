@@ -14,7 +14,8 @@ Program read_kernel(const KernelText& code, const std::string& kernel, const Gpu
                     std::optional<std::uint64_t> module_base) {
   if (code.isa == Isa::sass)
     return read_sass(code.text, code.file, kernel, gpu, module_base.value_or(kDeviceVariableBase));
-  return read_ptx(code.text, code.file, kernel, gpu, code.registers_of(kernel), module_base);
+  return read_ptx(code.text, code.file, kernel, gpu, code.registers_of(kernel), module_base, {},
+                  code.as_written);
 }
 
 std::vector<DeviceVariable> module_variables(const KernelText& code, std::uint64_t module_base) {
@@ -22,8 +23,12 @@ std::vector<DeviceVariable> module_variables(const KernelText& code, std::uint64
                                                                   module_base);
 }
 
-Program load_program(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa) {
-  const KernelText code = load_kernel_text(workload, gpu, isa);
+Program load_program(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa,
+                     bool as_written) {
+  if (as_written && isa == Isa::sass)
+    throw InputError({"--as-written"}, "it runs PTX, so it does not go with --isa sass");
+  KernelText code = load_kernel_text(workload, gpu, as_written ? Isa::ptx : isa);
+  code.as_written = as_written;
   const std::optional<std::uint64_t> base = module_base(workload);
   Program program = read_kernel(code, choose_kernel(workload, kernel_names(code)), gpu, base);
   if (base) bind_variables(workload, module_variables(code, *base), program);

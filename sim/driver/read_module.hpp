@@ -20,6 +20,7 @@ Program read_kernel(const KernelText& code, const std::string& kernel, const Gpu
 std::vector<DeviceVariable> module_variables(const KernelText& code, std::uint64_t module_base);
 
 /// The workload's kernel, read for this GPU, with its variables bound to the workload's buffers.
-Program load_program(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa);
+Program load_program(const Workload& workload, const GpuConfig& gpu, std::optional<Isa> isa,
+                     bool as_written = false);
 
 }  // namespace hgemmsim

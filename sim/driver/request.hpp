@@ -50,6 +50,7 @@ struct RunOptions {
   bool fast = false;
   std::uint64_t fast_budget = kEstimateBudget;  ///< The sample's size, in warp instructions.
   ProgressListener progress;
+  bool as_written = false;  ///< Run the PTX with no if-conversion, folding or reordering.
 };
 
 /// A trace file, in text or compressed form. If its events could differ on the session's GPU, the

@@ -91,7 +91,7 @@ RunResult Session::simulate(const Workload& workload, const RunOptions& options,
 
 RunResult Session::simulate(const TraceInput& trace, const RunOptions& options,
                             const SourceWrapper& wrap) const {
-  if (options.isa) throw InputError({trace.file}, kTraceIsFixed);
+  if (options.isa || options.as_written) throw InputError({trace.file}, kTraceIsFixed);
   if (options.fast) throw InputError({trace.file}, "a trace can only be replayed whole");
   const std::unique_ptr<TraceFile> file = open_trace(trace.file);
   const TraceHeader& header = file->header();

@@ -35,7 +35,7 @@ Report describe_workload(const Workload& workload, const GpuConfig& gpu,
                 .params = workload.params,
                 .mode = options.timing_only ? RunMode::timing_only : RunMode::values,
                 .gpu = gpu,
-                .program = load_program(workload, gpu, options.isa)};
+                .program = load_program(workload, gpu, options.isa, options.as_written)};
   if (workload.gemm) report.operations = workload.gemm->operations();
   report.launch = with_started_clusters(gpu, report.program, make_launch(workload, report.program));
   check_argument_types(workload, report.program.name, gpu);
@@ -59,7 +59,7 @@ RegionFiller reserve_buffers(const Workload& workload, std::vector<Buffer>& buff
 }
 
 CheckResult check_product(const Workload& workload, const std::vector<Buffer>& buffers,
-                          const Program& program, const TimingOptions& options) {
+                          const Report& report, const TimingOptions& options) {
   // The tasks run in batches, between which `on_progress` may interrupt the check.
   const int batch = 2 * options.threads;
   const std::uint64_t blocks = workload.grid.count();
@@ -71,7 +71,8 @@ CheckResult check_product(const Workload& workload, const std::vector<Buffer>& b
       if (options.on_progress) options.on_progress({blocks, blocks});
     }
   };
-  return check_gemm(workload, buffers, infer_accumulator(program), run_tasks);
+  const int fp8_bits = report.gpu.datapath.tensor.arithmetic.fp8_fraction_bits;
+  return check_gemm(workload, buffers, infer_accumulator(report.program, fp8_bits), run_tasks);
 }
 
 class PreparedWorkload final : public PreparedLaunch {
@@ -112,7 +113,7 @@ class PreparedWorkload final : public PreparedLaunch {
 
   RunResult finish() override {
     if (values_ == Values::for_timing) return {std::move(report)};
-    if (workload_.gemm) report.check = check_product(workload_, buffers_, report.program, timing_);
+    if (workload_.gemm) report.check = check_product(workload_, buffers_, report, timing_);
     if (values_ == Values::checked) report.set_hazards(std::move(effects_.hazards));
     return {std::move(report), std::move(buffers_), std::move(effects_.printed)};
   }

@@ -97,13 +97,18 @@ class Screen {
                            in(Ink::yellow, error), 100 * simulated_share(report_), parts));
   }
 
+  /// The cycles are those of the fastest GPC, which may have had no work and kept its full clock.
   std::string time_row() const {
-    return row("Time",
-               fmt::format("{}{}, {} at {} MHz; {} back to back", report_.sample ? "about " : "",
-                           in(Ink::cyan, duration(statistics_.time_us)),
-                           counted(statistics_.cycles, "cycle"),
-                           with_commas(std::llround(statistics_.sm_clock_mhz)),
-                           duration(statistics_.back_to_back_us)));
+    const auto mhz = std::llround(share(statistics_.cycles, statistics_.time_us));
+    const auto working = std::llround(statistics_.sm_clock_mhz);
+    const bool differs = std::abs(mhz - working) > mhz / 100;
+    return row(
+        "Time",
+        fmt::format("{}{}, {} at {} MHz{}; {} back to back", report_.sample ? "about " : "",
+                    in(Ink::cyan, duration(statistics_.time_us)),
+                    counted(statistics_.cycles, "cycle"), with_commas(mhz),
+                    differs ? fmt::format(" ({} in the working SMs)", with_commas(working)) : "",
+                    duration(statistics_.back_to_back_us)));
   }
 
   std::string throughput_row() const {

@@ -41,8 +41,9 @@ struct CheckResult {
   std::string summary() const;
 };
 
-/// The least precise type in which the program multiplies and adds.
-ElementType infer_accumulator(const Program& program);
+/// The least precise type in which the program multiplies and adds, on a GPU that keeps so many
+/// bits of a sum of 8-bit floats.
+ElementType infer_accumulator(const Program& program, int fp8_fraction_bits);
 
 /// Calls `task` with 0 to `count` - 1, in any order and on any threads, and waits for them.
 using ParallelFor = std::function<void(int count, const std::function<void(int)>& task)>;

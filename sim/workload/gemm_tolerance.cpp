@@ -42,14 +42,15 @@ std::optional<ElementType> float_element_type(Type type) {
 }
 
 /// The type whose precision an instruction's sums have at least.
-Type precision_of_sums(const Instruction& instruction) {
+Type precision_of_sums(const Instruction& instruction, int fp8_fraction_bits) {
   // The type of tcgen05's sums is not in the code, but halves show in how they are loaded.
   if (instruction.opcode == Opcode::tmem_ld)
     return instruction.modifiers.packs_halves ? Type::f16 : Type::f32;
-  // An mma or a wgmma may keep only 13 fraction bits of a sum of 8-bit floats.
+  constexpr int kF32FractionBits = 23;
   const bool is_coarse =
       instruction.source_type == Type::tf32 ||
-      (is_float8(instruction.source_type) && multiplies_matrices(instruction.opcode));
+      (is_float8(instruction.source_type) && multiplies_matrices(instruction.opcode) &&
+       fp8_fraction_bits < kF32FractionBits);
   return is_coarse ? Type::tf32 : instruction.type;
 }
 
@@ -78,7 +79,7 @@ GemmTolerance::GemmTolerance(ElementType accumulator, ElementType output, std::u
   underflow_ = smallest_step(output) + smallest_step(accumulator) * walk * std::abs(alpha);
 }
 
-ElementType infer_accumulator(const Program& program) {
+ElementType infer_accumulator(const Program& program, int fp8_fraction_bits) {
   const auto& instructions = program.instructions;
   const auto multiplies = [](const Instruction& instruction) {
     return (multiplies_matrices(instruction.opcode) && !instruction.destinations.empty()) ||
@@ -90,7 +91,7 @@ ElementType infer_accumulator(const Program& program) {
     const bool accumulates =
         instruction.opcode == Opcode::atom || instruction.opcode == Opcode::tmem_ld ||
         (uses_tensor_cores ? multiplies(instruction) : combines_two_values(instruction));
-    const auto type = float_element_type(precision_of_sums(instruction));
+    const auto type = float_element_type(precision_of_sums(instruction, fp8_fraction_bits));
     if (accumulates && type && unit_roundoff(*type) > unit_roundoff(least)) least = *type;
   }
   return least;

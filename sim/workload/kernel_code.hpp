@@ -25,6 +25,7 @@ struct KernelText {
   std::string file;  ///< The file name used in messages.
   /// For PTX, each kernel's register count according to ptxas; empty without ptxas.
   std::map<std::string, std::uint32_t> registers;
+  bool as_written = false;  ///< For PTX: whether it runs without optimisation.
 
   std::optional<std::uint32_t> registers_of(const std::string& kernel) const;
 };

@@ -137,8 +137,17 @@ TEST_F(Lesson, Divergence) {
               AllOf(ContainsRegex("@P0 FFMA[^\n]* 16\n"), Not(HasSubstr("push:"))));
 
   const Json interleaved = figures("profile lessons/sum-interleaved");
-  EXPECT_EQ(first_finding(interleaved), "divergence at sum.cu:10");
-  EXPECT_GT(ratio(interleaved, figures("profile lessons/sum-sequential"), kIssued), 2);
+  EXPECT_EQ(first_finding(interleaved), "divergence at sum.cu:14");
+  const Json sequential = figures("profile lessons/sum-sequential");
+  EXPECT_NEAR(ratio(interleaved, sequential, kIssued), 2.3, 0.05);
+  for (const auto& [run, splits, active] :
+       {std::tuple{&interleaved, 48'128, 12}, {&sequential, 5'120, 27}}) {
+    const Json& counters = run->at(Json::json_pointer("/" + std::string(kIssued)).parent_pointer());
+    EXPECT_EQ(counters["divergent_branches"], splits);
+    EXPECT_NEAR(
+        counters["thread_instructions"].get<double>() / counters["warp_instructions"].get<double>(),
+        active, 0.5);
+  }
 
   const Json by_thread = figures("run lessons/sparse-threads");
   const Json by_warp = figures("run lessons/sparse-warps");

@@ -196,11 +196,16 @@ TEST(Accumulator, IsTheLeastPreciseTypeThatAdds) {
   const Instruction warpgroup{.opcode = Opcode::wgmma, .type = Type::f32, .destinations = {r}};
   const Instruction group_end{.opcode = Opcode::wgmma, .type = Type::f16};
   const Instruction atomic{.opcode = Opcode::atom, .type = Type::f16};
-  EXPECT_EQ(infer_accumulator({.instructions = {single, conversion}}), ElementType::f32);
-  EXPECT_EQ(infer_accumulator({.instructions = {single, packed}}), ElementType::f16);
-  EXPECT_EQ(infer_accumulator({.instructions = {tensor, packed}}), ElementType::f32);
-  EXPECT_EQ(infer_accumulator({.instructions = {tensor, atomic}}), ElementType::f16);
-  EXPECT_EQ(infer_accumulator({.instructions = {warpgroup, group_end, packed}}), ElementType::f32);
+  EXPECT_EQ(infer_accumulator({.instructions = {single, conversion}}, 13), ElementType::f32);
+  EXPECT_EQ(infer_accumulator({.instructions = {single, packed}}, 13), ElementType::f16);
+  EXPECT_EQ(infer_accumulator({.instructions = {tensor, packed}}, 13), ElementType::f32);
+  Instruction narrow_product = tensor;
+  narrow_product.source_type = Type::e4m3;
+  EXPECT_EQ(infer_accumulator({.instructions = {narrow_product}}, 13), ElementType::f16);
+  EXPECT_EQ(infer_accumulator({.instructions = {narrow_product}}, 25), ElementType::f32);
+  EXPECT_EQ(infer_accumulator({.instructions = {tensor, atomic}}, 13), ElementType::f16);
+  EXPECT_EQ(infer_accumulator({.instructions = {warpgroup, group_end, packed}}, 13),
+            ElementType::f32);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ namespace hgemmsim {
 ExitStatus diverge_command(CommandLine& line) {
   enum class Models : std::uint8_t { stack, independent, both };
   RunArguments arguments(line);
+  arguments.declare_as_written(line);
   analysis::WarpPlace place;
   Models models = Models::both;
   bool every_step = false;

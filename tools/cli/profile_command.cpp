@@ -4,6 +4,7 @@ namespace hgemmsim {
 
 ExitStatus profile_command(CommandLine& line) {
   RunArguments arguments(line);
+  arguments.declare_as_written(line);
   analysis::ListingChoice choice;
   line.choice("code", {"hot", "all", "none"},
               "The instructions to list under each line (default: hot)", choice.code);

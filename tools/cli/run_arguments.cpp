@@ -43,6 +43,11 @@ RunArguments::RunArguments(CommandLine& line, Input input) {
                timing.max_warp_instructions, 1, std::numeric_limits<std::int64_t>::max());
 }
 
+void RunArguments::declare_as_written(CommandLine& line) {
+  line.flag("as-written", "Run the PTX one for one: no if-conversion, folding or reordering",
+            options_.as_written);
+}
+
 void RunArguments::declare_fast(CommandLine& line, const std::string& help) {
   line.flag("fast", help, options_.fast);
   line.integer(

@@ -24,6 +24,7 @@ class RunArguments {
 
   /// Declares --fast, with this help text, and --fast-budget.
   void declare_fast(CommandLine& line, const std::string& help);
+  void declare_as_written(CommandLine& line);
 
   const std::string& input() const { return input_; }
   const std::vector<std::string>& settings() const { return settings_; }

@@ -43,6 +43,7 @@ analysis::Profile simulate(const RunArguments& arguments, const CommandLine& lin
 
 ExitStatus run_command(CommandLine& line) {
   RunArguments arguments(line);
+  arguments.declare_as_written(line);
   bool timing_only = false;
   std::vector<std::string> dumps;
   line.flag("timing-only", "Skip the values that timing does not need; the cycles are the same",

@@ -8,6 +8,7 @@ namespace hgemmsim {
 ExitStatus timeline_command(CommandLine& line) {
   constexpr Cycle kLongestWindow = Cycle{1} << 50;
   RunArguments arguments(line);
+  arguments.declare_as_written(line);
   analysis::TimelineWindow window{.max_spans = 1'000'000};
   int columns = 84;
   std::string perfetto;

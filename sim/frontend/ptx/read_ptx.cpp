@@ -105,13 +105,14 @@ void settle_register_pool(const ptx::Entry& entry, const GpuConfig& gpu, Program
 }
 
 void compile(ptx::Function& function, const ptx::Entry& entry, const GpuConfig& gpu,
-             std::optional<std::uint32_t> registers, Program& program) {
+             std::optional<std::uint32_t> registers, bool as_written, Program& program) {
   const Datapath& datapath = gpu.compiler_datapath;
-  ptx::optimise(function);
+  (as_written ? ptx::legalise : ptx::optimise)(function);
   ptx::choose_pipes(function, gpu.isa);
   std::optional<int> usable;
   if (registers) usable = static_cast<int>(*registers) - kOverheadRegisters;
-  const int live = ptx::schedule_blocks(function, datapath, usable);
+  if (!as_written) ptx::schedule_blocks(function, datapath, usable);
+  const int live = registers ? 0 : ptx::register_pressure(function);
   ptx::assign_scoreboards(function, datapath);
   ptx::emit_program(function, datapath, program);
   program.registers = registers.value_or(estimate_registers(live, entry, gpu));
@@ -161,7 +162,8 @@ std::vector<DeviceVariable> ptx_variables(std::string_view text, const std::stri
 
 Program read_ptx(std::string_view text, const std::string& file, const std::string& kernel,
                  const GpuConfig& gpu, std::optional<std::uint32_t> registers,
-                 std::optional<std::uint64_t> module_base, std::span<const DeviceVariable> placed) {
+                 std::optional<std::uint64_t> module_base, std::span<const DeviceVariable> placed,
+                 bool as_written) {
   const ptx::Module module = ptx::parse_module(text, file);
   const ptx::Entry& entry = find_entry(module, file, kernel);
   const ptx::Kernel source = ptx::parse_kernel(module, entry);
@@ -177,7 +179,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                   .uses_pairs = source.uses_pairs(),
                   .parameter_base = kPtxAbi.parameter_base};
   const std::vector<ptx::Placement> placements = ptx::lay_out(source, program, module_base, placed);
-  auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa);
+  auto [function, refused, frame] = ptx::lower_kernel(source, placements, gpu.isa, as_written);
   refuse_unsupported(module, entry, refused, file, gpu);
 
   const Location where{file, entry.line};
@@ -187,7 +189,7 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
   }
   try {
     if (source.recurses) ptx::build_stack(function, frame, program);
-    compile(function, entry, gpu, registers, program);
+    compile(function, entry, gpu, registers, as_written, program);
   } catch (const ptx::TooManyLiveRegisters&) {
     throw InputError(
         where, fmt::format("at most {} registers may be live at once, and {} when "

@@ -78,6 +78,7 @@ void shorten_branches(Function& function) {
       block.nodes.pop_back();
     } else if (branch.target == id + 2 && branch.guard.present() && lone_jump) {
       next.nodes.back().guard = inverted(branch.guard);
+      next.nodes.back().skipping_text = branch.text;
       block.nodes.pop_back();
     }
   }
@@ -87,7 +88,7 @@ void shorten_branches(Function& function) {
 
 void simplify_cfg(Function& function) {
   compact_blocks(function);
-  shorten_branches(function);
+  if (!function.keeps_branches) shorten_branches(function);
   compact_blocks(function);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     function.blocks[id].successors = successors_of(function, id);

@@ -25,6 +25,8 @@ constexpr std::uint8_t kCopyScoreboard = 0;
 /// An IR instruction.
 struct Node : Instruction {
   std::string_view text;  ///< The PTX statement that the node came from.
+  /// The guarded branch that went around this jump or exit, whose inverse guard the node has taken.
+  std::string_view skipping_text;
   /// A floating-point multiply or add without an explicit rounding mode, which may become an fma.
   bool may_contract = false;
   bool is_volatile = false;     ///< An access that must not be removed, merged or reordered.
@@ -64,6 +66,8 @@ struct Register {
 
 /// A kernel in the IR: a control-flow graph of basic blocks over virtual registers.
 struct Function {
+  /// Whether simplify_cfg() must leave each branch as it was written.
+  bool keeps_branches = false;
   std::vector<Block> blocks;
   std::vector<Register> registers;
 

@@ -33,7 +33,7 @@ Node origin_of(const Statement& statement) {
 }  // namespace
 
 LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& placements,
-                           const IsaConfig& isa) {
+                           const IsaConfig& isa, bool keeps_branches) {
   std::map<std::uint32_t, BlockId> labelled;
   for (const Scope& scope : kernel.scopes) {
     for (const auto& [name, statement] : scope.labels) labelled[statement] = 0;
@@ -76,6 +76,7 @@ LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& p
     if (!block.ends_with(Opcode::bra)) continue;
     block.nodes.back().target = labelled.at(block.nodes.back().target);
   }
+  context.function.keeps_branches = keeps_branches;
   simplify_cfg(context.function);
   return {std::move(context.function), std::move(refused), context.frame};
 }

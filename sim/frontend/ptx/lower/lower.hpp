@@ -24,6 +24,6 @@ struct LoweredKernel {
 };
 
 LoweredKernel lower_kernel(const Kernel& kernel, const std::vector<Placement>& placements,
-                           const IsaConfig& isa);
+                           const IsaConfig& isa, bool keeps_branches);
 
 }  // namespace hgemmsim::ptx

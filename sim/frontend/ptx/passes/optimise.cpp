@@ -17,6 +17,12 @@ void remove_repeated_work(Function& function) {
 
 }  // namespace
 
+void legalise(Function& function) {
+  remove_copies_within_statements(function);
+  tie_accumulators(function);
+  yield_in_polling_loops(function);
+}
+
 void optimise(Function& function) {
   convert_to_ssa(function);
   clean(function);

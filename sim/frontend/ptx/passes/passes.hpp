@@ -8,6 +8,13 @@ namespace hgemmsim::ptx {
 /// Runs the passes below in order.
 void optimise(Function& function);
 
+/// Runs only the passes that leave each statement as it was written, and in its place.
+void legalise(Function& function);
+
+/// Removes the copies that lowering made of a guard or a result, so that a simple statement is one
+/// node.
+void remove_copies_within_statements(Function& function);
+
 /// Converts the function to the SSA form that values.hpp describes.
 void convert_to_ssa(Function& function);
 

@@ -18,6 +18,16 @@ void split_into_words(std::vector<Operand>& data) {
   data = std::move(words);
 }
 
+/// "@%p bra A" around "bra.uni B" is one branch, "@!%p bra B", which is not uniform.
+std::string text_of(const Node& node) {
+  std::string text = single_spaced(node.text);
+  const std::string skipping = single_spaced(node.skipping_text);
+  if (!skipping.starts_with('@')) return text;
+  if (const std::size_t at = text.find(".uni "); at != std::string::npos) text.erase(at, 4);
+  const std::string guard = skipping.substr(1, skipping.find(' '));
+  return (guard.starts_with('!') ? "@" + guard.substr(1) : "@!" + guard) + text;
+}
+
 std::vector<Instruction> lay_out_code(const Function& function, const Slots& slots) {
   std::vector<std::uint32_t> starts = {0};
   for (const Block& block : function.blocks) starts.push_back(starts.back() + block.nodes.size());
@@ -33,7 +43,7 @@ std::vector<Instruction> lay_out_code(const Function& function, const Slots& slo
     if (node.opcode == Opcode::bra) instruction.target = starts[node.target];
     for_each_register_read(instruction, place);
     std::for_each(instruction.destinations.begin(), instruction.destinations.end(), place);
-    instruction.original = single_spaced(node.text);
+    instruction.original = text_of(node);
   });
   return code;
 }

@@ -112,10 +112,9 @@ class ListScheduler {
 
 }  // namespace
 
-int schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers) {
+void schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers) {
   const Liveness liveness(function);
   LiveSet live(function);
-  int peak = 0;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const int as_written = liveness.peak_words(id, live);
     const int budget = std::max(as_written + kMinSpareRegisters,
@@ -127,8 +126,15 @@ int schedule_blocks(Function& function, const Datapath& datapath, std::optional<
     liveness.load_exit(id, live);
     ListScheduler(find_dependences(function, nodes, live, datapath), datapath, on_entry, budget)
         .reorder(nodes);
-    peak = std::max(peak, liveness.peak_words(id, live));
   }
+}
+
+int register_pressure(const Function& function) {
+  const Liveness liveness(function);
+  LiveSet live(function);
+  int peak = 0;
+  for (BlockId id = 0; id < function.blocks.size(); ++id)
+    peak = std::max(peak, liveness.peak_words(id, live));
   return peak;
 }
 

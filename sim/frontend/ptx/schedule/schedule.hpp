@@ -14,8 +14,10 @@ namespace hgemmsim::ptx {
 void choose_pipes(Function& function, const IsaConfig& isa);
 
 /// List-schedules each block to hide latency, within about `registers` per thread if that is known.
-/// Returns the resulting maximum register pressure.
-int schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers);
+void schedule_blocks(Function& function, const Datapath& datapath, std::optional<int> registers);
+
+/// The most registers that are live at once.
+int register_pressure(const Function& function);
 
 /// Allocates scoreboards to variable-latency nodes, and sets the wait masks of their dependants.
 void assign_scoreboards(Function& function, const Datapath& datapath);
