@@ -203,25 +203,4 @@ std::vector<Finding> find_limits(const Profile& profile) {
   return findings;
 }
 
-std::vector<Finding> find_causes(const Profile& profile) {
-  constexpr double kMinWaste = 0.05;
-  constexpr double kMuchWaste = 0.2;
-  constexpr double kMinLimit = 0.1;
-  constexpr std::size_t kMaxOfEach = 3;
-  const auto largest = [&](std::vector<Finding> findings, double least) {
-    std::erase_if(findings, [&](const Finding& finding) { return finding.share < least; });
-    std::ranges::stable_sort(findings, std::greater{}, &Finding::share);
-    findings.resize(std::min(findings.size(), kMaxOfEach));
-    return findings;
-  };
-  std::vector<Finding> findings = largest(find_waste(profile), kMinWaste);
-  const bool is_wasteful = !findings.empty() && findings.front().share >= kMuchWaste;
-  for (Finding& limit : largest(find_limits(profile), kMinLimit)) {
-    if (is_wasteful && (limit.kind == "bound" || limit.kind == "stall"))
-      limit.advice = {"Remove the waste above first, and then look again."};
-    findings.push_back(std::move(limit));
-  }
-  return findings;
-}
-
 }  // namespace hgemmsim::analysis

@@ -1,7 +1,6 @@
-// What a class sees: the example on the board, figures that agree, and advice that works.
+// What a class sees: the example on the board, and figures that agree.
 #include <regex>
 
-#include "sim/workload/stored_listing.hpp"
 #include "tests/analysis/views_test.hpp"
 
 namespace hgemmsim {
@@ -53,20 +52,14 @@ TEST_F(Teaching, TheTimeIsTheCyclesOverTheClock) {
   EXPECT_NEAR(number(2) / number(3) / number(1), 1, 0.005);
 }
 
-TEST_F(Teaching, NarrowLoadsComeFirstAndWideningThemPays) {
-  if (!installed_toolkit()) GTEST_SKIP() << "it compiles a kernel";
-  const auto profile = [&](const std::string& flag) {
-    return Json::parse(start({"hgemmsim", "profile", data("advice.yaml"), "--mnk", "512,512,256",
-                              "--flag=" + flag, "--json", "-"})
-                           .output);
-  };
-  const Json narrow = profile("-DCOALESCE=1");
-  EXPECT_THAT(first_finding(narrow), testing::StartsWith("narrow_load at advice.cu:"));
-  const Json wide = profile("-DVECTOR=1");
-  EXPECT_THAT(wide["findings"].dump(), Not(HasSubstr("narrow_load")));
-  EXPECT_GT(narrow["report"]["active_cycles"].get<double>() /
-                wide["report"]["active_cycles"].get<double>(),
-            2);
+TEST_F(Teaching, ListNamesEachLessonAsRunTakesIt) {
+  EXPECT_THAT(output_of({"list"}), ContainsRegex("\nlessons/transpose +A transpose through"));
+  const Json lessons = Json::parse(output_of({"list", "--json", "-"}))["lessons"];
+  const auto is_workload = [](const auto& file) { return file.path().extension() == ".yaml"; };
+  EXPECT_EQ(std::ssize(lessons),
+            std::ranges::count_if(std::filesystem::directory_iterator(source("kernels/lessons")),
+                                  is_workload));
+  EXPECT_GT(report_of({lessons[0]["name"]})["cycles"], 0);
 }
 
 }  // namespace

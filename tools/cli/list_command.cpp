@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "sim/base/platform/files.hpp"
@@ -20,11 +21,15 @@ constexpr int kListVersion = 1;
 struct Catalogue {
   std::vector<GpuConfig> gpus;
   std::vector<Workload> kernels;
+  std::map<std::string, Workload> lessons;
 
   Catalogue() {
     for (const std::string& name : built_in_gpus()) gpus.push_back(load_gpu(name));
     for (const std::string& name : built_in_kernels())
       kernels.push_back(load_workload(name, {}, 1));
+    for (const std::string& name : collection_kernels()) {
+      if (name.starts_with("lessons/")) lessons.emplace(name, load_workload(name, {}, 1));
+    }
   }
 
   std::vector<std::string> gpus_for(const Workload& kernel) const {
@@ -64,6 +69,12 @@ std::string kernels_text(const Catalogue& catalogue) {
   return plain_table(rows, "lll") + notes;
 }
 
+std::string lessons_text(const Catalogue& catalogue) {
+  TableRows rows = {{"Lesson kernel", "What it does"}};
+  for (const auto& [name, lesson] : catalogue.lessons) rows.push_back({name, lesson.description});
+  return plain_table(rows, "ll");
+}
+
 std::string gpus_text(const Catalogue& catalogue) {
   TableRows rows = {{"GPU", "Description", "Target", "SMs", "Tensor TFLOP/s", "DRAM GB/s"}};
   for (const GpuConfig& gpu : catalogue.gpus) {
@@ -77,12 +88,16 @@ std::string gpus_text(const Catalogue& catalogue) {
 
 std::string catalogue_json(const Catalogue& catalogue) {
   nlohmann::ordered_json json = {{"format", "hgemmsim list"}, {"version", kListVersion}};
-  for (const Workload& kernel : catalogue.kernels) {
-    json["kernels"].push_back({{"name", kernel.name},
-                               {"description", kernel.description},
-                               {"requires", kernel.rules},
-                               {"gpus", catalogue.gpus_for(kernel)}});
-  }
+  const auto kernel_json = [&](const std::string& name, const Workload& kernel) {
+    return nlohmann::ordered_json{{"name", name},
+                                  {"description", kernel.description},
+                                  {"requires", kernel.rules},
+                                  {"gpus", catalogue.gpus_for(kernel)}};
+  };
+  for (const Workload& kernel : catalogue.kernels)
+    json["kernels"].push_back(kernel_json(kernel.name, kernel));
+  for (const auto& [name, lesson] : catalogue.lessons)
+    json["lessons"].push_back(kernel_json(name, lesson));
   for (const GpuConfig& gpu : catalogue.gpus) {
     json["gpus"].push_back({{"name", gpu.name},
                             {"description", gpu.description},
@@ -104,7 +119,8 @@ ExitStatus list_command(CommandLine& line) {
   const Catalogue catalogue;
   if (!json.empty() && json != "-") write_file(json, catalogue_json(catalogue));
   print_result(json == "-" ? catalogue_json(catalogue)
-                           : kernels_text(catalogue) + "\n" + gpus_text(catalogue));
+                           : kernels_text(catalogue) + "\n" + lessons_text(catalogue) + "\n" +
+                                 gpus_text(catalogue));
   return ExitStatus::done;
 }
 

@@ -110,7 +110,7 @@ function findingCards() {
   const hazards = (data.hazards ?? []).map((hazard) => findingCard("!", "bad", hazard.title,
     quote(hazard.access.pc), hazard.other && quote(hazard.other.pc), el("p", hazard.detail), el("p.advice", hazard.advice)));
   const findings = data.findings.map((finding, index) => {
-    const isWaste = ["bank_conflict", "uncoalesced", "divergence", "local_memory"].includes(finding.kind);
+    const isWaste = ["bank_conflict", "uncoalesced", "narrow_load", "divergence", "local_memory"].includes(finding.kind);
     return findingCard(index + 1, isWaste ? "bad" : "accent", finding.title,
       el("div.weight", meter([[finding.share, "var(--tone)"]]), `${Math.round(100 * finding.share)}% ${finding.share_of}`),
       quote(finding.pc), el("p", finding.detail), finding.advice.map((advice) => el("p.advice", advice)));
