@@ -60,7 +60,7 @@ bool try_estimate(PreparedLaunch& launch, Device& device, const RunOptions& opti
   std::variant<Estimate, NoEstimate> result = estimate(launch, device, options, wrap);
   if (const auto* refusal = std::get_if<NoEstimate>(&result)) {
     report.in_full_because = refusal->reason;
-    if (!launch.is_live() || !refusal->reason.ends_with("is small"))
+    if (!launch.is_live() || !refusal->is_small)
       spdlog::info("simulating {} in full: {}", report.name, report.in_full_because);
     return false;
   }

@@ -132,7 +132,8 @@ std::variant<Estimate, NoEstimate> estimate(const EstimateInput& input, Device& 
     return NoEstimate{hang.what()};
   }
   const double full = full_cost(*survey);
-  if (full <= kSmallLaunch * budget) return NoEstimate{"the launch is small"};
+  if (full <= kSmallLaunch * budget)
+    return NoEstimate{.reason = "the launch is small", .is_small = true};
   if (survey->has_empty_clusters()) return NoEstimate{"some of its blocks access no global memory"};
   const double target = std::clamp(kMaxShareOfFull * full, kSmallLaunch * budget, budget);
 

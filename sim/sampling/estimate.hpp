@@ -40,6 +40,7 @@ struct Estimate {
 /// Why a launch must be simulated in full, as a clause.
 struct NoEstimate {
   std::string reason;
+  bool is_small = false;  ///< The full simulation takes no longer than an estimate would.
 };
 
 /// Simulates a sample of the launch on `device`. It changes no simulated memory. Throws KernelFault

@@ -6,6 +6,7 @@
 #include "sim/base/platform/files.hpp"
 #include "sim/base/text.hpp"
 #include "sim/base/warnings.hpp"
+#include "sim/config/load_config.hpp"
 #include "sim/frontend/toolchain/cubin_symbols.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
@@ -88,6 +89,14 @@ KernelText load_sass_or_ptx(const Workload& workload, const IsaConfig& isa) {
   }
 }
 
+std::vector<std::string> built_in_gpus_for(const Workload& workload) {
+  std::vector<std::string> names = built_in_gpus();
+  std::erase_if(names, [&](const std::string& name) {
+    return !missing_features(workload, load_gpu(name)).empty();
+  });
+  return names;
+}
+
 }  // namespace
 
 std::optional<Isa> parse_isa_choice(std::string_view text) {
@@ -129,9 +138,12 @@ std::vector<std::string_view> missing_features(const Workload& workload, const G
 KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
                             std::optional<Isa> isa) {
   if (const auto missing = missing_features(workload, gpu); !missing.empty()) {
-    throw InputError(fmt::format("{} needs {}{}{}, which the {} lacks (isa.features)",
-                                 workload.name, fmt::join(missing.begin(), missing.end() - 1, ", "),
-                                 missing.size() > 1 ? " and " : "", missing.back(), gpu.name));
+    const std::vector<std::string> able = built_in_gpus_for(workload);
+    throw InputError(
+        fmt::format("{} needs {}{}{}, which the {} lacks (isa.features){}", workload.name,
+                    fmt::join(missing.begin(), missing.end() - 1, ", "),
+                    missing.size() > 1 ? " and " : "", missing.back(), gpu.name,
+                    able.empty() ? "" : fmt::format("; try --gpu {}", fmt::join(able, " or "))));
   }
   if (isa != Isa::ptx && gpu.isa.takes_sass()) {
     if (auto listing = find_listing(workload, gpu.isa.target, Isa::sass))

@@ -94,7 +94,8 @@ TEST_F(Cards, OccupancyNamesTensorMemoryOnlyWhereItIsALimit) {
 }
 
 TEST_F(Cards, RefuseCodeOfAnotherArchitectureByName) {
-  expect_refusal(2, {"run", "wgmma", "--gpu", "b200"}, {"needs wgmma, which the b200 lacks"});
+  expect_refusal(2, {"run", "wgmma", "--gpu", "b200"},
+                 {"needs wgmma, which the b200 lacks", "try --gpu h100 or h200"});
   expect_refusal(2, {"run", "tcgen05", "--gpu", "rtx5090"}, {"tcgen05", "which the rtx5090 lacks"});
   expect_refusal(2, {"run", source("tests/study/data/narrow-pair.yaml"), "--isa", "ptx"},
                  {"sm_100a", "h100"});

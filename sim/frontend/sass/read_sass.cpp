@@ -9,6 +9,7 @@
 
 #include "sim/base/platform/sha256.hpp"
 #include "sim/base/text.hpp"
+#include "sim/frontend/sass/guardrails.hpp"
 #include "sim/frontend/sass/operand_syntax.hpp"
 #include "sim/frontend/sass/relocations.hpp"
 #include "sim/frontend/sass/resources.hpp"
@@ -170,6 +171,7 @@ Program read_sass(std::string_view listing, const std::string& file, const std::
   sass::read_resources(parsed, variable_base, program);
   program.uses_pairs = std::ranges::any_of(
       program.instructions, [](const Instruction& one) { return one.modifiers.pair; });
+  sass::pass_guardrails(program);
   sass::mark_system_state(program);
   sass::number_registers(program);
   sass::mark_unaligned_barriers(program);

@@ -1,42 +1,11 @@
 #include "sim/frontend/sass/system_state.hpp"
 
 #include <algorithm>
-#include <span>
 
-#include "sim/isa/operand_access.hpp"
+#include "sim/frontend/sass/straight_code.hpp"
 
 namespace hgemmsim::sass {
 namespace {
-
-using Code = std::span<Instruction>;
-
-/// The instructions from `pc` up to and including the next that changes the flow of control.
-Code straight_from(Code code, std::size_t pc) {
-  const Code rest = code.subspan(std::min(pc, code.size()));
-  const auto last = std::ranges::find_if(rest, is_control, &Instruction::opcode);
-  return {rest.begin(), last == rest.end() ? last : last + 1};
-}
-
-bool calls_guardrail(const Instruction& instruction) {
-  return instruction.opcode == Opcode::call &&
-         instruction.original.find("_tcgen05_guardrail_trap_") != std::string::npos;
-}
-
-void pass_guardrails(Code code) {
-  const auto traps = [&](std::size_t pc) {
-    const Code run = straight_from(code, pc);
-    return !run.empty() && calls_guardrail(run.back()) && !run.back().guard.present();
-  };
-  for (std::size_t pc = 0; pc < code.size(); ++pc) {
-    Instruction& jump = code[pc];
-    const bool is_conditional = jump.guard.present() || !jump.sources.empty();
-    if (calls_guardrail(jump) && jump.guard.present()) jump.guard = Operand::immediate(0);
-    if (jump.opcode != Opcode::bra || !is_conditional || traps(jump.target) == traps(pc + 1))
-      continue;
-    jump.guard = traps(jump.target) ? Operand::immediate(0) : Operand{};
-    jump.sources.clear();
-  }
-}
 
 /// The routine of a pair loads the phase of its mbarrier just before it waits, and soon after flips
 /// that word with an atomic.
@@ -80,12 +49,9 @@ void mark_work_responses(Code code) {
 
 void mark_system_state(Program& program) {
   const Code code = program.instructions;
-  const auto has = [&](Opcode opcode) {
-    return std::ranges::count(code, opcode, &Instruction::opcode) != 0;
-  };
-  if (has(Opcode::tmem_alloc)) pass_guardrails(code);
   if (program.uses_pairs) mark_allocator_phase(code);
-  if (has(Opcode::cluster_cancel)) mark_work_responses(code);
+  if (std::ranges::count(code, Opcode::cluster_cancel, &Instruction::opcode) != 0)
+    mark_work_responses(code);
 }
 
 }  // namespace hgemmsim::sass
