@@ -129,7 +129,7 @@ def test_a_pair_of_blocks_shares_a_product(integers):
 def test_device_descriptors_need_no_allocator(integers, gpu):
     a, b, c = integers(64, 64), integers(128, 64), np.zeros((64, 128), np.float16)
     run = launch(matmul_device_descriptors, (1, 2), a, b, c, 64, 128, 64, 64, 64, 32, gpu=gpu)
-    assert run.isa == "sass"
+    assert run.report["isa"] == "sass"
     np.testing.assert_array_equal(c, product(a, b.T))
 
 
