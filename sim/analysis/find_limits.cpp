@@ -78,8 +78,7 @@ StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
     words.waits_for = "copies or tcgen05 products to arrive at an mbarrier";
     words.remedy =
         "That costs time only while the tensor cores idle. Keep more stages in flight, or write "
-        "one "
-        "tile from tensor memory while the next is summed in other columns.";
+        "one tile from tensor memory while the next is summed in other columns.";
   }
   if (reason != Stall::barrier) return words;
   if (pc > 0 && program.instructions[pc - 1].opcode == Opcode::wgmma_wait) {

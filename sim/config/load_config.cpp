@@ -210,4 +210,10 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
   return gpu;
 }
 
+std::vector<GpuConfig> load_built_in_gpus() {
+  std::vector<GpuConfig> gpus;
+  for (const std::string& name : built_in_gpus()) gpus.push_back(load_gpu(name));
+  return gpus;
+}
+
 }  // namespace hgemmsim

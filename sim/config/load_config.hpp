@@ -13,6 +13,7 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
 
 /// The names of the GPUs in configs/, sorted.
 std::vector<std::string> built_in_gpus();
+std::vector<GpuConfig> load_built_in_gpus();
 /// The worked examples, as "what-if/NAME".
 std::vector<std::string> what_if_gpus();
 

@@ -89,14 +89,6 @@ KernelText load_sass_or_ptx(const Workload& workload, const IsaConfig& isa) {
   }
 }
 
-std::vector<std::string> built_in_gpus_for(const Workload& workload) {
-  std::vector<std::string> names = built_in_gpus();
-  std::erase_if(names, [&](const std::string& name) {
-    return !missing_features(workload, load_gpu(name)).empty();
-  });
-  return names;
-}
-
 }  // namespace
 
 std::optional<Isa> parse_isa_choice(std::string_view text) {
@@ -135,10 +127,18 @@ std::vector<std::string_view> missing_features(const Workload& workload, const G
   return missing;
 }
 
+std::vector<std::string> gpus_that_run(const Workload& workload,
+                                       const std::vector<GpuConfig>& gpus) {
+  std::vector<std::string> names;
+  for (const GpuConfig& gpu : gpus)
+    if (missing_features(workload, gpu).empty()) names.push_back(gpu.name);
+  return names;
+}
+
 KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
                             std::optional<Isa> isa) {
   if (const auto missing = missing_features(workload, gpu); !missing.empty()) {
-    const std::vector<std::string> able = built_in_gpus_for(workload);
+    const std::vector<std::string> able = gpus_that_run(workload, load_built_in_gpus());
     throw InputError(
         fmt::format("{} needs {}{}{}, which the {} lacks (isa.features){}", workload.name,
                     fmt::join(missing.begin(), missing.end() - 1, ", "),

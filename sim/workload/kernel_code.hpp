@@ -40,6 +40,10 @@ void warn_of_fallback_to_ptx(const InputError& cause);
 /// The names of the workload's `features` that this GPU lacks.
 std::vector<std::string_view> missing_features(const Workload& workload, const GpuConfig& gpu);
 
+/// The names of those of `gpus` that lack none of the workload's features.
+std::vector<std::string> gpus_that_run(const Workload& workload,
+                                       const std::vector<GpuConfig>& gpus);
+
 /// The workload's code for this GPU, from the stored listings of a built-in kernel, the source
 /// itself, or the CUDA Toolkit and its cache. With no `isa`: SASS if it can be had, else PTX
 /// with a warning.

@@ -167,8 +167,7 @@ std::optional<std::string> installed_toolkit() {
 
 std::vector<ListingTarget> listing_targets(const Workload& workload) {
   std::vector<ListingTarget> targets;
-  for (const std::string& name : built_in_gpus()) {
-    const GpuConfig gpu = load_gpu(name);
+  for (const GpuConfig& gpu : load_built_in_gpus()) {
     if (!missing_features(workload, gpu).empty()) continue;
     for (const Isa isa : {Isa::sass, Isa::ptx}) {
       const ListingTarget wanted{real_target(gpu.isa.target), isa};

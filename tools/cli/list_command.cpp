@@ -19,24 +19,16 @@ namespace {
 constexpr int kListVersion = 1;
 
 struct Catalogue {
-  std::vector<GpuConfig> gpus;
+  std::vector<GpuConfig> gpus = load_built_in_gpus();
   std::vector<Workload> kernels;
   std::map<std::string, Workload> lessons;
 
   Catalogue() {
-    for (const std::string& name : built_in_gpus()) gpus.push_back(load_gpu(name));
     for (const std::string& name : built_in_kernels())
       kernels.push_back(load_workload(name, {}, 1));
     for (const std::string& name : collection_kernels()) {
       if (name.starts_with("lessons/")) lessons.emplace(name, load_workload(name, {}, 1));
     }
-  }
-
-  std::vector<std::string> gpus_for(const Workload& kernel) const {
-    std::vector<std::string> names;
-    for (const GpuConfig& gpu : gpus)
-      if (missing_features(kernel, gpu).empty()) names.push_back(gpu.name);
-    return names;
   }
 
   bool all_require(const std::string& rule) const {
@@ -63,7 +55,8 @@ std::string kernels_text(const Catalogue& catalogue) {
     });
     rows.push_back({kernel.name, kernel.description,
                     rules.empty() ? "any" : fmt::format("{}", fmt::join(rules, ", "))});
-    if (const auto gpus = catalogue.gpus_for(kernel); gpus.size() < catalogue.gpus.size())
+    if (const auto gpus = gpus_that_run(kernel, catalogue.gpus);
+        gpus.size() < catalogue.gpus.size())
       notes += fmt::format("{} runs only on {}.\n", kernel.name, fmt::join(gpus, ", "));
   }
   return plain_table(rows, "lll") + notes;
@@ -92,7 +85,7 @@ std::string catalogue_json(const Catalogue& catalogue) {
     return nlohmann::ordered_json{{"name", name},
                                   {"description", kernel.description},
                                   {"requires", kernel.rules},
-                                  {"gpus", catalogue.gpus_for(kernel)}};
+                                  {"gpus", gpus_that_run(kernel, catalogue.gpus)}};
   };
   for (const Workload& kernel : catalogue.kernels)
     json["kernels"].push_back(kernel_json(kernel.name, kernel));
