@@ -3,7 +3,7 @@ hgemmsim_optimise(g hgemmsim_study)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hgemmsim ${sources})
-target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_cuda hgemmsim_analysis
+target_link_libraries(hgemmsim PRIVATE hgemmsim_study hgemmsim_cuda hgemmsim_lab
   Boost::program_options)
 hgemmsim_optimise(g hgemmsim)
 add_dependencies(hgemmsim shim_cuda shim_cudart shim_cublas)

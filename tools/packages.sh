@@ -103,3 +103,47 @@ fetch_cutlass() {
   mv $folder/wheel/cutlass_library/source/include $folder
   rm -r $folder/wheel
 }
+
+# fetch_sources FOLDER PACKAGE...: unpacks these source packages of this distribution, each into
+# FOLDER/PACKAGE. It reads the archives that apt already uses, and changes none of apt's settings.
+fetch_sources() {
+  local folder=$PWD/$1 package
+  [[ ! -d $folder ]] || return 0
+  install_missing dpkg-dev
+  say "Fetching the sources of ${*:2}"
+  local draft=$folder.part
+  rm -rf "$draft"
+  mkdir -p "$draft/apt/lists/partial" "$draft/apt/none"
+  # shellcheck disable=SC2016  # apt expands these.
+  apt-get indextargets --format 'deb-src [signed-by=KEYRING] $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' "Codename: $(source /etc/os-release && echo "$VERSION_CODENAME")" |
+    sed "s,KEYRING,$(echo /usr/share/keyrings/"$(source /etc/os-release && echo "$ID")"-archive-keyring.gpg)," |
+    sort -u >"$draft/apt/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$draft/apt/sources.list" -o Dir::Cache="$draft/apt"
+    -o Dir::Etc::SourceParts="$draft/apt/none" -o Dir::State::Lists="$draft/apt/lists"
+    -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  for package in "${@:2}"; do
+    (cd "$draft/apt" && "${apt[@]}" source --only-source --download-only "$package" >/dev/null)
+    dpkg-source --no-check --no-copy -q -x "$draft/apt/$package"_*.dsc "$draft/$package"
+  done
+  rm -r "$draft/apt"
+  mv "$draft" "$folder"
+}
+
+# What building the browser lab takes: Emscripten, the sources of the simulator's libraries, and
+# the page's libraries.
+fetch_lab_tools() {
+  install_missing libcpp-httplib-dev libjs-chart.js libjs-codemirror libjs-marked python3
+  fetch_sources .tools/sources fmtlib highway libmd libzstd spdlog yaml-cpp
+  [[ -x .tools/emscripten/bin/emcmake ]] || command -v emcmake >/dev/null ||
+    conda_install .tools/emscripten emscripten=4.0.9 ||
+    die "the lab needs Emscripten 4: put emcmake on PATH, or install micromamba or conda"
+}
+
+# Chromium and Firefox, with their WebDriver servers, for the tests of the lab.
+fetch_browsers() {
+  install_missing chromium chromium-driver firefox-esr
+  [[ -x .tools/geckodriver/bin/geckodriver ]] || conda_install .tools/geckodriver geckodriver=0.37
+  pip_install selenium==4.51.0
+}

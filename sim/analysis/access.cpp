@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/analysis/words.hpp"
 #include "sim/config/gpu_config.hpp"
 #include "sim/isa/operand_access.hpp"
 #include "sim/isa/tensor_map.hpp"
@@ -42,7 +43,7 @@ std::int64_t value_for_lane(const std::string& text, int lane, const Location& w
 /// How many different values the lanes' addresses have after division by `unit`, a power of two.
 int distinct_units(const WarpAccess& access, int unit) {
   LaneAddresses units;
-  auto* end = units.begin();
+  auto end = units.begin();
   const int shift = std::countr_zero<unsigned>(unit);
   for_each_bit(access.lanes, [&](int lane) { *end++ = access.addresses[lane] >> shift; });
   if (!std::is_sorted(units.begin(), end)) std::sort(units.begin(), end);
@@ -96,6 +97,21 @@ WarpAccess matrix_access(int pitch, int swizzle) {
   for (int lane = 0; lane < kWarpSize; ++lane)
     access.addresses[lane] = swizzled(lane % 16 * pitch + lane / 16 * kRowBytes, swizzle);
   return access;
+}
+
+WarpAccess AccessFormula::access() const {
+  if (matrix_pitch != 0) return matrix_access(matrix_pitch, swizzle);
+  WarpAccess described = access_from_formula(address, lanes, bytes);
+  described.space = space;
+  described.rule = is_store ? BankAccess::plain : BankAccess::shared_load;
+  return described;
+}
+
+std::string AccessFormula::name() const {
+  return access_name({.opcode = matrix_pitch != 0 ? Opcode::ldmatrix
+                                : is_store        ? Opcode::st
+                                                  : Opcode::ld},
+                     space);
 }
 
 timing::Wavefronts wavefronts_of(const WarpAccess& access, int banks) {

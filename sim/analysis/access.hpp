@@ -32,6 +32,21 @@ WarpAccess access_from_formula(const std::string& address, const std::string& co
 /// An ldmatrix.x4 of 16 x 16 halves, in rows `pitch` bytes apart, with a TMA swizzle mode.
 WarpAccess matrix_access(int pitch, int swizzle);
 
+/// A warp's access that is described in place of being executed.
+struct AccessFormula {
+  Space space = Space::shared;
+  std::string address, lanes = "1";  ///< Expressions of `lane`.
+  int bytes = kWordBytes;
+  bool is_store = false;
+  /// If not 0, the access is an ldmatrix.x4 of 16 x 16 halves, in rows so many bytes apart.
+  int matrix_pitch = 0;
+  int swizzle = 0;  ///< The TMA swizzle mode of those rows, in bytes.
+
+  /// Throws InputError.
+  WarpAccess access() const;
+  std::string name() const;
+};
+
 /// The actual and ideal cost of an access, in wavefronts or sectors.
 struct Cost {
   std::uint64_t actual = 0, ideal = 0;

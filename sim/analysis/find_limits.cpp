@@ -20,7 +20,7 @@ constexpr std::array<UnitWords, 7> kUnitWords = {{
     {"l1_and_shared", "L1 and shared memory",
      "Use each loaded value more often, by keeping a larger tile of results in registers."},
     {"lsu", "the load-store units", "Make fewer and wider accesses."},
-    {"tensor", "the tensor cores", "That is where a matrix product should be bound."},
+    {"tensor", "the tensor cores", ""},
     {"crossbar", "the crossbar to L2", "Reuse more within a block, with larger tiles.", false},
     {"l2", "L2", "Reuse more within a block, with larger tiles.", false},
     {"dram", "DRAM",
@@ -33,7 +33,7 @@ Finding busiest_unit(const Report& report) {
   Finding busiest{.kind = "bound", .share_of = "busy"};
   for (const NamedFigure& unit : unit_utilisation(report.statistics)) {
     const std::string pipe = fmt::format("the {} pipe", unit.name);
-    const auto* known = std::ranges::find(kUnitWords, unit.name, &UnitWords::key);
+    const auto known = std::ranges::find(kUnitWords, unit.name, &UnitWords::key);
     const UnitWords words =
         known != kUnitWords.end()
             ? *known
@@ -46,6 +46,13 @@ Finding busiest_unit(const Report& report) {
         "No unit is busier. Unless its work shrinks, the active cycles can fall by at most {}.",
         percent(1 - busy));
     busiest.advice = {std::string(words.advice)};
+    // The estimate supposes that the advice halves the unit's work.
+    busiest.gain = estimated_gain(report, busy / 2,
+                                  words.in_sm ? Relieved::instructions : Relieved::global_memory);
+    if (!words.advice.empty()) continue;
+    busiest.detail += " That is where a matrix product should be bound.";
+    busiest.advice.clear();
+    busiest.gain = 0;
   }
   return busiest;
 }
@@ -118,7 +125,8 @@ void add_stalls(const Profile& profile, double slack, std::vector<Finding>& find
          {std::string(words.remedy)},
          worst,
          part * slack,
-         "of the time is lost to it"});
+         "of the time is lost to it",
+         estimated_gain(profile.run.report, part * slack, Relieved::none)});
   }
 }
 
@@ -142,20 +150,31 @@ void add_occupancy(const Report& report, double slack, std::vector<Finding>& fin
                   limiter)},
        {},
        slack,
-       "of the time, the busiest unit idles"});
+       "of the time, the busiest unit idles",
+       estimated_gain(report, std::min(slack, 1 - filled), Relieved::none)});
 }
 
 void add_launch_shape(const Report& report, std::vector<Finding>& findings) {
   const std::uint64_t blocks = report.launch.grid.count();
   const int sms = report.gpu.sm.count;
+  const Statistics& statistics = report.statistics;
   if (const double idle = 1 - share(blocks, sms); idle > 0) {
-    findings.push_back({"idle_sms",
-                        "Too few blocks to fill the GPU",
-                        fmt::format("The launch has {} for {} SMs.", counted(blocks, "block"), sms),
-                        {"Use a larger problem or smaller tiles, or split the work along K."},
-                        {},
-                        idle,
-                        "of the SMs get no block"});
+    // Smaller blocks shorten all but the latency of the first load and the last store.
+    const GpuConfig& gpu = report.gpu;
+    const double memory_latency = gpu.l1.latency + 2 * gpu.crossbar.latency +
+                                  gpu.l2.latency * gpu.clocks.sm_mhz / gpu.clocks.l2_mhz +
+                                  gpu.dram.latency * gpu.clocks.sm_mhz / gpu.clocks.dram_mhz;
+    const double divisible = 1 - share(2 * memory_latency, statistics.active_cycles);
+    findings.push_back(
+        {"idle_sms",
+         "Too few blocks to fill the GPU",
+         fmt::format("The launch has {} for {} SMs.", counted(blocks, "block"), sms),
+         {report.operations ? "Use smaller tiles, or split the work along K."
+                            : "Divide the work among more blocks, as smaller tiles do."},
+         {},
+         idle,
+         "of the SMs get no block",
+         estimated_gain(report, idle * divisible, Relieved::sm)});
   } else if (const double rounds = share(blocks, sms); report.occupancy.blocks_per_sm <= 2) {
     findings.push_back({"tail",
                         "The last wave leaves SMs idle",
@@ -164,9 +183,9 @@ void add_launch_shape(const Report& report, std::vector<Finding>& findings) {
                         {"Choose tiles whose number is near a multiple of the SMs."},
                         {},
                         1 - rounds / std::ceil(rounds),
-                        "of the SMs' time is unused"});
+                        "of the SMs' time is unused",
+                        estimated_gain(report, 1 - rounds / std::ceil(rounds), Relieved::sm)});
   }
-  const Statistics& statistics = report.statistics;
   const Cycle overhead = report.gpu.launch.overhead;
   if (3 * overhead > statistics.cycles) {
     findings.push_back({"overhead",
@@ -176,7 +195,8 @@ void add_launch_shape(const Report& report, std::vector<Finding>& findings) {
                         {"Do more in one launch, or queue launches back to back."},
                         {},
                         share(overhead, statistics.cycles),
-                        "of the cycles"});
+                        "of the cycles",
+                        1 - share(statistics.back_to_back_us, statistics.time_us)});
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "sim/analysis/access_text.hpp"
 #include "sim/analysis/findings.hpp"
+#include "sim/analysis/occupancy_text.hpp"
 #include "sim/base/text.hpp"
 #include "sim/isa/control_flow.hpp"
 
@@ -273,14 +274,24 @@ class WasteFinder {
 
   void find_local_memory() {
     Tally local;
+    std::uint64_t global_accesses = 0;
     std::optional<std::uint32_t> busiest;
     for (std::uint32_t pc = 0; pc < profile_.tallies.size(); ++pc) {
-      if (instruction(pc).address.space != Space::local) continue;
+      if (instruction(pc).address.space != Space::local) {
+        if (profile_.tallies[pc].sectors.actual > 0)
+          global_accesses += profile_.tallies[pc].executions;
+        continue;
+      }
       local += profile_.tallies[pc];
       if (!busiest || profile_.tallies[pc].executions > profile_.tallies[*busiest].executions)
         busiest = pc;
     }
     if (local.executions == 0) return;
+    // Local accesses cost their issue slots, or their part of the waits for L1 if that is more.
+    const auto stalled = [&](Stall reason) { return total_.stalls[static_cast<int>(reason)]; };
+    const double waiting =
+        share(stalled(Stall::long_scoreboard) + stalled(Stall::lg_throttle), total_.warp_cycles());
+    const bool may_have_more = report_.program.registers < kMaxThreadRegisters;
     findings_.push_back(
         {"local_memory",
          "Variables live in local memory",
@@ -288,10 +299,12 @@ class WasteFinder {
                      "global memory.",
                      byte_size(report_.program.local_bytes),
                      counted(local.executions, "instruction")),
-         {"Index arrays only with constants, as unrolling does, or allow more registers."},
+         {fmt::format("Index arrays only with constants, as unrolling does, or {}.",
+                      may_have_more ? "allow more registers" : "keep fewer values in each thread")},
          busiest,
-         share(local.executions, total_.executions),
-         "of the instructions"});
+         std::max(share(local.executions, total_.executions),
+                  waiting * share(local.executions, local.executions + global_accesses)),
+         "of the warps' time goes to it"});
   }
 
   const Profile& profile_;

@@ -7,6 +7,7 @@
 
 #include "sim/base/text.hpp"
 #include "sim/isa/source_place.hpp"
+#include "sim/report/summary.hpp"
 
 namespace hgemmsim::analysis {
 namespace {
@@ -42,27 +43,57 @@ std::vector<Finding> merge_duplicates(std::vector<Finding> findings, const Progr
   return merged;
 }
 
+Relieved relieved_by(const Finding& waste) {
+  if (waste.kind == "bank_conflict") return Relieved::shared_memory;
+  if (waste.kind == "uncoalesced" || waste.kind == "local_memory") return Relieved::global_memory;
+  return Relieved::instructions;
+}
+
 }  // namespace
+
+double estimated_gain(const Report& report, double active_share, Relieved relieved) {
+  double floor = 0;
+  for (const auto& [name, busy] : unit_utilisation(report.statistics)) {
+    const bool in_sm = name != "crossbar" && name != "l2" && name != "dram";
+    const bool accesses = name == "lsu" || name == "l1_and_shared";
+    const std::array is_relieved = {false, accesses, accesses || !in_sm, in_sm && name != "tensor",
+                                    in_sm};
+    if (!is_relieved[static_cast<int>(relieved)])
+      floor = std::max(floor, in_sm ? on_used_sms(report, busy) : busy);
+  }
+  return std::clamp(active_share, 0.0, std::max(1 - floor, 0.0)) *
+         share(report.statistics.active_cycles, report.statistics.cycles);
+}
 
 std::vector<Finding> find_causes(const Profile& profile) {
   constexpr double kMinWaste = 0.05;
-  constexpr double kMuchWaste = 0.2;
   constexpr double kMinLimit = 0.1;
+  constexpr double kMinGain = 0.02;
   constexpr std::size_t kMaxOfEach = 3;
   const auto largest = [&](std::vector<Finding> findings, double least) {
     std::erase_if(findings, [&](const Finding& finding) { return finding.share < least; });
-    std::ranges::stable_sort(findings, std::greater{}, &Finding::share);
+    std::ranges::stable_sort(findings, std::greater{}, &Finding::gain);
     findings.resize(std::min(findings.size(), kMaxOfEach));
     return findings;
   };
-  std::vector<Finding> findings =
-      largest(merge_duplicates(find_waste(profile), profile.run.report.program), kMinWaste);
-  const bool is_wasteful = !findings.empty() && findings.front().share >= kMuchWaste;
-  for (Finding& limit : largest(find_limits(profile), kMinLimit)) {
-    if (is_wasteful && (limit.kind == "bound" || limit.kind == "stall"))
-      limit.advice = {"Remove the waste above first, and then look again."};
-    findings.push_back(std::move(limit));
+  const Report& report = profile.run.report;
+  std::vector<Finding> findings = merge_duplicates(find_waste(profile), report.program);
+  for (Finding& waste : findings)
+    waste.gain = estimated_gain(report, waste.share, relieved_by(waste));
+  findings = largest(std::move(findings), kMinWaste);
+  double wasted = 0;
+  for (const Finding& waste : findings) wasted += waste.gain;
+  // A busy unit and a stall are also the symptoms of waste, so they keep only the rest of their
+  // gain.
+  std::vector<Finding> limits = find_limits(profile);
+  for (Finding& limit : limits) {
+    if (limit.kind == "bound" || limit.kind == "stall")
+      limit.gain = std::max(limit.gain - wasted, 0.0);
   }
+  std::erase_if(
+      limits, [](const Finding& limit) { return limit.gain < kMinGain && !limit.advice.empty(); });
+  std::ranges::move(largest(std::move(limits), kMinLimit), std::back_inserter(findings));
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::gain);
   return findings;
 }
 

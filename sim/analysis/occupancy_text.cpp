@@ -6,12 +6,12 @@
 
 #include "sim/base/error.hpp"
 #include "sim/base/text.hpp"
+#include "sim/isa/tcgen05.hpp"
 
 namespace hgemmsim::analysis {
 namespace {
 
 constexpr int kOccupancyBar = 32;
-constexpr std::uint32_t kMaxThreadRegisters = 255;
 
 int warps_that_fit(const GpuConfig& gpu, const BlockNeeds& needs) try {
   return occupancy_for(gpu, needs).warps_per_sm;
@@ -77,6 +77,12 @@ std::string step_rows(const GpuConfig& gpu, const BlockNeeds& needs, const NeedR
 }
 
 }  // namespace
+
+BlockNeeds needs_of(const Program& program, std::uint32_t threads,
+                    std::uint32_t dynamic_shared_bytes) {
+  return {threads, program.registers, program.static_shared_bytes + dynamic_shared_bytes,
+          static_cast<std::uint32_t>(barriers_used(program)), keeps_allocation_permit(program)};
+}
 
 Occupancy occupancy_for(const GpuConfig& gpu, const BlockNeeds& needs) {
   Program program{.name = "this kernel", .registers = needs.registers};

@@ -116,6 +116,29 @@ PathLog follow_warp(GpuConfig gpu, RunRequest request, DivergenceModel model, Wa
   return log;
 }
 
+std::vector<StackRow> stack_rows(const PathStep& step) {
+  std::vector<StackRow> rows;
+  for (auto group = step.stack.begin(); group != step.stack.end(); ++group) {
+    const auto name = [](const LaneGroup& one) {
+      const bool waits =
+          one.state == GroupState::at_barrier || one.state == GroupState::at_warp_sync;
+      return fmt::format("{}{}", one.state == GroupState::join_at_barrier ? "B" : "#",
+                         waits ? one.pc - 1 : one.pc);
+    };
+    const auto join =
+        std::find_if(std::reverse_iterator(group), step.stack.rend(), [&](const LaneGroup& below) {
+          return is_join(below) && (below.lanes & group->lanes) != 0;
+        });
+    rows.push_back({join != step.stack.rend() ? name(*join) : "", name(*group), group->lanes,
+                    is_join(*group)                       ? "reconverges"
+                    : group->state == GroupState::running ? "runs"
+                    : group->state == GroupState::ready   ? "ready"
+                    : group->state == GroupState::yielded ? "yielded"
+                                                          : "waits"});
+  }
+  return rows;
+}
+
 std::string group_text(const LaneGroup& group) {
   switch (group.state) {
     case GroupState::join_at_pc:

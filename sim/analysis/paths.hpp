@@ -38,6 +38,16 @@ struct PathLimits {
 PathLog follow_warp(GpuConfig gpu, RunRequest request, DivergenceModel model, WarpPlace place,
                     PathLimits limits);
 
+/// A row of the textbook's table. A PC is "#12", or a convergence barrier such as "B0".
+struct StackRow {
+  std::string reconvergence_pc;  ///< Empty for the bottom entry.
+  std::string next_pc;
+  LaneMask lanes = 0;
+  std::string state;  ///< "runs", "ready", "reconverges", "yielded" or "waits".
+};
+/// The step's stack, from the bottom up.
+std::vector<StackRow> stack_rows(const PathStep& step);
+
 /// What an entry of the stack means: "run #12 later".
 std::string group_text(const LaneGroup& group);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim::analysis {
 namespace {
@@ -43,7 +44,7 @@ std::vector<ProfiledLine> lines_of(const Profile& profile, const RunRequest& req
   std::optional<ScratchFolder> scratch;
   if (const Workload* workload = request.workload()) {
     source = workload->source;
-    if (workload->source_bytes && workload->source_kind == SourceKind::cuda) {
+    if (workload->source_bytes && has_ptx(*workload)) {
       source = scratch.emplace().path() / source.filename();
       write_file(source, *workload->source_bytes);
     }
@@ -60,9 +61,12 @@ Profile profile_launch(Session& session, const RunRequest& request, const Profil
   std::optional<TimelineRecorder> recorder;
   std::vector<Watcher*> watchers = {&sampler};
   if (options.check_races) watchers.push_back(&checker);
-  if (options.for_page)
+  TileCopyRecorder tile_copy;
+  if (options.for_page) {
     watchers.push_back(&recorder.emplace(session.gpu(), observed.options.timing,
                                          TimelineWindow{.max_spans = kPageSpans}));
+    watchers.push_back(&tile_copy);
+  }
 
   Profile profile{.run = run_watched(session, observed, watchers)};
   const Report& report = profile.run.report;
@@ -78,9 +82,15 @@ Profile profile_launch(Session& session, const RunRequest& request, const Profil
   if (!options.for_page) return profile;
 
   profile.timeline = recorder->finish();
-  if (const auto warp = sampler.first_divergent_warp(); warp && request.workload() != nullptr) {
-    for (const DivergenceModel model : {DivergenceModel::stack, DivergenceModel::independent})
-      profile.paths.push_back(follow_warp(session.gpu(), request, model, *warp, kPagePaths));
+  if (request.workload() == nullptr) return profile;
+  profile.tile_copy = tile_copy.steps();
+  profile.buffers = request.workload()->buffers;
+  profile.first_divergent_warp = sampler.first_divergent_warp();
+  if (profile.first_divergent_warp && !options.without_paths) {
+    for (const DivergenceModel model : {DivergenceModel::stack, DivergenceModel::independent}) {
+      profile.paths.push_back(
+          follow_warp(session.gpu(), request, model, *profile.first_divergent_warp, kPagePaths));
+    }
   }
   return profile;
 }

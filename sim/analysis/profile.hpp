@@ -7,6 +7,7 @@
 #include "sim/analysis/paths.hpp"
 #include "sim/analysis/races.hpp"
 #include "sim/analysis/source_lines.hpp"
+#include "sim/analysis/tile_copy.hpp"
 #include "sim/analysis/timeline.hpp"
 
 // The profile of a launch: per-line statistics, sampled accesses and ranked findings.
@@ -19,8 +20,9 @@ struct Finding {
   std::string title, detail;
   std::vector<std::string> advice;
   std::optional<std::uint32_t> pc;
-  double share = 0;      ///< The finding's weight, from 0 to 1.
+  double share = 0;      ///< The size of what was found, from 0 to 1.
   std::string share_of;  ///< What `share` measures: "of the banks' time is lost".
+  double gain = 0;       ///< The share of the launch's time that the advice is estimated to save.
 };
 
 struct SampleWithRemedies : Sample {
@@ -37,18 +39,22 @@ struct Profile {
   std::vector<Finding> findings;
 
   std::optional<Timeline> timeline;
-  std::vector<PathLog> paths;  ///< The first divergent warp, under each divergence model.
+  std::vector<CopyStep> tile_copy;
+  std::vector<BufferSpec> buffers;  ///< A workload's, which name the addresses of `tile_copy`.
+  std::optional<WarpPlace> first_divergent_warp;
+  std::vector<PathLog> paths;  ///< That warp, under each divergence model.
 };
 
 struct ProfileOptions {
   bool check_races = false;
-  bool for_page = false;  ///< Adds the timeline and the paths.
+  bool for_page = false;  ///< Adds the timeline, the tile copy and the paths.
+  bool without_paths = false;
 };
 
 /// Runs the request with the watchers that a profile needs. Throws as Session::run() does.
 Profile profile_launch(Session& session, const RunRequest& request, const ProfileOptions& options);
 
-/// The findings: wasted work first, then what bounds the launch, each sorted by share.
+/// The findings, with the largest estimated gain first.
 std::vector<Finding> find_causes(const Profile& profile);
 
 struct ListingChoice {

@@ -163,7 +163,8 @@ std::string findings_text(const Profile& profile, Pen pen) {
             ? ", at " + pen(Ink::cyan, printable(place_of(profile.run.report.program, *finding.pc)))
             : "";
     text += fmt::format("\n{}. {}{}\n   {}\n", ++rank, pen(Ink::bold, finding.title), place,
-                        pen(Ink::yellow, fmt::format("{} {:.0f}% {}", bar(finding.share, 10),
+                        pen(Ink::yellow, fmt::format("{} may save {:.0f}% of the time; {:.0f}% {}",
+                                                     bar(finding.gain, 10), 100 * finding.gain,
                                                      100 * finding.share, finding.share_of)));
     text += paragraph(finding.detail, 3);
     for (const std::string& advice : finding.advice)

@@ -163,7 +163,7 @@ class RaceChecker::Cluster {
              !clock.follows(HappensBefore::fenced(cell.write.epoch)) &&
              report(missing_proxy_fence, now, cell.write, offset);
     }
-    const auto* reader = std::ranges::find_if(cell.reads, races);
+    const auto reader = std::ranges::find_if(cell.reads, races);
     if (reader == cell.reads.end()) return false;
     // If the cell was never written, the fault is an early read and not an early write.
     if (cell.write.epoch.time != 0) return report(write_after_read, now, *reader, offset);

@@ -20,7 +20,10 @@ std::vector<std::string> read_source(const std::filesystem::path& named,
                                                            ".c",  ".cc",  ".cpp", ".py"};
   constexpr std::size_t kLargestFile = 8 << 20;
   constexpr std::size_t kLongestLine = 400;
-  if (std::ranges::count(kExtensions, to_lower(named.extension().string())) == 0) return {};
+  const std::string extension = to_lower(named.extension().string());
+  const bool is_own_text =
+      named.filename() == source.filename() && (extension == ".ptx" || extension == ".trace");
+  if (!is_own_text && std::ranges::count(kExtensions, extension) == 0) return {};
   const std::filesystem::path beside = source.parent_path() / named.filename();
   for (const std::filesystem::path& file :
        {named.filename() == source.filename() ? source : data_folder() / named, beside}) {
@@ -29,7 +32,11 @@ std::vector<std::string> read_source(const std::filesystem::path& named,
         std::filesystem::file_size(file, error) > kLargestFile)
       continue;
     std::vector<std::string> lines;
-    std::istringstream text(read_text_file(file));
+    std::istringstream text;
+    try {
+      text.str(read_text_file(file));
+    } catch (const InputError&) {  // A compressed trace may have the name of its text form.
+    }
     for (std::string line; std::getline(text, line);)
       lines.push_back(printable(line, kLongestLine));
     return lines;

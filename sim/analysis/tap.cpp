@@ -19,7 +19,9 @@ class TappedBlock final : public BlockTrace {
   void next(int warp, TraceChunk& chunk) override {
     auto wanted = BlockWatcher::Detail::none;
     for (const auto& watcher : watchers_) wanted = std::max(wanted, watcher->wants(warp));
-    detail_.step_by_step = wanted == BlockWatcher::Detail::steps;
+    detail_.step_by_step = wanted >= BlockWatcher::Detail::steps;
+    detail_.values.reset();
+    if (wanted == BlockWatcher::Detail::values) detail_.values.emplace();
     detail_.groups.clear();
     detail_.spans.clear();
     chunk.detail = wanted == BlockWatcher::Detail::none ? nullptr : &detail_;

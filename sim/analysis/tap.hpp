@@ -13,7 +13,7 @@ namespace hgemmsim::analysis {
 /// arrivals at a barrier come before anything that follows the barrier.
 class BlockWatcher {
  public:
-  enum class Detail : std::uint8_t { none, spans, steps };
+  enum class Detail : std::uint8_t { none, spans, steps, values };
 
   virtual ~BlockWatcher() = default;
   virtual Detail wants(int /*warp*/) const { return Detail::none; }

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <sstream>
 
 namespace hgemmsim {
 namespace {
@@ -79,11 +80,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::optional<double> parse_real(std::string_view text) {
   const auto [negative, digits] = strip_sign_and_separators(text);
-  const char* end = digits.data() + digits.size();
-  double value = 0;
-  const auto result = std::from_chars(digits.data(), end, value);
-  if (result.ec != std::errc{} || result.ptr != end || !std::isfinite(value) || digits[0] == '-')
+  if (digits.find_first_of("0123456789.") != 0 ||
+      digits.find_first_not_of("0123456789.eE+-") != std::string::npos)
     return std::nullopt;
+  // Emscripten's library has no std::from_chars for floating point.
+  std::istringstream stream(digits);
+  stream.imbue(std::locale::classic());
+  double value = 0;
+  if (!(stream >> value) || !stream.eof()) return std::nullopt;
   return negative ? -value : value;
 }
 

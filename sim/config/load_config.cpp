@@ -115,7 +115,7 @@ class ConfigBuilder {
       }
       if (to_lower(entry.key) != "level")
         throw InputError(entry.where, "trust has only the keys level and evidence");
-      const auto* level = std::ranges::find(kTrustLevelNames, to_lower(entry.scalar()));
+      const auto level = std::ranges::find(kTrustLevelNames, to_lower(entry.scalar()));
       if (level == kTrustLevelNames.end()) {
         throw InputError(entry.where, fmt::format("trust.level is '{}', but must be one of {}",
                                                   entry.text, fmt::join(kTrustLevelNames, ", ")));

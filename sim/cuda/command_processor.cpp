@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/isa/grid_workspace.hpp"
+#include "sim/streams/task_costs.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
@@ -109,7 +110,7 @@ Task CommandProcessor::task_for(const CopyWork& work) {
   const auto& [to, from, width, height, depth, staged] = work;
   if (staged != nullptr) {
     memory_.write(to.address, *staged);
-    return over_link("Copy to the device", true, false, work.bytes());
+    return link_task(gpu_, "Copy to the device", true, false, work.bytes());
   }
   const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
   std::optional<Address> unwritten;
@@ -127,9 +128,10 @@ Task CommandProcessor::task_for(const CopyWork& work) {
   if (target == Residence::device && source == Residence::device)
     return within_device("Copy within the device", work.bytes(), 2 * work.bytes());
   if (target == Residence::device)
-    return over_link("Copy to the device", true, source == Residence::pinned, work.bytes());
+    return link_task(gpu_, "Copy to the device", true, source == Residence::pinned, work.bytes());
   if (source == Residence::device)
-    return over_link("Copy from the device", false, target == Residence::pinned, work.bytes());
+    return link_task(gpu_, "Copy from the device", false, target == Residence::pinned,
+                     work.bytes());
   return {};
 }
 
@@ -147,12 +149,12 @@ Task CommandProcessor::task_for(const FillWork& work) {
   }
   const std::uint64_t bytes = row_bytes * work.height;
   if (residence_of(work.to.address, memory_) != Residence::device)
-    return over_link("Fill on the host", false, true, bytes);
+    return link_task(gpu_, "Fill on the host", false, true, bytes);
   return within_device("Fill", bytes, bytes);
 }
 
 Task CommandProcessor::task_for(const PrefetchWork& work) const {
-  return over_link("Prefetch", work.to_device, true, work.bytes);
+  return link_task(gpu_, "Prefetch", work.to_device, true, work.bytes);
 }
 
 Task CommandProcessor::task_for(const HostWork& work) {
@@ -187,22 +189,6 @@ void CommandProcessor::warn_of_unwritten_source(Address unwritten) {
       "a copy reads device memory that was never written, first at byte {} of {}, which has {}. "
       "On a GPU, fresh memory may hold anything",
       unwritten - source.address, source.name, source.bytes);
-}
-
-Task CommandProcessor::over_link(std::string name, bool to_device, bool pinned,
-                                 std::uint64_t bytes) const {
-  const HostConfig& host = gpu_.host;
-  double rate = std::min(host.duplex_gb_per_s,
-                         to_device ? host.to_device_gb_per_s : host.from_device_gb_per_s);
-  if (!pinned) rate = std::min(rate, host.pageable_gb_per_s);
-  Task task{.kind = to_device ? Task::Kind::to_device : Task::Kind::from_device,
-            .name = std::move(name),
-            .latency = host.copy_latency_ns / kThousand,
-            .duration = bytes / rate / kThousand,
-            .bytes = bytes};
-  task.load_of(Resource::host_link) = rate / host.duplex_gb_per_s;
-  task.load_of(Resource::dram) = rate / peak_dram_gb_per_s(gpu_);
-  return task;
 }
 
 Task CommandProcessor::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {

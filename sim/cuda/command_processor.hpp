@@ -57,7 +57,6 @@ class CommandProcessor {
   Task launch(Launcher& launcher, const KernelWork& work, const ExecutorAdapter& adapter);
 
   void warn_of_unwritten_source(Address unwritten);
-  Task over_link(std::string name, bool to_device, bool pinned, std::uint64_t bytes) const;
   /// The Task of a copy or fill within device memory. `traffic` is the bytes read plus those
   /// written.
   Task within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic);

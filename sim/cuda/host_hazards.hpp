@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/cuda/timeline.hpp"
 #include "sim/cuda/work.hpp"
+#include "sim/streams/timeline.hpp"
 
 namespace hgemmsim::cuda {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "sim/cuda/abi.hpp"
-#include "sim/cuda/timeline.hpp"
 #include "sim/driver/request.hpp"
+#include "sim/streams/timeline.hpp"
 
 namespace hgemmsim::cuda {
 

@@ -13,28 +13,11 @@
 #include "sim/functional/slice_obstacles.hpp"
 #include "sim/functional/special_registers.hpp"
 #include "sim/functional/typical_values.hpp"
+#include "sim/streams/task_costs.hpp"
 #include "sim/timing/gpc_layout.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
-
-Task task_of(const Statistics& statistics, std::uint64_t blocks, std::uint64_t slots) {
-  const double running = statistics.active_cycles / statistics.sm_clock_mhz;
-  Task task{.kind = Task::Kind::kernel,
-            .latency = statistics.time_us - running,
-            .duration = running,
-            .saved_in_graph = statistics.time_us - statistics.back_to_back_us,
-            .blocks = blocks,
-            .slots = slots};
-  const Utilisation& busy = statistics.utilisation;
-  task.load_of(Resource::issue) = busy.issue;
-  task.load_of(Resource::l1) = busy.l1_and_shared;
-  task.load_of(Resource::crossbar) = busy.crossbar;
-  task.load_of(Resource::l2) = busy.l2;
-  task.load_of(Resource::dram) = busy.dram;
-  std::ranges::copy(busy.pipes, &task.load_of(Resource::pipes));
-  return task;
-}
 
 /// Whether computing a launch's values would take far longer than its estimate.
 bool outweighs_a_sample(const Statistics& statistics, std::uint64_t budget) {
@@ -360,7 +343,7 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   record.effort = Effort::timed;
   record.cycles = statistics.cycles;
   record.time_us = statistics.time_us;
-  Task task = task_of(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
+  Task task = kernel_task(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
   task.name = short_kernel_name(record.kernel);
   // The demand is a mean that includes the gap between launches.
   const double to_running = statistics.back_to_back_us / std::max(task.duration, 1e-9);

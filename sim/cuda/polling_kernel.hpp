@@ -8,8 +8,8 @@
 
 #include "sim/base/platform/coroutine.hpp"
 #include "sim/cuda/address_space.hpp"
-#include "sim/cuda/timeline.hpp"
 #include "sim/driver/request.hpp"
+#include "sim/streams/timeline.hpp"
 
 namespace hgemmsim::cuda {
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/streams/task_costs.hpp"
+
 namespace hgemmsim::cuda {
 namespace {
 
@@ -106,8 +108,7 @@ bool Streams::submit(Stream& stream, Work work) {
   const std::vector<Timeline::Id> after = predecessors(stream);
   const bool is_copy =
       !std::holds_alternative<KernelWork>(work) && !std::holds_alternative<ValueWork>(work);
-  const double call_us =
-      (is_copy ? host_.copy_latency_ns : host_.call_ns) * kMicrosecondsPerNanosecond;
+  const double call_us = host_call_us(host_, is_copy);
   stream.end.tasks = {
       queue_.add(work, {stream.number, priority_of(work, stream), false, call_us}, after)};
   poll_us_ = 0;
@@ -119,7 +120,7 @@ void Streams::launch(Stream& stream, GraphInstance& instance) {
     invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
   std::vector<Timeline::Id> before = predecessors(stream);
   add_missing(before, instance.last_launch);
-  spend(host_.call_ns * kMicrosecondsPerNanosecond);
+  spend(host_call_us(host_, false));
   add_task(stream, {}, before);
   const std::vector<Graph::Node>& nodes = instance.graph.nodes;
   std::vector<Timeline::Id> tasks(nodes.size() + 1, stream.end.tasks[0]);

@@ -31,6 +31,12 @@ Program load_program(const Workload& workload, const GpuConfig& gpu, std::option
   code.as_written = as_written;
   const std::optional<std::uint64_t> base = module_base(workload);
   Program program = read_kernel(code, choose_kernel(workload, kernel_names(code)), gpu, base);
+  // PTX that a user wrote, with no line information, is its own source.
+  if (workload.source_kind == SourceKind::ptx && code.isa == Isa::ptx && program.files.empty()) {
+    program.files = {code.file};
+    for (Instruction& instruction : program.instructions)
+      instruction.source = {0, instruction.listing_line};
+  }
   if (base) bind_variables(workload, module_variables(code, *base), program);
   return program;
 }

@@ -113,7 +113,7 @@ void decode_double_estimate(StepBuilder& b) {
 void decode_special_function(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
-  const auto* function = std::ranges::find(kApproximations, opcode, &Approximation::opcode);
+  const auto function = std::ranges::find(kApproximations, opcode, &Approximation::opcode);
   const bool may_be_exact = opcode == Opcode::rcp || opcode == Opcode::sqrt;
   if (may_be_exact && !b.modifiers.approximate) return decode_float(b);
   require(function != kApproximations.end(), kWrongType);

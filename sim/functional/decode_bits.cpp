@@ -99,7 +99,7 @@ void decode_bits(StepBuilder& b) {
   const Opcode opcode = b.instruction.opcode;
   const Type type = b.instruction.type;
   if (type == Type::pred) return decode_predicate_logic(b);
-  if (const auto* rule = std::ranges::find(kBitRules, opcode, &BitRule::opcode);
+  if (const auto rule = std::ranges::find(kBitRules, opcode, &BitRule::opcode);
       rule != kBitRules.end()) {
     return decode_by_rule(b, *rule);
   }

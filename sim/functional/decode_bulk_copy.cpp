@@ -39,7 +39,7 @@ const Instruction& element_write(const TensorMap& map, const Modifiers& modifier
     }
     return all;
   }();
-  const auto* reduction = std::ranges::find(kArithmeticAndBitwise, modifiers.reduction);
+  const auto reduction = std::ranges::find(kArithmeticAndBitwise, modifiers.reduction);
   const std::size_t kind =
       modifiers.accumulate ? reduction - kArithmeticAndBitwise.begin() : kReductions;
   return writes[kind * kTensorElements.size() + element_index(map)];

@@ -1,7 +1,6 @@
 // Floating-point arithmetic, and conversions.
-#include <cfenv>
-
 #include "sim/functional/decoders.hpp"
+#include "sim/functional/directed_rounding.hpp"
 #include "sim/functional/lane_math.hpp"
 #include "sim/functional/number_formats.hpp"
 
@@ -62,17 +61,52 @@ void adjust_result(StepBuilder& b, Slot result, bool flush) {
   }
 }
 
-void set_host_rounding(const Step& step, Frame& /*frame*/) {
-  std::fesetround(std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}[step.in[0]]);
+/// The inputs are the result when rounding to nearest, and then `kOperands` operands.
+template <Arithmetic kOperation, int kOperands>
+void run_directed(const Step& step, Frame& frame) {
+  const Instruction& instruction = *step.instruction;
+  const bool wide = instruction.type == Type::f64;
+  std::array<Row, 2> result{};
+  for_each_bit(frame.enabled, [&](int lane) {
+    const auto input = [&](int i) -> U64 {
+      return join_words(frame.row(step.in[i])[lane],
+                        wide ? frame.row(next_row(step.in[i]))[lane] : 0);
+    };
+    std::array<U64, kOperands> operands;
+    for (int i = 0; i < kOperands; ++i) operands[i] = input(i + 1);
+    const U64 bits = round_directed(kOperation, operands, input(0), wide ? Type::f64 : Type::f32,
+                                    instruction.modifiers.rounding);
+    result[0][lane] = bits;
+    result[1][lane] = bits >> 32;
+  });
+  frame.write(step.out[0], result[0]);
+  if (wide) frame.write(next_row(step.out[0]), result[1]);
 }
 
-void emit_rounded(StepBuilder& b, LaneOp operation, Slot result, const Inputs& in) {
+/// The step that corrects an operation's rounding, or null if the operation is exact.
+StepFunction directed_step(LaneOp operation) {
+  using enum LaneOp;
+  const auto is = [operation](LaneOp f32, LaneOp f64) {
+    return operation == f32 || operation == f64;
+  };
+  if (is(add_f32, add_f64)) return run_directed<Arithmetic::sum, 2>;
+  if (is(mul_f32, mul_f64)) return run_directed<Arithmetic::product, 2>;
+  if (operation == scaled_mul_f32) return run_directed<Arithmetic::product, 3>;
+  if (is(fma_f32, fma_f64)) return run_directed<Arithmetic::fused_multiply_add, 3>;
+  if (is(div_f32, div_f64) || is(rcp_f32, rcp_f64)) return run_directed<Arithmetic::quotient, 2>;
+  return is(sqrt_f32, sqrt_f64) ? run_directed<Arithmetic::square_root, 1> : nullptr;
+}
+
+void emit_rounded(StepBuilder& b, LaneOp operation, Slot result, Inputs in) {
   const Rounding rounding = b.modifiers.rounding;
   require(rounding != Rounding::nearest_away, "only a conversion rounds ties away from zero");
-  const bool directed = rounding != Rounding::nearest;
-  if (directed) b.emit(set_host_rounding, {}, {static_cast<Slot>(rounding)});
-  b.emit(operation, {result}, {in[0], in[1], in[2]});
-  if (directed) b.emit(set_host_rounding, {}, {static_cast<Slot>(Rounding::nearest)});
+  const StepFunction correct = rounding != Rounding::nearest ? directed_step(operation) : nullptr;
+  const Slot nearest = correct != nullptr ? b.scratch() : result;
+  b.emit(operation, {nearest}, {in[0], in[1], in[2]});
+  if (correct == nullptr) return;
+  if (operation == LaneOp::rcp_f32 || operation == LaneOp::rcp_f64)
+    in = {float_constant(b, {.significand = 1}, b.instruction.type), in[0]};
+  b.emit(correct, {result}, {nearest, in[0], in[1], in[2]});
 }
 
 /// Emits an f32 operation, with the xorsign and NaN modifiers of min and max. xorsign reads the top
@@ -258,7 +292,7 @@ Slot widen_half(StepBuilder& b, Slot packed, Type type, int half) {
 }
 
 void decode_float(StepBuilder& b) {
-  const auto* rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
+  const auto rule = std::ranges::find(kFloatRules, b.instruction.opcode, &FloatRule::opcode);
   require(rule != kFloatRules.end() && is_float(b.instruction.type), kWrongType);
   const Opcode opcode = b.instruction.opcode;
   if (b.instruction.type == Type::f32x2) return decode_f32_pair(b, *rule);

@@ -238,7 +238,7 @@ void decode_predicate_logic(StepBuilder& b) {
                                  Rule{Opcode::bit_or, 2, kTableA | kTableB},
                                  Rule{Opcode::bit_xor, 2, kTableA ^ kTableB},
                                  Rule{Opcode::selp, 3, (kTableA & kTableC) | (kTableB & ~kTableC)}};
-  const auto* rule = std::ranges::find(kRules, b.instruction.opcode, &Rule::opcode);
+  const auto rule = std::ranges::find(kRules, b.instruction.opcode, &Rule::opcode);
   require(rule != kRules.end(), kWrongType);
   std::array<Slot, 3> in{};
   for (int i = 0; i < rule->sources; ++i) in[i] = b.predicate(b.operand(i));

@@ -59,9 +59,33 @@ bool only_commits(const Step& step, const Frame& frame) {
          frame.row(step.in[kWgmmaB])[0] == 0 && frame.block->launch->program.shared_base != 0;
 }
 
+/// Adds what a wgmma reads besides its registers to the values that a view has asked for.
+void record_factors(const Step& step, const Frame& frame, OperandValues& values) {
+  const Instruction& wgmma = *step.instruction;
+  const U32 bytes = type_bytes(wgmma.source_type);
+  const auto addresses = [&](WgmmaInput factor, U32 lines, U32 depth) {
+    const FactorLayout layout = layout_of(step, frame, factor);
+    std::vector<U32> all(std::size_t{lines} * depth);
+    for (U32 i = 0; i < all.size(); ++i)
+      all[i] = layout.element_address(i / depth, i % depth, bytes);
+    return all;
+  };
+  for (const Row& row : left_fragments(step, frame)) values.a.push_back(row);
+  if (wgmma.shape.a_registers == 1)
+    values.a_addresses = addresses(kWgmmaA, 16, kProductDepthBytes / bytes);
+  const SharedFactor right(frame, layout_of(step, frame, kWgmmaB), frame.block->rank);
+  const U32 parts = wgmma.modifiers.sparse ? 4 : 2;
+  for (U32 i = 0; i < wgmma.shape.n / kCoreRows * parts; ++i)
+    values.b.push_back(right.fragment(i / parts, i % parts));
+  values.b_addresses = addresses(kWgmmaB, wgmma.shape.n, wgmma.shape.k);
+  values.adds_c = (frame.predicate(step.in[kWgmmaAdds]) & 1) != 0;
+}
+
 void run_wgmma(const Step& step, Frame& frame) {
   static constexpr Row kZeros{};
   if (only_commits(step, frame)) return;
+  if (ExecutionDetail* detail = frame.chunk->detail; detail != nullptr && detail->values)
+    record_factors(step, frame, *detail->values);
   const Instruction& wgmma = *step.instruction;
   const std::array<Row, 4> a = left_fragments(step, frame);
   const SharedFactor right(frame, layout_of(step, frame, kWgmmaB), frame.block->rank);

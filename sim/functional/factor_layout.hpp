@@ -58,6 +58,14 @@ class FactorLayout {
     return (swizzled(unswizzled - pattern_start_, span_) + pattern_start_) & kAddressMask;
   }
 
+  /// The shared address of element k of a line, counted from the first line.
+  U32 element_address(U32 line, U32 k, U32 element_bytes) const {
+    const U32 row = transposed_ ? k % kCoreRows : line % kCoreRows;
+    const U32 depth = transposed_ ? k / kCoreRows : k * element_bytes / kGranuleBytes;
+    return row_address(core_start(line / group_lines_, depth), row) +
+           (transposed_ ? line : k) * element_bytes % kGranuleBytes;
+  }
+
   /// Calls `visit(group, row, address)` for every row of every core matrix.
   template <class Visit>
   void for_each_row(Visit visit) const {

@@ -1,5 +1,7 @@
 #include "sim/functional/print_format.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdio>
@@ -85,7 +87,10 @@ std::string PrintFormat::fill(const PrintMemory& memory, std::uint64_t address) 
     } else if (conversion == 'c') {
       line += convert_on_host(start + 'c', static_cast<int>(take(4)));
     } else if (conversion == 'p') {
-      line += convert_on_host(start + 'p', std::bit_cast<void*>(take(8)));
+      // As glibc prints a pointer, which on the host may be narrower than the GPU's.
+      const std::uint64_t pointer = take(8);
+      line += convert_on_host(start + 's',
+                              (pointer == 0 ? "(nil)" : fmt::format("{:#x}", pointer)).c_str());
     } else if (is_one_of(conversion, "eEfFgGaA")) {
       line += convert_on_host(start + conversion, std::bit_cast<double>(take(8)));
     } else {

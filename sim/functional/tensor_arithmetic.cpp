@@ -43,12 +43,13 @@ std::optional<Number> special_sum(std::span<const Term> terms) {
 }
 
 /// A fused sum: aligns the terms to the largest exponent, truncates each, adds them exactly and
-/// rounds once.
-U32 fused_sum(std::span<const Term> terms, Type accumulator, int kept_bits,
-              const TensorArithmetic& arithmetic) {
+/// rounds once. It leaves FusedSum::terms empty.
+FusedSum fused_sum(std::span<const Term> terms, Type accumulator, int kept_bits,
+                   const TensorArithmetic& arithmetic) {
   const bool f16 = accumulator == Type::f16;
   const Rounding rounding = f16 ? Rounding::nearest : Rounding::zero;
-  if (const auto special = special_sum(terms)) return pack(*special, accumulator, rounding);
+  if (const auto special = special_sum(terms))
+    return {.total = *special, .result = static_cast<U32>(pack(*special, accumulator, rounding))};
 
   int largest = f16 ? arithmetic.f16_exponent_floor : kF32ExponentFloor;
   for (const Term& term : terms) {
@@ -67,7 +68,7 @@ U32 fused_sum(std::span<const Term> terms, Type accumulator, int kept_bits,
   // Overflow gives infinity, even when the sum is otherwise rounded toward zero.
   const bool overflows = sum != 0 && 64 - std::countl_zero(total.significand) + unit > 128;
   const U32 bits = pack(total, accumulator, overflows ? Rounding::nearest : rounding);
-  return unpack(bits, accumulator).is_zero() ? 0 : bits;
+  return {{}, unit, total, unpack(bits, accumulator).is_zero() ? 0 : bits};
 }
 
 /// Value `v` of a lane's fragment of halves.
@@ -77,8 +78,8 @@ U32 half_at(std::span<const Row* const> fragment, int lane, int v) {
 
 /// Element k of row `line` of A, or of column `line` of B, in m8n8k4.
 U32 octet_factor(std::span<const Row* const> fragment, bool across, int lane, int line, int k) {
-  return across ? half_at(fragment, octet::lane_at(lane, (line & 4) + k), line & 3)
-                : half_at(fragment, octet::lane_at(lane, line), k);
+  const FragmentPlace place = octet::factor_place(across, lane, line, k);
+  return half_at(fragment, place.lane, place.index);
 }
 
 /// Collects the row of A and the column of B that make value `v` of a lane's accumulator.
@@ -109,12 +110,16 @@ Number unpack_float8(U64 bits, bool is_e5m2) {
   return number;
 }
 
-U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
-               Type accumulator, const TensorArithmetic& arithmetic) {
+std::size_t products_per_sum(Type factor, const TensorArithmetic& arithmetic) {
   // A tf32 product uses two of the adder's inputs, and two products of 8-bit floats share one.
+  const int inputs = std::min(arithmetic.products_per_sum, kMaxDepth) * (is_float8(factor) ? 2 : 1);
+  return factor == Type::tf32 ? divide_up(inputs, 2) : inputs;
+}
+
+U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
+               Type accumulator, const TensorArithmetic& arithmetic, std::vector<FusedSum>* log) {
   const bool is_narrow = is_float8(factor);
-  const int inputs = std::min(arithmetic.products_per_sum, kMaxDepth) * (is_narrow ? 2 : 1);
-  const std::size_t block = factor == Type::tf32 ? divide_up(inputs, 2) : inputs;
+  const std::size_t block = products_per_sum(factor, arithmetic);
   const int point = 2 * fraction_bits(is_narrow ? Type::e4m3 : factor);
   const int kept_bits = is_narrow ? arithmetic.fp8_fraction_bits : arithmetic.fraction_bits;
   for (std::size_t first = 0; first < a.size(); first += block) {
@@ -124,10 +129,15 @@ U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type
     const std::size_t count = std::min(block, a.size() - first);
     for (std::size_t k = 0; k < count; ++k)
       terms[k + 1] = product_term(a[first + k], b[first + k], point);
-    c = fused_sum(std::span(terms).first(count + 1), accumulator, kept_bits, arithmetic);
+    const FusedSum sum =
+        fused_sum(std::span(terms).first(count + 1), accumulator, kept_bits, arithmetic);
+    c = sum.result;
     if (is_narrow && accumulator == Type::f32 &&
         unpack(c, accumulator).kind == Number::Kind::finite)
       c &= float8_sum_mask(arithmetic);
+    if (log == nullptr) continue;
+    log->push_back({{}, sum.unit, sum.total, c});
+    for (std::size_t i = 0; i <= count; ++i) log->back().terms.push_back(terms[i].value);
   }
   return c;
 }

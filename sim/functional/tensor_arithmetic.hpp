@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <vector>
 
 #include "sim/config/gpu_config.hpp"
+#include "sim/functional/fragment_layout.hpp"
 #include "sim/functional/number_formats.hpp"
 
 // The bit-exact reference model of tensor-core arithmetic. tensor_vector-inl.hpp is the vectorised
@@ -19,10 +21,22 @@ inline U32 float8_sum_mask(const TensorArithmetic& arithmetic) {
   return ~0U << std::max(23 - arithmetic.fp8_fraction_bits, 0);
 }
 
+/// One fused sum of a dot product, as the tensor core forms it.
+struct FusedSum {
+  std::vector<Number> terms;  ///< The addend, and then each exact product.
+  int unit = 0;               ///< Each term is truncated to a multiple of 2^unit.
+  Number total;               ///< The sum of the truncated terms.
+  U32 result = 0;             ///< The bits of the total after rounding.
+};
+
+/// The number of products in one fused sum.
+std::size_t products_per_sum(Type factor, const TensorArithmetic& arithmetic);
+
 /// The dot product c + a . b for inputs of f16, bf16, tf32 or an 8-bit float. c and the result have
-/// the type `accumulator`, f16 or f32.
+/// the type `accumulator`, f16 or f32. If there is a `log`, each fused sum is appended to it.
 U32 tensor_dot(std::span<const Number> a, std::span<const Number> b, U32 c, Type factor,
-               Type accumulator, const TensorArithmetic& arithmetic);
+               Type accumulator, const TensorArithmetic& arithmetic,
+               std::vector<FusedSum>* log = nullptr);
 
 /// The same dot product for at most 16 pairs of f16, given as bits.
 U32 tensor_dot(std::span<const U32> a, std::span<const U32> b, U32 c, Type accumulator,
@@ -41,18 +55,4 @@ using MmaTarget = std::span<Row, 4>;
 
 void tensor_mma(const MmaOperands& operands, const TensorArithmetic& arithmetic, MmaResult& d);
 
-/// Volta's m8n8k4 is four separate products, each spread over an octet: lanes 4i .. 4i + 3 and the
-/// four that lie 16 higher.
-namespace octet {
-
-constexpr int place(int lane) { return (lane & 3) + (lane >> 4) * 4; }
-constexpr int lane_at(int lane, int place) { return (lane & 12) + (place & 3) + (place >> 2) * 16; }
-
-/// The row and the column of value `v` of a lane's accumulator.
-constexpr int row(int lane, int v, bool f32) {
-  return f32 ? (place(lane) & 5) + (v & 2) : place(lane);
-}
-constexpr int column(int lane, int v, bool f32) { return f32 ? (place(lane) & 2) + (v & 5) : v; }
-
-}  // namespace octet
 }  // namespace hgemmsim::functional

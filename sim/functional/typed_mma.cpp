@@ -14,32 +14,9 @@ constexpr int kColumns = 8;
 constexpr int kMaxRows = 16;
 constexpr int kMaxProducts = 64;
 
-/// Element `index` of a lane's fragment.
-U64 element_at(const Row* fragment, int bits, int lane, int index) {
-  if (bits == 64) return join_words(fragment[2 * index][lane], fragment[2 * index + 1][lane]);
-  return fragment[index * bits / 32][lane] >> index * bits % 32 & low_bits(bits);
-}
-
 /// Element k of a row of A or a column of B. `lines` is the number of those rows or columns.
 U64 factor_at(const Row* fragment, int bits, int lines, int line, int k) {
-  const int together = std::max(32 / bits, 1);
-  const int run = k / together;
-  return element_at(fragment, bits, line % 8 * 4 + run % 4,
-                    (run / 4 * (lines / 8) + line / 8) * together + k % together);
-}
-
-/// The column, in the dense matrix, of stored element `k` of a row of a sparse A.
-int sparse_position(const Instruction& mma, const Row& metadata, int row, int k) {
-  const int bits = type_bits(mma.source_type);
-  // Each index has two bits, and counts halves unless the elements are bytes.
-  const int index = bits == 32 ? 2 * k : k;
-  const int holders = mma.shape.k * std::max(bits, 16) / 256;
-  const int first_holder = row % 8 * 4 + holders * static_cast<int>(mma.sources.back().value);
-  const U32 indices = bits == 8
-                          ? metadata[first_holder + index / 16 * 2 + row / 8] >> index % 16 * 2
-                          : metadata[first_holder + index / 8] >> (row / 8 * 8 + index % 8) * 2;
-  const int position = index / 2 * 4 + static_cast<int>(indices & 3);
-  return bits == 32 ? position / 2 : position;
+  return element_at(fragment, bits, factor_place(bits, lines, line, k));
 }
 
 /// A and B as matrices of elements. Product k of a row takes element `position[row][k]` of B.
@@ -54,7 +31,9 @@ struct Factors {
     for (int row = 0; row < shape.m; ++row) {
       for (int k = 0; k < depth; ++k) {
         a[row][k] = decode(factor_at(rows, bits, shape.m, row, k), false);
-        position[row][k] = mma.modifiers.sparse ? sparse_position(mma, *metadata, row, k) : k;
+        position[row][k] = mma.modifiers.sparse
+                               ? sparse_position(mma, *metadata, mma.sources.back().value, row, k)
+                               : k;
       }
     }
     for (int column = 0; column < kColumns; ++column) {
@@ -83,7 +62,7 @@ void multiply_in_place(const Instruction& mma, Row* rows, Decode decode, Dot dot
       const auto& column = factors.b[lane % 4 * 2 + v % 2];
       for (std::size_t k = 0; k < depth; ++k) matching[k] = column[factors.position[row][k]];
       const U64 sum = dot(std::span(factors.a[row].data(), depth),
-                          std::span(matching.data(), depth), element_at(sums, bits, lane, v));
+                          std::span(matching.data(), depth), element_at(sums, bits, {lane, v}));
       U32& word = sums[v * bits / 32][lane];
       word = insert_field<U32>(sum, word, v * bits % 32, bits);
       if (bits == 64) sums[2 * v + 1][lane] = sum >> 32;

@@ -12,6 +12,23 @@
 #include "sim/sync/cluster_sync.hpp"
 
 namespace hgemmsim::functional {
+namespace {
+
+std::vector<OperandValues::Register> values_of(const std::vector<Operand>& operands,
+                                               const Frame& frame) {
+  std::vector<OperandValues::Register> values;
+  for (const Operand& operand : operands) {
+    for (U32 word = 0; word < operand.words; ++word) {
+      OperandValues::Register& value = values.emplace_back();
+      if (operand.kind == Operand::Kind::reg) value = frame.registers[operand.index + word];
+      if (operand.kind == Operand::Kind::immediate && word < 2)
+        value.fill(operand.value >> 32 * word);
+    }
+  }
+  return values;
+}
+
+}  // namespace
 
 void Warp::reset(const DecodedProgram& code, BlockState& block, int index, LaneMask lanes) {
   code_ = &code;
@@ -39,14 +56,27 @@ void Warp::run(TraceChunk& chunk) {
   checker_.resume();
   try {
     const bool one_step = chunk.detail != nullptr && chunk.detail->step_by_step;
-    if (one_step && find_runnable_path())
-      paths_.describe(path_, code_->joins_implicitly, chunk.detail->groups);
-    run_events(chunk, one_step ? 1 : kChunkEvents);
+    if (one_step) {
+      run_one_step(chunk);
+    } else {
+      run_events(chunk, kChunkEvents);
+    }
     if (paths_.live() == 0) finish_warp(frame_);
   } catch (const LaneFault& fault) {
     fail(fault);
   }
   chunk.finished = paths_.live() == 0;
+}
+
+void Warp::run_one_step(TraceChunk& chunk) {
+  if (!find_runnable_path()) return;
+  paths_.describe(path_, code_->joins_implicitly, chunk.detail->groups);
+  const std::vector<Instruction>& instructions = frame_.block->launch->program.instructions;
+  std::optional<OperandValues>& values = chunk.detail->values;
+  if (values && path_.pc < instructions.size())
+    values->sources = values_of(instructions[path_.pc].sources, frame_);
+  run_events(chunk, 1);
+  if (values) values->destinations = values_of(instruction().destinations, frame_);
 }
 
 void Warp::resolve(Cycle issued) {

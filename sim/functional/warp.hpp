@@ -68,6 +68,8 @@ class Warp {
   void run_straight(TraceChunk& chunk, U32 length);
   /// Runs a part of such a run that neither the hazard checks nor the caller follow step by step.
   void run_unchecked(TraceChunk& chunk, U32 first, U32 end);
+  /// Runs one instruction, and fills in the chunk's ExecutionDetail.
+  void run_one_step(TraceChunk& chunk);
   void run_events(TraceChunk& chunk, std::size_t most);
   /// Runs these steps of the instruction at `pc_`, through the hazard checks if they must see it.
   void execute(const Op& op, LaneMask enabled, U32 first, U32 end);

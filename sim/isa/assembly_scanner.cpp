@@ -105,7 +105,7 @@ void Scanner::skip(std::size_t characters) {
 }
 
 std::string_view Scanner::word_ahead() const {
-  const auto* end = std::find_if(rest_.begin(), rest_.end(), [](unsigned char letter) {
+  const auto end = std::find_if(rest_.begin(), rest_.end(), [](unsigned char letter) {
     return std::isalnum(letter) == 0 && letter != '_' && letter != '%' && letter != '$';
   });
   return rest_.substr(0, end - rest_.begin());

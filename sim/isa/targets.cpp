@@ -15,8 +15,8 @@ int compute_capability_of(std::string_view target_name) {
 }
 
 const Target* find_target(int compute_capability) {
-  const auto* found = std::ranges::find(kTargets, compute_capability, &Target::compute_capability);
-  return found == kTargets.end() ? nullptr : found;
+  const auto found = std::ranges::find(kTargets, compute_capability, &Target::compute_capability);
+  return found == kTargets.end() ? nullptr : &*found;
 }
 
 std::vector<std::string> described_target_names() {
@@ -33,7 +33,7 @@ std::vector<std::string> described_target_names() {
 const Abi& abi_of(const Program& program) {
   if (program.isa == Isa::ptx) return kPtxAbi;
   if (const Target* named = find_target(compute_capability_of(program.target))) return named->abi;
-  const auto* alike = std::ranges::find_if(kTargets, [&](const Target& target) {
+  const auto alike = std::ranges::find_if(kTargets, [&](const Target& target) {
     return target.abi.parameter_base == program.parameter_base;
   });
   return (alike == kTargets.end() ? kTargets.front() : *alike).abi;

@@ -15,7 +15,7 @@ namespace {
 /// Formats the value in the largest unit in which it is at least 1. Each unit is `step` times the
 /// previous one.
 std::string in_units(double value, double step, std::initializer_list<const char*> units) {
-  const auto* unit = units.begin();
+  auto unit = units.begin();
   for (; value >= step && unit + 1 != units.end(); ++unit) value /= step;
   return three_digits(value) + " " + *unit;
 }

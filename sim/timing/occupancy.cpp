@@ -77,7 +77,7 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
       gpu.sm.max_blocks,
       blocks_by_barriers(gpu.sm, program),
       keeps_allocation_permit(program) ? 1 : Occupancy::kUnlimited};
-  const auto* least = std::ranges::min_element(limits);
+  const auto least = std::ranges::min_element(limits);
   return {.blocks_per_sm = *least,
           .warps_per_sm = *least * warps,
           .limiter = kOccupancyLimiters[least - limits.begin()],

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sim/base/lanes.hpp"
@@ -36,6 +38,19 @@ struct SharedSpan {
   std::uint32_t barrier = 0;  ///< The mbarrier that counts a bulk copy's write.
 };
 
+/// The values that one instruction read and wrote, a 32-bit register of all lanes at a time.
+struct OperandValues {
+  using Register = std::array<std::uint32_t, kWarpSize>;
+
+  /// An operand that is neither a register nor an immediate reads as zero.
+  std::vector<Register> sources, destinations;
+  /// A wgmma's A and B, as the fragments of one mma.sync for each eight columns.
+  std::vector<Register> a, b;
+  bool adds_c = true;  ///< A wgmma may ignore C.
+  /// The shared address of each element of a wgmma's A and B, by row of A or column of B.
+  std::vector<std::uint32_t> a_addresses, b_addresses;
+};
+
 /// Extra information about a chunk, for analyses. Only the executor supplies it, not a trace file.
 struct ExecutionDetail {
   /// Requests chunks of one event each, and `groups`.
@@ -45,6 +60,8 @@ struct ExecutionDetail {
   std::vector<LaneGroup> groups;
   /// The shared memory that the events access. A wgmma has spans only if its values are computed.
   std::vector<SharedSpan> spans;
+  /// If the caller sets it, with `step_by_step`, it receives the values of the event's operands.
+  std::optional<OperandValues> values;
 };
 
 }  // namespace hgemmsim

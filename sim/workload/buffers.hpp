@@ -24,8 +24,8 @@ class Buffer {
   static Buffer reserve(BufferSpec spec);
 
   const BufferSpec& spec() const { return spec_; }
-  std::span<std::byte> bytes() { return {data_.get(), spec_.bytes()}; }
-  std::span<const std::byte> bytes() const { return {data_.get(), spec_.bytes()}; }
+  std::span<std::byte> bytes() { return {data_.get(), data_.get_deleter().bytes}; }
+  std::span<const std::byte> bytes() const { return {data_.get(), data_.get_deleter().bytes}; }
   /// Restores the initial values in place, as before a second launch.
   void reset();
 

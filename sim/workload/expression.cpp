@@ -118,7 +118,7 @@ class ExpressionParser {
   Integer binary(int min_precedence) {
     Integer left = operand();
     while (true) {
-      const auto* next = std::ranges::find_if(kBinaryOperators, [&](const BinaryOperator& op) {
+      const auto next = std::ranges::find_if(kBinaryOperators, [&](const BinaryOperator& op) {
         return rest_.starts_with(op.spelling);
       });
       if (next == kBinaryOperators.end() || next->precedence < min_precedence) return left;
@@ -137,7 +137,7 @@ class ExpressionParser {
       if (!accept(")")) fail("a ')' is missing");
       return value;
     }
-    const auto* end =
+    const auto end =
         std::ranges::find_if_not(rest_, [](char c) { return is_word_letter(c) || c == '.'; });
     const std::string_view word(rest_.begin(), end);
     if (word.empty())

@@ -35,10 +35,11 @@ std::uint64_t tiles_along(std::uint64_t extent) { return divide_up(extent, kChec
 ResultTile tile_at(const Gemm& gemm, std::uint64_t index) {
   const std::uint64_t across = tiles_along(gemm.n);
   const std::uint64_t down = tiles_along(gemm.m);
-  const std::uint64_t row = index / across % down * kCheckedTileSide;
-  const std::uint64_t column = index % across * kCheckedTileSide;
-  return {index / across / down, row, column, std::min(kCheckedTileSide, gemm.m - row),
-          std::min(kCheckedTileSide, gemm.n - column)};
+  const std::size_t row = index / across % down * kCheckedTileSide;
+  const std::size_t column = index % across * kCheckedTileSide;
+  return {static_cast<std::size_t>(index / across / down), row, column,
+          std::min<std::size_t>(kCheckedTileSide, gemm.m - row),
+          std::min<std::size_t>(kCheckedTileSide, gemm.n - column)};
 }
 
 std::string batch_prefix(std::uint64_t batch) {

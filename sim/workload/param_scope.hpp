@@ -19,6 +19,12 @@ class ParamScope {
   /// The workload's parameters, excluding SM_COUNT.
   std::vector<WorkloadParam> params() const { return {values_.begin() + 1, values_.end()}; }
   bool has(std::string_view name) const;
+  /// This scope with one more parameter.
+  ParamScope with(WorkloadParam param) const {
+    ParamScope wider = *this;
+    wider.values_.push_back(std::move(param));
+    return wider;
+  }
 
   Number number(std::string_view text, const Location& where) const {
     return evaluate(text, values_, where);

@@ -84,7 +84,7 @@ Argument read_keyed_argument(const YamlValue& item, const ParamScope& scope,
     throw InputError(item.where, "expected one key, as in {i64: N}; a struct is written as a list");
   const YamlValue& entry = item.entries()[0];
   const std::string key = to_lower(entry.key);
-  const auto* type = std::ranges::find(kNumberTypes, key, &NumberType::name);
+  const auto type = std::ranges::find(kNumberTypes, key, &NumberType::name);
   if (type != kNumberTypes.end()) return read_typed_number(entry, *type, scope);
   const std::uint32_t bytes = scope.integer(entry, "'" + key + "'", 1, kMaxPaddingBytes);
   if (key == "align" && !std::has_single_bit(bytes))

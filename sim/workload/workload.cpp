@@ -61,12 +61,12 @@ void check_keys(const YamlValue& root) {
   }
   root.allow_only({"version", "description", "source", "kernel", "flags", "features", "params",
                    "requires", "grid", "block", "cluster", "shared_bytes", "buffers", "tensor_maps",
-                   "args", "gemm", "defines"});
+                   "args", "gemm", "defines", "variants"});
 }
 
 SourceKind read_source_kind(const YamlValue& source) {
   constexpr std::array<std::string_view, 4> kExtensions = {".cu", ".ptx", ".cubin", ".sass"};
-  const auto* found =
+  const auto found =
       std::ranges::find(kExtensions, to_lower(fs::path(source.scalar()).extension().string()));
   if (found == kExtensions.end()) {
     throw InputError(source.where, fmt::format("the source '{}' must end in one of {}", source.text,
@@ -150,13 +150,23 @@ std::vector<std::string> take_kernel_choice(const std::vector<std::string>& over
   return others;
 }
 
-/// Hands the parameters that `defines` names to the compiler.
+/// Hands the parameters that `defines` and `variants` name to the compiler.
 void read_defines(const YamlValue& root, const ParamScope& scope, Workload& workload) {
-  for (const YamlValue& item : items_of(root.find("defines"))) {
-    if (!scope.has(item.scalar()))
-      throw InputError(item.where, fmt::format("'{}' in defines is not a parameter", item.text));
-    const std::string value = number_text(scope.number(item.text, item.where));
-    add_compiler_flags(workload, {fmt::format("-D{}={}", item.text, value)}, item.where);
+  const auto define = [&](const std::string& name, const Location& where, const char* key) {
+    if (!scope.has(name))
+      throw InputError(where, fmt::format("'{}' in {} is not a parameter", name, key));
+    const std::string value = number_text(scope.number(name, where));
+    add_compiler_flags(workload, {fmt::format("-D{}={}", name, value)}, where);
+  };
+  for (const YamlValue& item : items_of(root.find("defines")))
+    define(item.scalar(), item.where, "defines");
+  const YamlValue* variants = find_given(root, "variants");
+  if (variants == nullptr) return;
+  for (const YamlValue& entry : variants->entries()) {
+    define(entry.key, entry.where, "variants");
+    ParamVariants& param = workload.variants.emplace_back(ParamVariants{entry.key});
+    for (const YamlValue& value : entry.list())
+      param.values.push_back(scope.integer(value, entry.key, INT32_MIN, INT32_MAX));
   }
 }
 
@@ -319,6 +329,26 @@ std::vector<std::string> collection_kernels() {
   }
   std::ranges::sort(names);
   return names;
+}
+
+std::vector<Workload> load_variants(const std::string& name) {
+  std::vector<std::vector<std::string>> combinations(1);
+  for (const auto& [param, values] : load_workload(name, {}, 1).variants) {
+    std::vector<std::vector<std::string>> extended;
+    for (const std::vector<std::string>& overrides : combinations) {
+      for (const std::int64_t value : values)
+        extended.emplace_back(overrides).push_back(fmt::format("{}={}", param, value));
+    }
+    combinations = std::move(extended);
+  }
+  std::vector<Workload> workloads;
+  for (const std::vector<std::string>& overrides : combinations) {
+    try {
+      workloads.push_back(load_workload(name, overrides, 1));
+    } catch (const InputError&) {  // The combination breaks a rule.
+    }
+  }
+  return workloads;
 }
 
 bool is_built_in_kernel(std::string_view name) {

@@ -79,6 +79,12 @@ struct Gemm {
 
 enum class SourceKind : std::uint8_t { cuda, ptx, cubin, sass };
 
+/// The values of a compile-time parameter for which a built-in kernel has stored listings.
+struct ParamVariants {
+  std::string name;
+  std::vector<std::int64_t> values;
+};
+
 struct Workload {
   std::string name;  ///< The file name, without folder and extension.
   std::filesystem::path file;
@@ -98,6 +104,7 @@ struct Workload {
   std::vector<WorkloadParam> params;   ///< In file order, overrides applied.
   std::vector<std::string> overrides;  ///< As given to load_workload().
   std::vector<std::string> rules;      ///< The `requires` lines. All of them hold.
+  std::vector<ParamVariants> variants;
   Dim3 grid, block, cluster;
   bool has_cluster = false;  ///< Whether the file gives `cluster`.
   std::uint32_t shared_bytes = 0;
@@ -147,6 +154,8 @@ std::vector<std::string> mnk_overrides(std::string_view sizes);
 std::vector<std::string> built_in_kernels();
 /// The other built-in workloads: lessons/NAME in kernels/ and corpus/NAME in validate/.
 std::vector<std::string> collection_kernels();
+/// A built-in workload, once for each combination of its `variants` that its rules allow.
+std::vector<Workload> load_variants(const std::string& name);
 /// Whether `name` is a built-in kernel, ignoring letter case and treating `_` as `-`.
 bool is_built_in_kernel(std::string_view name);
 

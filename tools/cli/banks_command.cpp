@@ -28,24 +28,25 @@ struct FormulaArguments {
   }
 
   std::string picture(const CommandLine& line, Space space, int banks, Pen pen) const {
-    analysis::WarpAccess access;
-    std::string name = "matrix load";
     if (line.given("ldmatrix")) {
       refuse_options(line, {"address", "bytes", "lanes", "store", "global"},
                      "--ldmatrix describes the whole access");
-      access = analysis::matrix_access(pitch, swizzle_choice == 0 ? 0 : 16 << swizzle_choice);
     } else {
       if (!line.given("address"))
         throw InputError("give --address, --ldmatrix or a kernel; see 'hgemmsim banks --help'");
       refuse_options(line, {"swizzle"}, "it goes with --ldmatrix; in --address, write one with ^");
-      access = analysis::access_from_formula(address, lanes, 1 << bytes_choice);
-      access.space = space;
-      access.rule = store ? timing::BankAccess::plain : timing::BankAccess::shared_load;
-      name = analysis::access_name({.opcode = store ? Opcode::st : Opcode::ld}, space);
     }
+    const analysis::AccessFormula formula{space,
+                                          address,
+                                          lanes,
+                                          1 << bytes_choice,
+                                          store,
+                                          pitch,
+                                          swizzle_choice == 0 ? 0 : 16 << swizzle_choice};
+    const analysis::WarpAccess access = formula.access();
     const std::array<analysis::CountedAccess, 1> alone = {{{access}}};
-    return analysis::access_picture(name, access, analysis::suggest_layouts(access, alone, banks),
-                                    banks, pen);
+    return analysis::access_picture(formula.name(), access,
+                                    analysis::suggest_layouts(access, alone, banks), banks, pen);
   }
 };
 

@@ -8,6 +8,8 @@
 #include "sim/base/text.hpp"
 #include "sim/config/keys.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/lab/challenge.hpp"
+#include "sim/streams/schedule.hpp"
 #include "sim/workload/workload.hpp"
 #include "tools/cli/commands.hpp"
 
@@ -60,6 +62,9 @@ Names values_of(const Declared& argument, std::string_view typed) {
   if (argument.name == "gpu" || form == "ARGUMENT") return gpu_names();
   if (argument.name == "set" || argument.name == "vary") return setting_names(typed);
   if (form == "ACTION") return {"show", "diff", "keys", "schema"};
+  if (form == "SCHEDULE") return with_own_files(cuda::built_in_schedules());
+  if (form == "[CHALLENGE]" || argument.name == "challenge")
+    return with_own_files(lab::built_in_challenges());
   if (form == "[SHELL]") return shell_names();
   if (form == to_lower(form)) {
     const std::vector<std::string_view> choices = split(form, '|');

@@ -16,6 +16,7 @@
 #include "sim/report/version.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/lab_site.hpp"
 #include "tools/study/ranks.hpp"
 #include "validate/gpu/real_gpu.hpp"
 
@@ -95,6 +96,8 @@ std::vector<Part> known_parts() {
        "Install Open MPI and build again, as tools/setup.sh --mpi does"},
       {"chart.js", look_for_charts, "web pages, with --html",
        "Install libjs-chart.js, or set HGEMMSIM_CHART_JS"},
+      {"lab", [] { return lab_site_folder().string(); }, "the browser lab",
+       "Install a wheel or a package, or run tools/setup.sh --lab in a checkout"},
   };
 }
 

@@ -38,10 +38,11 @@ ExitStatus listings_command(CommandLine& line) {
       for (const auto& [code, target] : blas_kernels()) store_listing(code, target, Isa::ptx);
       continue;
     }
-    const Workload workload = load_workload(name, {}, 1);
-    if (!workload.built_in) throw InputError({name}, "only built-in kernels have listings");
-    for (const auto& [target, isa] : listing_targets(workload))
-      store_listing(workload, target, isa);
+    for (const Workload& workload : load_variants(name)) {
+      if (!workload.built_in) throw InputError({name}, "only built-in kernels have listings");
+      for (const auto& [target, isa] : listing_targets(workload))
+        store_listing(workload, target, isa);
+    }
   }
   return ExitStatus::done;
 }

@@ -1,6 +1,5 @@
 #include "sim/analysis/occupancy_text.hpp"
 #include "sim/driver/read_module.hpp"
-#include "sim/isa/tcgen05.hpp"
 #include "tools/cli/view_arguments.hpp"
 
 namespace hgemmsim {
@@ -31,13 +30,14 @@ ExitStatus occupancy_command(CommandLine& line) {
     const Workload* workload = request.workload();
     if (workload == nullptr)
       throw InputError({arguments.input()}, "name a workload; 'run' gives a trace's occupancy");
-    const Program program = load_program(*workload, session.gpu(), request.options.isa);
-    if (!line.given("block-threads")) needs.threads = workload->block.count();
-    if (!line.given("registers")) needs.registers = program.registers;
-    if (!line.given("barriers")) needs.barriers = barriers_used(program);
-    needs.keeps_allocation_permit = keeps_allocation_permit(program);
-    if (!line.given("shared"))
-      needs.shared_bytes = program.static_shared_bytes + workload->shared_bytes;
+    const analysis::BlockNeeds own =
+        analysis::needs_of(load_program(*workload, session.gpu(), request.options.isa),
+                           workload->block.count(), workload->shared_bytes);
+    if (!line.given("block-threads")) needs.threads = own.threads;
+    if (!line.given("registers")) needs.registers = own.registers;
+    if (!line.given("barriers")) needs.barriers = own.barriers;
+    if (!line.given("shared")) needs.shared_bytes = own.shared_bytes;
+    needs.keeps_allocation_permit = own.keeps_allocation_permit;
   }
   print_result(analysis::occupancy_text(arguments.gpu(), needs, {results_in_colour()}));
   return ExitStatus::done;

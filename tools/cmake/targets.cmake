@@ -27,7 +27,7 @@ endfunction()
 # builds itself.
 function(hgemmsim_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  file(GLOB subprojects ${folder}/*/CMakeLists.txt)
+  file(GLOB_RECURSE subprojects ${folder}/*/CMakeLists.txt)
   foreach(subproject IN LISTS subprojects)
     cmake_path(GET subproject PARENT_PATH subfolder)
     file(GLOB_RECURSE its_sources ${subfolder}/*.cpp)
@@ -35,8 +35,9 @@ function(hgemmsim_library name folder)
   endforeach()
   add_library(hgemmsim_${name} STATIC ${sources})
   target_link_libraries(hgemmsim_${name} PUBLIC hgemmsim_options ${ARGN})
+  string(COMPARE NOTEQUAL ${CMAKE_SYSTEM_NAME} Emscripten position_independent)
   set_target_properties(hgemmsim_${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    POSITION_INDEPENDENT_CODE ${position_independent} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 # hgemmsim_embed(TARGET NAME FOLDER) lets TARGET include NAME, a list of {"file name", "text"} pairs

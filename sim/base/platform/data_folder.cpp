@@ -43,12 +43,6 @@ fs::path find_data_folder() {
 
 }  // namespace
 
-bool is_data_folder(const fs::path& folder) {
-  std::error_code ignored;
-  return fs::exists(folder / "configs" / "compilers", ignored) &&
-         fs::exists(folder / "traces" / "listings", ignored);
-}
-
 const fs::path& data_folder() {
   static const fs::path folder = find_data_folder();
   return folder;

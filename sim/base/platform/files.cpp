@@ -52,7 +52,7 @@ std::string with_plain_white_space(std::string_view text) {
     plain += text.substr(0, usual);
     text.remove_prefix(usual);
     if (text.empty()) return plain;
-    const auto* odd = std::ranges::find_if(
+    const auto odd = std::ranges::find_if(
         kOddSpaces, [&](const auto& one) { return text.starts_with(one.first); });
     const bool is_space = odd != kOddSpaces.end();
     plain += is_space ? odd->second : text.substr(0, 1);
@@ -125,7 +125,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   if (!is_unnamed_) file_ = std::fopen((draft_.empty() ? path_ : draft_).c_str(), "wb");
   if (file_ == nullptr) fail();
   if (struct stat old{}; !draft_.empty() && stat(path_.c_str(), &old) == 0)
-    fchmod(fileno(file_), old.st_mode & ACCESSPERMS);
+    fchmod(fileno(file_), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
 }
 
 OutputFile::~OutputFile() {

@@ -20,7 +20,7 @@ MappedMemory map_pages(std::size_t bytes, int protection, int flags, int file) {
 
 void Unmap::operator()(std::byte* data) const { munmap(data, bytes); }
 
-MappedMemory map_zeroed(std::size_t bytes, MapOptions options) {
+MappedMemory map_zeroed(std::uint64_t bytes, MapOptions options) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (options.sparse ? MAP_NORESERVE : 0);
   MappedMemory memory = map_pages(bytes, PROT_READ | PROT_WRITE, flags, -1);
   if (memory != nullptr && options.huge_pages) madvise(memory.get(), bytes, MADV_HUGEPAGE);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -22,7 +23,7 @@ struct MapOptions {
 };
 
 /// Private memory that reads as zero. A page takes physical memory only once it is written.
-MappedMemory map_zeroed(std::size_t bytes, MapOptions options);
+MappedMemory map_zeroed(std::uint64_t bytes, MapOptions options);
 
 /// Asks for huge pages for the process's heap, which saves most page faults and TLB misses. It
 /// changes the allocator's settings, so only a program's main() may call it, before any thread

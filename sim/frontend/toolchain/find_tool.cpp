@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <utility>
 #include <vector>
 
 #include "sim/base/error.hpp"
@@ -14,6 +15,8 @@ namespace hgemmsim {
 namespace {
 
 namespace fs = std::filesystem;
+
+thread_local bool tools_are_hidden = false;
 
 std::string tool_setting(const std::string& name) {
   std::string setting = "HGEMMSIM_" + name;
@@ -48,7 +51,12 @@ std::vector<fs::path> tool_files(const std::string& name) {
 
 }  // namespace
 
+WithoutTools::WithoutTools() : were_hidden_(std::exchange(tools_are_hidden, true)) {}
+
+WithoutTools::~WithoutTools() { tools_are_hidden = were_hidden_; }
+
 std::optional<fs::path> find_tool(const std::string& name) {
+  if (tools_are_hidden) return std::nullopt;
   const std::string setting = tool_setting(name);
   const std::string_view chosen = environment_value(setting.c_str());
   if (chosen == "none") return std::nullopt;
@@ -64,6 +72,10 @@ std::optional<fs::path> find_tool(const std::string& name) {
 
 fs::path require_tool(const std::string& name, const std::string& purpose) {
   if (const auto found = find_tool(name)) return *found;
+  if (tools_are_hidden) {
+    throw InputError(fmt::format("{} is needed to {}, but the lab runs only stored code and PTX",
+                                 name, purpose));
+  }
   throw InputError(fmt::format(
       "{0} is needed to {1}, and was not found. It is part of the CUDA Toolkit (conda-forge: "
       "cuda-{2}; pip: hgemmsim[cuda]); put it on PATH or under CUDA_HOME, or set {3}",

@@ -135,7 +135,7 @@ std::vector<std::string_view> direct_names() {
 }
 
 bool lower_direct(std::string_view name, Lowering& in) {
-  const auto* form = std::find_if(kDirectForms.begin(), kDirectForms.end(), [&](const auto& entry) {
+  const auto form = std::find_if(kDirectForms.begin(), kDirectForms.end(), [&](const auto& entry) {
     return entry.name == name && (entry.variant.empty() || in.suffixes.accept(entry.variant));
   });
   if (form == kDirectForms.end()) return false;

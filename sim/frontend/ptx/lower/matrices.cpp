@@ -171,7 +171,7 @@ ProductTypes take_product_types(Suffixes& suffixes) {
   constexpr TypeSet kAny = ~TypeSet{0};
   const Type sum = suffixes.type(kAny);
   const Type a = suffixes.type(kAny);
-  const auto* form =
+  const auto form =
       std::find_if(kProductForms.begin(), kProductForms.end(), [&](const auto& entry) {
         return (entry.multiplicands & type_set(a)) != 0 && (entry.sums & type_set(sum)) != 0;
       });

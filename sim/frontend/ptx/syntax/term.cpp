@@ -91,7 +91,7 @@ class TermParser {
   Term expression(int min_precedence = 1) {
     Term left = operand();
     for (;;) {
-      const auto* found =
+      const auto found =
           std::find_if(kBinaryOperators.begin(), kBinaryOperators.end(),
                        [&](const BinaryOperator& entry) { return lexer_.at(entry.text); });
       if (found == kBinaryOperators.end() || found->precedence < min_precedence) return left;

@@ -1,13 +1,13 @@
 // What every page's scripts may use. Text reaches the document only as text, never as markup.
 //
-//   data                                     the page's JSON
+//   data                                     the page's JSON; null in the lab, which has none
 //   heading(title, lead, chips)              the top of the page
 //   tiles([{label, value, unit, note, tone}])  headline figures; a tone is good, warn or bad
 //   section(name, title, lead, ...children)  a part of the page, with its link in the bar
 //   card(title, note, ...children), cards(...cards)   a panel; panels side by side
 //   chart(height, () => config)              a Chart.js chart, `height` rem high
 //   table(columns, rows)                     a table that sorts
-//   choices(labels, choose), menu(labels, choose)     buttons or a list, of which one is chosen
+//   choices(labels, choose), menu(labels, choose, name)   buttons or a list, of which one is chosen
 //   el, svg, colour, series, tint, format, tip, onRedraw
 "use strict";
 
@@ -15,7 +15,7 @@ addEventListener("error", (event) => {
   document.querySelector("main").prepend(el("div.failure", `This page failed: ${event.message}`));
 });
 
-const data = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "null");
 const main = document.querySelector("main");
 
 function fill(node, classes, parts) {
@@ -68,9 +68,11 @@ const format = {
   time: (microseconds) => format.scaled(microseconds, 1000, ["µs", "ms", "s"]),
 };
 
-const redraws = [];
-/** Calls `draw` once the page is laid out, and again when its theme or its width changes. */
-const onRedraw = (draw) => redraws.push(draw);
+/** Calls `draw` whenever redraw() is: once the page is laid out, and when its theme or width changes. */
+function onRedraw(node, draw) {
+  node.classList.add("redraws");
+  node.redraw = draw;
+}
 
 function redraw() {
   Chart.defaults.color = colour("soft");
@@ -81,18 +83,18 @@ function redraw() {
   Chart.defaults.maintainAspectRatio = false;
   Object.assign(Chart.defaults.plugins.legend.labels, { usePointStyle: true, boxWidth: 8, boxHeight: 8 });
   Chart.defaults.plugins.legend.position = "bottom";
-  for (const draw of redraws) draw();
+  for (const old of Object.values(Chart.instances)) if (!old.canvas.isConnected) old.destroy();
+  for (const node of document.querySelectorAll(".redraws")) node.redraw();
 }
 
 /** The element has a redraw(), for when what `configure` gives has changed. */
 function chart(height, configure) {
   const canvas = el("canvas");
   const frame = el("div.chart", { style: `height: ${height}rem` }, canvas);
-  frame.redraw = () => {
+  onRedraw(frame, () => {
     Chart.getChart(canvas)?.destroy();
     new Chart(canvas, configure());
-  };
-  onRedraw(frame.redraw);
+  });
   return frame;
 }
 
@@ -117,12 +119,14 @@ function heading(title, lead, chips = []) {
   main.append(el("header", el("h1", title), labels, el("p.lead", lead)));
 }
 
-function tiles(figures) {
+function tileRow(figures) {
   const tile = ({ label, value, unit, note, tone = "" }) =>
     el("div.tile", el("div.label", label), el(`div.value.${tone}`, value, unit && el("small", unit)),
       el("p.note", note));
-  main.append(el("div.tiles", figures.filter(Boolean).map(tile)));
+  return el("div.tiles", figures.filter(Boolean).map(tile));
 }
+
+const tiles = (figures) => main.append(tileRow(figures));
 
 function section(name, title, lead, ...children) {
   const id = name.toLowerCase().replaceAll(" ", "-");
@@ -161,7 +165,7 @@ function table(columns, rows) {
 /** Buttons, of which the first is pressed at the start. */
 function choices(labels, choose) {
   const press = (chosen) => {
-    buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+    for (const button of buttons) button.setAttribute("aria-pressed", button === buttons[chosen]);
     choose(chosen);
   };
   const buttons = labels.map((label, index) =>
@@ -169,8 +173,8 @@ function choices(labels, choose) {
   return buttons;
 }
 
-const menu = (labels, choose) =>
-  el("select", { onchange: (event) => choose(event.target.selectedIndex) },
+const menu = (labels, choose, name) =>
+  el("select", { "aria-label": name, onchange: (event) => choose(event.target.selectedIndex) },
     labels.map((label) => el("option", label)));
 
 {

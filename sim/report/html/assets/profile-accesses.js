@@ -3,14 +3,12 @@
 
 const kCell = 16;
 const kMargin = 30;
-const sampleLabel = ({ place, name, layouts: [{ actual, ideal }] }) => `${place}, ${name}: ${actual} for ${ideal}`;
-const range = (count) => [...Array(count).keys()];
+const sampleLabel = ({ place, name, layouts: [{ actual, ideal }] }) => `${place ? `${place}, ` : ""}${name}: ${actual} for ${ideal}`;
 
 /** A grid with a column for each bank. `first` is the number of its first row. */
-function bankGrid(rows, first, marks) {
-  const { banks } = data.gpu;
+function bankGrid(banks, name, rows, first, marks) {
   const label = (x, y, text) => svg("text", { x, y, "font-size": 9, "text-anchor": "middle" }, text);
-  return svg("svg", { viewBox: `0 0 ${kMargin + banks * kCell} ${kCell * (rows + 1)}`, role: "img" },
+  return svg("svg", { viewBox: `0 0 ${kMargin + banks * kCell} ${kCell * (rows + 1)}`, role: "img", "aria-label": name },
     label(12, 11, "bank"),
     range(banks).map((bank) => label(kMargin + (bank + 0.5) * kCell, 11, bank)),
     range(rows).map((row) => [
@@ -22,7 +20,10 @@ function bankGrid(rows, first, marks) {
 const bankCell = (bank, row, fill, ...parts) => svg("rect",
   { x: kMargin + bank * kCell + 1, y: (row + 1) * kCell + 1, width: kCell - 2, height: kCell - 2, rx: 3, fill }, parts);
 
-function banksCard(samples) {
+/** Null if block 0 makes no such access. */
+function banksView({ samples: all, gpu }) {
+  const samples = all.filter((sample) => sample.shared);
+  if (samples.length === 0) return null;
   let [sample, layout] = [samples[0], samples[0].layouts[0]];
   const [verdict, variants, byLane, byWavefront] = [el("p.verdict"), el("span.chips"), el("div"), el("div")];
   const wavefronts = stepper((step) => {
@@ -32,9 +33,9 @@ function banksCard(samples) {
       { opacity: wavefront < step && !showsAll ? 0.35 : 1 },
       tipped(`Lane ${lane}, from byte ${format.count(layout.offsets[lane])}: bank ${bank}, in wavefront ${wavefront + 1}`),
     ];
-    byLane.replaceChildren(bankGrid(32, 0, layout.visits.map((visit) => bankCell(visit[1], visit[0], ...look(visit)))));
+    byLane.replaceChildren(bankGrid(gpu.banks, "The bank of each lane", 32, 0, layout.visits.map((visit) => bankCell(visit[1], visit[0], ...look(visit)))));
     const served = [...layout.visits].reverse().filter(([, , wavefront]) => wavefront <= step);
-    byWavefront.replaceChildren(bankGrid(Math.max(layout.actual, sample.layouts[0].actual), 1, served.map((visit) => {
+    byWavefront.replaceChildren(bankGrid(gpu.banks, "The lanes in each wavefront", Math.max(layout.actual, sample.layouts[0].actual), 1, served.map((visit) => {
       const [lane, bank, wavefront] = visit;
       const at = { x: kMargin + (bank + 0.5) * kCell, y: (wavefront + 1.7) * kCell };
       return [bankCell(bank, wavefront, "var(--card)"), bankCell(bank, wavefront, ...look(visit)),
@@ -55,7 +56,7 @@ function banksCard(samples) {
     chooseLayout(0);
   };
   chooseSample(0);
-  return card("", "", el("div.controls", menu(samples.map(sampleLabel), chooseSample), variants), verdict, wavefronts.controls,
+  return card("", "", el("div.controls", menu(samples.map(sampleLabel), chooseSample, "Access"), variants), verdict, wavefronts.controls,
     el("div.pair",
       el("div", el("h3", "What each lane wants"), el("p.note", "A row for each lane."), byLane),
       el("div", el("h3", "When it gets it"), el("p.note", "A row for each wavefront, with the lane that each bank serves."), byWavefront)),
@@ -79,10 +80,13 @@ function sectorPicture({ offsets }, bytes) {
       range(4).map((sector) => piece(32 * sector, 32, moves(sector) ? "var(--group-3)" : "var(--sunken)", { opacity: moves(sector) ? 0.45 : 1 })),
       own.map((lane) => piece(offsets[lane] % 128, bytes, "var(--group-0)", tipped(`Lane ${lane}`))));
   });
-  return svg("svg", { viewBox: `0 0 ${2 * (gutter + 128 * scale + 10)} ${rows * height}`, role: "img" }, picture);
+  return svg("svg", { viewBox: `0 0 ${(lines.length > rows ? 2 : 1.4) * (gutter + 128 * scale + 10)} ${rows * height}`, role: "img", "aria-label": "The sectors that move" }, picture);
 }
 
-function sectorsCard(samples) {
+/** Null if block 0 makes no such access. */
+function sectorsView({ samples: all }) {
+  const samples = all.filter((sample) => !sample.shared);
+  if (samples.length === 0) return null;
   const [verdict, picture] = [el("p.verdict"), el("div")];
   const choose = (index) => {
     const { layouts: [access], bytes } = samples[index];
@@ -92,17 +96,6 @@ function sectorsCard(samples) {
     picture.replaceChildren(sectorPicture(access, bytes));
   };
   choose(0);
-  return card("", "", el("div.controls", menu(samples.map(sampleLabel), choose)), verdict, picture,
+  return card("", "", el("div.controls", menu(samples.map(sampleLabel), choose, "Access")), verdict, picture,
     key([["wanted by a lane", "var(--group-0)"], ["moves with its sector", "color-mix(in srgb, var(--group-3) 45%, transparent)"], ["stays", "var(--sunken)"]]));
-}
-
-const sharedSamples = data.samples.filter((sample) => sample.shared);
-const globalSamples = data.samples.filter((sample) => !sample.shared);
-if (sharedSamples.length > 0) {
-  section("Banks", "Shared memory, bank by bank",
-    "Each bank gives one 4-byte word a cycle. Lanes that want different words of one bank must take turns.", banksCard(sharedSamples));
-}
-if (globalSamples.length > 0) {
-  section("Coalescing", "Global memory, sector by sector",
-    "Memory moves in sectors of 32 bytes, four to a line. These are the lines that one warp's access touches.", sectorsCard(globalSamples));
 }

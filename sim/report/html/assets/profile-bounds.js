@@ -24,8 +24,8 @@ const roofLabels = {
   },
 };
 
-function rooflineConfig() {
-  const { operations, tflops, levels, ceilings } = data.roofline;
+function rooflineConfig(roofline) {
+  const { operations, tflops, levels, ceilings } = roofline;
   const top = Math.max(...ceilings.map((ceiling) => ceiling.peak_tflops));
   const widest = Math.max(...levels.map((level) => level.peak_gb_per_s)) / 1000;
   const intensities = levels.filter((level) => level.bytes > 0).map((level) => operations / level.bytes);
@@ -71,23 +71,24 @@ function rooflineConfig() {
   };
 }
 
-function rooflineCard() {
-  const { operations, tflops, bound } = data.roofline;
+function rooflineCard({ roofline, report }) {
+  const { operations, tflops, bound } = roofline;
   if (operations === 0) {
     const rate = (level) => level.bytes / report.time_us / 1000;
     return card("Bandwidth", "Without floating-point arithmetic, a kernel has no place on a roofline. Only these limits apply.",
-      ranking([...data.roofline.levels.entries()].reverse().map(([index, level]) => [level.name, rate(level) / level.peak_gb_per_s,
+      ranking([...roofline.levels.entries()].reverse().map(([index, level]) => [level.name, rate(level) / level.peak_gb_per_s,
         `var(--series-${kLevelSeries[index]})`, `${format.number(rate(level))} of ${format.number(level.peak_gb_per_s)} GB/s`])));
   }
   return card("Roofline",
     `Each dot is this kernel, by the bytes that it moves at the level of that colour. It reaches ` +
     `${format.number(tflops)} TFLOP/s, ${format.percent(tflops / bound.tflops)} of its lowest roof: ${bound.name}.`,
-    chart(28, rooflineConfig));
+    chart(28, () => rooflineConfig(roofline)));
 }
 
-function memoryCard() {
+function memoryCard({ roofline, report, gpu }) {
+  const { counters } = report;
   const width = 620;
-  const [dram, l2, banks] = data.roofline.levels;
+  const [dram, l2, banks] = roofline.levels;
   const { l1_hit_rate: l1Hits, l2_hit_rate: l2Hits } = report.memory;
   const hits = (rate) => (rate === undefined ? "no loads" : `${format.percent(rate)} hits`);
   const box = (x, y, span, title, note) => svg("g",
@@ -105,7 +106,7 @@ function memoryCard() {
       svg(`text.${kind}`, { x: x + 25, y: top + 27 + 16 * line, "font-size": 12.5 }, content);
     return svg("g", tipped(`${format.percent(load)} of the ${format.number(level.peak_gb_per_s)} GB/s of ${level.name}`),
       svg("polygon", { points: [[x, tip], ...side(1), ...side(-1).reverse()].join(" "),
-        fill: bytes > 0 ? `var(--series-${kLevelSeries[data.roofline.levels.indexOf(level)]})` : "var(--line)" }),
+        fill: bytes > 0 ? `var(--series-${kLevelSeries[roofline.levels.indexOf(level)]})` : "var(--line)" }),
       text(0, label), text(1, format.bytes(bytes), "strong"), bytes > 0 && text(2, `${format.number(rate)} GB/s`));
   };
   const stored = 32 * counters.global_store_sectors;
@@ -113,22 +114,20 @@ function memoryCard() {
   // Bulk copies, atomics and local memory are the rest of what SMs ask of L2.
   const other = Math.max(0, l2.bytes - stored - fetched);
   return card("Memory traffic", "The bytes on each link. An arrow widens as its link nears its peak.",
-    svg("svg", { viewBox: `-1 -1 ${width + 2} 442`, role: "img" },
-      box(0, 0, width, "Warps", `${shortCount(counters.warp_instructions)} instructions on ${data.gpu.sms} SMs`),
+    svg("svg", { viewBox: `-1 -1 ${width + 2} 442`, role: "img", "aria-label": "The bytes between the levels of memory" },
+      box(0, 0, width, "Warps", `${shortCount(counters.warp_instructions)} instructions on ${gpu.sms} SMs`),
       arrow(60, 50, true, "global loads", 32 * counters.global_load_sectors, banks),
       arrow(230, 50, false, "global stores", stored, banks),
-      arrow(450, 50, true, "passes of the banks", 4 * data.gpu.banks * counters.shared_wavefronts, banks),
+      arrow(450, 50, true, "passes of the banks", 4 * gpu.banks * counters.shared_wavefronts, banks),
       box(0, 130, 380, "L1", hits(l1Hits)),
       box(395, 130, 225, "Shared memory", `${shortCount(counters.shared_wavefronts - counters.shared_wavefronts_ideal)} wavefronts lost to conflicts`),
       arrow(60, 180, true, "misses", fetched, l2),
       arrow(230, 180, false, "stores", stored, l2),
       arrow(450, 180, true, "bulk copies, others", other, l2),
-      box(0, 260, width, "L2", `${format.bytes(data.gpu.l2_bytes)}, ${hits(l2Hits)}`),
+      box(0, 260, width, "L2", `${format.bytes(gpu.l2_bytes)}, ${hits(l2Hits)}`),
       arrow(60, 310, true, "reads", counters.dram_read_bytes, dram),
       arrow(230, 310, false, "writes", counters.dram_write_bytes, dram),
       box(0, 390, width, "DRAM", `${format.percent(report.memory.dram_gb_per_s / dram.peak_gb_per_s)} of its peak`)));
 }
 
-section("Roofline", "How near the limits is it?",
-  "A kernel can be no faster than its arithmetic, nor than any level of memory can feed it.",
-  cards(rooflineCard(), memoryCard()));
+const boundsView = (profile) => cards(rooflineCard(profile), memoryCard(profile));

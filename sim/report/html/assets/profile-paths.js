@@ -1,49 +1,90 @@
-// One warp, step by step, as its lanes part and meet.
+// One warp, step by step, as its lanes split and reconverge: under each divergence model, side by side.
 "use strict";
 
-const laneStrip = (active, enabled) => el("span.lanes", range(32).map((lane) =>
-  el(`i.${(enabled >>> lane) & 1 ? "on" : (active >>> lane) & 1 ? "off" : ""}`)));
+/** One model's column. `lineText(file, number)` gives a line of source, if it is known. */
+class PathColumn {
+  constructor(log, lineText, go) {
+    Object.assign(this, { log, lineText, go });
+    this.lanes = 32 - Math.clz32(log.steps.reduce((all, [, active]) => all | active, 0));
+    this.parts = { history: el("div"), source: el("pre.excerpt"), changes: el("ul.changes"), stack: el("tbody") };
+    const heads = log.is_stack ? ["", "Reconvergence PC", "Next PC", "Mask"] : ["State", "Reconverges at", "Next PC", "Mask"];
+    this.element = el("div", el("h3", log.title), el(`p.note.${log.fault ? "bad" : ""}`, log.outcome),
+      el("h4", "The lanes that run in each step, in the colour of their line"), this.parts.history,
+      el("h4", log.is_stack ? "The stack before this step, with its top first" : "The warp's paths before this step"),
+      el("div.scroll.stack", el("table", el("thead", el("tr", heads.map((title) => el("th", title)))), this.parts.stack)),
+      this.parts.source, this.parts.changes);
+  }
 
-function pathsCard() {
-  const shown = 15;
-  let log = data.paths[0];
-  const [outcome, rows, changes, stack] = [el("p.verdict"), el("tbody"), el("ul.changes"), el("div")];
-  const stepRow = (index, now) => {
-    const [pc, active, enabled] = log.steps[index];
-    return el(`tr.${index === now ? "now" : index > now ? "ahead" : ""}`, { onclick: () => steps.go(index) },
-      el("td.number", `#${pc}`), el("td", el("code", codeAt(pc))), el("td", laneStrip(active, enabled)));
-  };
-  const steps = stepper((now) => {
-    const [pc, , , , events] = log.steps[now];
-    const [nextPc, running, , entries] = log.steps[now + 1] ?? [];
-    const first = Math.max(0, Math.min(now - 4, log.steps.length - shown));
-    const line = instructionAt.get(pc)?.line;
-    rows.replaceChildren(...range(Math.min(shown, log.steps.length)).map((row) => stepRow(first + row, now)));
-    changes.replaceChildren(el("li", line?.text && el("code", `${line.line}  `, highlighted(line.text.trim()))),
-      ...events.map((event) => el("li.warn", `↳ ${event}`)));
-    const after = entries === undefined ? [] : [...log.stacks[entries], [`run #${nextPc}`, running]].reverse();
-    stack.replaceChildren(...after.map(([text, lanes], depth) => el(`div.entry.${depth ? "" : "top"}`, text, laneStrip(lanes, lanes))));
-    return `Step ${now + 1} of ${log.steps.length}`;
-  });
-  const nextChange = (after) => log.steps.findIndex((step, index) => index > after && step[4].length > 0);
-  const choose = (index) => {
-    log = data.paths[index];
-    outcome.textContent = log.outcome;
-    steps.reset(log.steps.length, Math.max(0, nextChange(-1)));
-  };
-  const skip = () => steps.go(Math.max(0, nextChange(+steps.controls.querySelector("input").value)));
-  steps.controls.querySelector("input").before(el("button", "Next change", { onclick: skip }));
-  choose(0);
-  return card("", "", el("div.controls", choices(data.paths.map(({ title }) => title), choose)), outcome, steps.controls,
-    el("div.split",
-      el("div.scroll", el("table.steps", el("thead", el("tr", el("th.number", { style: "width: 4.2rem" }, "#"),
-        el("th", "Instruction"), el("th", { style: "width: 22.4rem" }, "Lanes 0 to 31"))), rows)),
-      el("div", el("h3", "At this step"), changes, el("h3", "The stack after it, top first"), stack)),
-    key([["runs", "var(--group-0)"], ["on the path, but predicated off", "var(--group-4)"], ["on the stack", "var(--accent)"], ["elsewhere", "var(--line)"]]));
+  /** [file, line number]. */
+  placeAt(pc) {
+    const [, file, number] = /^(.*):(\d+)$/.exec(this.log.code[pc]?.[1] ?? "") ?? [];
+    return [file, +number];
+  }
+
+  /** "#12" with the label or the number of its source line. */
+  pcText(name) {
+    const [file, number] = name.startsWith("#") ? this.placeAt(name.slice(1)) : [];
+    const label = number && /^\s*([$\w]+):\s*$/.exec(this.lineText(file, number - 1) ?? "")?.[1];
+    return label ? `${label} (${name})` : number ? `${name}, line ${number}` : name || "–";
+  }
+
+  mask(active, enabled = active) {
+    const bit = (mask, lane) => (mask >>> lane) & 1;
+    const digits = range(this.lanes).map((lane) => bit(active, lane)).join("");
+    return [el(`span.lanes.${this.lanes <= 8 ? "few" : ""}`, { role: "img", "aria-label": `Lanes from 0: ${digits}` },
+      range(this.lanes).map((lane) => el(`i.${bit(enabled, lane) ? "on" : bit(active, lane) ? "off" : ""}`))),
+    this.lanes <= 8 && el("code", ` ${digits}`)];
+  }
+
+  history(now) {
+    const { steps } = this.log;
+    const [columns, width, height] = [Math.min(Math.max(steps.length, 24), 64), 400, this.lanes <= 8 ? 12 : 2.5];
+    const first = Math.max(0, Math.min(now - columns / 2, steps.length - columns)) | 0;
+    const cell = width / columns;
+    return svg("svg", { viewBox: `-1 -2 ${width + 2} ${this.lanes * height + 4}`, role: "img", "aria-label": "Lanes against steps" },
+      steps.slice(first, first + columns).map(([pc, active], x) => svg("g", { onclick: () => this.go(first + x) },
+        svg("rect", { x: x * cell, width: cell - 1, height: this.lanes * height, fill: "var(--sunken)" }),
+        range(this.lanes).filter((lane) => (active >>> lane) & 1).map((lane) =>
+          svg("rect", { x: x * cell, y: lane * height, width: cell - 1, height: height * 0.9, fill: hue(this.placeAt(pc)[1] || pc) })))),
+      svg("rect", { x: (now - first) * cell - 0.5, y: -1, width: cell, height: this.lanes * height + 2, fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }));
+  }
+
+  show(step) {
+    const { log, parts } = this;
+    const now = Math.min(step, log.steps.length - 1);
+    const [pc, active, enabled, stack, changes] = log.steps[now];
+    const [file, number] = this.placeAt(pc);
+    parts.history.replaceChildren(this.history(now));
+    parts.stack.replaceChildren(...[...log.stacks[stack]].reverse().map(([reconverges, next, lanes, state], depth) =>
+      el(`tr.${depth ? "" : "top"}`, el("td", log.is_stack ? (depth ? "" : "top →") : state), el("td", this.pcText(reconverges)),
+        el("td", this.pcText(next ?? `#${pc}`)), el("td", this.mask(lanes)))));
+    parts.source.hidden = this.lineText(file, number) === undefined;
+    parts.source.replaceChildren(...range(7).map((row) => Math.max(1, number - 3) + row).map((line) =>
+      el(`div.${line === number ? "now" : ""}`, line === number && { style: `border-color: ${hue(line)}` },
+        el("b", line), highlighted(this.lineText(file, line) ?? ""))));
+    parts.changes.replaceChildren(el("li", el("code", `#${pc}  ${log.code[pc][0]}`)), el("li", this.mask(active, enabled)),
+      ...changes.map((change) => el("li.warn", `↳ ${change}`)));
+  }
 }
 
-if (data.paths.length > 0 && data.paths.every((log) => log.steps.length > 0)) {
-  section("Divergence", "When lanes part",
-    `A warp issues one instruction at a time, so it runs the sides of a branch in turn. This is warp ${data.paths[0].warp} ` +
-    `of block ${data.paths[0].block}, the first that splits.`, pathsCard());
+/** Null if the warp runs no instruction. */
+function pathsView(logs, lineText) {
+  if (logs.length === 0 || logs.some((log) => log.steps.length === 0)) return null;
+  const count = Math.max(...logs.map((log) => log.steps.length));
+  const columns = logs.map((log) => new PathColumn(log, lineText, (step) => steps.go(step)));
+  const steps = stepper((step) => {
+    for (const column of columns) column.show(step);
+    return `Step ${step + 1} of ${count}`;
+  });
+  // A change shows in the table at the step after the one that makes it.
+  const changed = range(count).filter((step) => logs.some((log) => log.steps[step - 1]?.[4].length > 0));
+  const jump = (label, find) => el("button", label, { type: "button", onclick: () => steps.go(find(steps.step())) });
+  steps.controls.querySelector("input").before(
+    jump("Previous change", (now) => changed.findLast((step) => step < now) ?? 0),
+    jump("Next change", (now) => changed.find((step) => step > now) ?? count - 1));
+  const depth = (step) => logs[0].stacks[logs[0].steps[step]?.[3]]?.length ?? 0;
+  steps.reset(count, changed.reduce((deepest, step) => (depth(step) > depth(deepest) ? step : deepest), 0));
+  return el("div.card.paths", steps.controls, el("div.pair", columns.map((column) => column.element)),
+    key([["runs", "var(--group-0)"], ["on the path, but predicated off", "var(--group-4)"], ["elsewhere", "var(--line)"]]),
+    logs.map((log) => log.fault && el("p.bad", `${log.title}: ${log.fault}`)));
 }

@@ -1,14 +1,12 @@
 // One SM's warps and units against cycles. It is drawn by hand: a chart of this many spans is too slow.
 "use strict";
 
-const timeline = data.timeline;
-
 /** Rows of the picture, each with spans {from, until, pc} in order of their start. */
-function timelineRows() {
+function timelineRows({ timeline, stall_key: { reasons } }) {
   const slots = new Map();
   for (const warp of timeline.warps) {
     const id = `${warp.sub_core} ${warp.slot}`;
-    if (!slots.has(id)) slots.set(id, { label: `sub-core ${warp.sub_core}`, spans: [] });
+    if (!slots.has(id)) slots.set(id, { label: `sub-core ${warp.sub_core}`, subCore: warp.sub_core, spans: [] });
     for (let i = 0, from = warp.from; i < warp.spans.length; from += warp.spans[i], i += 3) {
       slots.get(id).spans.push({ from, until: from + warp.spans[i], reason: reasons[warp.spans[i + 1]], pc: warp.spans[i + 2], warp });
     }
@@ -24,14 +22,15 @@ function timelineRows() {
   return [...slots.values(), ...units];
 }
 
-class TimelineView {
-  rows = timelineRows();
+class TimelineCanvas {
   from = 0;
-  until = timeline.until;
-  canvas = el("canvas.tracks");
+  canvas = el("canvas.tracks", { role: "img", "aria-label": "Each warp and unit against cycles" });
   readout = el("span.readout");
 
-  constructor() {
+  constructor(profile) {
+    this.profile = profile;
+    this.rows = timelineRows(profile);
+    this.end = this.until = profile.timeline.until;
     const { canvas } = this;
     canvas.addEventListener("wheel", (event) => {
       if (!event.ctrlKey && !event.metaKey) return;
@@ -40,7 +39,9 @@ class TimelineView {
     });
     canvas.ondblclick = (event) => this.zoom(1 / 4, this.cycleAt(event));
     canvas.onpointerleave = (event) => tip(event);
-    canvas.onpointerdown = (event) => (this.held = this.cycleAt(event));
+    canvas.onpointerdown = (event) => {
+      this.held = this.cycleAt(event);
+    };
     canvas.onpointermove = (event) => {
       tip(event, event.buttons ? "" : this.describe(event));
       if (event.buttons && this.held !== undefined) this.show(this.from + this.held - this.cycleAt(event), this.until - this.from);
@@ -57,10 +58,10 @@ class TimelineView {
   }
 
   show(from, cycles) {
-    cycles = Math.min(cycles, timeline.until);
-    this.from = Math.max(0, Math.min(from, timeline.until - cycles));
+    cycles = Math.min(cycles, this.end);
+    this.from = Math.max(0, Math.min(from, this.end - cycles));
     this.until = this.from + cycles;
-    this.draw();
+    if (this.canvas.isConnected) this.draw();
   }
 
   describe(event) {
@@ -69,11 +70,11 @@ class TimelineView {
     const spans = row?.spans.filter(({ from, until }) => from <= cycle && cycle < until) ?? [];
     if (spans.length === 0 || event.offsetX < this.left) return "";
     const { from, until, pc, reason, warp } = spans[0];
-    const line = instructionAt.get(pc)?.line;
+    const line = this.profile.lineAt(pc);
     const state = reason?.name === "selected" ? "issues" : `waits for ${reason?.waits_for}`;
     return [
       warp ? `Warp ${warp.warp} of block ${warp.block} ${state}` : row.label + (row.overlaps ? `: ${spans.length} in flight, of which the oldest:` : ""),
-      `${counted(until - from, "cycle")} from ${format.count(from)}`, `${line ? placeOf(line) : ""}  ${codeAt(pc)}`,
+      `${counted(until - from, "cycle")} from ${format.count(from)}`, `${placeOf(line)}  ${this.profile.codeAt(pc)}`,
     ].join("\n");
   }
 
@@ -113,6 +114,7 @@ class TimelineView {
 
   /** A pixel takes the colour of what the warp mostly did. Issuing counts with the short waits around it. */
   drawWarp(context, { spans, top, height }, palette) {
+    const { groups } = this.profile.stall_key;
     const cover = this.coverage(spans, groups.length, (span) => span.reason.group);
     const isCoarse = this.until - this.from > this.width;
     let [start, present] = [0, -1];
@@ -134,7 +136,7 @@ class TimelineView {
     const cover = this.coverage(spans, 1, () => 0);
     const full = overlaps ? Math.max(1, ...cover) : 1;
     context.fillStyle = palette[overlaps ? 3 : label === "banks" ? 4 : 5];
-    cover.forEach((busy, x) => context.fillRect(this.left + x, top + height, 1, (-height * busy) / full));
+    for (const [x, busy] of cover.entries()) context.fillRect(this.left + x, top + height, 1, (-height * busy) / full);
   }
 
   drawAxis(context) {
@@ -152,7 +154,7 @@ class TimelineView {
   draw() {
     this.layOut();
     const context = this.canvas.getContext("2d");
-    const palette = groups.map((name, group) => colour(`group-${group}`));
+    const palette = this.profile.stall_key.groups.map((_, group) => colour(`group-${group}`));
     const [ink, ground] = [colour("soft"), colour("sunken")];
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = `${0.85 * rem()}px ${Chart.defaults.font.family}`;
@@ -172,7 +174,7 @@ class TimelineView {
   }
 }
 
-function overviewConfig() {
+function overviewConfig({ timeline, stall_key: { groups } }) {
   const { bins, bin_cycles: width, end } = timeline;
   const dataset = (label, group) => ({
     label, fill: group === 0 ? "origin" : "-1", backgroundColor: colour(`group-${group}`), borderWidth: 0, pointRadius: 0,
@@ -194,16 +196,22 @@ function overviewConfig() {
   };
 }
 
-const timelineView = new TimelineView();
-onRedraw(() => timelineView.draw());
-section("Timeline", `Inside SM ${timeline.sm}`, "What each warp does in each cycle, and the units that it keeps busy.",
-  card("The whole launch", "The SM's warps by what they are doing, against cycles.", chart(11, overviewConfig), stallKey()),
-  el("div.card.timeline", el("h3", "Warp by warp"),
-    el("p.note", timeline.until < timeline.end
-      ? `The first ${format.count(timeline.until)} of ${format.count(timeline.end)} cycles. "hgemmsim timeline --from" shows any others.`
-      : "Each thin row is a place for a warp. Point at one to see what it waits for."),
-    el("div.controls",
-      el("button", "Zoom in", { onclick: () => timelineView.zoom(1 / 3) }),
-      el("button", "Zoom out", { onclick: () => timelineView.zoom(3) }),
-      el("button", "All", { onclick: () => timelineView.show(0, timeline.until) }), timelineView.readout),
-    timelineView.canvas, stallKey()));
+/** It starts with `cycles` cycles from `from`. */
+function timelineView(profile, { from = 0, cycles = Infinity } = {}) {
+  const { timeline } = profile;
+  const view = new TimelineCanvas(profile);
+  const button = (label, onclick) => el("button", label, { type: "button", onclick });
+  const move = (by) => view.show(view.from + by * (view.until - view.from), view.until - view.from);
+  view.show(from, cycles);
+  onRedraw(view.canvas, () => view.draw());
+  return [
+    el("div.card.timeline", el("h3", "Warp by warp"),
+      el("p.note", timeline.until < timeline.end
+        ? `The first ${format.count(timeline.until)} of ${format.count(timeline.end)} cycles. "hgemmsim timeline --from" shows any others.`
+        : "Each thin row is a place for a warp. Point at one to see what it waits for."),
+      el("div.controls", button("Zoom in", () => view.zoom(1 / 3)), button("Zoom out", () => view.zoom(3)),
+        button("Earlier", () => move(-0.5)), button("Later", () => move(0.5)), button("All", () => view.show(0, timeline.until)), view.readout),
+      view.canvas, profile.stallKey()),
+    card("The whole launch", "The SM's warps by what they are doing, against cycles.", chart(11, () => overviewConfig(profile)), profile.stallKey()),
+  ];
+}

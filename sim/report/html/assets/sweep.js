@@ -149,7 +149,7 @@ function trendSection() {
   const drawHeat = () => slice.second && heat.replaceChildren(heatMap(slice));
   const slice = new Slice(["along", "for each"], () => { plot.redraw(); drawHeat(); });
   const plot = chart(24, () => trends(slice));
-  onRedraw(drawHeat);
+  onRedraw(heat, drawHeat);
   section("Trends", "What does each axis change?", "Point at a value for its busiest unit and its main stall.",
     card("", "", slice.node, plot), slice.second && card("The same as a table", "Darker is larger.", heat));
 }

@@ -1,4 +1,4 @@
-#include "sim/cuda/timeline.hpp"
+#include "sim/streams/timeline.hpp"
 
 #include <algorithm>
 #include <cmath>

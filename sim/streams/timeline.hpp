@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/cuda/clock_governor.hpp"
 #include "sim/isa/instruction.hpp"
+#include "sim/streams/clock_governor.hpp"
 
 namespace hgemmsim::cuda {
 

@@ -1,4 +1,4 @@
-#include "sim/cuda/clock_governor.hpp"
+#include "sim/streams/clock_governor.hpp"
 
 #include <cmath>
 

@@ -1,0 +1,52 @@
+# The kernels of the lessons, with the parameters that the lessons and their challenges use.
+version: 1
+cases:
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 1, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 1, SWIZZLE: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 2}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 2, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 2, SWIZZLE: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 3}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 3, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 3, SWIZZLE: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 1, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 1, SWIZZLE: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 2}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 2, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 2, SWIZZLE: 1}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 3}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 3, PADDING: 8}}
+  - {workload: lessons/gemm, params: {K: 1024, TILE: 64, STAGES: 3, SWIZZLE: 1}}
+  - {workload: lessons/spills, params: {REGISTERS: 24}}
+  - {workload: lessons/spills, params: {REGISTERS: 32}}
+  - {workload: lessons/spills, params: {REGISTERS: 40}}
+  - {workload: lessons/spills, params: {REGISTERS: 48}}
+  - {workload: lessons/spills, params: {REGISTERS: 64}}
+  - {workload: lessons/dot, params: {UNROLL: 1}}
+  - {workload: lessons/dot, params: {UNROLL: 2}}
+  - {workload: lessons/dot, params: {UNROLL: 4}}
+  - {workload: lessons/dot, params: {UNROLL: 8}}
+  - {workload: lessons/dot, params: {UNROLL: 16}}
+  - {workload: lessons/two-of-four, params: {SPARSE: 0}}
+  - {workload: lessons/two-of-four, params: {SPARSE: 1}}
+  - {workload: lessons/two-of-four, params: {SPARSE: 1, METADATA: 13, ROUNDS: 1}}
+  - {workload: lessons/textbook}
+  - {workload: lessons/exchange}
+  - {workload: lessons/transpose}
+  - {workload: lessons/transpose, params: {PITCH: 33}}
+  - {workload: lessons/transpose, params: {SWIZZLE: 31}}
+  - {workload: lessons/ldmatrix}
+  - {workload: lessons/ldmatrix, params: {SWIZZLE: 7}}
+  - {workload: lessons/if-else}
+  - {workload: lessons/if-else, params: {BIT: 5}}
+  - {workload: lessons/sum-interleaved}
+  - {workload: lessons/sum-sequential}
+  - {workload: lessons/sparse-threads}
+  - {workload: lessons/sparse-warps}
+  - {workload: lessons/copy}
+  - {workload: lessons/copy, params: {SHARED: 200000}}
+  - {workload: lessons/stencil}
+  - {workload: lessons/tile-f32, params: {K: 4096}}
+  - {workload: lessons/tile-f16, params: {K: 4096}}
