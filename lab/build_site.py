@@ -2,7 +2,7 @@
 """Assembles the lab's static site: build_site.py WASM_FOLDER SITE_FOLDER
 
 The simulator and its data are compressed into scripts. The site then works from any web server,
-whatever its settings, and from a folder, where a browser lets a page load scripts but no other file.
+whatever its settings, and from a folder, where a page may load scripts but no other data.
 """
 
 import base64
@@ -19,11 +19,11 @@ REPORT = ROOT / "sim/report/html/assets"
 JAVASCRIPT = Path("/usr/share/javascript")
 
 # The views of a launch are those of `profile --html`.
-VIEWS = "parts summary bounds source timeline schedulers accesses copy paths".split()
+VIEWS = "parts summary bounds source timeline schedulers accesses copy paths"
 OWN = "packing worker commands pages answers editor setup matrices streams results workbench main"
 SCRIPTS = [
     REPORT / "page.js",
-    *(REPORT / f"profile-{name}.js" for name in VIEWS),
+    *(REPORT / f"profile-{name}.js" for name in VIEWS.split()),
     *(SITE / f"{name}.js" for name in OWN.split()),
 ]
 STYLES = [REPORT / "page.css", REPORT / "profile.css", SITE / "lab.css"]
@@ -42,8 +42,10 @@ DATA = [
     "traces/listings/*.*",
     "traces/listings/lessons/*",
 ]
-LICENSED_PACKAGES = """libjs-chart.js libjs-codemirror libjs-marked libboost-dev libfmt-dev libhwy-dev
-    libmd0 libspdlog-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev""".split()
+LICENSED_PACKAGES = (
+    "libjs-chart.js libjs-codemirror libjs-marked libboost-dev libfmt-dev libhwy-dev libmd0 "
+    "libspdlog-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev"
+)
 
 
 def joined(files: Iterable[Path]) -> str:
@@ -60,7 +62,9 @@ def texts(patterns: list[str]) -> dict[str, str]:
 
 
 def licences() -> str:
-    notices = [Path("/usr/share/doc") / package / "copyright" for package in LICENSED_PACKAGES]
+    notices = [
+        Path("/usr/share/doc", package, "copyright") for package in LICENSED_PACKAGES.split()
+    ]
     return joined([ROOT / "LICENSE", *filter(Path.exists, notices)])
 
 

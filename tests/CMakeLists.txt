@@ -43,7 +43,8 @@ target_compile_options(mock_driver PRIVATE -fno-sanitize=all)
 add_dependencies(validate_test mock_driver)
 target_compile_definitions(validate_test PRIVATE MOCK_DRIVER="$<TARGET_FILE:mock_driver>")
 
-hgemmsim_program_test(analysis hgemmsim_analysis)
+hgemmsim_program_test(lab hgemmsim_lab)
+hgemmsim_program_test(analysis hgemmsim_lab)
 find_path(CUDA_OCCUPANCY_FOLDER cuda_occupancy.h PATHS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_OCCUPANCY_FOLDER)
   target_include_directories(analysis_test SYSTEM PRIVATE ${CUDA_OCCUPANCY_FOLDER})
@@ -72,6 +73,15 @@ if(HGEMMSIM_PYTHON)
     add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -p no:cacheprovider ${file})
     set_tests_properties(Python.${name} PROPERTIES ENVIRONMENT
       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HGEMMSIM_PROGRAM=$<TARGET_FILE:hgemmsim>;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache;TRITON_HOME=${PROJECT_BINARY_DIR}/test-cache")
+  endforeach()
+endif()
+
+if(HGEMMSIM_LAB AND EXISTS ${PROJECT_SOURCE_DIR}/.tools/venv/bin/pytest)
+  foreach(name browser server)
+    add_test(NAME Lab.${name} COMMAND ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python -B -m pytest
+      -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/lab/${name}_test.py)
+    set_tests_properties(Lab.${name} PROPERTIES COST 200 ENVIRONMENT
+      "PYTHONPATH=${PROJECT_SOURCE_DIR}/lab;HGEMMSIM_PROGRAM=$<TARGET_FILE:hgemmsim>;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache")
   endforeach()
 endif()
 

@@ -145,5 +145,5 @@ fetch_lab_tools() {
 fetch_browsers() {
   install_missing chromium chromium-driver firefox-esr
   [[ -x .tools/geckodriver/bin/geckodriver ]] || conda_install .tools/geckodriver geckodriver=0.37
-  pip_install selenium==4.51.0
+  pip_install "${python_requirements[@]}" selenium==4.51.0
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the pictures in docs/images. It needs the build, nvcc and chromium.
+# Makes the pictures in docs/images. It needs the build with the lab, nvcc, and what .ci/run installs.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 folder=$(mktemp -d)
@@ -22,3 +22,5 @@ shoot report.png both.html 2300,1400
 
 build/bin/hgemmsim validate --measurements h100 --html "$folder/accuracy.html"
 shoot accuracy.png "accuracy.html?theme=light" 1300,820
+
+.tools/venv/bin/python -B lab/draw_pictures.py build/lib/hgemmsim/lab

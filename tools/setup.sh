@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Usage: tools/setup.sh [--python] [--nvdisasm] [--mpi] [--preset NAME]
+# Usage: tools/setup.sh [--python] [--lab] [--nvdisasm] [--mpi] [--preset NAME]
 #
 # Installs the packages that are missing (Debian 12, Ubuntu 24.04 or later), builds
 # build/bin/hgemmsim, and simulates a tensor-core HGEMM. It needs no GPU and no CUDA Toolkit.
 #
 #   --python       Also build the Python package in build/python, for the Python of .tools/venv.
+#   --lab          Also build the browser lab. This fetches Emscripten from conda-forge.
 #   --nvdisasm     Also fetch nvdisasm into .tools/bin. Your own .cu and .cubin files need it.
 #   --mpi          Also install Open MPI, for sweeps under mpirun or srun.
 #   --preset NAME  Configure build/ with this preset of CMakePresets.json (default: release).
@@ -14,12 +15,14 @@ cd "$(dirname "$script")/.."
 source tools/packages.sh
 
 with_python=false
+with_lab=false
 with_nvdisasm=false
 with_mpi=false
 preset=
 while (($# > 0)); do
   case $1 in
     --python) with_python=true ;;
+    --lab) with_lab=true ;;
     --nvdisasm) with_nvdisasm=true ;;
     --mpi) with_mpi=true ;;
     --preset)
@@ -49,9 +52,15 @@ if $with_python; then
   options=(-DHGEMMSIM_PYTHON=ON -DPython_EXECUTABLE="$PWD/.tools/venv/bin/python")
   targets+=(_core)
 fi
+if $with_lab; then
+  fetch_lab_tools
+  options+=(-DHGEMMSIM_LAB=ON)
+  targets+=(lab)
+fi
 
 say "Building"
-if $with_mpi || $with_python || [[ -n $preset || ! (-f build/build.ninja || -f build/Makefile) ]]; then
+if $with_mpi || $with_python || $with_lab ||
+  [[ -n $preset || ! (-f build/build.ninja || -f build/Makefile) ]]; then
   cmake --preset "${preset:-release}" -B build --log-level=WARNING "${options[@]}"
 fi
 cmake --build build --parallel "$(nproc)" --target "${targets[@]}"

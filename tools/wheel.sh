@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Makes a wheel in dist/, and prints its name. It first runs tools/setup.sh --python if build/ does
-# not have the Python package, and it compiles only what has changed. The wheel carries the
+# Makes a wheel in dist/, and prints its name. It first runs tools/setup.sh if build/ does not have
+# the Python package and the lab, and it compiles only what has changed. The wheel carries the
 # libraries that it needs, so it runs on any Linux with this machine's glibc or a later one.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/packages.sh
 
-grep -qsx HGEMMSIM_PYTHON:BOOL=ON build/CMakeCache.txt || tools/setup.sh --python >&2
+[[ $(grep -csEx 'HGEMMSIM_(PYTHON|LAB):BOOL=ON' build/CMakeCache.txt) == 2 ]] ||
+  tools/setup.sh --python --lab >&2
 pip_install scikit-build-core==1.2.1 auditwheel==6.8.2 patchelf==0.19.3.0
-cmake --build build --parallel "$(nproc)" --target hgemmsim _core >&2
+cmake --build build --parallel "$(nproc)" --target hgemmsim _core lab >&2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -1,4 +1,4 @@
-# The kernels of the lessons, with the parameters that the lessons and their challenges use.
+# The kernels of the lessons, in each of their variants.
 version: 1
 cases:
   - {workload: lessons/gemm, params: {K: 1024, TILE: 32, STAGES: 1}}

@@ -20,12 +20,14 @@ function marksOf(answer) {
   const marks = (answer.hazards ?? []).flatMap(({ title, access, other }) => [
     placed(access.place, "bad", other ? `${title}. The other access is at ${other.place}.` : `${title}.`),
     placed(other?.place, "bad", `This access conflicts with the one at ${access.place}.`)]);
-  for (const { file, line, wavefronts, sectors, divergent_branches: splits } of answer.lines ?? []) {
+  // The instructions of a trace have no source line, but each has a place of its own.
+  const tallies = (answer.lines ?? []).flatMap((line) => (line.line > 0 ? { ...line, place: placeOf(line) } : line.instructions));
+  for (const { place, wavefronts, sectors, divergent_branches: splits } of tallies) {
     const excess = (cost, name, noun) => cost?.actual > cost?.ideal &&
-      marks.push([file, line, "warn", `${name}: ${counted(cost.actual, noun)}, where ${format.count(cost.ideal)} would do.`]);
+      marks.push(placed(place, "warn", `${name}: ${counted(cost.actual, noun)}, where ${format.count(cost.ideal)} would do.`));
     excess(wavefronts, "Bank conflict", "wavefront");
     excess(sectors, "Uncoalesced", "sector");
-    if (splits) marks.push([file, line, "warn", `Warps split here ${counted(splits, "time")}.`]);
+    if (splits) marks.push(placed(place, "warn", `Warps split here ${counted(splits, "time")}.`));
   }
   return marks;
 }

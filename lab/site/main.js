@@ -30,14 +30,15 @@ class Lab {
   }
 
   /** Runs a state for a button of the text. */
-  open(state) {
+  async open(state) {
     this.opener = document.activeElement;
     this.showBench(true);
     this.opener.scrollIntoView({ block: "nearest" });
     this.bench.element.focus();
     this.bench.element.scrollIntoView({ block: "start" });
     this.bench.element.scrollTop = 0;
-    return this.bench.open(state);
+    await this.bench.open(state);
+    if (!state.challenge && state === this.bench.state) this.bench.results.element.scrollIntoView({ block: "start" });
   }
 
   async route() {

@@ -91,7 +91,7 @@ function productView({ matrices: [a, b, c, d], steps, sums }, look, focus) {
     const element = d.elements[row * d.columns + column];
     const sum = step && sumOf(step, row, column);
     detail.replaceChildren(el("p.verdict", el("b", `D[${row}][${column}]`), element && ` ends as ${element.value} (${element.bits}), in ${holderText(d, element)}.`),
-      ...(sum ? [el("h3", `Its fused sum ${step.sum + 1}, in: ${steps[stepOfChosen(step.sum)].label}`), ...fusedSumTable(sum, row, column, d.type)] : []));
+      ...(sum ? [el("h3", `Its part in: ${steps[stepOfChosen(step.sum)].label}`), ...fusedSumTable(sum, row, column, d.type)] : []));
     return step ? `${index} of ${steps.length}. ${step.label}: ${step.rows.length} × ${step.columns.length} × ${sumOf(step, step.rows[0], step.columns[0])?.depths.length}` : "Before the product";
   };
   const stepping = stepper(draw);

@@ -46,7 +46,8 @@ const kViews = new Map(Object.entries({
   timeline: { title: "Timeline", has: isLaunch, draw: ({ profile }, focus) => timelineView(profile, focus) },
   occupancy: { title: "Occupancy", has: (run) => run.answer.occupancy, draw: ({ answer }) => card("", "", el("pre", { tabindex: 0 }, answer.occupancy)) },
   roofline: { title: "Roofline", has: isLaunch, draw: ({ profile }) => boundsView(profile) },
-  streams: { title: "Streams", has: (run) => run.answer.schedule, draw: ({ answer }) => streamsView(answer.schedule) },
+  streams: { title: "Streams", has: (run) => run.answer.schedule, draw: ({ answer }, _, { runs }) =>
+    streamsView(answer.schedule, Math.max(...runs.map((run) => run.answer.schedule?.time_us ?? 0))) },
 }));
 
 const figureText = (value) => (Number.isInteger(value) ? format.count(value) : Math.abs(value) < 0.001 ? value.toExponential(2) : format.number(value));

@@ -36,7 +36,7 @@ function hardwareFields({ set }, keys, mayChange, bench) {
     } }),
     Object.hasOwn(keys, name) && el("p.note", `${keys[name].meaning} The GPU has ${keys[name].value}.`)));
   const adder = names.length > 0 && field("Change the hardware", [
-    el("input", { list: "hardware-keys", placeholder: `a key, such as ${names.includes("shared.banks") ? "shared.banks" : names[0]}`,
+    el("input", { list: "hardware-keys", placeholder: `such as ${names.includes("shared.banks") ? "shared.banks" : names[0]}`,
       "data-focus": "keys", size: 24, onchange: (event) => add(event.target.value.trim()) }),
     el("datalist", { id: "hardware-keys" }, names.map((name) => el("option", { value: name }, keys[name].meaning.slice(0, 70))))]);
   return { adder, rows };

@@ -1,7 +1,8 @@
 // A schedule's launches and copies against time, with a row for the host and for each stream.
 "use strict";
 
-function streamsView({ tasks, time_us: end, queued_us: queued, graph }) {
+/** The axis runs to `end`, which two pictures may share. */
+function streamsView({ tasks, time_us: total, queued_us: queued, graph }, end) {
   const fills = { kernel: "var(--series-2)", to_device: "var(--series-0)", from_device: "var(--series-4)", call: "var(--series-7)" };
   const streams = [...new Set(tasks.map((task) => task.stream))].sort((a, b) => a - b);
   const [gutter, width, height] = [64, 640, 24];
@@ -11,7 +12,7 @@ function streamsView({ tasks, time_us: end, queued_us: queued, graph }) {
   const power = 10 ** Math.floor(Math.log10(end / 6));
   const tick = power * [1, 2, 5, 10].find((factor) => factor * power >= end / 6);
   const calls = graph ? [queued] : tasks.map((task) => task.queued_us);
-  return card(`${format.time(end)} for ${counted(tasks.length, "step")}${graph ? " in one graph" : ""}`, `The host has made its last call after ${format.time(queued)}.`,
+  return card(`${format.time(total)} for ${counted(tasks.length, "step")}${graph ? " in one graph" : ""}`, `The host has made its last call after ${format.time(queued)}.`,
     el("div.scroll", svg("svg.wide", { viewBox: `0 0 ${gutter + width + 30} ${(streams.length + 2) * height}`, role: "img", "aria-label": "Each stream against time" },
       range(Math.floor(end / tick) + 1).map((i) => svg("text", { x: x(i * tick), y: 15, "font-size": 11, "text-anchor": "middle" }, format.time(i * tick))),
       ["host", ...streams.map((stream) => `stream ${stream}`)].map((name, row) => [

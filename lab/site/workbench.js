@@ -5,7 +5,7 @@
 //   view, focus  the view that is shown, and numbers such as its warp or line
 "use strict";
 
-const firstState = () => ({ experiment: { input: "lessons/transpose", params: { N: "256" }, checks: "races" }, baseline: null, challenge: null, view: "findings", focus: {} });
+const firstState = () => ({ experiment: { input: "lessons/transpose", params: { N: "512" }, checks: "races" }, baseline: null, challenge: null, view: "findings", focus: {} });
 
 class Workbench {
   status = el("span.readout", { role: "status" });

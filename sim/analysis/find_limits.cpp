@@ -99,13 +99,20 @@ StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
   return words;
 }
 
+/// Whether the kernel has anything that the remedy for a stall could change.
+bool has_remedy(const Profile& profile, Stall reason) {
+  constexpr std::ptrdiff_t kShortestUnrolledCode = 256;
+  if (reason == Stall::no_instruction)
+    return std::ranges::count_if(profile.tallies, &Tally::executions) >= kShortestUnrolledCode;
+  return !stall_words(reason).remedy.empty();
+}
+
 /// Stalls cost time only while they leave the busiest unit without work.
-void add_stalls(const Profile& profile, double slack, std::vector<Finding>& findings) {
+void add_stalls(const Profile& profile, const Tally& total, double slack,
+                std::vector<Finding>& findings) {
   constexpr std::size_t kMaxReasons = 2;
-  Tally total;
-  for (const Tally& tally : profile.tallies) total += tally;
   std::vector<Stall> reasons = total.top_stalls();
-  std::erase_if(reasons, [](Stall reason) { return stall_words(reason).remedy.empty(); });
+  std::erase_if(reasons, [&](Stall reason) { return !has_remedy(profile, reason); });
   reasons.resize(std::min(reasons.size(), kMaxReasons));
   for (const Stall reason : reasons) {
     const auto index = static_cast<int>(reason);
@@ -154,17 +161,19 @@ void add_occupancy(const Report& report, double slack, std::vector<Finding>& fin
        estimated_gain(report, std::min(slack, 1 - filled), Relieved::none)});
 }
 
-void add_launch_shape(const Report& report, std::vector<Finding>& findings) {
+void add_launch_shape(const Report& report, const Tally& total, std::vector<Finding>& findings) {
   const std::uint64_t blocks = report.launch.grid.count();
   const int sms = report.gpu.sm.count;
   const Statistics& statistics = report.statistics;
   if (const double idle = 1 - share(blocks, sms); idle > 0) {
-    // Smaller blocks shorten all but the latency of the first load and the last store.
-    const GpuConfig& gpu = report.gpu;
-    const double memory_latency = gpu.l1.latency + 2 * gpu.crossbar.latency +
-                                  gpu.l2.latency * gpu.clocks.sm_mhz / gpu.clocks.l2_mhz +
-                                  gpu.dram.latency * gpu.clocks.sm_mhz / gpu.clocks.dram_mhz;
-    const double divisible = 1 - share(2 * memory_latency, statistics.active_cycles);
+    // Smaller blocks wait as long for memory and for their code, so only the rest of the time
+    // shrinks.
+    double divisible = 0;
+    for (int reason = 0; reason < kStallCount; ++reason) {
+      const StallGroup group = stall_words(static_cast<Stall>(reason)).group;
+      if (group != StallGroup::global && group != StallGroup::fetch)
+        divisible += share(total.stalls[reason], total.warp_cycles());
+    }
     findings.push_back(
         {"idle_sms",
          "Too few blocks to fill the GPU",
@@ -217,8 +226,10 @@ std::vector<Finding> find_limits(const Profile& profile) {
   } else {
     add_occupancy(report, 1 - unit.share, findings);
   }
-  add_stalls(profile, 1 - unit.share, findings);
-  add_launch_shape(report, findings);
+  Tally total;
+  for (const Tally& tally : profile.tallies) total += tally;
+  add_stalls(profile, total, 1 - unit.share, findings);
+  add_launch_shape(report, total, findings);
   return findings;
 }
 

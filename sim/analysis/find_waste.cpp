@@ -125,8 +125,10 @@ class WasteFinder {
     const Utilisation& busy = statistics_.utilisation;
     const double waiting =
         share(total_.stalls[static_cast<int>(Stall::long_scoreboard)], total_.warp_cycles());
-    const double missing =
-        std::min(1.0, share(statistics_.counters.l2_sectors, total_.sectors.actual));
+    // Bulk copies bring sectors from L2 that no line asks L1 for.
+    const double sectors = total_.sectors.actual;
+    const double l2_sectors = statistics_.counters.l2_sectors;
+    const double missing = std::min(share(l2_sectors, sectors), share(sectors, l2_sectors));
     return std::max(
         on_used_sms(report_, busy.l1_and_shared) *
             share(total_.sectors.actual, total_.sectors.actual + total_.wavefronts.actual),

@@ -83,12 +83,11 @@ std::vector<Finding> find_causes(const Profile& profile) {
   findings = largest(std::move(findings), kMinWaste);
   double wasted = 0;
   for (const Finding& waste : findings) wasted += waste.gain;
-  // A busy unit and a stall are also the symptoms of waste, so they keep only the rest of their
-  // gain.
+  // Waste makes units busy, warps stall and blocks long. A limit that would save the same cycles
+  // keeps only the gain that is left once the waste is gone.
   std::vector<Finding> limits = find_limits(profile);
   for (Finding& limit : limits) {
-    if (limit.kind == "bound" || limit.kind == "stall")
-      limit.gain = std::max(limit.gain - wasted, 0.0);
+    if (limit.kind != "overhead") limit.gain = std::max(limit.gain - wasted, 0.0);
   }
   std::erase_if(
       limits, [](const Finding& limit) { return limit.gain < kMinGain && !limit.advice.empty(); });

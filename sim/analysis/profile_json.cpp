@@ -42,6 +42,7 @@ Json lines_json(const Profile& profile, std::size_t most) {
     for (const std::uint32_t pc : line.instructions) {
       if (!std::ranges::binary_search(by_cycles, pc)) continue;
       Json one = {{"pc", pc}, {"code", code_of(profile.run.report.program.instructions[pc])}};
+      if (line.number == 0) one["place"] = place_of(profile.run.report.program, pc);
       add_tally(profile.tallies[pc], one);
       json["instructions"].push_back(std::move(one));
     }

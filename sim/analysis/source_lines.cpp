@@ -21,8 +21,7 @@ std::vector<std::string> read_source(const std::filesystem::path& named,
   constexpr std::size_t kLargestFile = 8 << 20;
   constexpr std::size_t kLongestLine = 400;
   const std::string extension = to_lower(named.extension().string());
-  const bool is_own_text =
-      named.filename() == source.filename() && (extension == ".ptx" || extension == ".trace");
+  const bool is_own_text = named.filename() == source.filename() && extension == ".ptx";
   if (!is_own_text && std::ranges::count(kExtensions, extension) == 0) return {};
   const std::filesystem::path beside = source.parent_path() / named.filename();
   for (const std::filesystem::path& file :
@@ -32,11 +31,7 @@ std::vector<std::string> read_source(const std::filesystem::path& named,
         std::filesystem::file_size(file, error) > kLargestFile)
       continue;
     std::vector<std::string> lines;
-    std::istringstream text;
-    try {
-      text.str(read_text_file(file));
-    } catch (const InputError&) {  // A compressed trace may have the name of its text form.
-    }
+    std::istringstream text(read_text_file(file));
     for (std::string line; std::getline(text, line);)
       lines.push_back(printable(line, kLongestLine));
     return lines;

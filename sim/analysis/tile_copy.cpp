@@ -37,26 +37,34 @@ class TileCopyRecorder::Block final : public BlockWatcher {
     return registers;
   }
 
+  /// The global access that an instruction's result is a copy or a conversion of. It may have no
+  /// lanes.
+  static WarpAccess origin_of(const WarpState& state, const Instruction& instruction) {
+    const std::vector<std::uint32_t> sources = registers_in(instruction.sources);
+    const bool has_one_source = instruction.opcode == Opcode::st || sources.size() == 1;
+    return !sources.empty() && has_one_source && state.loaded.contains(sources[0])
+               ? state.loaded.at(sources[0])
+               : WarpAccess{.lanes = 0};
+  }
+
   void note(int warp, const TraceEvent& event, const Instruction& instruction,
             const LaneAddresses* addresses) {
     WarpState& state = warps_[warp];
-    WarpAccess from = access_in(Space::global, event, instruction, addresses);
-    WarpAccess to = access_in(Space::shared, event, instruction, addresses);
+    const bool reads_memory =
+        instruction.opcode == Opcode::ld || instruction.opcode == Opcode::cp_async;
+    WarpAccess from = reads_memory ? access_in(Space::global, event, instruction, addresses)
+                                   : origin_of(state, instruction);
+    from.lanes &= event.enabled;
     for (const std::uint32_t index : registers_in(instruction.destinations)) {
-      state.loaded.erase(index);
-      if (instruction.opcode != Opcode::ld || from.lanes == 0) continue;
-      state.loaded[index] = from;
+      WarpAccess& held = state.loaded.try_emplace(index, from).first->second;
+      if (from.lanes != 0) held = from;
+      held.lanes &= from.lanes | ~event.enabled;
       for_each_bit(from.lanes, [&](int lane) { from.addresses[lane] += kWordBytes; });
     }
-    if (instruction.opcode == Opcode::st) {
-      const std::vector<std::uint32_t> stored = registers_in(instruction.sources);
-      if (stored.empty() || !state.loaded.contains(stored[0])) return;
-      from = state.loaded[stored[0]];
-    } else if (instruction.opcode != Opcode::cp_async) {
-      return;
-    }
+    if (instruction.opcode != Opcode::st && instruction.opcode != Opcode::cp_async) return;
+    WarpAccess to = access_in(Space::shared, event, instruction, addresses);
     from.lanes = to.lanes = from.lanes & to.lanes;
-    from.bytes = to.bytes;
+    from.bytes = std::min(from.bytes, to.bytes);
     if (to.lanes != 0) recorder_.steps_[{state.copies++, warp}] = {event.pc, warp, from, to};
   }
 

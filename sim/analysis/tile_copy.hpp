@@ -8,11 +8,11 @@
 
 namespace hgemmsim::analysis {
 
-/// One warp's cp.async, or its shared store of a register that a global load has filled.
+/// One warp's cp.async, or its shared store of a loaded value, perhaps converted.
 struct CopyStep {
   std::uint32_t pc = 0;
   int warp = 0;
-  WarpAccess from, to;  ///< They have the same lanes and the same bytes for each lane.
+  WarpAccess from, to;  ///< They have the same lanes.
 };
 
 /// Records how block 0 first fills shared memory: each warp's copies up to its next barrier.

@@ -26,9 +26,10 @@ void remove_overlaps(std::vector<Span>& spans) {
 
 TimelineRecorder::TimelineRecorder(const GpuConfig& gpu, TimingOptions& timing,
                                    const TimelineWindow& window)
-    : sub_cores_(gpu.sm.sub_cores),
+    : follows_block_(!window.sm),
+      sub_cores_(gpu.sm.sub_cores),
       room_(window.max_spans),
-      timeline_{window.sm, window.from, window.from + window.cycles} {
+      timeline_{window.sm.value_or(0), window.from, window.from + window.cycles} {
   if (window.sm >= gpu.sm.count)
     throw InputError({"--sm"},
                      fmt::format("the GPU has {}, numbered from 0", counted(gpu.sm.count, "SM")));

@@ -48,7 +48,7 @@ struct Timeline {
 };
 
 struct TimelineWindow {
-  int sm = 0;
+  std::optional<int> sm;  ///< None: the SM that runs block 0, which a cluster may keep off SM 0.
   Cycle from = 0, cycles = kNever;
   std::size_t max_spans = 0;  ///< The window ends early at this many spans.
 };
@@ -62,6 +62,10 @@ class TimelineRecorder final : public Watcher, public SmObserver {
   Timeline finish();
 
   void on_source(const TraceSource& source) override { program_ = &source.program(); }
+  std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override {
+    if (block == 0 && follows_block_) timeline_.sm = sm;
+    return nullptr;
+  }
   void on_launch(Cycle start) override { start_ = start; }
   void on_warp_start(WarpSlot warp, std::uint64_t block, int index, Cycle start) override;
   void on_cycles(WarpSlot warp, std::uint32_t pc, Stall reason, Cycle from, Cycle until) override;
@@ -79,6 +83,7 @@ class TimelineRecorder final : public Watcher, public SmObserver {
   void retire(Resident& warp);
 
   const Program* program_ = nullptr;  ///< Null during a launch that only warms the caches.
+  bool follows_block_;
   int sub_cores_;
   std::size_t room_;
   Cycle start_ = 0;

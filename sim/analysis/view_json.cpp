@@ -147,7 +147,7 @@ Json tile_copy_json(const Profile& profile) {
     if (lanes.empty()) continue;
     steps.push_back({{"pc", step.pc},
                      {"warp", step.warp},
-                     {"bytes", step.to.bytes},
+                     {"bytes", {step.from.bytes, step.to.bytes}},
                      {"wavefronts", {wavefronts.actual, wavefronts.ideal}},
                      {"sectors", {sectors.actual, sectors.ideal}},
                      {"lanes", std::move(lanes)}});

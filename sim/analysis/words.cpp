@@ -31,7 +31,7 @@ StallWords stall_words(Stall reason) {
     case Stall::membar:
       return {global, "a fence", "Fence less often, or with a narrower scope."};
     case Stall::drain:
-      return {global, "the last stores, after the exit", "Make fewer and wider stores."};
+      return {global, "the last stores, after the exit", ""};
     case Stall::short_scoreboard:
       return {
           shared, "data from shared memory, a shuffle or a special function",
@@ -55,7 +55,7 @@ StallWords stall_words(Stall reason) {
       return {barrier, "the end of a nanosleep", "Sleep for less."};
     case Stall::no_instruction:
       return {fetch, "the instruction cache",
-              "Code is fetched on its first use. Unroll less, or give each block more work."};
+              "Code is fetched on its first use. Unroll less, so that there is less of it."};
     case Stall::imc_miss:
       return {fetch, "the constant cache", ""};
     default:

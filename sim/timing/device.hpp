@@ -30,7 +30,7 @@ struct TimingOptions {
   /// Called often, on the calling thread.
   std::function<void(const Progress&)> on_progress;
   SmObserver* observer = nullptr;  ///< An optional observer of SM `observed_sm`.
-  int observed_sm = 0;
+  std::optional<int> observed_sm;  ///< None: the SM that runs block 0.
   /// If there is one, only its leaders are simulated, and the statistics are its estimate.
   timing::SmSampler* sampler = nullptr;
   ScalingProfile* scaling = nullptr;  ///< If there is one, a sample of the windows is added to it.

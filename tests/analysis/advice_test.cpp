@@ -24,17 +24,52 @@ class Advice : public Cli {
               const Words& after) {
     const Json slow = profile(before);
     EXPECT_THAT(advice_for(slow, kind), HasSubstr(advice)) << slow["findings"];
+    estimate_ = 0;
+    double previous = 1;
+    for (const Json& finding : slow["findings"]) {
+      const double estimate = finding["estimated_gain"];
+      EXPECT_LE(estimate, std::exchange(previous, estimate));
+      if (finding["advice"].dump().find(advice) != std::string::npos) estimate_ = estimate;
+    }
     return slow["report"]["cycles"].get<double>() /
            profile(after)["report"]["cycles"].get<double>();
   }
 
-  /// A launch of one-warp blocks, of which an SM holds one.
-  Words trace(const std::string& name, int blocks, int rounds, const std::string& body) {
+  /// As gain(). The advice must save a tenth of the time, and what was estimated within a half.
+  void expect_gain(const std::string& kind, const std::string& advice, const Words& before,
+                   const Words& after) {
+    const double saved = 1 - 1 / gain(kind, advice, before, after);
+    EXPECT_GT(saved, 0.1) << advice;
+    EXPECT_NEAR(estimate_, saved, std::max(estimate_, saved) / 2) << advice;
+  }
+
+  /// A launch of blocks, of which an SM holds one.
+  Words trace(const std::string& name, int blocks, int rounds, const std::string& body,
+              int warps = 1) {
     write_file(path(name),
                fmt::format("hgemmsim trace 1\ngrid {}\nshared_bytes 200000\nlocal_bytes 16\n"
                            "warp all\nrepeat {}\n{}\nend\n",
-                           blocks, rounds, body));
+                           fmt::format("{}{}", blocks,
+                                       warps > 1 ? fmt::format("\nblock {}", 32 * warps) : ""),
+                           rounds, body));
     return {name};
+  }
+
+  struct Loop {
+    int rounds;
+    std::string body;
+  };
+  /// Two loops that do the same work, with these warps on each SM.
+  void expect_gain(const std::string& kind, const std::string& advice, int warps,
+                   const Loop& before, const Loop& after, const Words& options = {}) {
+    expect_gain(kind, advice, trace("a.trace", 132, before.rounds, before.body, warps) + options,
+                trace("b.trace", 132, after.rounds, after.body, warps) + options);
+  }
+
+  static std::string times(int count, const std::string& line) {
+    std::string lines;
+    for (int i = 0; i < count; ++i) lines += fmt::format(fmt::runtime(line), i) + "\n";
+    return lines;
   }
 
   static Words tile_copies(const std::string& flag) {
@@ -42,6 +77,9 @@ class Advice : public Cli {
   }
 
   static constexpr const char* kSum = "add.f32 r0, r0, r1";
+
+ private:
+  double estimate_ = 0;  ///< Of the finding that gain() was last asked about.
 };
 
 TEST_F(Advice, PaddingOrASwizzleCuresABankConflict) {
@@ -62,7 +100,7 @@ TEST_F(Advice, WiderLoadsCureNarrowOnes) {
   const Words narrow = tile_copies("-DCOALESCE=1");
   const Words wide = tile_copies("-DVECTOR=1");
   EXPECT_GT(gain("narrow_load", "16 bytes a thread", narrow, wide), 2);
-  EXPECT_THAT(first_finding(profile(narrow)), testing::StartsWith("narrow_load at advice.cu:"));
+  EXPECT_THAT(profile(narrow)["findings"].dump(), HasSubstr(R"("place":"advice.cu:)"));
   EXPECT_EQ(advice_for(profile(wide), "narrow_load"), "");
 }
 
@@ -113,6 +151,79 @@ TEST_F(Advice, MoreWorkInALaunchSpreadsItsOverhead) {
   EXPECT_GT(kLaunches * gain("overhead", "more in one launch", trace("a.trace", 132, 100, kSum),
                              trace("b.trace", 132, 100 * kLaunches, kSum)),
             2);
+}
+
+TEST_F(Advice, OnTheLessonsKernelsSavesAboutWhatWasEstimated) {
+  const auto changed = [](const char* name, const char* param) {
+    return Words{std::string("lessons/") + name, "--param", param};
+  };
+  expect_gain("bank_conflict", "Pad", {"lessons/transpose"}, changed("transpose", "PITCH=33"));
+  expect_gain("divergence", "same way", {"lessons/if-else"}, changed("if-else", "BIT=5"));
+  expect_gain("local_memory", "more registers", {"lessons/spills"},
+              changed("spills", "REGISTERS=64"));
+  expect_gain("occupancy", "shared memory", changed("copy", "SHARED=200000"), {"lessons/copy"});
+  expect_gain("uncoalesced", "neighbouring", changed("copy", "STRIDE=4"), {"lessons/copy"});
+}
+
+TEST_F(Advice, LessWorkLiftsTheBoundOfEachUnit) {
+  const std::string use = "\nfma.f32 r8, r0, r0, r8";
+  const auto reuse = [&](const std::string& advice, int rounds, const std::string& access) {
+    expect_gain("bound", advice, 32, {rounds, access + use}, {rounds / 2, access + use + use});
+  };
+  const std::string wide = "at=0x100000+16*lane+512*warp+16384*block";
+  reuse("each loaded value more often", 200, "ld.shared.u32 {r0..r3}, [r20]; at=16*lane");
+  reuse("larger tiles", 60, "ld.global.cg.u32 {r0..r3}, [r20.b64]; " + wide);
+  reuse("larger tiles", 20, "st.global.u32 [r20.b64], {r0..r3}; " + wide);
+  reuse("fewer bytes", 32, "ld.global.cg.u32 {r0..r3}, [r20.b64]; " + wide + "+2162688*i");
+  expect_gain("bound", "another pipe", 32, {200, "ex2.approx.f32 r1, r0\nex2.approx.f32 r2, r0"},
+              {200, "ex2.approx.f32 r1, r0\nfma.f32 r2, r0, r0, r0"});
+  expect_gain("bound", "fewer and wider", 32, {400, "ld.shared.u32 r0, [r20]; at=0"},
+              {200, "ld.shared.u32 {r0..r1}, [r20]; at=0"}, {"--set", "lsu.interval=16"});
+}
+
+TEST_F(Advice, EachStallHasARemedyThatShortensIt) {
+  const std::string sum = std::string(kSum) + "\n";
+  const std::string four_sums = times(4, "add.f32 r{0}, r{0}, r9");
+  const std::string store = "st.global.u32 [r20.b64], r0; at=0x100000+4*lane+128*warp+4096*block";
+  const std::string load = "ld.shared.u32 r{}, [r20]; at=4*lane";
+  const std::string use = "add.f32 r8, r8, r{}";
+  expect_gain("stall", "independent work", 1, {300, times(16, kSum)}, {300, times(4, four_sums)});
+  expect_gain("stall", "Unroll the loop", 1, {4000, kSum}, {500, times(8, kSum)});
+  expect_gain("stall", "next values load", 1, {1000, times(1, load) + times(1, use)},
+              {250, times(4, load) + times(4, use)});
+  expect_gain("stall", "Fence less", 1, {400, store + "\nfence"}, {100, times(4, store) + "fence"});
+  expect_gain("stall", "Sleep for less", 1, {20, "nanosleep 1000"}, {20, "nanosleep 250"});
+  expect_gain("stall", "more between barriers", 8, {1000, sum + "bar.sync 0"},
+              {125, times(8, kSum) + "bar.sync 0"});
+  expect_gain("stall", "Unroll less", 1, {1, times(1000, four_sums)}, {250, times(4, four_sums)});
+  // A full queue comes with a busy unit, whose finding has the rest of the gain.
+  const std::string wide =
+      "st.global.u32 [r20.b64], {r0..r3}; at=0x100000+16*lane+512*warp+16384*block";
+  EXPECT_GT(gain("stall", "fewer and wider accesses", trace("a.trace", 132, 20, wide, 32),
+                 trace("b.trace", 132, 10, wide, 32)),
+            1.5);
+  const Words short_queues = {"--set", "lsu.sm_queue=1", "--set", "lsu.sub_core_queue=1"};
+  EXPECT_GT(
+      gain("stall", "wider shared accesses",
+           trace("a.trace", 132, 400, "st.shared.u16 [r20], r0; at=2*lane", 32) + short_queues,
+           trace("b.trace", 132, 200, "st.shared.u32 [r20], r0; at=4*lane", 32) + short_queues),
+      1.5);
+
+  const std::string product =
+      "wgmma.m64n64k16.commits.f32.f16 {r24..r55}, ur0.b64, ur2.b64, {r24..r55, 1}\n";
+  expect_gain("stall", "next wgmma", 4, {200, product + "wgmma.wait_group 0\n" + times(8, kSum)},
+              {200, product + "wgmma.wait_group 1\n" + times(8, kSum)});
+  const std::string columns = "tcgen05.ld.32x32b r{0}, ur0, {0}, 0";
+  expect_gain("stall", "the next load before", 4, {1000, times(1, columns) + times(1, use)},
+              {250, times(4, columns) + times(4, use)}, {"--gpu", "b200"});
+}
+
+TEST_F(Advice, IsNotGivenWhereNothingCouldFollowIt) {
+  EXPECT_EQ(advice_for(profile({"lessons/textbook"}), "stall"), "");
+  const Json findings =
+      profile({"lessons/two-of-four", "--set", "sm.count=1", "--set", "sm.gpcs=1"})["findings"];
+  EXPECT_EQ(findings.back()["title"], "Bound by the tensor cores");
+  EXPECT_EQ(findings.back()["advice"], Json::array());
 }
 
 TEST_F(Advice, LinesWithOneCureMakeOneFinding) {

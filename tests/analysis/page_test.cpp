@@ -78,7 +78,8 @@ TEST_F(WebPage, StaysSmallWhenItsTimelineIsFull) {
 TEST_F(WebPage, OfALaunchWorksInABrowser) {
   if (lacks_browser()) GTEST_SKIP() << "it needs chromium";
   output_of({"run", "wmma-staged", "--mnk", "130,70,40", "--check-races", "--html", "page.html"});
-  expect_sound({"Findings", "Roofline", "Source", "Timeline", "Banks", "Coalescing", "Divergence"},
+  expect_sound({"Findings", "Roofline", "Source", "Timeline", "Banks", "Coalescing", "Tile copy",
+                "Divergence"},
                "1366,768", "light");
   output_of(Words{"profile", "--html", "page.html"} + kernel_with_markup());
   EXPECT_THAT(

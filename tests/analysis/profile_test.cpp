@@ -24,7 +24,7 @@ TEST_F(Views, LinesAddUpToTheReportAndChangeNoCycle) {
         Words{"wmma-staged", "--mnk", "130,70,40", "--isa", "ptx", "--warm"}}) {
     const Json profile = profile_of(launch + Words{"--html", "page.html", "--threads", "1"});
     EXPECT_EQ(profile, profile_of(launch + Words{"--threads", "3"}));
-    EXPECT_EQ(profile["report"], report_of(launch + Words{"--timing-only"}));
+    EXPECT_EQ(nlohmann::json(profile["report"]), report_of(launch + Words{"--timing-only"}));
     std::uint64_t executions = 0;
     std::uint64_t cycles = 0;
     for (const Json& line : profile["lines"]) {
@@ -39,7 +39,7 @@ TEST_F(Views, LinesAddUpToTheReportAndChangeNoCycle) {
 
 TEST_F(Views, FindingsNameTheCauseAndNoOther) {
   EXPECT_EQ(first_finding(profile_of({"lessons/if-else"})), "divergence at if-else.cu:6");
-  EXPECT_EQ(first_finding(profile_of({"lessons/ldmatrix", "--param", "BLOCKS=1", "--gpu", "t4"})),
+  EXPECT_EQ(first_finding(profile_of({"lessons/ldmatrix", "--param", "BLOCKS=40", "--gpu", "t4"})),
             "bank_conflict at ldmatrix.cu:21");
   for (const Words& clean :
        {Words{"lessons/if-else", "--param", "BIT=5"}, Words{"mma-pipelined", "--mnk", "256"},
@@ -56,7 +56,7 @@ TEST_F(Views, AnEstimateHasTheFindingsOfTheFullRun) {
   const Words launch = {"corpus/mma-unswizzled", "--mnk", "2048,1024,512"};
   const Json full = profile_of(launch);
   const Json fast = profile_of(launch + Words{"--fast"});
-  EXPECT_EQ(fast["report"], report_of(launch + Words{"--fast"}));
+  EXPECT_EQ(nlohmann::json(fast["report"]), report_of(launch + Words{"--fast"}));
   EXPECT_EQ(fast["report"]["mode"], "estimate");
   ASSERT_EQ(fast["findings"].size(), full["findings"].size());
   EXPECT_EQ(first_finding(fast), first_finding(full));
@@ -127,7 +127,7 @@ TEST_F(Views, FindingsCoverCopiesLocalMemoryAndTheLastWave) {
       "1", "cp.async.shared.global [r0], [r2.b64]; bytes=16 at=4096+16*lane to=128*lane");
   EXPECT_EQ(copies["lines"][0]["instructions"][0]["wavefronts"],
             Json({{"actual", 32'000}, {"ideal", 4000}}));
-  EXPECT_THAT(findings_of("1", "st.local.u32 [r0], r1; at=0")["findings"][0].dump(),
+  EXPECT_THAT(findings_of("132", "st.local.u32 [r0], r1; at=0")["findings"][0].dump(),
               HasSubstr("local_memory"));
   EXPECT_THAT(findings_of("133", "add.f32 r0, r1, r2")["findings"].dump(),
               HasSubstr("so the busiest runs 2"));

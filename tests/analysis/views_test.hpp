@@ -3,12 +3,12 @@
 #include <cmath>
 #include <map>
 
+#include "sim/report/json_text.hpp"
 #include "tests/cli/cli_test.hpp"
 
 // What the tests of the views read out of their JSON.
 namespace hgemmsim {
 
-using Json = nlohmann::json;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
@@ -22,9 +22,10 @@ inline const Json& line_of(const Json& profile, int number) {
   throw std::runtime_error("the profile has no line " + std::to_string(number));
 }
 
-/// "KIND at PLACE".
+/// "KIND at PLACE". The launch overhead, which outweighs all else in a tiny launch, is passed over.
 inline std::string first_finding(const Json& profile) {
-  const Json& finding = profile.at("findings").at(0);
+  const Json& findings = profile.at("findings");
+  const Json& finding = findings.at(findings.at(0)["kind"] == "overhead" ? 1 : 0);
   return finding.value("kind", "") + " at " + finding.value("place", "");
 }
 

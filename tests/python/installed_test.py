@@ -81,6 +81,14 @@ def test_a_wheel_needs_only_the_c_and_cpp_runtimes(installed):
             assert re.match(runtime, name) or place.startswith(str(installed.folder)), binary
 
 
+@pytest.mark.skipif(not PACKAGE.endswith(".whl"), reason="pip's own build has no lab")
+def test_a_wheel_has_the_lab(installed):
+    installed.run("hgemmsim", "lab", "-o", "site")
+    assert (installed.folder / "site/simulator.js").stat().st_size > 1_000_000
+    libraries = installed.run("ldd", installed.package / "lib/hgemmsim/hgemmsim-lab-server")
+    assert re.search(r"httplib\S* => (\S+)", libraries)[1].startswith(str(installed.folder))
+
+
 def test_the_command_runs_and_gives_its_status(installed):
     assert "correct" in installed.run(
         "hgemmsim", "run", "wgmma", "--mnk", "128", "--html", "a.html"

@@ -70,9 +70,10 @@ TEST(Ladder, HasNoListingThatNothingUses) {
        std::filesystem::recursive_directory_iterator(data_folder() / "traces" / "listings"))
     if (!entry.is_directory()) unused.insert(entry.path());
   for (const std::string& name : kernels_with_listings()) {
-    const Workload workload = load_workload(name, {}, 1);
-    for (const auto& [target, isa] : listing_targets(workload))
-      if (const auto listing = find_listing(workload, target, isa)) unused.erase(listing->file);
+    for (const Workload& workload : load_variants(name)) {
+      for (const auto& [target, isa] : listing_targets(workload))
+        if (const auto listing = find_listing(workload, target, isa)) unused.erase(listing->file);
+    }
   }
   for (const auto& [code, target] : blas_kernels())
     if (const auto listing = find_listing(code, target, Isa::ptx)) unused.erase(listing->file);
@@ -90,13 +91,15 @@ TEST(BlasKernels, HaveListingsOfTheirPresentSources) {
 
 TEST(LessonsAndCorpus, HaveListingsOfTheirPresentSources) {
   for (const std::string& name : collection_kernels()) {
-    const Workload workload = load_workload(name, {}, 1);
-    for (const auto& [target, isa] : listing_targets(workload)) {
-      const std::optional<StoredListing> listing = find_listing(workload, target, isa);
-      ASSERT_TRUE(listing) << name << ": " << kRegenerate;
-      EXPECT_EQ(listing->text.find("\"/"), std::string::npos) << listing->file << " holds a path";
+    for (const Workload& workload : load_variants(name)) {
+      for (const auto& [target, isa] : listing_targets(workload)) {
+        const std::optional<StoredListing> listing = find_listing(workload, target, isa);
+        ASSERT_TRUE(listing) << name << ": " << kRegenerate;
+        EXPECT_EQ(listing->text.find("\"/"), std::string::npos) << listing->file << " holds a path";
+      }
     }
   }
+  EXPECT_EQ(load_variants("lessons/gemm").size(), 18);
   EXPECT_THAT([] { load_workload("lessons/transpoze", {}, 1); },
               refuses_with("did you mean 'lessons/transpose'"));
   EXPECT_THAT([] { load_workload("corpus/tiled-61", {}, 1); }, refuses_with("'corpus/tiled-16'"));

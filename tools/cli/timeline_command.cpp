@@ -12,7 +12,8 @@ ExitStatus timeline_command(CommandLine& line) {
   analysis::TimelineWindow window{.max_spans = 1'000'000};
   int columns = 84;
   std::string perfetto;
-  line.integer("sm", "The SM to watch (default: 0)", window.sm, 0, INT32_MAX);
+  int sm = 0;
+  line.integer("sm", "The SM to watch (default: the one that runs block 0)", sm, 0, INT32_MAX);
   line.integer("from", "The first cycle, counted after the launch overhead (default: 0)",
                window.from, 0, kLongestWindow);
   line.integer("cycles", "How many to show (default: all, until a million events)", window.cycles,
@@ -22,6 +23,7 @@ ExitStatus timeline_command(CommandLine& line) {
   line.example("double-buffered --mnk 256 --from 4000 --cycles 3000");
   line.example("warp-specialised --mnk 512 --perfetto timeline.json");
   if (!line.parse()) return ExitStatus::done;
+  if (line.given("sm")) window.sm = sm;
   if (perfetto == "-") throw InputError({"--perfetto"}, "a trace goes to a file, not to '-'");
 
   analysis::Timeline timeline;

@@ -22,7 +22,7 @@ install(DIRECTORY validate/held_out validate/measurements validate/microbenchmar
 install(DIRECTORY validate/dot_products validate/triton DESTINATION share/hgemmsim/validate
   USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(FILES validate/corpus.yaml validate/corpus-small.yaml validate/ladder.yaml
-  validate/large.yaml validate/power.yaml
+  validate/large.yaml validate/lessons.yaml validate/power.yaml
   DESTINATION share/hgemmsim/validate)
 install(DIRECTORY tools/completion DESTINATION share/hgemmsim/tools)
 install(FILES tools/completion/hgemmsim.bash

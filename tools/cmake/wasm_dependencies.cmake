@@ -22,7 +22,6 @@ function(wasm_library name includes)
   add_library(${name} ALIAS ${target})
   target_include_directories(${target} SYSTEM PUBLIC ${HGEMMSIM_SOURCES}/${includes})
   target_compile_options(${target} PRIVATE -w -Os)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
 wasm_library(fmt::fmt fmtlib/include fmtlib/src/format.cc)

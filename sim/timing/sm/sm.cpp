@@ -154,7 +154,8 @@ void Sm::start_warp(Block& block, int index) {
   warp.block = &block;
   warp.index = index;
   warp.started = warp.charged = start;
-  warp.observer = index_ == kernel_.observed_sm ? kernel_.observer : nullptr;
+  is_observed_ |= kernel_.observed_sm ? index_ == *kernel_.observed_sm : block.index == 0;
+  warp.observer = is_observed_ ? kernel_.observer : nullptr;
   if (warp.observer != nullptr)
     warp.observer->on_warp_start({warp.sub_core, warp.slot}, block.index, index, start);
   warp.stalled_until = warp.wgmma_admitted = 0;

@@ -21,7 +21,7 @@ struct Kernel {
   std::uint64_t max_warp_instructions;
   std::uint8_t counted_counters;  ///< See Scoreboard::reset().
   SmObserver* observer;
-  int observed_sm;
+  std::optional<int> observed_sm;
   bool is_cold = false;  ///< Whether the previous launch ran other code.
   bool uses_tcgen05 = false;
 };
@@ -137,6 +137,7 @@ class Sm final : private AccessListener {
   std::size_t next_sub_core_ = 0;
   Cycle launcher_free_ = 0, barrier_free_ = 0, last_end_ = 0;
   std::uint64_t instructions_ = 0, unreported_multiply_adds_ = 0;
+  bool is_observed_ = false;
 };
 
 }  // namespace hgemmsim::timing

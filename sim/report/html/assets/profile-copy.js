@@ -2,19 +2,19 @@
 "use strict";
 
 /**
- * Rows of bytes, with a piece for each lane of each step. `locate(piece)` gives a piece's row and
- * byte, and `label(row)` a row's name. Returns the picture, and a function that shows a step.
+ * Rows of bytes, with a piece for each lane of each step. `locate(piece)` gives a piece's row, first
+ * byte and size, and `label(row)` a row's name. Returns the picture, and a function that shows a step.
  */
 function copyPicture(name, pieces, locate, label, least) {
   const [height, gutter, width] = [11, 58, 384];
   const rows = [...new Set(pieces.map((piece) => locate(piece)[0]))];
   rows.sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true }));
   const left = least ? 0 : Math.min(...pieces.map((piece) => locate(piece)[1]));
-  const scale = width / Math.max(least, ...pieces.map((piece) => locate(piece)[1] + piece.bytes - left));
+  const scale = width / Math.max(least, ...pieces.map((piece) => locate(piece)[1] + locate(piece)[2] - left));
   const shapes = pieces.map((piece) => {
-    const [row, byte] = locate(piece);
-    const [x, y, span] = [gutter + (byte - left) * scale, rows.indexOf(row) * height, piece.bytes * scale];
-    return svg("g", tipped(`Lane ${piece.lane} of warp ${piece.warp}: ${counted(piece.bytes, "byte")} from byte ${piece.byte} of row ` +
+    const [row, byte, size] = locate(piece);
+    const [x, y, span] = [gutter + (byte - left) * scale, rows.indexOf(row) * height, size * scale];
+    return svg("g", tipped(`Lane ${piece.lane} of warp ${piece.warp}: ${counted(piece.bytes[0], "byte")} from byte ${piece.byte} of row ` +
       `${piece.row} of ${piece.buffer}, to shared address ${piece.address}`),
     svg("rect", { x, y, width: Math.max(span - 0.8, 0.5), height: height - 1, rx: 1.5, fill: hue(piece.column) }),
     span >= 10 && svg("text", { x: x + span / 2, y: y + 8, "font-size": 8, "text-anchor": "middle", style: "fill: #111" }, piece.lane));
@@ -48,10 +48,10 @@ function tileCopyView(profile) {
   const choose = (index) => {
     steps = all.filter((step) => step.lanes[0][1] === buffers[index]);
     const pieces = steps.flatMap(({ warp, bytes, lanes }, step) => lanes.map(([lane, buffer, row, byte, address]) =>
-      ({ step, warp, bytes, lane, buffer, row, byte, address, column: Math.floor(byte / Math.max(bytes, 16)) })));
+      ({ step, warp, bytes, lane, buffer, row, byte, address, column: Math.floor(byte / Math.max(bytes[0], 8)) })));
     sides = [
-      copyPicture("The rows in global memory", pieces, ({ row, byte }) => [row, byte], (row) => `row ${row}`, 0),
-      copyPicture("Shared memory", pieces, ({ address }) => [address - address % bankRow, address % bankRow], format.count, bankRow)];
+      copyPicture("The rows in global memory", pieces, ({ row, byte, bytes }) => [row, byte, bytes[0]], (row) => `row ${row}`, 0),
+      copyPicture("Shared memory", pieces, ({ address, bytes }) => [address - address % bankRow, address % bankRow, bytes[1]], format.count, bankRow)];
     pictures.replaceChildren(
       el("div", el("h3", `From ${buffers[index]}`), el("p.note", "Its rows in global memory. A colour marks a column."), sides[0].picture),
       el("div", el("h3", "To shared memory"), el("p.note", `A row spans the ${profile.gpu.banks} banks once.`), sides[1].picture));

@@ -29,8 +29,8 @@ function schedulerGrid(rows, cycle, end, go) {
     svg("rect", { x: gutter + (cycle - first) * cell, y: cell - 1, width: cell, height: height - cell + 2, rx: 3, fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }));
 }
 
-/** It starts at the first issue from cycle `from`. */
-function schedulersView(profile, { from = 0 } = {}) {
+/** It starts at the first issue from cycle `from`, or else from the middle. */
+function schedulersView(profile, { from = profile.timeline.until >> 1 } = {}) {
   const all = timelineRows(profile).filter((row) => !row.isUnit);
   const subCores = [...new Set(all.map((row) => row.subCore))];
   const end = profile.timeline.until;
@@ -43,7 +43,7 @@ function schedulersView(profile, { from = 0 } = {}) {
     const ready = spans.filter((span) => span?.reason.name === "not_selected").length;
     grid.replaceChildren(schedulerGrid(rows, cycle, end, cycles.go));
     verdict.replaceChildren(chosen ? el("b.good", `Warp ${chosen.warp.warp} of block ${chosen.warp.block} issues`) : el("b.bad", "No warp issues"),
-      chosen ? `, and ${counted(ready, "other warp")} could have.` : `: ${spans.some(Boolean) ? "every warp waits" : "the scheduler has none"}.`);
+      chosen ? (ready ? `, and ${counted(ready, "other warp")} could have.` : ". No other is ready.") : `: ${spans.some(Boolean) ? "every warp waits" : "the scheduler has none"}.`);
     body.replaceChildren(...spans.map((span, slot) => el(`tr.${issues(span) ? "issues" : ""}`, el("td.number", slot), span ? [
       el("td", `${span.warp.warp} of block ${span.warp.block}`),
       el("td", el("i", { style: `background: ${groupColour(span.reason.group)}` }), issues(span) ? "nothing: it issues" : span.reason.waits_for),

@@ -27,7 +27,7 @@ const control = (label, ...parts) => el("label", label, parts);
 
 function summary() {
   const varied = axes.map((axis) => `${axis.name} × ${axis.levels.length}`);
-  const fixed = data.axes.map((name, index) => distinct(rows.map((row) => row.labels[index])))
+  const fixed = data.axes.map((_, index) => distinct(rows.map((row) => row.labels[index])))
     .filter((labels) => labels.length === 1).flat();
   heading(data.description || "A sweep", "Every figure is simulated. Each point's command is in the last table.",
     [...fixed, ...varied]);
@@ -74,7 +74,7 @@ class Slice {
   }
 
   refresh() {
-    this.menus.forEach((list) => list.sync());
+    for (const list of this.menus) list.sync();
     this.held.clear();
     const others = axes.filter((axis) => axis !== this.first && axis !== this.second);
     this.filters.replaceChildren(...others.map((axis) => {
