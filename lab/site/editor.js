@@ -98,7 +98,8 @@ class Editor {
       this.widgets.push({ document, handle: document.addLineClass(line, "background", `marked-${tone}`),
         widget: document.addLineWidget(line, el(`div.mark.${tone}`, message)) });
     }
-    const first = marks.find(({ tone }) => tone === "bad") ?? marks.find(({ text }) => text === this.shown);
+    // An error brings up its text, unless that would replace one that can be edited by one that cannot.
+    const first = marks.find(({ tone, text }) => tone === "bad" && (!text.locked || this.shown.locked)) ?? marks.find(({ text }) => text === this.shown);
     if (!first || (this.mirror.hasFocus() && first.tone !== "bad")) return;
     this.select(first.text.key);
     this.mirror.scrollTo(0, this.mirror.heightAtLine(Math.max(0, first.line - 3), "local"));
