@@ -100,7 +100,7 @@ TEST_F(Advice, WiderLoadsCureNarrowOnes) {
   const Words narrow = tile_copies("-DCOALESCE=1");
   const Words wide = tile_copies("-DVECTOR=1");
   EXPECT_GT(gain("narrow_load", "16 bytes a thread", narrow, wide), 2);
-  EXPECT_THAT(profile(narrow)["findings"].dump(), HasSubstr(R"("place":"advice.cu:)"));
+  EXPECT_THAT(first_finding(profile(narrow)), testing::StartsWith("narrow_load at advice.cu:"));
   EXPECT_EQ(advice_for(profile(wide), "narrow_load"), "");
 }
 
