@@ -117,7 +117,7 @@ fetch_sources() {
   # shellcheck disable=SC2016  # apt expands these.
   apt-get indextargets --format 'deb-src [signed-by=KEYRING] $(REPO_URI) $(RELEASE) $(COMPONENT)' \
     'Created-By: Packages' "Codename: $(source /etc/os-release && echo "$VERSION_CODENAME")" |
-    sed "s,KEYRING,$(echo /usr/share/keyrings/"$(source /etc/os-release && echo "$ID")"-archive-keyring.gpg)," |
+    sed "s,KEYRING,/usr/share/keyrings/$(source /etc/os-release && echo "$ID")-archive-keyring.gpg," |
     sort -u >"$draft/apt/sources.list"
   local apt=(apt-get -qq -o Dir::Etc::SourceList="$draft/apt/sources.list" -o Dir::Cache="$draft/apt"
     -o Dir::Etc::SourceParts="$draft/apt/none" -o Dir::State::Lists="$draft/apt/lists"

@@ -5,6 +5,8 @@ class Answers {
   saved = { student: "", predictions: {}, attempts: {}, solved: {} };
   /** False if the browser keeps nothing for this page. */
   persists = true;
+  /** Called after an attempt has been recorded. */
+  onRecord = () => {};
 
   constructor() {
     this.change(() => {});
@@ -32,6 +34,15 @@ class Answers {
       attempts[challenge] = experiment;
       solved[challenge] = passed;
     });
+    this.onRecord();
+  }
+
+  /** The state with the student's last attempt, if it is a challenge at its start. */
+  resumed(state, catalogue) {
+    this.change(() => {});
+    const attempt = this.saved.attempts[state.challenge];
+    const isStart = attempt && JSON.stringify(state.experiment) === JSON.stringify(catalogue.challenges[state.challenge].start);
+    return isStart ? { ...state, experiment: structuredClone(attempt) } : state;
   }
 
   /** The file that `hgemmsim grade` reads. */
@@ -44,18 +55,20 @@ class Answers {
 
 function answersPage({ catalogue, answers }, open) {
   answers.change(() => {});
-  const { student, attempts, solved } = answers.saved;
+  const { saved } = answers;
   const row = ([name, { title, start }]) => el("tr", el("td", title),
-    el(`td.${solved[name] ? "good" : ""}`, solved[name] ? "Solved" : attempts[name] ? "Not solved yet" : "–"),
+    el(`td.${saved.solved[name] ? "good" : ""}`, saved.solved[name] ? "Solved" : saved.attempts[name] ? "Not solved yet" : "–"),
     el("td", el("button", "Open", { type: "button", "aria-label": `Open: ${title}`, onclick: () =>
-      open({ experiment: structuredClone(attempts[name] ?? start), baseline: null, challenge: name, view: "findings", focus: {} }) })));
+      open({ experiment: structuredClone(start), baseline: null, challenge: name, view: "findings", focus: {} }) })));
+  const rows = el("tbody");
+  answers.onRecord = () => rows.replaceChildren(...Object.entries(catalogue.challenges).map(row));
+  answers.onRecord();
   return el("article", el("h1", "My answers"),
     el("p", answers.persists ? "This browser keeps your answers to the challenges." : "This browser keeps nothing, so save your answers before you leave.",
       " To hand them in, save them as a file."),
     el("div.controls",
-      el("label", "Your name ", el("input", { value: student, autocomplete: "name",
-        oninput: (event) => answers.change((saved) => Object.assign(saved, { student: event.target.value })) })),
+      el("label", "Your name ", el("input", { value: saved.student, autocomplete: "name",
+        oninput: (event) => answers.change(() => Object.assign(saved, { student: event.target.value })) })),
       el("button.primary", "Save my answers", { type: "button", onclick: () => answers.download() })),
-    el("div.scroll", el("table", el("thead", el("tr", el("th", "Challenge"), el("th", "State"), el("td"))),
-      el("tbody", Object.entries(catalogue.challenges).map(row)))));
+    el("div.scroll", el("table", el("thead", el("tr", el("th", "Challenge"), el("th", "State"), el("td"))), rows)));
 }

@@ -33,7 +33,7 @@ function marksOf(answer) {
 }
 
 class Editor {
-  /** For each key of an experiment that this input has a text for, {name, text, document, locked}. */
+  /** For each key of an experiment that this input has a text for, {name, text, document}. */
   texts = new Map();
   widgets = [];
   tabs = el("span.chips");
@@ -59,10 +59,11 @@ class Editor {
   load(description, experiment, lockOf) {
     const modes = { cu: "text/x-c++src", ptx: "ptx", trace: "ptx", yaml: "yaml" };
     const before = this.shown;
+    this.lockOf = lockOf;
     this.texts = new Map(["cuda", "code", "launch"].filter((key) => description[key]).map((key) => {
       const { name, text } = description[key];
       const document = CodeMirror.Doc(experiment[key] ?? text, modes[name.split(".").pop()]);
-      return [key, { key, name, text, document, locked: lockOf(key) }];
+      return [key, { key, name, text, document }];
     }));
     this.element.hidden = this.texts.size === 0;
     if (this.element.hidden) return;
@@ -79,9 +80,10 @@ class Editor {
   show(text) {
     this.shown = text;
     if (this.mirror.getDoc() !== text.document) this.mirror.swapDoc(text.document);
-    this.mirror.setOption("readOnly", Boolean(text.locked));
+    const lock = this.lockOf(text.key);
+    this.mirror.setOption("readOnly", Boolean(lock));
     this.undo.hidden = text.document.getValue() === text.text;
-    this.note.textContent = text.locked || (text.name.endsWith(".ptx")
+    this.note.textContent = lock || (text.name.endsWith(".ptx")
       ? "Once you edit it, this PTX runs in place of the compiled code. Ctrl-Enter runs it." : "Edit it, and press Ctrl-Enter.");
   }
 
@@ -99,7 +101,7 @@ class Editor {
         widget: document.addLineWidget(line, el(`div.mark.${tone}`, message)) });
     }
     // An error brings up its text, unless that would replace one that can be edited by one that cannot.
-    const first = marks.find(({ tone, text }) => tone === "bad" && (!text.locked || this.shown.locked)) ?? marks.find(({ text }) => text === this.shown);
+    const first = marks.find(({ tone, text }) => tone === "bad" && (!this.lockOf(text.key) || this.lockOf(this.shown.key))) ?? marks.find(({ text }) => text === this.shown);
     if (!first || (this.mirror.hasFocus() && first.tone !== "bad")) return;
     this.select(first.text.key);
     this.mirror.scrollTo(0, this.mirror.heightAtLine(Math.max(0, first.line - 3), "local"));

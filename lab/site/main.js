@@ -3,6 +3,8 @@
 
 class Lab {
   reading = el("div.reading");
+  /** For each page of the manual that was left, its element and how far it was scrolled. */
+  visited = new Map();
   back = el("button.back", "↑ Back to the text", { type: "button", onclick: () => this.opener?.focus() });
 
   constructor(parts) {
@@ -10,6 +12,7 @@ class Lab {
     this.bench = new Workbench(this, () => this.saveState());
     this.bench.element.prepend(this.back);
     main.replaceChildren(this.reading, this.bench.element);
+    history.scrollRestoration = "manual";
     addEventListener("hashchange", () => this.route());
   }
 
@@ -37,7 +40,7 @@ class Lab {
     this.bench.element.focus();
     this.bench.element.scrollIntoView({ block: "start" });
     this.bench.element.scrollTop = 0;
-    await this.bench.open(state);
+    await this.bench.open(this.answers.resumed(state, this.catalogue));
     if (!state.challenge && state === this.bench.state) this.bench.results.element.scrollIntoView({ block: "start" });
   }
 
@@ -46,17 +49,19 @@ class Lab {
     const page = address.get("page") ?? "docs/lessons/README.md";
     const open = (state) => this.open(state);
     const isNew = page !== this.page;
+    if (isNew && this.texts.has(this.page)) this.visited.set(this.page, { article: this.reading.firstChild, top: this.reading.scrollTop || scrollY });
     this.page = page;
     this.reading.hidden = page === "workbench";
+    const { article, top = 0 } = this.visited.get(page) ?? {};
     if (isNew) {
-      this.reading.replaceChildren(page === "answers" ? answersPage(this, open)
-        : this.texts.has(page) ? manualPage(page, this, open) : el("article", el("h1", "There is no such page")));
+      this.reading.replaceChildren(article ?? (page === "answers" ? answersPage(this, open)
+        : this.texts.has(page) ? manualPage(page, this, open) : el("article", el("h1", "There is no such page"))));
       document.title = `${this.reading.hidden ? "Workbench" : this.reading.querySelector("h1").textContent} · hgemmsim lab`;
-      this.reading.scrollTop = 0;
-      scrollTo(0, 0);
     }
     for (const failure of document.querySelectorAll("main > .failure")) failure.remove();
     this.showBench(this.reading.hidden || address.has("state") || (!isNew && !this.bench.element.hidden));
+    // Either the text or the whole window scrolls, depending on the layout.
+    if (isNew) for (const pane of [this.reading, window]) pane.scrollTo({ top, behavior: "instant" });
     [...this.reading.querySelectorAll("[id]")].find(({ id }) => id === address.get("at"))?.scrollIntoView();
     if (address.has("state")) {
       try {

@@ -26,11 +26,13 @@ async function stateFromText(text) {
   const state = await unpackJson(text.replaceAll("-", "+").replaceAll("_", "/"), "deflate", 4 << 20);
   if (state.version !== 1) throw new Error("it is of another version");
   const experiment = ({ compiled: _, ...rest }) => rest;
+  const numbers = (focus) => Object.fromEntries(Object.entries(focus ?? {}).filter(([, value]) => Number.isSafeInteger(value) && value >= 0));
   return {
     experiment: experiment(state.experiment),
     baseline: state.baseline ? experiment(state.baseline) : null,
     challenge: typeof state.challenge === "string" ? state.challenge : null,
     view: String(state.view),
-    focus: Object.fromEntries(Object.entries(state.focus ?? {}).filter(([, value]) => Number.isSafeInteger(value) && value >= 0)),
+    focus: numbers(state.focus),
+    baselineFocus: state.baselineFocus ? numbers(state.baselineFocus) : null,
   };
 }

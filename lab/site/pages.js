@@ -33,7 +33,7 @@ function addRunButtons(article, catalogue, open) {
       return el("div.command", el("code", text), el("span.chips",
         state && button(state.challenge ? "Try it" : "Run", `Run ${text}`, state),
         state && !state.challenge && before?.view === state.view &&
-          button("Compare", `Compare ${text} with the command above it`, { ...state, baseline: before.experiment })));
+          button("Compare", `Compare ${text} with the command above it`, { ...state, baseline: before.experiment, baselineFocus: before.focus })));
     })));
   }
 }

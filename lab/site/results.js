@@ -99,7 +99,7 @@ class Results {
 
   /** `control` names the control that has the keyboard's focus, and must get it back. */
   async refocus(focus, control) {
-    Object.assign(this.state.focus, focus);
+    for (const one of [this.state.focus, this.state.baselineFocus ?? {}]) Object.assign(one, focus);
     this.onChange();
     await this.draw();
     this.sides.querySelector(`[data-focus="${control}"]`)?.focus();
@@ -115,7 +115,7 @@ class Results {
     const sides = await Promise.all(runs.map(async (run, index) => el("div.side",
       runs.length > 1 && el("h3", `${"AB"[index]}: ${differences(run.experiment, runs[1 - index].experiment)}`),
       run.answer.error && el("pre.failure", run.answer.error), (run.answer.warnings ?? []).map((warning) => el("p.note.warn", warning)),
-      view?.has(run) ? await view.draw(run, state.focus, this) : !run.answer.error && absent("This run has no such view."))));
+      view?.has(run) ? await view.draw(run, (index < runs.length - 1 && state.baselineFocus) || state.focus, this) : !run.answer.error && absent("This run has no such view."))));
     if (this.turn !== turn) return;
     this.sides.replaceChildren(...sides);
     this.sides.ariaBusy = false;

@@ -22,8 +22,13 @@ function inputPicker(catalogue, value, choose) {
 /** The changed hardware keys, and a box that adds one. */
 function hardwareFields({ set }, keys, mayChange, bench) {
   const names = Object.keys(keys).filter(mayChange);
-  const add = (name) => {
-    if (!names.includes(name)) return;
+  const add = (box) => {
+    const name = box.value.trim();
+    if (!names.includes(name)) {
+      box.setCustomValidity(name && "There is no such key to change. Choose one from the list.");
+      box.reportValidity();
+      return;
+    }
     set[name] ??= keys[name].value;
     bench.drawSetup(`key ${name}`);
   };
@@ -37,7 +42,7 @@ function hardwareFields({ set }, keys, mayChange, bench) {
     Object.hasOwn(keys, name) && el("p.note", `${keys[name].meaning} The GPU has ${keys[name].value}.`)));
   const adder = names.length > 0 && field("Change the hardware", [
     el("input", { list: "hardware-keys", placeholder: `such as ${names.includes("shared.banks") ? "shared.banks" : names[0]}`,
-      "data-focus": "keys", size: 24, onchange: (event) => add(event.target.value.trim()) }),
+      "data-focus": "keys", size: 24, onchange: ({ target }) => add(target), oninput: ({ target }) => target.setCustomValidity("") }),
     el("datalist", { id: "hardware-keys" }, names.map((name) => el("option", { value: name }, keys[name].meaning.slice(0, 70))))]);
   return { adder, rows };
 }
@@ -48,6 +53,13 @@ function setupFields(bench) {
   const rules = bench.challenge()?.may_change;
   const mayChange = (name) => !rules || rules.includes(name);
   const change = (key) => (value) => bench.edit(() => Object.assign(experiment, { [key]: value }));
+  const runsEditedPtx = kind === "kernel" && experiment.code !== undefined;
+  const setLimit = ({ target }) => {
+    const limit = Number(target.value.replace(/[,\s_]/g, ""));
+    const isValid = Number.isSafeInteger(limit) && limit > 0;
+    target.setCustomValidity(isValid ? "" : "Type a whole number, at least 1.");
+    if (isValid) change("limit")(limit);
+  };
   const params = description.params.filter(({ name }) => mayChange(name)).map(({ name, value, choices: values }) => {
     const set = (text) => bench.edit(() => {
       if (text === value && !rules) delete experiment.params[name];
@@ -57,11 +69,12 @@ function setupFields(bench) {
     // A compile-time parameter selects other code, so its texts are fetched again.
     const choose = (text) => {
       set(text);
-      bench.describe(`param ${name}`);
+      bench.describe();
     };
     const control = values ? picker(values.map((one) => [String(one), String(one)]), now, choose)
       : el("input", { value: now, size: Math.max(6, now.length), oninput: (event) => set(event.target.value) });
     control.dataset.focus = `param ${name}`;
+    control.disabled = Boolean(values) && runsEditedPtx;
     return field(name, control);
   });
   const hardware = hardwareFields(experiment, keys, mayChange, bench);
@@ -70,20 +83,21 @@ function setupFields(bench) {
   const input = inputPicker(catalogue, experiment.input, (name) => bench.chooseInput(name));
   const gpu = picker(catalogue.gpus.map((name) => [name, name]), experiment.gpu ?? "h100", (name) => {
     change("gpu")(name);
-    bench.describe("gpu");
+    bench.describe();
   });
   input.dataset.focus = "input";
   gpu.dataset.focus = "gpu";
   return [
     el("div.fields", field("Input", input), params), el("p.note", description.description),
+    runsEditedPtx && el("p.note.warn", "Your edited PTX runs in place of the precompiled code. Undo its edits to choose a variant or SASS."),
     el("div.fields", field("GPU", gpu),
       kind === "kernel" && [
-        field("Code", picker([["sass", "SASS"], ["ptx", "PTX"], ["as-written", "PTX as written"]], experiment.isa ?? "sass", change("isa"))),
+        field("Run as", picker([["sass", "SASS"], ["ptx", "PTX"], ["as-written", "PTX as written"]], experiment.isa ?? "sass", change("isa"))),
         field("Compute", picker([["none", "times only"], ["values", "values too"], ["races", "values and races"]], experiment.checks ?? "none", change("checks")))],
       ["kernel", "trace", "schedule"].includes(kind) &&
         field("Caches", picker([["", "cold"], ["1", "warm"]], experiment.warm ? "1" : "", (value) => change("warm")(Boolean(value)))),
       kind === "kernel" && field("Instructions a warp", el("input", { value: experiment.limit ?? 100000, size: 7, inputmode: "numeric",
-        title: "A warp that issues more is taken to be in an endless loop", oninput: (event) => change("limit")(Number(event.target.value)) })),
+        title: "A warp that issues more is taken to be in an endless loop", oninput: setLimit })),
       hardware.adder),
     hardware.rows];
 }

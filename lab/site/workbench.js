@@ -3,6 +3,7 @@
 //   baseline     an experiment to compare it with, or null
 //   challenge    the name of the challenge that it answers, or null
 //   view, focus  the view that is shown, and numbers such as its warp or line
+//   baselineFocus  the baseline's own such numbers, if it has any
 "use strict";
 
 const firstState = () => ({ experiment: { input: "lessons/transpose", params: { N: "512" }, checks: "races" }, baseline: null, challenge: null, view: "findings", focus: {} });
@@ -11,7 +12,9 @@ class Workbench {
   status = el("span.readout", { role: "status" });
   goals = el("div.card.goals", { hidden: "" });
   setup = el("div");
-  editor = new Editor((key, text) => this.edit(() => Object.assign(this.state.experiment, { [key]: text })), () => this.run());
+  /** The last experiment on each input that the student has left, edits included. */
+  leftExperiments = new Map();
+  editor = new Editor((key, text) => this.editText(key, text), () => this.run());
   results = new Results(() => this.onChange());
   runButton = el("button.primary", "Run", { type: "submit" });
   stopButton = el("button", "Stop", { type: "button", disabled: "", onclick: () => this.stop() });
@@ -52,13 +55,14 @@ class Workbench {
       experiment.set ??= {};
     }
     this.state = state;
+    this.description = null;
     this.results.show([], state);
     this.drawGoals();
     await this.describe();
     if (this.turn !== turn) return;
     if (this.challenge()?.may_change.includes("code")) this.editor.select("code");
     if (state.experiment.cuda || state.baseline?.cuda) this.setStatus("waiting", "This has edited CUDA. Read it before you run it.");
-    else await this.run();
+    else await this.run({ isAnswer: false });
   }
 
   newTurn() {
@@ -72,36 +76,53 @@ class Workbench {
     this.onChange();
   }
 
-  async chooseInput(input) {
-    const { gpu, set } = this.state.experiment;
-    // The built-in products are large by default, and a browser has one thread.
-    const isProduct = this.catalogue.inputs[input] === "kernel" && !input.startsWith("lessons/");
-    await this.open({ ...this.state, experiment: { input, gpu, set, params: isProduct ? { M: "256", N: "256", K: "128" } : {} }, focus: {} });
-    this.drawSetup("input");
+  editText(key, text) {
+    const { experiment } = this.state;
+    const wasEdited = experiment[key] !== undefined;
+    this.edit(() => Object.assign(experiment, { [key]: text }));
+    if (wasEdited !== (text !== undefined)) this.drawSetup();
   }
 
-  /** Fetches the input's parameters and texts. `control` is as for drawSetup(). */
-  async describe(control) {
+  async chooseInput(input) {
+    const { experiment } = this.state;
+    this.leftExperiments.set(experiment.input, experiment);
+    // The built-in products are large by default, and a browser has one thread.
+    const isProduct = this.catalogue.inputs[input] === "kernel" && !input.startsWith("lessons/");
+    const chosen = this.leftExperiments.get(input) ?? { input, params: isProduct ? { M: "256", N: "256", K: "128" } : {} };
+    await this.open({ ...this.state, experiment: { ...chosen, gpu: experiment.gpu, set: experiment.set }, focus: {} });
+  }
+
+  /** Why a text cannot be edited now, if it cannot. */
+  lockOf(key) {
+    const rules = this.challenge()?.may_change;
+    const { code, cuda } = this.state.experiment;
+    if (rules && !rules.includes(key)) return "This challenge does not let you edit it.";
+    if (key === "code" && cuda !== undefined && code === undefined) return "This is the PTX of the unedited CUDA, and does not run. Undo your edits of the CUDA to edit it.";
+    if (key === "cuda" && code !== undefined) return "Your edited PTX runs in place of this source. Undo those edits to use it again.";
+    return key === "cuda" && !this.compiler.key && "Editing CUDA needs a compiler: open the address that 'hgemmsim lab' prints. You can edit the PTX here.";
+  }
+
+  /** Fetches the input's parameters and texts, and shows those that have changed. */
+  async describe() {
     const { experiment } = this.state;
     const [description, keys] = await Promise.all(["describe", "keys"].map((ask) => this.simulator.ask({ ask, experiment })));
     if (description.error || keys.error || experiment !== this.state.experiment) return;
+    const differs = (before, after) => JSON.stringify(before) !== JSON.stringify(after);
+    const hasNewTexts = ["cuda", "code", "launch"].some((key) => differs(this.description?.[key], description[key]));
+    const hasNewFields = differs([this.description?.params, this.keys], [description.params, keys]);
+    if (hasNewTexts || !this.description) this.editor.load(description, experiment, (key) => this.lockOf(key));
     Object.assign(this, { description, keys });
-    const rules = this.challenge()?.may_change;
-    this.editor.load(description, experiment, (key) => {
-      if (rules && !rules.includes(key)) return "This challenge does not let you edit it.";
-      return key === "cuda" && !this.compiler.key && "Editing CUDA needs a compiler: open the address that 'hgemmsim lab' prints. You can edit the PTX here.";
-    });
-    this.drawSetup(control);
+    if (hasNewFields) this.drawSetup();
   }
 
-  /** `control` names the control that gets the keyboard's focus. */
-  drawSetup(control) {
+  /** `control` names the control that gets the keyboard's focus. By default, the one that has it keeps it. */
+  drawSetup(control = document.activeElement?.dataset.focus) {
     this.setup.replaceChildren(el("div", setupFields(this)));
     this.keepButton.textContent = this.state.baseline ? "Stop comparing" : "Keep to compare";
     [...this.setup.querySelectorAll("[data-focus]")].find((one) => one.dataset.focus === control)?.focus();
   }
 
-  drawGoals(verdict) {
+  drawGoals(verdict, isKept) {
     const challenge = this.challenge();
     this.goals.hidden = !challenge;
     if (!challenge) return;
@@ -110,7 +131,9 @@ class Workbench {
     this.goals.replaceChildren(el("h2", `Challenge: ${challenge.title}`),
       el("p.note", `On ${challenge.start.input}, you may change: ${challenge.may_change.join(", ").replace("code", "the PTX")}.`),
       el("ul", verdict?.items ? verdict.items.map(item) : challenge.goals.map((goal) => el("li", goal))),
-      el("div.controls", verdict?.passed && el("b.good", "Solved, and kept under My answers."), el("button", "Leave the challenge", { type: "button", onclick: leave })));
+      el("div.controls", verdict?.passed && el("b.good", isKept ? "Solved, and kept under My answers." : "Solved. Press Run to keep it as your answer."),
+        el("button", "Start again", { type: "button", onclick: () => this.open({ ...this.state, experiment: structuredClone(challenge.start) }) }),
+        el("button", "Leave the challenge", { type: "button", onclick: leave })));
   }
 
   /** The run of an experiment, which is copied. */
@@ -124,7 +147,8 @@ class Workbench {
     return { experiment, answer, ask, kind: this.catalogue.inputs[experiment.input], profile: new Profile(answer), lineText: (file, number) => files.get(file)?.[number - 1] };
   }
 
-  async run() {
+  /** Only a run that the student starts is an answer to a challenge: not one from a link or a lesson. */
+  async run({ isAnswer = true } = {}) {
     this.stop();
     const [turn, began, { state }] = [this.newTurn(), performance.now(), this];
     this.setStatus("running", "Running…");
@@ -139,14 +163,17 @@ class Workbench {
     if (this.challenge()) {
       const verdict = await this.simulator.ask({ ask: "check", challenge: state.challenge, experiment });
       if (this.turn !== turn) return;
-      this.drawGoals(verdict);
-      this.answers.record(state.challenge, experiment, Boolean(verdict.passed));
+      this.drawGoals(verdict, isAnswer);
+      if (isAnswer) this.answers.record(state.challenge, experiment, Boolean(verdict.passed));
     }
+    await this.describe();  // An edited launch or schedule has parameters of its own.
+    if (this.turn !== turn) return;
     this.editor.mark(answer);
     await this.results.show(runs, state);
     if (this.turn !== turn) return;
     const solved = this.goals.hidden ? "" : this.goals.querySelector(".bad") ? " Not solved yet." : " Solved.";
-    if (answer.error) this.setStatus("failed", answer.error.split("\n")[0].slice(0, 200));
+    if (JSON.stringify(experiment) !== JSON.stringify(state.experiment)) this.setStatus("changed", "Changed since the last run.");
+    else if (answer.error) this.setStatus("failed", answer.error.split("\n")[0].slice(0, 200));
     else this.setStatus("done", `Done in ${((performance.now() - began) / 1000).toFixed(1)} s.${solved}`);
   }
 
@@ -160,6 +187,7 @@ class Workbench {
   toggleBaseline() {
     const { state } = this;
     state.baseline = state.baseline ? null : structuredClone(state.experiment);
+    state.baselineFocus = null;
     this.drawSetup();
     this.onChange();
     if (state.baseline) this.setStatus("changed", "Kept as A. Change something, and run it as B.");

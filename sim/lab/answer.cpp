@@ -15,7 +15,6 @@
 #include "sim/lab/challenge.hpp"
 #include "sim/lab/texts.hpp"
 #include "sim/report/version.hpp"
-#include "sim/streams/schedule.hpp"
 #include "sim/workload/kernel_code.hpp"
 
 namespace hgemmsim::lab {
@@ -134,10 +133,7 @@ Json run_experiment(const Experiment& experiment, Session& session, const Edited
       return {{"occupancy", analysis::occupancy_text(gpu, needs, {})}};
     }
     case InputKind::schedule: {
-      const cuda::Schedule schedule =
-          cuda::read_schedule(files.file(experiment), experiment.overrides(), gpu.sm.count);
-      const Json report = Json::parse(
-          schedule_json(schedule, run_schedule(session, schedule, {.warm = experiment.warm}), gpu));
+      const Json report = files.schedule_report(experiment, session);
       return {{"schedule", report}, {"figures", figures_json(report)}};
     }
     default:
@@ -168,7 +164,7 @@ Json follow(const std::string& ask, const Json& request, Session& session, const
 }
 
 Json compile(const Experiment& experiment, const GpuConfig& gpu) {
-  const bool is_sass = experiment.isa == Experiment::Code::sass && gpu.isa.takes_sass();
+  const bool is_sass = experiment.isa == Experiment::InstructionSet::sass && gpu.isa.takes_sass();
   return {{"compiled",
            load_kernel_text(source_workload(experiment, gpu), gpu, is_sass ? Isa::sass : Isa::ptx)
                .text}};
@@ -203,6 +199,19 @@ Json dispatch(const Json& request, const EditedFiles& files) {
   throw InputError(fmt::format("the lab cannot be asked for '{}'", printable(ask, 80)));
 }
 
+/// The message with the page's controls in place of command-line options.
+std::string in_page_terms(const std::exception& error) {
+  std::string message = with_plain_names(error.what());
+  for (const auto& [option, control] :
+       {std::pair<std::string_view, std::string_view>{"--gpu", "the GPU"},
+        {"--timing-only", "'times only'"},
+        {"--max-warp-instructions", "'Instructions a warp'"}}) {
+    if (const std::size_t at = message.find(option); at != std::string::npos)
+      message.replace(at, option.size(), control);
+  }
+  return message;
+}
+
 }  // namespace
 
 std::string answer(std::string_view request) {
@@ -212,9 +221,9 @@ std::string answer(std::string_view request) {
   try {
     json = dispatch(parse_shallow_json(request, "the request"), files);
   } catch (const InputError& error) {
-    json = {{"error", with_plain_names(error.what())}};
+    json = {{"error", in_page_terms(error)}};
   } catch (const KernelFault& fault) {
-    json = {{"error", with_plain_names(fault.what())}, {"is_fault", true}};
+    json = {{"error", in_page_terms(fault)}, {"is_fault", true}};
   } catch (const Json::exception& error) {
     json = {{"error", fmt::format("the request is malformed: {}", error.what())}};
   } catch (const std::bad_alloc&) {

@@ -11,6 +11,8 @@
 #include "sim/base/warnings.hpp"
 #include "sim/base/yaml_file.hpp"
 #include "sim/config/gpu_files.hpp"
+#include "sim/config/key_value.hpp"
+#include "sim/config/keys.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/streams/schedule.hpp"
 #include "sim/workload/kernel_code.hpp"
@@ -69,6 +71,49 @@ Goal read_goal(const YamlValue& entry, bool is_maximum) {
   return {measure, is_maximum, *bound};
 }
 
+/// The value of every parameter and hardware key in an experiment, as the page shows it.
+Assignments values_in(const Experiment& experiment) {
+  GpuConfig gpu = experiment.session().gpu();
+  Assignments values;
+  for (const Key& key : keys_of(gpu)) values[key.name] = value_text(key);
+  std::vector<WorkloadParam> params;
+  if (experiment.input.kind == InputKind::kernel) params = source_workload(experiment, gpu).params;
+  if (experiment.input.kind == InputKind::schedule) {
+    params = cuda::read_schedule(input_file(experiment.input), experiment.overrides(), gpu.sm.count)
+                 .params;
+  }
+  for (const WorkloadParam& param : params) values[param.name] = number_text(param.value);
+  return values;
+}
+
+/// Reads `may_change`, and refuses what would let a wrong answer pass or no answer at all.
+void read_rules(const YamlValue& root, Challenge& challenge) {
+  const InputKind kind = challenge.start.input.kind;
+  if (kind == InputKind::access || kind == InputKind::occupancy)
+    throw InputError(root.at("start").where, "the input must be a kernel, a trace or a schedule");
+  if (const YamlValue* params = root.find("same_output_as")) {
+    if (kind != InputKind::kernel)
+      throw InputError(params->where, "only a kernel has outputs to compare");
+    challenge.same_output_as = assignments_in(*params);
+  }
+  std::vector<std::string> names = {"code"};
+  for (const auto& [name, value] : values_in(challenge.start)) names.push_back(name);
+  for (const YamlValue& item : items_of(&root.at("may_change"))) {
+    const std::string& name = challenge.may_change.emplace_back(item.scalar());
+    if (std::ranges::count(names, name) == 0) {
+      throw InputError(item.where, fmt::format("there is no parameter or hardware key '{}'{}",
+                                               printable(name, 80), suggest(name, names)));
+    }
+    if (name == "code" && !challenge.same_output_as) {
+      throw InputError(
+          item.where,
+          "code that does nothing would pass: 'code' needs a kernel and same_output_as");
+    }
+  }
+  if (const YamlValue* changes = root.find("max_changes"))
+    challenge.max_changes = ParamScope(nullptr, {}, 1).integer(*changes, "max_changes", 1, 1000);
+}
+
 /// The challenge's experiment with the attempt's changes. Throws InputError if one is not allowed.
 Experiment with_allowed_changes(const Challenge& challenge, const Experiment& attempt) {
   Experiment experiment = challenge.start;
@@ -88,9 +133,15 @@ Experiment with_allowed_changes(const Challenge& challenge, const Experiment& at
   if (!attempt.cuda.empty()) change("the CUDA source");
   if (!attempt.code.empty()) change("code");
   experiment.code = attempt.code;
+  const Assignments at_start = values_in(challenge.start);
   for (const auto values : {&Experiment::params, &Experiment::settings}) {
     for (const auto& [name, value] : attempt.*values) {
-      if (std::exchange((experiment.*values)[name], value) != value) change(name);
+      const auto is_value_in = [&, &name = name, &value = value](const Assignments& known) {
+        return known.contains(name) && known.at(name) == value;
+      };
+      if (is_value_in(challenge.start.*values) || is_value_in(at_start)) continue;
+      change(name);
+      (experiment.*values)[name] = value;
     }
   }
   return experiment;
@@ -116,12 +167,8 @@ Verdict::Item compare_outputs(const Challenge& challenge, const RunResult& resul
 Json run_attempt(const Challenge& challenge, Experiment experiment, const EditedFiles& files,
                  Verdict& verdict) {
   Session session = experiment.session();
-  const GpuConfig& gpu = session.gpu();
-  if (experiment.input.kind == InputKind::schedule) {
-    const cuda::Schedule schedule =
-        cuda::read_schedule(files.file(experiment), experiment.overrides(), gpu.sm.count);
-    return Json::parse(schedule_json(schedule, run_schedule(session, schedule, {}), gpu));
-  }
+  if (experiment.input.kind == InputKind::schedule)
+    return files.schedule_report(experiment, session);
   if (challenge.same_output_as) experiment.checks = Experiment::Checks::races;
   const RunResult result =
       analysis::profile_launch(session, files.request(experiment, session),
@@ -167,12 +214,7 @@ Challenge load_challenge(const std::string& name_or_file) {
     throw InputError(version->where,
                      "this program reads challenges of version 1, not " + version->text);
   Challenge challenge{file.stem(), root.at("title").scalar(), read_start(root.at("start"))};
-  for (const YamlValue& item : items_of(&root.at("may_change")))
-    challenge.may_change.push_back(item.scalar());
-  if (const YamlValue* changes = root.find("max_changes"))
-    challenge.max_changes = ParamScope(nullptr, {}, 1).integer(*changes, "max_changes", 1, 1000);
-  if (const YamlValue* params = root.find("same_output_as"))
-    challenge.same_output_as = assignments_in(*params);
+  read_rules(root, challenge);
   for (const bool is_maximum : {true, false}) {
     const YamlValue* goals = root.find(is_maximum ? "at_most" : "at_least");
     for (const YamlValue& entry : goals != nullptr ? goals->entries() : std::vector<YamlValue>{})
@@ -215,6 +257,14 @@ Verdict check_attempt(const Challenge& challenge, const Experiment& attempt) {
     verdict.items.push_back({stage, files.without_folders(with_plain_names(fault.what()))});
   }
   return verdict;
+}
+
+Verdict check_submitted(const Challenge& challenge, const Json& attempt) {
+  try {
+    return check_attempt(challenge, read_experiment(attempt));
+  } catch (const InputError& error) {
+    return {{{"A readable answer", error.what()}}};
+  }
 }
 
 }  // namespace hgemmsim::lab

@@ -49,5 +49,7 @@ struct Verdict {
 /// Runs the attempt's changes on the challenge's experiment. An attempt that breaks a rule or
 /// cannot run gets a verdict too. The result does not depend on the tools that are installed.
 Verdict check_attempt(const Challenge& challenge, const Experiment& attempt);
+/// The same for an attempt as a submission holds it, which may be malformed.
+Verdict check_submitted(const Challenge& challenge, const Json& attempt);
 
 }  // namespace hgemmsim::lab

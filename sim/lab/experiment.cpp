@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::vector<std::string> kCodeNames = {"sass", "ptx", "as-written"};
+const std::vector<std::string> kInstructionSetNames = {"sass", "ptx", "as-written"};
 const std::vector<std::string> kCheckNames = {"none", "values", "races"};
 
 std::string text_of(const std::string& key, const Json& value,
@@ -55,6 +55,7 @@ void read_key(const std::string& key, const Json& value, Experiment& experiment)
       {"code", &experiment.code}, {"launch", &experiment.launch}, {"cuda", &experiment.cuda}};
   if (texts.contains(key)) {
     *texts.at(key) = text_of(key, value);
+    if (texts.at(key)->empty()) throw InputError({key}, "the edited text is empty");
   } else if (key == "compiled") {
     experiment.compiled = text_of(key, value, 16 * kMaxTextBytes);
   } else if (key == "input") {
@@ -67,7 +68,8 @@ void read_key(const std::string& key, const Json& value, Experiment& experiment)
   } else if (key == "params" || key == "set") {
     (key == "set" ? experiment.settings : experiment.params) = texts_by_name(key, value);
   } else if (key == "isa") {
-    experiment.isa = static_cast<Experiment::Code>(index_among(key, value, kCodeNames));
+    experiment.isa =
+        static_cast<Experiment::InstructionSet>(index_among(key, value, kInstructionSetNames));
   } else if (key == "checks") {
     experiment.checks = static_cast<Experiment::Checks>(index_among(key, value, kCheckNames));
   } else if (key == "warm") {
@@ -79,6 +81,15 @@ void read_key(const std::string& key, const Json& value, Experiment& experiment)
     experiment.max_warp_instructions = value;
   } else {
     throw InputError(fmt::format("an experiment has no key '{}'", printable(key, 80)));
+  }
+}
+
+/// Throws InputError if a compile-time parameter has a value for which no code is stored.
+void require_stored_variant(const Workload& workload) {
+  for (const auto& [name, values] : workload.variants) {
+    const auto param = std::ranges::find(workload.params, name, &WorkloadParam::name);
+    if (param != workload.params.end() && std::ranges::count(values, to_double(param->value)) == 0)
+      throw InputError({name}, fmt::format("code is stored only for {}", fmt::join(values, ", ")));
   }
 }
 
@@ -131,7 +142,7 @@ Json experiment_json(const Experiment& experiment) {
                {"params", experiment.params},
                {"gpu", experiment.gpu},
                {"set", experiment.settings},
-               {"isa", kCodeNames[static_cast<int>(experiment.isa)]},
+               {"isa", kInstructionSetNames[static_cast<int>(experiment.isa)]},
                {"checks", kCheckNames[static_cast<int>(experiment.checks)]},
                {"warm", experiment.warm},
                {"limit", experiment.max_warp_instructions}};
@@ -172,7 +183,7 @@ Workload source_workload(const Experiment& experiment, const GpuConfig& gpu) {
 }
 
 RunRequest EditedFiles::request(const Experiment& experiment, const Session& session) const {
-  using Code = Experiment::Code;
+  using InstructionSet = Experiment::InstructionSet;
   RunOptions options{.timing_only = experiment.checks == Experiment::Checks::none,
                      .warm = experiment.warm};
   options.timing.threads = available_threads();
@@ -183,10 +194,10 @@ RunRequest EditedFiles::request(const Experiment& experiment, const Session& ses
   }
 
   Workload workload = source_workload(experiment, session.gpu());
-  const bool is_ptx =
-      !experiment.code.empty() || experiment.isa != Code::sass || !session.gpu().isa.takes_sass();
+  const bool is_ptx = !experiment.code.empty() || experiment.isa != InstructionSet::sass ||
+                      !session.gpu().isa.takes_sass();
   if (is_ptx) options.isa = Isa::ptx;
-  options.as_written = experiment.isa == Code::as_written;
+  options.as_written = experiment.isa == InstructionSet::as_written;
   const std::string& edited = !experiment.code.empty() ? experiment.code : experiment.compiled;
   if (!edited.empty()) {
     const fs::path name = workload.source.filename();
@@ -197,8 +208,18 @@ RunRequest EditedFiles::request(const Experiment& experiment, const Session& ses
     workload.source_bytes.reset();
     workload.built_in = false;
     workload.flags.clear();
+  } else {
+    require_stored_variant(workload);
   }
   return {std::move(workload), options};
+}
+
+Json EditedFiles::schedule_report(const Experiment& experiment, Session& session) const {
+  const GpuConfig& gpu = session.gpu();
+  const cuda::Schedule schedule =
+      cuda::read_schedule(file(experiment), experiment.overrides(), gpu.sm.count);
+  return Json::parse(
+      schedule_json(schedule, run_schedule(session, schedule, {.warm = experiment.warm}), gpu));
 }
 
 fs::path EditedFiles::file(const Experiment& experiment) const {

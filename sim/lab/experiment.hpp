@@ -30,13 +30,13 @@ struct LabInput {
 std::vector<LabInput> lab_inputs();
 
 struct Experiment {
-  enum class Code : std::uint8_t { sass, ptx, as_written };
+  enum class InstructionSet : std::uint8_t { sass, ptx, as_written };
   enum class Checks : std::uint8_t { none, values, races };
 
   LabInput input;
   std::map<std::string, std::string> params, settings;
   std::string gpu = "h100";
-  Code isa = Code::sass;
+  InstructionSet isa = InstructionSet::sass;
   Checks checks = Checks::none;
   bool warm = false;
   std::uint64_t max_warp_instructions = 100'000;
@@ -70,6 +70,8 @@ class EditedFiles {
  public:
   /// A kernel or a trace, ready to run.
   RunRequest request(const Experiment& experiment, const Session& session) const;
+  /// Runs a schedule.
+  Json schedule_report(const Experiment& experiment, Session& session) const;
   /// The file of a trace or a schedule, edited or not.
   std::filesystem::path file(const Experiment& experiment) const;
   /// The message without the folders of these files and of the built-in ones.

@@ -21,7 +21,8 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"warps_per_sm", "Warps that an SM holds", "/occupancy/warps_per_sm"},
     {"registers", "Registers of a thread", "/launch/registers"},
     {"local_bytes", "Bytes of local memory of a thread", "/launch/local_bytes"},
-    {"shared_bytes", "Bytes of dynamic shared memory of a block", "/launch/dynamic_shared_bytes"},
+    {"shared_bytes", "Bytes of shared memory of a block", "/launch/dynamic_shared_bytes", "",
+     "/launch/static_shared_bytes"},
     {"relative_error", "Relative error of the product", "/check/relative_error"},
 });
 
@@ -35,6 +36,7 @@ std::optional<double> number_at(const Json& report, std::string_view place) {
 
 std::optional<double> Measure::in(const Json& report) const {
   const std::optional<double> value = number_at(report, pointer);
+  if (value && !addend.empty()) return *value + number_at(report, addend).value_or(0);
   if (!value || divisor.empty()) return value;
   const double whole = number_at(report, divisor).value_or(0);
   return whole > 0 ? std::optional(*value / whole) : std::nullopt;

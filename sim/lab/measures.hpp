@@ -14,6 +14,7 @@ struct Measure {
   std::string_view name, label;
   std::string_view pointer;       ///< A JSON pointer into the report of a launch or a schedule.
   std::string_view divisor = {};  ///< Another pointer, if the measure is a ratio.
+  std::string_view addend = {};   ///< Another pointer, if the measure is a sum.
 
   /// None if the report lacks it.
   std::optional<double> in(const Json& report) const;

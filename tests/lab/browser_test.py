@@ -303,6 +303,55 @@ def test_a_challenge_is_solved_and_handed_in_by_keyboard_alone(page):
     assert page.find(".prediction").get_attribute("value") == "all in bank 0"
 
 
+def test_only_the_students_own_runs_are_answers_and_they_resume(page):
+    saved = (
+        "return [lab.answers.saved.solved.transpose, lab.answers.saved.attempts.transpose?.params]"
+    )
+    page.load()
+    page.evaluate("localStorage.clear()")
+    solution = {"input": "lessons/transpose", "params": {"N": "256", "SWIZZLE": "31"}}
+    page.load(link(solution, challenge="transpose").replace("workbench", "answers"))
+    assert page.find("[role=status]").text.endswith(" Solved.")
+    assert page.evaluate(saved) == [None, None]
+    opener = "Open: A transpose without bank conflicts"
+    page.click(opener)
+    page.find("[data-focus='param SWIZZLE']").send_keys(Keys.END, Keys.BACKSPACE, "3", Keys.ENTER)
+    page.wait()
+    assert "Not solved yet" in page.find("article").text
+    page.click(opener)
+    assert page.find("[data-focus='param SWIZZLE']").get_attribute("value") == "3"
+    assert page.evaluate(saved) == [False, {"N": "256", "SWIZZLE": "3"}]
+
+
+def test_the_form_shows_what_runs(page):
+    page.load(link({"input": "lessons/transpose", "params": {"N": "64"}}))
+    page.click("transpose.yaml")
+    replace_in_editor(page, "PITCH: 32", "PITCH: 33")
+    page.click("Run")
+    assert page.find("[data-focus='param PITCH']").get_attribute("value") == "33"
+    page.evaluate(
+        """const run = lab.bench.run();
+        lab.bench.edit(() => { lab.bench.state.experiment.warm = true; });
+        await run;"""
+    )
+    assert page.wait() == "changed"
+
+    page.evaluate("await lab.bench.chooseInput('lessons/gemm')")
+    page.click("gemm.ptx")
+    replace_in_editor(page, ".version", "// Mine.\n.version")
+    assert not page.find("[data-focus='param SWIZZLE']").is_enabled()
+    page.evaluate("await lab.bench.chooseInput('lessons/transpose')")
+    assert page.find("[data-focus='param PITCH']").get_attribute("value") == "33"
+
+
+def test_back_returns_to_the_place_in_a_lesson(page):
+    page.load("page=docs/lessons/04-divergence.md")
+    page.evaluate("scrollTo({ top: 900, behavior: 'instant' }); location.hash = 'page=answers'")
+    WebDriverWait(page.driver, 5).until(lambda _: "My answers" in page.driver.title)
+    page.driver.back()
+    WebDriverWait(page.driver, 5).until(lambda _: page.evaluate("return scrollY") == 900)
+
+
 def test_cuda_is_compiled_only_by_the_local_server_and_only_on_request(page, served):
     if "key=" not in served:
         pytest.skip("it needs nvcc")

@@ -37,6 +37,7 @@ TEST_F(Grading, RunsEachAnswerAgainAndKeepsNamesAsText) {
          R"({"transpose": {"input": "lessons/transpose", "params": {"PITCH": "33"}}})");
   write_file(path("class/c.pdf"), "%PDF");
   write_file(path("class/.DS_Store"), "x");
+  submit(".git/HEAD", "", "{}");
   output_of({"challenge", "transpose", "--param", "SWIZZLE=31", "--save", "class/a.json",
              "--student", "Zoë"});
   output_of({"challenge", "roofline", "--set", "clocks.dram=2x", "--save", "class/a.json"});
@@ -83,6 +84,48 @@ TEST_F(Grading, TakesATeachersOwnChallenge) {
   write_file(path("bad.yaml"),
              "title: T\nstart: {input: naive}\nmay_change: K\nat_most: {cykles: 3}\n");
   expect_refusal(2, {"challenge", "bad.yaml"}, {"bad.yaml:4", "did you mean 'cycles'"});
+}
+
+TEST_F(Grading, CountsStaticSharedMemoryToo) {
+  std::string ptx = output_of({"challenge", "transpose", "--print-code"});
+  ptx.erase(ptx.find(".extern "), std::size(".extern"));
+  ptx.replace(ptx.find("tile[]"), std::size("tile[]") - 1, "tile[4224]");
+  write_file(path("static.ptx"), ptx);
+  EXPECT_THAT(hgemmsim({"challenge", "transpose", "--code", "static.ptx"}).output,
+              HasSubstr("at most 4,096. Found: 8,320"));
+}
+
+TEST_F(Grading, AValueLeftAsItWasIsNoChange) {
+  output_of({"challenge", "roofline", "--set", "clocks.dram=2x", "--set", "shared.banks=32"});
+  EXPECT_THAT(hgemmsim({"challenge", "tiling", "--param", "TILE=128"}).output,
+              HasSubstr("TILE: code is stored only for"));
+}
+
+TEST_F(Grading, RefusesAChallengeThatAWrongAnswerWouldPass) {
+  const auto expect_refused = [&](const std::string& input, const std::string& rules,
+                                  const std::string& cause) {
+    write_file(path("c.yaml"),
+               "title: T\nat_most: {time_us: 9}\nstart: {input: " + input + "}\n" + rules);
+    expect_refusal(2, {"challenge", "c.yaml"}, {"c.yaml:4", cause});
+  };
+  expect_refused("lessons/transpose", "may_change: [PICH]", "did you mean 'PITCH'");
+  expect_refused("lessons/transpose", "may_change: [code]", "needs a kernel and same_output_as");
+  expect_refused("lessons/schedules/overlap", "same_output_as: {}\nmay_change: [code]",
+                 "only a kernel");
+}
+
+TEST_F(Grading, KeepsASolutionWhenALaterAttemptFails) {
+  create_directories(path("class"));
+  output_of({"challenge", "transpose", "--param", "SWIZZLE=31", "--save", "class/a.json"});
+  EXPECT_EQ(hgemmsim({"challenge", "transpose", "--save", "class/a.json"}).status, 1);
+  EXPECT_EQ(grades().at(1)[4], "1");
+}
+
+TEST_F(Grading, NamesWhatItCouldNotGrade) {
+  submit("Zo\xeb.json", "", R"({"transpoze": {}, "races": {}})");
+  const Words row = grades().at(1);
+  EXPECT_EQ(row.front().find('\xeb'), std::string::npos);
+  EXPECT_EQ(row.back(), "transpoze: not graded, since no challenge has this name");
 }
 
 TEST_F(Grading, OverwritesNothingThatIsNotItsOwn) {

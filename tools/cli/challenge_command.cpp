@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "sim/base/text.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
@@ -77,16 +78,23 @@ ExitStatus challenge_command(CommandLine& line) {
   }
   if (!code.empty()) attempt.code = read_text_file(code, lab::kMaxTextBytes);
   if (!code.empty() && attempt.code.empty()) throw InputError({code}, "the file is empty");
+  lab::Submission submission;
   if (!save.empty()) {
     check_outputs({save}, {code, name});
-    lab::Submission submission =
-        std::filesystem::exists(save) ? lab::read_submission(save) : lab::Submission{};
-    if (line.given("student")) submission.student = student;
-    submission.attempts[challenge.name] = experiment_json(attempt);
-    write_file(save, submission_text(submission));
+    if (std::filesystem::exists(save)) submission = lab::read_submission(save);
   }
   const lab::Verdict verdict = check_attempt(challenge, attempt);
   print_result(verdict_text(challenge, verdict, {results_in_colour()}));
+  if (!save.empty()) {
+    if (line.given("student")) submission.student = student;
+    Json& saved = submission.attempts[challenge.name];
+    if (!verdict.passed() && check_submitted(challenge, saved).passed()) {
+      spdlog::warn("{} keeps its earlier answer, which solves the challenge", save);
+    } else {
+      saved = experiment_json(attempt);
+    }
+    write_file(save, submission_text(submission));
+  }
   return verdict.passed() ? ExitStatus::done : ExitStatus::failed;
 }
 

@@ -16,9 +16,13 @@ namespace {
 std::vector<std::filesystem::path> submitted_files(const std::filesystem::path& folder) {
   std::error_code error;
   std::vector<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
-    if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
-      files.push_back(entry.path());
+  using Walk = std::filesystem::recursive_directory_iterator;
+  for (Walk entry(folder, error); !error && entry != Walk(); entry.increment(error)) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file()) {
+      files.push_back(entry->path());
+    }
   }
   if (error) throw InputError({folder}, "cannot read the folder: " + error.message());
   if (files.empty()) throw InputError({folder}, "the folder holds no files");
@@ -57,7 +61,12 @@ class Grader {
       mark = verdict.passed() ? "1" : "0";
       if (!verdict.passed()) notes.push_back(challenge.name + ": " + verdict.summary());
     }
-    std::vector<std::string> cells = {shown_name, submission.student,
+    for (const auto& [name, attempt] : submission.attempts.items()) {
+      if (std::ranges::count(challenges_, name, &lab::Challenge::name) == 0 &&
+          std::ranges::count(built_in_, name) == 0)
+        notes.push_back(name + ": not graded, since no challenge has this name");
+    }
+    std::vector<std::string> cells = {printable(shown_name), submission.student,
                                       std::to_string(std::ranges::count(marks, "1")),
                                       std::to_string(challenges_.size())};
     cells.insert(cells.end(), marks.begin(), marks.end());
@@ -69,21 +78,19 @@ class Grader {
   /// Many students give the same answer, which is simulated once.
   const lab::Verdict& verdict_on(const lab::Challenge& challenge, const Json& attempt) {
     const auto [entry, is_new] = verdicts_.try_emplace(challenge.name + json_text(attempt));
-    try {
-      if (is_new) entry->second = check_attempt(challenge, lab::read_experiment(attempt));
-    } catch (const InputError& error) {
-      entry->second.items = {{"A readable answer", error.what()}};
-    }
+    if (is_new) entry->second = check_submitted(challenge, attempt);
     return entry->second;
   }
 
+  std::vector<std::string> built_in_ = lab::built_in_challenges();
   std::vector<lab::Challenge> challenges_;
   std::map<std::string, lab::Verdict> verdicts_;
 };
 
 std::string csv_line(std::vector<std::string> cells) {
   std::ranges::transform(cells, cells.begin(), csv_cell);
-  return fmt::format("{}\n", fmt::join(cells, ","));
+  // A file's name may hold bytes that are not UTF-8, which json_text() replaces.
+  return Json::parse(json_text(fmt::format("{}\n", fmt::join(cells, ","))));
 }
 
 }  // namespace
