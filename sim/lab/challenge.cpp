@@ -134,12 +134,13 @@ Experiment with_allowed_changes(const Challenge& challenge, const Experiment& at
   if (!attempt.code.empty()) change("code");
   experiment.code = attempt.code;
   const Assignments at_start = values_in(challenge.start);
+  const auto holds = [](const Assignments& known, const std::string& name,
+                        const std::string& value) {
+    return known.contains(name) && known.at(name) == value;
+  };
   for (const auto values : {&Experiment::params, &Experiment::settings}) {
     for (const auto& [name, value] : attempt.*values) {
-      const auto is_value_in = [&, &name = name, &value = value](const Assignments& known) {
-        return known.contains(name) && known.at(name) == value;
-      };
-      if (is_value_in(challenge.start.*values) || is_value_in(at_start)) continue;
+      if (holds(challenge.start.*values, name, value) || holds(at_start, name, value)) continue;
       change(name);
       (experiment.*values)[name] = value;
     }
