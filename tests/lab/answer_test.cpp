@@ -78,7 +78,7 @@ TEST(Lab, RefusesFilesAndWhatIsOverItsLimits) {
   EXPECT_THAT(error_of(R"({"input": "naive", "flags": []})"), HasSubstr("no key 'flags'"));
   EXPECT_THAT(error_of(R"({"input": "naive", "limit": -1})"), HasSubstr("at least 1"));
   EXPECT_THAT(error_of(R"({"input": "lessons/spills", "params": {"REGISTERS": "33"}})"),
-              HasSubstr("only stored code"));
+              HasSubstr("code is stored only for"));
   EXPECT_THAT(
       error_of(Json{{"input", "naive"}, {"code", std::string(lab::kMaxTextBytes + 1, ' ')}}.dump()),
       HasSubstr("over the limit of 1.00 MiB"));

@@ -44,8 +44,9 @@ Operand quotient(Builder& build, const Operand& a, const Operand& b, bool flushe
     return contractible_product(build, a, estimate(build, Opcode::rcp, b), true);
   Operand scale = flushes ? real(1) : build.select(is_tiny(build, b), real(kScaleUp), real(1));
   if (full) scale = build.select(magnitude_is(build, Compare::gt, b, 0x1p126F), real(0.25), scale);
+  const Operand dividend = a.present() ? times(build, a, scale, flushes) : scale;
   return contractible_product(build, estimate(build, Opcode::rcp, times(build, b, scale, flushes)),
-                              a.present() ? times(build, a, scale, flushes) : scale, flushes);
+                              dividend, flushes);
 }
 
 Operand power_of_two(Builder& build, const Operand& x) {

@@ -236,9 +236,10 @@ bool take_pair(Suffixes& suffixes) {
 Operand rank_of_address(Lowering& build, const Operand& address) {
   if (build.addresses_name_rank())
     return build.shift_right(build.mask(address, ~kMappedAddress), kRankShift);
+  const Operand own = build.special(SpecialRegister::cluster_ctarank);
+  const Operand named = build.shift_right(build.mask(address, ~kMappedAddress), kRankShift);
   return build.select(build.compare(Compare::gt, Type::u32, address, literal(kSharedOffsetMask)),
-                      build.shift_right(build.mask(address, ~kMappedAddress), kRankShift),
-                      build.special(SpecialRegister::cluster_ctarank));
+                      named, own);
 }
 
 std::span<const Rule> asynchronous_rules() {

@@ -36,8 +36,9 @@ Operand divide_unsigned(Builder& build, Opcode opcode, const Operand& a, const O
 }
 
 Operand divide_signed(Builder& build, Opcode opcode, const Operand& a, const Operand& b) {
-  const Operand result = divide_unsigned(build, opcode, build.compute(Opcode::abs, Type::s32, {a}),
-                                         build.compute(Opcode::abs, Type::s32, {b}));
+  const Operand divisor = build.compute(Opcode::abs, Type::s32, {b});
+  const Operand result =
+      divide_unsigned(build, opcode, build.compute(Opcode::abs, Type::s32, {a}), divisor);
   const Operand sign =
       opcode == Opcode::div ? build.compute(Opcode::bit_xor, Type::u32, {a, b}) : a;
   const Operand negative = build.compare(Compare::lt, Type::s32, sign, literal(0));

@@ -96,12 +96,14 @@ void lower_fns(Lowering& in) {
   const Operand range = in.compute(Opcode::bmsk, type,
                                    {in.compute(Opcode::bit_xor, type, {terms[1], flip}),
                                     in.select(stays, literal(1), literal(32))});
+  const Operand count =
+      in.select(stays, literal(1), in.compute(Opcode::abs, Type::s32, {terms[2]}));
   const Operand position =
-      find_set_bit(in, in.compute(Opcode::bit_and, type, {word, range}),
-                   in.select(stays, literal(1), in.compute(Opcode::abs, Type::s32, {terms[2]})));
-  in.copy(in.destination(in.term(0), type),
-          in.select(in.compare(Compare::lt, type, position, literal(32)),
-                    in.compute(Opcode::bit_xor, type, {position, flip}), literal(~0U)));
+      find_set_bit(in, in.compute(Opcode::bit_and, type, {word, range}), count);
+  const Operand flipped = in.compute(Opcode::bit_xor, type, {position, flip});
+  const Operand result =
+      in.select(in.compare(Compare::lt, type, position, literal(32)), flipped, literal(~0U));
+  in.copy(in.destination(in.term(0), type), result);
 }
 
 }  // namespace

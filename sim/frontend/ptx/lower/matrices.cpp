@@ -59,7 +59,8 @@ MatrixShape take_mma_shape(Suffixes& suffixes, const ProductTypes& types) {
 /// of a sparse fp8 product. Each group has four bits.
 Operand metadata_of_half(Builder& build, const Operand& metadata, int half) {
   const Operand lane = build.special(SpecialRegister::laneid);
-  const Operand holder = build.add(build.mask(lane, ~3U), build.shift_left(build.mask(lane, 1), 1));
+  const Operand in_quad = build.shift_left(build.mask(lane, 1), 1);
+  const Operand holder = build.add(build.mask(lane, ~3U), in_quad);
   Operand result = literal(0);
   for (int rows = 0; rows < 2; ++rows) {
     const Operand groups = build.shuffle(metadata, build.add(holder, literal(rows)));

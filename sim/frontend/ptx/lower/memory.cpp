@@ -250,8 +250,9 @@ void lower_isspacep(Lowering& in) {
     answer = inverted(in.compute(Opcode::bit_or, Type::pred,
                                  {in_window(kSharedWindow), in_window(kLocalWindow)}));
   } else if (window == kSharedWindow && own_block && in.has(Feature::clusters)) {
-    const Operand own = in.compare(Compare::eq, Type::u32, rank_of_address(in, word_of(address, 0)),
-                                   in.special(SpecialRegister::cluster_ctarank));
+    const Operand own_rank = in.special(SpecialRegister::cluster_ctarank);
+    const Operand own =
+        in.compare(Compare::eq, Type::u32, rank_of_address(in, word_of(address, 0)), own_rank);
     answer = in.compute(Opcode::bit_and, Type::pred, {answer, own});
   }
   in.copy(in.destination(in.term(0), Type::pred), answer);

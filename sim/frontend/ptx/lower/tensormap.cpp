@@ -49,8 +49,8 @@ class DescriptorEditor {
 
   void set_stride(int dim, const Operand& bytes) const {
     const Operand high = word_of(bytes, 1);
-    set(field::stride_low(dim),
-        in_.add(in_.shift_right(word_of(bytes, 0), 4), in_.shift_left(high, 28)));
+    const Operand from_high = in_.shift_left(high, 28);
+    set(field::stride_low(dim), in_.add(in_.shift_right(word_of(bytes, 0), 4), from_high));
     set(field::stride_high(dim), in_.shift_right(high, 4));
   }
 

@@ -46,7 +46,8 @@ Operands load_multiplicand(Builder& build, const StoredMatrix& stored) {
 void transfer_f32(Builder& build, Opcode opcode, const StoredMatrix& stored,
                   const Operands& registers) {
   const OctetLane lane = locate_lane(build, stored.shape);
-  const Operand row = build.add(build.add(lane.row, lane.upper), build.mask(lane.in_quad, 1));
+  const Operand odd_row = build.mask(lane.in_quad, 1);
+  const Operand row = build.add(build.add(lane.row, lane.upper), odd_row);
   const Operand column = build.add(lane.column, build.mask(lane.in_quad, 2));
   if (stored.row_major) {
     LaneAccess access(build, stored, row, column);
