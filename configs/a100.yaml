@@ -173,3 +173,7 @@ host:
   event_time: 1250 ns  # assumed
   call_time: 4500 ns  # assumed
   wake_latency: 4000 ns  # assumed
+
+peer:
+  link: nvlink  # datasheet
+  rate: 263 GB/s  # assumed: the share of the datasheet's rate that an H100 reaches

@@ -24,6 +24,7 @@ clocks:
 launch:
   overhead: 3800  # measured: launch/fetch_16k
   back_to_back_overhead: 1980  # measured: launch/nothing
+  clock: 1980 MHz  # datasheet: the SM clock at which those two were measured
   block_latency: 330  # measured: launch/stay
   block_interval: 1.2  # measured: launch/nothing
   dispatch_lead: 2400  # observed: elapsed less active cycles grow beyond 2,000 blocks in the first wave
@@ -186,6 +187,16 @@ l2:
   home_write_flits: 0  # fitted
   partial_size: 5400 KiB  # measured: bandwidth/half_sectors
 
+tlb:
+  enabled: false  # observed: the second level reaches 64 GiB, and a miss in the first costs 9 cycles
+  l1_entries: 16  # observed: validate/programs/tlb.cu, as are the others
+  l1_page_size: 16 MiB  # observed
+  l2_entries: 2048  # observed
+  l2_ways: 8  # observed
+  l2_page_size: 32 MiB  # observed
+  l2_latency: 9  # observed
+  walk_latency: 142  # observed
+
 dram:
   size: 80 GiB  # datasheet
   channels: 80  # datasheet
@@ -215,6 +226,16 @@ host:
   call_time: 4500 ns  # measured: validate/programs/streams.cu
   wake_latency: 4000 ns  # measured: validate/programs/streams.cu
 
+peer:
+  link: nvlink  # datasheet
+  rate: 395 GB/s  # published: a log of nvbandwidth; NCCL reaches 371 to 377
+  copy_latency: 2800 ns  # published: from 2.3 to 3.3 µs
+  access_latency: 790 ns  # published: a dependent load takes 826 ns, with its time in the SM
+
+sharing:
+  time_slice: 2091 us  # observed: on an H200, by validate/programs/time_slices.cu
+  switch_time: 153 us  # observed: the same
+
 power:
   limit: 700 W  # datasheet
   voltage_exponent: 1.5  # fitted
@@ -232,3 +253,19 @@ energy:
   wavefront: 173.5 pJ  # fitted
   l2_sector: 2584 pJ  # fitted
   dram_byte: 67.01 pJ  # fitted
+
+# By the area model of LLMCompass (Zhang et al., ISCA 2024) at 5 nm, for the enabled units.
+area:
+  schedulers: 88.7  # published
+  pipes: 27.2  # published
+  fp64: 41.9  # published
+  tensor_cores: 49.6  # published
+  registers: 144  # published
+  l1: 65.8  # published
+  crossbar: 52.5  # published
+  l2: 87.1  # published
+  dram_interface: 72.2  # published
+  io: 39.5  # published
+
+scaling:
+  reference: h100  # assumed: so that a description which extends this one pays for its changes

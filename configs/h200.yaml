@@ -36,3 +36,10 @@ dram:
 
 energy:
   idle_power: 129 W  # measured: validate/survey/records/h200-sustained.csv
+
+area:
+  l2: 104.5  # assumed: the H100's, by capacity
+  dram_interface: 84.9  # assumed: the H100's, by bus width
+
+scaling:
+  reference: h200  # assumed: so that a description which extends this one pays for its changes

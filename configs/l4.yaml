@@ -10,6 +10,9 @@ clocks:
   l2: 1620 MHz  # assumed: in the RTX 4090's ratio to the SM's
   dram: 6251 MHz  # datasheet
 
+launch:
+  clock: 2040 MHz  # assumed: the overheads have as many SM cycles as on the GPU that this extends
+
 sm:
   count: 58  # datasheet
   gpcs: 5  # datasheet

@@ -14,6 +14,9 @@ clocks:
   l2: 2000 MHz  # published: an L40 reads its 48 slices at 5,700 GB/s
   dram: 10501 MHz  # datasheet
 
+launch:
+  clock: 2520 MHz  # assumed: the overheads have as many SM cycles as on the GPU that this extends
+
 sm:
   count: 128  # datasheet
   gpcs: 11  # datasheet

@@ -14,6 +14,9 @@ clocks:
   l2: 2407 MHz  # assumed: the SM's
   dram: 14001 MHz  # datasheet
 
+launch:
+  clock: 2407 MHz  # assumed: the overheads have as many SM cycles as on the GPU that this extends
+
 sm:
   count: 170  # datasheet
   gpcs: 11  # datasheet

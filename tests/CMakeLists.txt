@@ -27,7 +27,7 @@ hgemmsim_test(sampling hgemmsim_driver)
 hgemmsim_test(agreement hgemmsim_validate)
 hgemmsim_test(hopper hgemmsim_validate)
 hgemmsim_program_test(cards hgemmsim_driver)
-hgemmsim_program_test(study hgemmsim_study)
+hgemmsim_program_test(study hgemmsim_study hgemmsim_analysis)
 
 hgemmsim_program_test(cli hgemmsim::hgemmsim)
 target_compile_definitions(cli_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}" GENERATOR="${CMAKE_GENERATOR}"

@@ -122,14 +122,14 @@ int useful_bytes(const WarpAccess& access) { return distinct_units(access, 1) * 
 
 int global_lines(const WarpAccess& access) { return distinct_units(access, kLineBytes); }
 
-int ideal_sectors(const WarpAccess& access) {
-  return divide_up(useful_bytes(access), kSectorBytes);
+int ideal_sectors(const WarpAccess& access, int sector_bytes) {
+  return divide_up(useful_bytes(access), sector_bytes);
 }
 
 Cost cost_of(const WarpAccess& access, int banks) {
   const auto cost = [](std::uint64_t actual, std::uint64_t ideal) { return Cost{actual, ideal}; };
   if (access.space != Space::shared)
-    return cost(distinct_units(access, kSectorBytes), ideal_sectors(access));
+    return cost(distinct_units(access, kSectorBytes), ideal_sectors(access, kSectorBytes));
   const timing::Wavefronts wavefronts = wavefronts_of(access, banks);
   return cost(wavefronts.actual, wavefronts.ideal);
 }

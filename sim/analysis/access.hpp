@@ -63,7 +63,7 @@ timing::Wavefronts wavefronts_of(const WarpAccess& access, int banks);
 /// The number of distinct bytes that the lanes access.
 int useful_bytes(const WarpAccess& access);
 /// The fewest sectors that could hold the access's useful bytes.
-int ideal_sectors(const WarpAccess& access);
+int ideal_sectors(const WarpAccess& access, int sector_bytes);
 int global_lines(const WarpAccess& access);
 /// The cost in wavefronts for a shared access, or in sectors for a global one.
 Cost cost_of(const WarpAccess& access, int banks);

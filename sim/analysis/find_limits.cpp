@@ -10,50 +10,54 @@
 namespace hgemmsim::analysis {
 namespace {
 
-struct UnitWords {
-  std::string_view key, name, advice;
-  bool in_sm = true;
-};
-constexpr std::array<UnitWords, 7> kUnitWords = {{
-    {"issue", "the warp schedulers",
-     "Issue fewer instructions: unroll, use wider accesses, or let each thread reuse its values."},
-    {"l1_and_shared", "L1 and shared memory",
-     "Use each loaded value more often, by keeping a larger tile of results in registers."},
-    {"lsu", "the load-store units", "Make fewer and wider accesses."},
-    {"tensor", "the tensor cores", ""},
-    {"crossbar", "the crossbar to L2", "Reuse more within a block, with larger tiles.", false},
-    {"l2", "L2", "Reuse more within a block, with larger tiles.", false},
-    {"dram", "DRAM",
-     "Only moving fewer bytes helps: use narrower types, or do more with each while it is on the "
-     "chip.",
-     false},
-}};
+/// Empty for a unit that a matrix product should be bound by.
+std::string advice_for(const UnitLoad& unit) {
+  using enum UnitLoad::Kind;
+  if (unit.name == "issue")
+    return "Issue fewer instructions: unroll, use wider accesses, or let each thread reuse its "
+           "values.";
+  if (unit.name == "l1_and_shared")
+    return "Use each loaded value more often, by keeping a larger tile of results in registers.";
+  if (unit.name == "dram") {
+    return "Only moving fewer bytes helps: use narrower types, or do more with each while it is on "
+           "the chip.";
+  }
+  switch (unit.kind) {
+    case instructions:
+      return "Do less of that work, or move some to another pipe.";
+    case sm_accesses:
+      return "Make fewer and wider accesses.";
+    case sm_transfers:
+    case memory_system:
+      return "Reuse more within a block, with larger tiles.";
+    case dispatch:
+      return "Use fewer and larger blocks.";
+    default:
+      return "";
+  }
+}
 
 Finding busiest_unit(const Report& report) {
-  Finding busiest{.kind = "bound", .share_of = "busy"};
-  for (const NamedFigure& unit : unit_utilisation(report.statistics)) {
-    const std::string pipe = fmt::format("the {} pipe", unit.name);
-    const auto known = std::ranges::find(kUnitWords, unit.name, &UnitWords::key);
-    const UnitWords words =
-        known != kUnitWords.end()
-            ? *known
-            : UnitWords{"", pipe, "Do less of that work, or move some to another pipe."};
-    const double busy = words.in_sm ? on_used_sms(report, unit.value) : unit.value;
-    if (busy <= busiest.share) continue;
-    busiest.share = busy;
-    busiest.title = fmt::format("Bound by {}", words.name);
-    busiest.detail = fmt::format(
-        "No unit is busier. Unless its work shrinks, the active cycles can fall by at most {}.",
-        percent(1 - busy));
-    busiest.advice = {std::string(words.advice)};
-    // The estimate supposes that the advice halves the unit's work.
-    busiest.gain = estimated_gain(report, busy / 2,
-                                  words.in_sm ? Relieved::instructions : Relieved::global_memory);
-    if (!words.advice.empty()) continue;
+  const UnitLoad unit = busiest_units(report).front();
+  Finding busiest{
+      .kind = "bound",
+      .title = fmt::format("Bound by {}", unit.title),
+      .detail = fmt::format(
+          "No unit is busier. Unless its work shrinks, the active cycles can fall by at most {}.",
+          percent(1 - unit.busy)),
+      .share = unit.busy,
+      .share_of = "busy"};
+  const std::string advice = advice_for(unit);
+  if (advice.empty()) {
     busiest.detail += " That is where a matrix product should be bound.";
-    busiest.advice.clear();
-    busiest.gain = 0;
+    return busiest;
   }
+  busiest.advice = {advice};
+  const bool moves_data =
+      unit.kind == UnitLoad::Kind::sm_transfers || unit.kind == UnitLoad::Kind::memory_system;
+  // The estimate supposes that the advice halves the unit's work.
+  busiest.gain = estimated_gain(report, unit.busy / 2,
+                                moves_data ? Relieved::global_memory : Relieved::instructions);
   return busiest;
 }
 
@@ -195,7 +199,7 @@ void add_launch_shape(const Report& report, const Tally& total, std::vector<Find
                         "of the SMs' time is unused",
                         estimated_gain(report, 1 - rounds / std::ceil(rounds), Relieved::sm)});
   }
-  const Cycle overhead = report.gpu.launch.overhead;
+  const Cycle overhead = launch_overhead_cycles(report.gpu);
   if (3 * overhead > statistics.cycles) {
     findings.push_back({"overhead",
                         "The launch itself takes much of the time",
@@ -211,17 +215,11 @@ void add_launch_shape(const Report& report, const Tally& total, std::vector<Find
 
 }  // namespace
 
-double on_used_sms(const Report& report, double share_of_all) {
-  return std::min(
-      1.0, share_of_all * std::max(1.0, share(report.gpu.sm.count, report.launch.grid.count())));
-}
-
 std::vector<Finding> find_limits(const Profile& profile) {
-  constexpr double kBusy = 0.6;
   const Report& report = profile.run.report;
   const Finding unit = busiest_unit(report);
   std::vector<Finding> findings;
-  if (unit.share >= kBusy) {
+  if (unit.share >= kBoundingLoad) {
     findings.push_back(unit);
   } else {
     add_occupancy(report, 1 - unit.share, findings);

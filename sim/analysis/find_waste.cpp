@@ -182,21 +182,23 @@ class WasteFinder {
       idle += profile_.extras[pc].idle_lanes;
       executions += profile_.tallies[pc].executions;
     }
-    findings_.push_back({"divergence",
-                         "A branch splits warps",
-                         fmt::format("Warps split here {}. Until their lanes meet again they issue "
-                                     "{}, with {:.1f} of 32 lanes idle on average.",
-                                     counted(line.tally.divergent_branches, "time"),
-                                     counted(executions, "instruction"), share(idle, executions)),
-                         {"Arrange the work so that the lanes of a warp go the same way, and loop "
-                          "equally often. Different warps may differ at no cost."},
-                         std::ranges::max(line.instructions, {},
-                                          [&](std::uint32_t pc) {
-                                            return profile_.tallies[pc].divergent_branches;
-                                          }),
-                         issue_share(1.0 * idle / kWarpSize),
-                         "of the issue slots go to idle lanes"});
+    findings_.push_back(
+        {"divergence",
+         "A branch splits warps",
+         fmt::format("Warps split here {}. Until their lanes meet again they issue "
+                     "{}, with {:.1f} of {} lanes idle on average.",
+                     counted(line.tally.divergent_branches, "time"),
+                     counted(executions, "instruction"), share(idle, executions), warp_size()),
+         {"Arrange the work so that the lanes of a warp go the same way, and loop "
+          "equally often. Different warps may differ at no cost."},
+         std::ranges::max(
+             line.instructions, {},
+             [&](std::uint32_t pc) { return profile_.tallies[pc].divergent_branches; }),
+         issue_share(1.0 * idle / warp_size()),
+         "of the issue slots go to idle lanes"});
   }
+
+  int warp_size() const { return profile_.run.report.launch.warp_size; }
 
   /// Reports a predicated source line, which takes issue slots however few lanes are enabled.
   void find_predication(const ProfiledLine& line) {
@@ -207,14 +209,14 @@ class WasteFinder {
     if (idle(pc) == 0) return;
     const auto executions = [&](std::uint32_t one) { return profile_.tallies[one].executions; };
     const double idle_share = share(
-        idle(pc), kWarpSize * executions(std::ranges::max(line.instructions, {}, executions)));
+        idle(pc), warp_size() * executions(std::ranges::max(line.instructions, {}, executions)));
     const InstructionExtras& extras = profile_.extras[pc];
     Finding finding{"divergence",
                     "Only some lanes of each warp pass a test",
-                    fmt::format("In {} of {} executions the lanes disagree, and then {:.1f} of 32 "
+                    fmt::format("In {} of {} executions the lanes disagree, and then {:.1f} of {} "
                                 "idle. The line issues {} of all instructions.",
                                 with_commas(extras.partial_executions), with_commas(executions(pc)),
-                                share(extras.idle_lanes, extras.partial_executions),
+                                share(extras.idle_lanes, extras.partial_executions), warp_size(),
                                 percent(share(line.tally.executions, total_.executions))),
                     {"Give the work to neighbouring threads, so that a few warps are full and the "
                      "others skip it."},
@@ -237,7 +239,8 @@ class WasteFinder {
     const std::uint64_t bytes = instruction(pc).access_bytes;
     return instruction(pc).opcode == Opcode::ld && bytes <= 2 && tally.sectors.actual > 0 &&
            tally.sectors.excess() == 0 &&
-           tally.sectors.actual * kSectorBytes >= tally.executions * kWarpSize * bytes;
+           tally.sectors.actual * profile_.run.report.gpu.cache.sector_bytes >=
+               tally.executions * warp_size() * bytes;
   }
 
   /// Narrow loads waste no sector, but each brings little data for its wait. Only a copy into
@@ -266,7 +269,7 @@ class WasteFinder {
          fmt::format("Loads of only {} a lane", counted(bytes, "byte")),
          fmt::format("The copies into shared memory on {} are coalesced, but a warp waits for each "
                      "{} bytes where one load could bring {}.",
-                     counted(loads.size(), "line"), bytes * kWarpSize, kWidest * kWarpSize),
+                     counted(loads.size(), "line"), bytes * warp_size(), kWidest * warp_size()),
          {"Copy 16 bytes a thread, as a uint4 or with cp.async, from rows that are aligned to 16 "
           "bytes."},
          loads[0],

@@ -49,17 +49,28 @@ Relieved relieved_by(const Finding& waste) {
   return Relieved::instructions;
 }
 
+bool is_relieved(const UnitLoad& unit, Relieved relieved) {
+  using enum UnitLoad::Kind;
+  switch (relieved) {
+    case Relieved::shared_memory:
+      return unit.kind == sm_accesses;
+    case Relieved::global_memory:
+      return unit.kind == sm_accesses || unit.kind == sm_transfers || unit.kind == memory_system;
+    case Relieved::instructions:
+      return unit.kind != tensor && unit.kind != memory_system;
+    case Relieved::sm:
+      return unit.is_in_sm();
+    default:
+      return false;
+  }
+}
+
 }  // namespace
 
 double estimated_gain(const Report& report, double active_share, Relieved relieved) {
   double floor = 0;
-  for (const auto& [name, busy] : unit_utilisation(report.statistics)) {
-    const bool in_sm = name != "crossbar" && name != "l2" && name != "dram";
-    const bool accesses = name == "lsu" || name == "l1_and_shared";
-    const std::array is_relieved = {false, accesses, accesses || !in_sm, in_sm && name != "tensor",
-                                    in_sm};
-    if (!is_relieved[static_cast<int>(relieved)])
-      floor = std::max(floor, in_sm ? on_used_sms(report, busy) : busy);
+  for (const UnitLoad& unit : busiest_units(report)) {
+    if (!is_relieved(unit, relieved)) floor = std::max(floor, unit.busy);
   }
   return std::clamp(active_share, 0.0, std::max(1 - floor, 0.0)) *
          share(report.statistics.active_cycles, report.statistics.cycles);

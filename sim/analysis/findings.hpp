@@ -1,19 +1,17 @@
 #pragma once
 
 #include "sim/analysis/profile.hpp"
+#include "sim/report/units.hpp"
 
 // The two halves of find_causes().
 namespace hgemmsim::analysis {
-
-/// Converts a share of all SMs' time to a share of the time of the SMs that ran a block.
-double on_used_sms(const Report& report, double share_of_all);
 
 /// The units whose work shrinks when a finding's advice is followed.
 enum class Relieved : std::uint8_t {
   none,
   shared_memory,  ///< The load-store units and the banks.
   global_memory,  ///< Those, the crossbar, L2 and DRAM.
-  instructions,   ///< Every unit of an SM but the tensor cores.
+  instructions,   ///< Every unit of an SM but the tensor cores, and the dispatch of blocks.
   sm              ///< Every unit of an SM.
 };
 

@@ -21,8 +21,9 @@ int warps_that_fit(const GpuConfig& gpu, const BlockNeeds& needs) try {
 
 std::string limit_rows(const GpuConfig& gpu, const BlockNeeds& needs, const Occupancy& occupancy,
                        Pen pen) {
-  const int warps = divide_up<int>(needs.threads, kWarpSize);
-  const int warp_registers = round_up<int>(needs.registers * kWarpSize, gpu.sm.register_allocation);
+  const int warps = divide_up<int>(needs.threads, gpu.isa.warp_size);
+  const int warp_registers =
+      round_up<int>(needs.registers * gpu.isa.warp_size, gpu.sm.register_allocation);
   const std::array<std::array<std::string, 3>, kOccupancyLimiters.size()> rows = {{
       {"warps", std::to_string(warps), std::to_string(gpu.sm.max_warps)},
       {"registers", with_commas(warps * warp_registers), with_commas(gpu.sm.registers)},
@@ -106,7 +107,7 @@ std::string occupancy_text(const GpuConfig& gpu, const BlockNeeds& needs, Pen pe
   text += limit_rows(gpu, needs, occupancy, pen);
   const auto whole = [](int value) { return static_cast<std::uint32_t>(value); };
   for (const NeedRange& range :
-       {NeedRange{"Threads a block", &BlockNeeds::threads, kWarpSize,
+       {NeedRange{"Threads a block", &BlockNeeds::threads, whole(gpu.isa.warp_size),
                   whole(gpu.sm.max_block_threads)},
         NeedRange{"Registers a thread", &BlockNeeds::registers, 1, kMaxThreadRegisters},
         NeedRange{"Shared bytes a block", &BlockNeeds::shared_bytes, whole(gpu.shared.allocation),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hgemmsim::analysis {
 namespace {
@@ -38,6 +39,7 @@ class WarpFollower final : public Watcher {
   void on_source(const TraceSource& source) override {
     require_warp(source.launch(), log_.place.block, log_.place.warp);
     log_.program = source.program();
+    log_.warp_size = source.launch().warp_size;
   }
 
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int /*sm*/) override {
@@ -55,10 +57,14 @@ class WarpFollower final : public Watcher {
 
     void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& detail) override {
       if (warp != log.place.warp) return;
+      PathStep::Event whole;
       for (const TraceEvent& event : chunk.events) {
-        if (detail.step_by_step) log.steps.push_back({event, as_stack(detail.groups)});
+        whole = {event.pc, whole.active | WarpMask{event.active} << event.first_lane(),
+                 whole.enabled | WarpMask{event.enabled} << event.first_lane()};
+        if (event.is_continued()) continue;
+        if (detail.step_by_step) log.steps.push_back({whole, as_stack(detail.groups)});
         ++log.instructions;
-        log.active_lanes += std::popcount(event.active);
+        log.active_lanes += std::popcount(std::exchange(whole, {}).active);
         if ((event.flags & TraceEvent::diverged) != 0) ++log.splits;
       }
       if (chunk.finished) throw SeenEnough{};
@@ -75,10 +81,12 @@ class WarpFollower final : public Watcher {
   PathLimits limits_;
 };
 
-std::string lanes_text(LaneMask lanes) {
+std::string lanes_text(WarpMask lanes, int warp_size) {
   constexpr int kMaxRanges = 4;
-  if (lanes == kAllLanes) return "all lanes";
-  if (lanes == 0x5555'5555 || lanes == 0xaaaa'aaaa)
+  const WarpMask all = first_lanes(warp_size);
+  const WarpMask even = all / 3;
+  if (lanes == all) return "all lanes";
+  if (lanes == even || lanes == even << 1)
     return (lanes & 1) != 0 ? "the even lanes" : "the odd lanes";
   if (std::popcount(lanes & ~(lanes << 1)) > kMaxRanges)
     return counted(std::popcount(lanes), "lane");
@@ -161,33 +169,34 @@ std::vector<std::string> stack_changes(const PathLog& log, std::size_t step) {
   std::vector<std::string> changes;
   const bool exits =
       log.program.instructions[now.event.pc].opcode == Opcode::exit && now.event.enabled != 0;
-  if (exits) changes.push_back("exit: " + lanes_text(now.event.enabled));
+  if (exits) changes.push_back("exit: " + lanes_text(now.event.enabled, log.warp_size));
   if (step + 1 == log.steps.size()) return changes;
 
   const PathStep& next = log.steps[step + 1];
   const bool is_stack = log.model == DivergenceModel::stack;
   const auto note = [&](const char* verb, const LaneGroup& entry) {
-    changes.push_back(
-        fmt::format("{}: {}, to {}", verb, lanes_text(entry.lanes), group_text(entry)));
+    changes.push_back(fmt::format("{}: {}, to {}", verb, lanes_text(entry.lanes, log.warp_size),
+                                  group_text(entry)));
   };
-  LaneMask stopped = now.event.active & ~next.event.active & ~(exits ? now.event.enabled : 0);
+  WarpMask stopped = now.event.active & ~next.event.active & ~(exits ? now.event.enabled : 0);
   for (const LaneGroup& entry : std::span(next.stack).first(next.stack.size() - 1)) {
     if (holds_entry(now.stack, entry)) continue;
     note(is_stack ? "push" : is_join(entry) ? "open" : "park", entry);
     if (!is_join(entry)) stopped &= ~entry.lanes;
   }
   if (stopped != 0)
-    changes.push_back(fmt::format("wait: {}, at the meeting point", lanes_text(stopped)));
+    changes.push_back(
+        fmt::format("wait: {}, at the meeting point", lanes_text(stopped, log.warp_size)));
   for (std::size_t i = now.stack.size() - 1; i-- > 0;) {
     const LaneGroup& entry = now.stack[i];
     if (holds_entry(next.stack, entry)) continue;
     const char* verb = is_stack ? "pop" : is_join(entry) ? "close" : "switch";
     changes.push_back(
-        fmt::format("{}: {}, {}", verb, lanes_text(entry.lanes),
+        fmt::format("{}: {}, {}", verb, lanes_text(entry.lanes, log.warp_size),
                     is_join(entry) ? "together again" : fmt::format("now at #{}", entry.pc)));
   }
   if (changes.empty() && next.event.active != now.event.active)
-    changes.push_back("go on: " + lanes_text(next.event.active));
+    changes.push_back("go on: " + lanes_text(next.event.active, log.warp_size));
   return changes;
 }
 

@@ -10,7 +10,15 @@
 namespace hgemmsim::analysis {
 
 struct PathStep {
-  TraceEvent event;
+  /// A TraceEvent of a whole warp of any size.
+  struct Event {
+    std::uint32_t pc = 0;
+    WarpMask active = 0, enabled = 0;
+
+    bool operator==(const Event&) const = default;
+  };
+
+  Event event;
   /// The stack before the instruction, from the bottom up. The last entry is the running path.
   std::vector<LaneGroup> stack;
 
@@ -23,6 +31,7 @@ struct PathLog {
   DivergenceModel model = DivergenceModel::stack;
   WarpPlace place;
   Program program;
+  int warp_size = kWarpSize;
   std::vector<PathStep> steps;  ///< Only the first steps, if there were too many.
   std::uint64_t instructions = 0, active_lanes = 0, splits = 0;
   Ending ending = Ending::exited;
@@ -42,7 +51,7 @@ PathLog follow_warp(GpuConfig gpu, RunRequest request, DivergenceModel model, Wa
 struct StackRow {
   std::string reconvergence_pc;  ///< Empty for the bottom entry.
   std::string next_pc;
-  LaneMask lanes = 0;
+  WarpMask lanes = 0;
   std::string state;  ///< "runs", "ready", "reconverges", "yielded" or "waits".
 };
 /// The step's stack, from the bottom up.

@@ -14,8 +14,9 @@ class PathPrinter {
   std::string table(bool every_step) const {
     constexpr int kMaxRows = 100;
     std::string text =
-        pen_(Ink::bold, fmt::format("{:>5} {:>5} {:>4}  {:<{}} {}", "Step", "#", "Line",
-                                    "Instruction", kCodeColumns, "Lanes 0 to 31")) +
+        pen_(Ink::bold,
+             fmt::format("{:>5} {:>5} {:>4}  {:<{}} {}", "Step", "#", "Line", "Instruction",
+                         kCodeColumns, fmt::format("Lanes 0 to {}", log_.warp_size - 1))) +
         "\n";
     std::size_t step = 0;
     for (int rows = 0; step < steps_.size() && (every_step || rows < kMaxRows); ++rows) {
@@ -65,15 +66,15 @@ class PathPrinter {
     return padded("", kCodeStart) + pen_(Ink::faint, "⋮ " + text) + "\n";
   }
 
-  std::string mask(LaneMask active, LaneMask enabled, Ink ink, const char* on) const {
+  std::string mask(WarpMask active, WarpMask enabled, Ink ink, const char* on) const {
     std::string text;
-    for (int lane = 0; lane < kWarpSize; ++lane)
+    for (int lane = 0; lane < log_.warp_size; ++lane)
       text += (enabled >> lane & 1) != 0 ? on : (active >> lane & 1) != 0 ? "░" : "·";
     return pen_(ink, text);
   }
 
   std::string row(std::size_t step) const {
-    const TraceEvent& event = steps_[step].event;
+    const PathStep::Event& event = steps_[step].event;
     const Instruction& instruction = log_.program.instructions[event.pc];
     const std::uint32_t line = instruction.source.line;
     std::string text = fmt::format(

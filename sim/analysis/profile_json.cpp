@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/analysis/bottleneck.hpp"
 #include "sim/analysis/roofline.hpp"
 #include "sim/analysis/view_json.hpp"
 #include "sim/isa/source_place.hpp"
@@ -87,6 +88,9 @@ Json profile_document(const Profile& profile, std::size_t max_instructions) {
                {"findings", findings_json(profile)}};
   const Json report_json = Json::parse(json_report(report));
   if (report.hazards) json["hazards"] = report_json["hazards"];
+  const Bottleneck bottleneck = find_bottleneck(report);
+  json["bottleneck"] = {{"resource", resource_name(bottleneck.resource)},
+                        {"reason", bottleneck.reason}};
   json["roofline"] = roofline_json(report);
   json["lines"] = lines_json(profile, max_instructions);
   json["report"] = report_json;

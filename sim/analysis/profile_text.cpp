@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/analysis/bottleneck.hpp"
 #include "sim/analysis/profile.hpp"
 #include "sim/analysis/roofline.hpp"
 #include "sim/base/text.hpp"
@@ -127,8 +128,8 @@ class ListingPrinter {
   double all_cycles_;
 };
 
-std::string roofline_rows(const Report& report, Pen pen) {
-  constexpr std::size_t kLabelColumns = 10;
+std::string overview_rows(const Report& report, Pen pen) {
+  constexpr std::size_t kLabelColumns = 14;
   const Statistics& statistics = report.statistics;
   std::string time =
       fmt::format("{}, {}", duration(statistics.time_us), counted(statistics.cycles, "cycle"));
@@ -137,6 +138,13 @@ std::string roofline_rows(const Report& report, Pen pen) {
                        100 * report.sample->error);
   }
   std::string text = hanging_row(pen(Ink::bold, "Time"), time, kLabelColumns, kProseWidth);
+  const Bottleneck bottleneck = find_bottleneck(report);
+  text += hanging_row(
+              pen(Ink::bold, "Bottleneck"),
+              fmt::format("{}: {}", pen(Ink::cyan, std::string(resource_name(bottleneck.resource))),
+                          bottleneck.reason),
+              kLabelColumns, kProseWidth) +
+          key_notes_text(report, pen.colour);
   const Roofline roofline = roofline_of(report);
   if (roofline.operations == 0) return text;
   std::vector<std::string> levels;
@@ -178,7 +186,7 @@ std::string findings_text(const Profile& profile, Pen pen) {
 std::string profile_text(const Profile& profile, const ListingChoice& choice, Pen pen) {
   const Report& report = profile.run.report;
   return fmt::format("{}\n{}\n{}\n{}", report_title(report, pen.colour),
-                     ListingPrinter(profile, choice, pen).text(), roofline_rows(report, pen),
+                     ListingPrinter(profile, choice, pen).text(), overview_rows(report, pen),
                      findings_text(profile, pen));
 }
 

@@ -53,16 +53,17 @@ class RaceChecker::Cluster {
     for_each_event(
         program_, chunk,
         [&](const TraceEvent& event, const Instruction& instruction, const LaneAddresses* entries) {
+          if (event.is_continued() && entries == nullptr) return;
           order_.begin(member, instruction, event);
           if (entries != nullptr)
             follow_lanes(member, event, access_in(Space::shared, event, instruction, entries));
           if (entries != nullptr && uses_mbarrier(instruction.opcode)) {
             for_each_bit(acting_lanes(instruction, event.enabled), [&](int lane) {
-              use_mbarrier(event.pc, member * kWarpSize + lane, entries[0][lane]);
+              use_mbarrier(event.pc, member * launch_.warp_size + lane, entries[0][lane]);
             });
           }
           for (; span != detail.spans.end() && &chunk.events[span->event] == &event; ++span) {
-            const int thread = member * kWarpSize + std::countr_zero(event.enabled);
+            const int thread = member * launch_.warp_size + std::countr_zero(event.enabled);
             if (span->barrier != 0) use_mbarrier(event.pc, thread, span->barrier);
             touch({order_.epoch(member, instruction, span->barrier), event.pc, thread},
                   span->address, span->bytes, span->written);
@@ -91,7 +92,7 @@ class RaceChecker::Cluster {
   };
 
   void use_mbarrier(std::uint32_t pc, int thread, std::uint32_t address) {
-    const Touch now{order_.now(thread / kWarpSize), pc, thread};
+    const Touch now{order_.now(thread / launch_.warp_size), pc, thread};
     const std::uint32_t offset = (address & kSharedOffsetMask) - program_.shared_base;
     auto& [init, use_before_init] = mbarriers_[address];
     if (program_.instructions[pc].opcode == Opcode::mbarrier_init) {
@@ -101,7 +102,7 @@ class RaceChecker::Cluster {
       use_before_init.reset();
     } else if (!init) {
       use_before_init = use_before_init.value_or(now);
-    } else if (!order_.clock(thread / kWarpSize).follows(init->epoch)) {
+    } else if (!order_.clock(thread / launch_.warp_size).follows(init->epoch)) {
       report(Hazard::Kind::uninitialised_mbarrier, now, *init, offset);
     }
   }
@@ -114,8 +115,9 @@ class RaceChecker::Cluster {
       const std::uint32_t address =
           address_in_block(rank_named(raw, program_, member / launch_.warps_per_block()), raw);
       if (!writes || instruction.opcode == Opcode::atom) order_.acquire_at(member, address);
-      touch({order_.epoch(member, instruction, 0), event.pc, member * kWarpSize + lane}, address,
-            access.bytes, writes);
+      touch({order_.epoch(member, instruction, 0), event.pc,
+             member * launch_.warp_size + event.first_lane() + lane},
+            address, access.bytes, writes);
       if (passes_a_message(instruction)) order_.release_at(member, address);
     });
   }
@@ -129,7 +131,7 @@ class RaceChecker::Cluster {
     for (std::uint64_t index = first; index < end; ++index) {
       Cell& cell = cells_.at((address >> kRankShift) * block_cells_ + index);
       reported = reported || check(cell, now, writes, index * checker_.cell_bytes_);
-      const VectorClock& clock = order_.clock(now.thread / kWarpSize);
+      const VectorClock& clock = order_.clock(now.thread / launch_.warp_size);
       if (writes) {
         cell = {now};
       } else {
@@ -141,7 +143,7 @@ class RaceChecker::Cluster {
 
   bool check(const Cell& cell, const Touch& now, bool writes, std::uint32_t offset) {
     using enum Hazard::Kind;
-    const VectorClock& clock = order_.clock(now.thread / kWarpSize);
+    const VectorClock& clock = order_.clock(now.thread / launch_.warp_size);
     const auto races = [&](const Touch& other) {
       const bool one_instruction = other.pc == now.pc && other.epoch.agent == now.epoch.agent &&
                                    other.epoch.time == now.epoch.time;
@@ -173,7 +175,7 @@ class RaceChecker::Cluster {
 
   bool report(Hazard::Kind kind, const Touch& later, const Touch& earlier, std::uint32_t offset) {
     const auto side = [&](const Touch& touch) {
-      const int threads = launch_.warps_per_block() * kWarpSize;
+      const int threads = launch_.warps_per_block() * launch_.warp_size;
       return Hazard::Side{touch.pc, block_at_place(launch_, {index_, touch.thread / threads}),
                           touch.thread % threads};
     };

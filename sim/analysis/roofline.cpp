@@ -60,7 +60,7 @@ Roofline roofline_of(const Report& report) {
           share(operations, statistics.time_us * 1e6),
           {{"DRAM", 1.0 * counters.dram_read_bytes + counters.dram_write_bytes,
             peak_dram_gb_per_s(gpu)},
-           {"L2", 1.0 * counters.l2_sectors * kSectorBytes, l2_gb_per_s},
+           {"L2", 1.0 * counters.l2_sectors * gpu.cache.sector_bytes, l2_gb_per_s},
            {"L1 and shared", bank_cycles * bytes_per_cycle, bytes_per_cycle * sm_gigacycles}},
           {{"tensor cores", tensor, peak_tensor_tflops(report)},
            {"half2", halves, peak_half_tflops(gpu)},

@@ -12,26 +12,30 @@ class Sampler::Block final : public BlockWatcher {
 
   void on_chunk(int warp, const TraceChunk& chunk, const ExecutionDetail& /*detail*/) override {
     const TraceSource& source = *sampler_.source_;
-    const int lanes =
-        std::min<std::uint64_t>(kWarpSize, source.launch().block.count() - warp * kWarpSize);
+    const int lanes = std::popcount(source.launch().lanes_of(warp));
+    int working = 0;
     const WarpPlace place{block_, warp};
     for_each_event(
         source.program(), chunk,
         [&](const TraceEvent& event, const Instruction& instruction, const LaneAddresses* entries) {
           InstructionExtras& extras = counts_.extras[event.pc];
-          ++counts_.executions[event.pc];
           // A lane that does not take a branch still executes it, so it is not idle.
-          const LaneMask working = instruction.pipe == Pipe::branch ? event.active : event.enabled;
-          if (working != kAllLanes && working != 0 && std::popcount(working) < lanes) {
-            extras.idle_lanes += lanes - std::popcount(working);
-            ++extras.partial_executions;
+          const LaneMask own = instruction.pipe == Pipe::branch ? event.active : event.enabled;
+          working += own == kAllLanes ? kWarpSize : std::popcount(own);
+          if (!event.is_continued()) {
+            ++counts_.executions[event.pc];
+            if (working != 0 && working < lanes) {
+              extras.idle_lanes += lanes - working;
+              ++extras.partial_executions;
+            }
+            working = 0;
           }
           if ((event.flags & TraceEvent::diverged) != 0)
             counts_.diverged = std::min(counts_.diverged.value_or(place), place);
           if (entries == nullptr) return;
           if (instruction.address.space != Space::shared) {
             const WarpAccess global = access_in(Space::global, event, instruction, entries);
-            extras.ideal_sectors += ideal_sectors(global);
+            extras.ideal_sectors += ideal_sectors(global, sampler_.sector_bytes_);
             offer(event.pc, place, global);
           }
           const bool is_copy = instruction.opcode == Opcode::cp_async;

@@ -47,7 +47,10 @@ class Sampler final : public Watcher {
   };
 
   Sampler(const GpuConfig& gpu, Choice choice)
-      : banks_(gpu.shared.banks), choice_(choice), sms_(gpu.sm.count) {}
+      : banks_(gpu.shared.banks),
+        sector_bytes_(gpu.cache.sector_bytes),
+        choice_(choice),
+        sms_(gpu.sm.count) {}
 
   void on_source(const TraceSource& source) override;
   std::unique_ptr<BlockWatcher> watch(std::uint64_t block, int sm) override;
@@ -76,7 +79,7 @@ class Sampler final : public Watcher {
 
   void keep(Sample sample);
 
-  int banks_;
+  int banks_, sector_bytes_;
   Choice choice_;
   const TraceSource* source_ = nullptr;
   std::size_t instructions_ = 0;

@@ -173,21 +173,25 @@ Json sample_json(const std::string& name, const WarpAccess& access,
 
 /// A step is [PC, active lanes, enabled lanes, index into `stacks`, changes].
 Json paths_json(const PathLog& log) {
+  // JavaScript's numbers cannot hold 64 bits.
+  const auto mask_json = [](WarpMask lanes) {
+    return lanes > kAllLanes ? Json(std::to_string(lanes)) : Json(lanes);
+  };
   Json json = {{"title", model_title(log.model)}, {"is_stack", log.model == DivergenceModel::stack},
                {"block", log.place.block},        {"warp", log.place.warp},
                {"outcome", outcome_text(log)},    {"fault", log.fault},
                {"code", Json::object()},          {"stacks", Json::array()},
                {"steps", Json::array()}};
   for (std::size_t step = 0; step < log.steps.size(); ++step) {
-    const TraceEvent& event = log.steps[step].event;
+    const PathStep::Event& event = log.steps[step].event;
     Json stack = Json::array();
     for (const auto& [reconverges, next, lanes, state] : stack_rows(log.steps[step]))
-      stack.push_back({reconverges, next, lanes, state});
+      stack.push_back({reconverges, next, mask_json(lanes), state});
     stack.back()[1] = nullptr;  // The top entry's next PC is the step's own.
     if (json["stacks"].empty() || json["stacks"].back() != stack)
       json["stacks"].push_back(std::move(stack));
-    json["steps"].push_back({event.pc, event.active, event.enabled, json["stacks"].size() - 1,
-                             stack_changes(log, step)});
+    json["steps"].push_back({event.pc, mask_json(event.active), mask_json(event.enabled),
+                             json["stacks"].size() - 1, stack_changes(log, step)});
     json["code"][std::to_string(event.pc)] = {code_of(log.program.instructions[event.pc]),
                                               printable(place_of(log.program, event.pc))};
   }

@@ -1,6 +1,7 @@
 #include "sim/config/gpu_config.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/base/error.hpp"
 #include "sim/base/lanes.hpp"
@@ -18,6 +19,12 @@ bool IsaConfig::has(Feature feature) const {
   return std::find(features.begin(), features.end(), feature) != features.end();
 }
 
+std::string IsaConfig::why_no_sass() const {
+  return warp_size == kWarpSize
+             ? "its target is " + target
+             : "SASS is for warps of 32 lanes, and sm.warp_size is " + std::to_string(warp_size);
+}
+
 const Target& IsaConfig::target_traits() const {
   const Target* found = find_target(version());
   if (found == nullptr) throw InputError("isa.target is '" + target + "', which is unknown");
@@ -30,6 +37,12 @@ std::string Trust::text() const {
   return kPhrases[static_cast<int>(level)] + (evidence.empty() ? "" : ": " + evidence);
 }
 
+double launch_overhead_us(const GpuConfig& gpu) { return gpu.launch.overhead / gpu.launch.mhz; }
+
+Cycle launch_overhead_cycles(const GpuConfig& gpu) {
+  return std::llround(launch_overhead_us(gpu) * gpu.clocks.sm_mhz);
+}
+
 double peak_tensor_tflops(const GpuConfig& gpu) {
   const TensorConfig& tensor = gpu.datapath.tensor;
   return tflops(gpu, tensor.units * tensor.m * tensor.n * tensor.k);
@@ -40,7 +53,7 @@ double peak_half_tflops(const GpuConfig& gpu) {
   const PipeConfig& second = gpu.datapath.pipe(Pipe::fp16_mma);
   const double rate =
       1.0 / plain.interval + (second.port == plain.port ? 0 : 1.0 / second.interval);
-  return tflops(gpu, 2 * kWarpSize * std::min(rate, 1.0));
+  return tflops(gpu, 2 * std::min(kWarpSize * rate, 1.0 * gpu.isa.warp_size * gpu.sm.issue_width));
 }
 
 double peak_dram_gb_per_s(const GpuConfig& gpu) {

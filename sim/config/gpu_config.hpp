@@ -2,9 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "sim/base/lanes.hpp"
+#include "sim/base/numbers.hpp"
 #include "sim/isa/features.hpp"
 #include "sim/isa/instruction.hpp"
 #include "sim/isa/targets.hpp"
@@ -12,12 +15,19 @@
 // The description of a GPU. keys.def gives the unit, range and meaning of every field.
 namespace hgemmsim {
 
+/// The usual sizes. The `cache` keys change them for L1 and L2, but not for the instruction caches.
 constexpr int kSectorBytes = 32;
 constexpr int kLineBytes = 128;
+constexpr int kMaxLineSectors = 4;
 constexpr int kMaxSubCoreWarps = 64;
 constexpr int kPortCount = 16;
 
 enum class DivergenceModel : std::uint8_t { stack, independent };
+enum class Replacement : std::uint8_t { lru, fifo, random, bimodal };
+enum class L1WritePolicy : std::uint8_t { write_through, write_evict, write_allocate };
+enum class L2WritePolicy : std::uint8_t { write_back, fetch_on_write, write_through, write_around };
+enum class PagePlacement : std::uint8_t { interleaved, round_robin, first_touch };
+enum class PeerLink : std::uint8_t { pcie, nvlink };
 /// An index into scheduler_names().
 enum class SchedulerPolicy : std::uint8_t {};
 
@@ -27,9 +37,12 @@ struct IsaConfig {
   std::vector<Feature> features;
   /// The file of configs/compilers with the latencies that the compiler assumes.
   std::string scheduled_for;
+  int warp_size = kWarpSize;
 
   bool has(Feature feature) const;
-  bool takes_sass() const { return target.starts_with("sm_"); }
+  bool takes_sass() const { return target.starts_with("sm_") && warp_size == kWarpSize; }
+  /// Why takes_sass() is false.
+  std::string why_no_sass() const;
   /// The compute capability of the target: 90 for "sm_90a".
   int version() const { return compute_capability_of(target); }
   /// The row of targets.def. load_gpu() has checked that there is one.
@@ -74,6 +87,7 @@ struct Datapath {
   std::array<PipeConfig, kPipeCount> pipes;  ///< The tensor pipe is described by `tensor`.
   TensorConfig tensor;
   int predicate_latency = 0, cross_pipe_latency = 0;
+  int warp_size = kWarpSize;  ///< A pipe's interval is that for kWarpSize lanes.
 
   PipeConfig& pipe(Pipe which) { return pipes[static_cast<int>(which)]; }
   const PipeConfig& pipe(Pipe which) const { return pipes[static_cast<int>(which)]; }
@@ -120,11 +134,17 @@ struct GpuConfig {
   FetchConfig fetch;
   LsuConfig lsu;
   SharedConfig shared;
+  CacheConfig cache;
   L1Config l1;
   CrossbarConfig crossbar;
   L2Config l2;
+  ChipletConfig chiplets;
+  TlbConfig tlb;
   DramConfig dram;
   HostConfig host;
+  PeerConfig peer;
+  PagingConfig paging;
+  SharingConfig sharing;
   MbarrierConfig mbarrier;
   TmaConfig tma;
   WgmmaConfig wgmma;
@@ -132,7 +152,17 @@ struct GpuConfig {
   ClusterConfig cluster;
   PowerConfig power;
   EnergyConfig energy;
+  AreaConfig area;
+  ScalingConfig scaling;
+
+  /// The description before its KEY=VALUE settings, and the one that `scaling.reference` names.
+  /// Null stands for this description itself.
+  std::shared_ptr<const GpuConfig> before_settings, reference;
 };
+
+/// The overhead of an isolated launch, in microseconds and in SM cycles.
+double launch_overhead_us(const GpuConfig& gpu);
+Cycle launch_overhead_cycles(const GpuConfig& gpu);
 
 /// The peak rates of a GPU, counting a multiply-add as two operations.
 double peak_tensor_tflops(const GpuConfig& gpu);

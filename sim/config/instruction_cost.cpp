@@ -45,14 +45,12 @@ bool only_joins_queue(const Instruction& instruction) {
   return instruction.pipe == Pipe::tensor && is_asynchronous(instruction.opcode);
 }
 
-int tensor_occupancy(const Instruction& instruction, const TensorConfig& tensor) {
-  const MatrixShape& shape = instruction.shape;
-  const Cycle arithmetic =
-      divide_up(tensor_steps(instruction, shape.m, shape.k, tensor) * tensor_results(instruction),
-                std::max<Cycle>(1, Cycle{shape.m} * shape.n * tensor.units));
-  const int operand_bytes = (shape.a_registers + shape.b_registers) * kWarpSize * 4;
-  return std::max(narrow<int>(arithmetic),
-                  divide_up(operand_bytes, tensor.operand_bytes_per_cycle));
+/// The cycles of one pass of a warp through a pipe. The uniform datapath and the branch unit have
+/// no lanes.
+int pass_cycles(Pipe pipe, const Datapath& datapath) {
+  const int interval = datapath.pipe(pipe).interval;
+  if (pipe == Pipe::uniform || pipe == Pipe::branch) return interval;
+  return divide_up(interval * datapath.warp_size, kWarpSize);
 }
 
 /// Tracks when each fixed-latency result is ready and each issue port is free, as one warp issues
@@ -162,7 +160,9 @@ ProductCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu) {
           .cycles_alone = 2 * from_registers + for_a + std::max(arithmetic, for_b),
           .step_cycles = cycles / steps,
           .step_bank_cycles = (for_a + for_b) / steps,
-          .has_word_sums = wgmma.type != Type::f16};
+          .has_word_sums = wgmma.type != Type::f16,
+          .arithmetic_cycles = arithmetic,
+          .bank_cycles = for_a + for_b};
 }
 
 Tcgen05Cost tcgen05_cost(const Instruction& instruction, const ProductWork& work,
@@ -198,14 +198,27 @@ Tcgen05Cost tcgen05_cost(const Instruction& instruction, const ProductWork& work
   cost.product = {.cycles = cycles,
                   .cycles_alone = for_a + std::max(arithmetic, for_b),
                   .step_cycles = cycles,
-                  .step_bank_cycles = for_a + for_b};
+                  .step_bank_cycles = for_a + for_b,
+                  .arithmetic_cycles = arithmetic,
+                  .bank_cycles = for_a + for_b};
   return cost;
+}
+
+MmaCost mma_cost(const Instruction& mma, const TensorConfig& tensor) {
+  const MatrixShape& shape = mma.shape;
+  const Cycle arithmetic =
+      divide_up(tensor_steps(mma, shape.m, shape.k, tensor) * tensor_results(mma),
+                std::max<Cycle>(1, Cycle{shape.m} * shape.n * tensor.units));
+  const int operand_bytes = (shape.a_registers + shape.b_registers) * kWarpSize * 4;
+  return {narrow<int>(arithmetic), divide_up(operand_bytes, tensor.operand_bytes_per_cycle)};
 }
 
 int pipe_occupancy(const Instruction& instruction, const Datapath& datapath) {
   if (only_joins_queue(instruction)) return 1;
-  if (instruction.pipe == Pipe::tensor) return tensor_occupancy(instruction, datapath.tensor);
-  return datapath.pipe(instruction.pipe).interval * instruction.passes;
+  if (instruction.pipe != Pipe::tensor)
+    return pass_cycles(instruction.pipe, datapath) * instruction.passes;
+  const MmaCost cost = mma_cost(instruction, datapath.tensor);
+  return std::max(cost.arithmetic_cycles, cost.operand_cycles);
 }
 
 int result_latency(const Instruction& instruction, const Datapath& datapath) {
@@ -214,7 +227,7 @@ int result_latency(const Instruction& instruction, const Datapath& datapath) {
     return narrow<int>(Cycle{datapath.tensor.pipeline_depth} +
                        pipe_occupancy(instruction, datapath));
   const PipeConfig& pipe = datapath.pipe(instruction.pipe);
-  return pipe.latency + pipe.interval * (instruction.passes - 1);
+  return pipe.latency + pass_cycles(instruction.pipe, datapath) * (instruction.passes - 1);
 }
 
 bool has_variable_latency(const Instruction& instruction) {

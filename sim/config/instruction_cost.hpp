@@ -23,6 +23,8 @@ struct ProductCost {
   int step_cycles = 1;
   int step_bank_cycles = 0;    ///< The part of a step in which it reads shared memory.
   bool has_word_sums = false;  ///< Whether each sum fills a register, as an f16 sum does not.
+  int arithmetic_cycles = 0;   ///< The part of `cycles` in which the tensor core computes.
+  int bank_cycles = 0;         ///< The part in which the banks supply its operands.
 };
 ProductCost wgmma_cost(const Instruction& wgmma, const GpuConfig& gpu);
 
@@ -34,6 +36,13 @@ struct Tcgen05Cost {
 };
 Tcgen05Cost tcgen05_cost(const Instruction& instruction, const ProductWork& work,
                          const GpuConfig& gpu);
+
+/// The cycles in which the tensor cores compute an mma, and in which they read its A and B from the
+/// register file. The longer of the two is its pipe_occupancy().
+struct MmaCost {
+  int arithmetic_cycles = 0, operand_cycles = 0;
+};
+MmaCost mma_cost(const Instruction& mma, const TensorConfig& tensor);
 
 /// Cycles for which the instruction occupies its pipe. An asynchronous product only joins a
 /// queue.

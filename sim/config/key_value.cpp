@@ -44,6 +44,8 @@ std::vector<Suffix> suffixes(Unit unit) {
       return {{"pJ", 1}};
     case Unit::gb_per_s:
       return {{"GB/s", 1}};
+    case Unit::square_mm:
+      return {{"mm2", 1}};
     case Unit::nanoseconds:
       return {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}};
   }

@@ -39,6 +39,19 @@ Field* bind_field(Field& field) {
 }
 Choice bind_field(SchedulerPolicy& field) { return one_of(field, scheduler_names()); }
 Choice bind_field(DivergenceModel& field) { return one_of(field, {"stack", "independent"}); }
+Choice bind_field(Replacement& field) {
+  return one_of(field, {"lru", "fifo", "random", "bimodal"});
+}
+Choice bind_field(L1WritePolicy& field) {
+  return one_of(field, {"write_through", "write_evict", "write_allocate"});
+}
+Choice bind_field(L2WritePolicy& field) {
+  return one_of(field, {"write_back", "fetch_on_write", "write_through", "write_around"});
+}
+Choice bind_field(PagePlacement& field) {
+  return one_of(field, {"interleaved", "round_robin", "first_touch"});
+}
+Choice bind_field(PeerLink& field) { return one_of(field, {"pcie", "nvlink"}); }
 Choice bind_field(std::vector<Feature>& field) {
   return some_of(field, {kFeatureNames.begin(), kFeatureNames.end()});
 }
@@ -78,6 +91,17 @@ std::vector<Key> keys_of(GpuConfig& gpu) {
 #undef HGEMMSIM_END_SECTION
 #undef HGEMMSIM_BOUND_KEY
   return keys;
+}
+
+std::string_view resource_name(ResourceGroup group) {
+  constexpr std::array kNames = {
+      "fixed",
+      "alone",
+#define HGEMMSIM_RESOURCE_GROUP(name) #name,
+#include "sim/config/resource_groups.def"
+#undef HGEMMSIM_RESOURCE_GROUP
+  };
+  return kNames[static_cast<int>(group)];
 }
 
 bool affects_timing_only(std::string_view key_name) {

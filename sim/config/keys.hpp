@@ -24,7 +24,8 @@ enum class Unit : std::uint8_t {
   watts,
   picojoules,
   gb_per_s,
-  nanoseconds
+  nanoseconds,
+  square_mm
 };
 
 /// Which values of a key make the GPU faster. `neither` is for a policy, a layout or a trade-off,
@@ -44,6 +45,9 @@ enum class ResourceGroup : std::uint8_t {
 #include "sim/config/resource_groups.def"
 #undef HGEMMSIM_RESOURCE_GROUP
 };
+
+/// The group's name, as `bottleneck` takes it.
+std::string_view resource_name(ResourceGroup group);
 
 /// A field whose value is one of `names`, or with `is_list` any number of them.
 struct Choice {

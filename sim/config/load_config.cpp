@@ -8,6 +8,7 @@
 #include <set>
 
 #include "sim/base/text.hpp"
+#include "sim/base/warnings.hpp"
 #include "sim/config/gpu_files.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/rules.hpp"
@@ -56,6 +57,7 @@ class ConfigBuilder {
       const std::string key = to_lower(entry.key);
       if (std::ranges::count(kFileKeys, key) == 0) set(key, entry);
     }
+    if (gpu_.launch.mhz == 0) gpu_.launch.mhz = gpu_.clocks.sm_mhz;
   }
 
   void apply(const std::string& setting) {
@@ -68,6 +70,7 @@ class ConfigBuilder {
     value.where = where;
     set_in_this_file_.clear();
     set(value.key, value);
+    if (gpu_.launch.mhz == 0) gpu_.launch.mhz = gpu_.clocks.sm_mhz;
     note_change();
   }
 
@@ -89,6 +92,20 @@ class ConfigBuilder {
       throw InputError(origin(*std::max_element(rule->keys.begin(), rule->keys.end(), earlier)),
                        rule->message);
     }
+  }
+
+  /// A total over only some of the coefficients would pass for that of the whole GPU.
+  void warn_of_partial_coefficients(std::string_view section) const {
+    std::vector<std::string> unset;
+    const Location* given = nullptr;
+    for (const Key& key : keys_) {
+      if (!key.name.starts_with(section)) continue;
+      if (!origins_.contains(key.name)) unset.push_back(key.name);
+      if (number_in(key) != 0) given = &origin(key.name);
+    }
+    if (given == nullptr || unset.empty()) return;
+    warn_once(fmt::format("{}: {} sets only some of the {} keys, so its total leaves out {}",
+                          given->text(), gpu_.name, section, fmt::join(unset, ", ")));
   }
 
   const Location& origin(const std::string& key) const { return origins_.at(key).where; }
@@ -182,7 +199,21 @@ class ConfigBuilder {
 Datapath datapath_of(const GpuConfig& gpu) {
   Datapath datapath = gpu.datapath;
   datapath.pipe(Pipe::memory).latency = gpu.shared.latency;
+  datapath.warp_size = gpu.isa.warp_size;
   return datapath;
+}
+
+/// The design that `scaling.reference` names, for a GPU that was read from `path`.
+std::shared_ptr<const GpuConfig> load_reference(const GpuConfig& gpu, const fs::path& path,
+                                                const Location& where) {
+  const std::string& name = gpu.scaling.reference;
+  if (name == "self" || built_in_path(name) == path) return gpu.before_settings;
+  if (const std::vector<std::string> known = built_in_gpus();
+      std::ranges::count(known, name) == 0) {
+    throw InputError(where, fmt::format("scaling.reference must be self or a built-in GPU{}",
+                                        suggest(name, known)));
+  }
+  return std::make_shared<const GpuConfig>(load_gpu(name));
 }
 
 }  // namespace
@@ -193,8 +224,12 @@ GpuConfig load_gpu(const std::string& name_or_file, const std::vector<std::strin
   ConfigBuilder builder(gpu);
   builder.assign_fallbacks(path);
   builder.read(path);
+  if (!settings.empty()) gpu.before_settings = std::make_shared<const GpuConfig>(gpu);
   for (const std::string& setting : settings) builder.apply(setting);
   builder.check(path);
+  builder.warn_of_partial_coefficients("energy");
+  builder.warn_of_partial_coefficients("area");
+  gpu.reference = load_reference(gpu, path, builder.origin("scaling.reference"));
 
   const fs::path assumed = built_in_path("compilers/" + gpu.isa.scheduled_for);
   if (std::error_code ignored; !fs::exists(assumed, ignored)) {

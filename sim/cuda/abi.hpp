@@ -36,7 +36,8 @@ struct DeviceProperties {
   std::array<int, 39> texture_limits;
   std::uint64_t surface_alignment;
   int concurrent_kernels;
-  std::array<int, 5> unnamed_1;
+  int has_ecc, pci_bus;
+  std::array<int, 3> unnamed_1;
   int copy_engines, unified_addressing, bus_bits, l2_bytes, persisting_l2_bytes, sm_threads;
   int stream_priorities, caches_globals, caches_locals;
   std::uint64_t sm_shared_bytes;

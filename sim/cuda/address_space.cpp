@@ -64,11 +64,17 @@ std::vector<MemoryRegion> regions_of(const std::vector<Allocation*>& allocations
   return regions;
 }
 
-Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
+AddressSpace::AddressSpace(Client& client, const GpuConfig& gpu, int gpus, bool tracks_writes)
+    : client_(client), gpu_(gpu), used_(gpus), paging_(gpu, gpus), tracks_writes_(tracks_writes) {
+  for (int one = 0; one < gpus; ++one) paging_.set_room(one, free_bytes(one));
+}
+
+Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes, int gpu) {
   const bool on_device = kind == Allocation::Kind::device;
-  if (on_device && bytes > free_bytes()) {
-    throw Failure{Error::memory_allocation, fmt::format("it asks for {}, but dram.size leaves {}",
-                                                        byte_size(bytes), byte_size(free_bytes()))};
+  if (on_device && bytes > free_bytes(gpu)) {
+    throw Failure{Error::memory_allocation,
+                  fmt::format("it asks for {}, but dram.size leaves {}", byte_size(bytes),
+                              byte_size(free_bytes(gpu)))};
   }
   const Address address =
       find_free_range(on_device ? kFirstDeviceAddress : kFirstSharedAddress, bytes);
@@ -76,8 +82,11 @@ Address AddressSpace::allocate(Allocation::Kind kind, std::uint64_t bytes) {
   allocations_[address] = {kind, address, bytes, std::move(storage),
                            fmt::format("allocation_{}", ++allocated_)};
   allocations_[address].number = ++numbered_;
+  allocations_[address].gpu = gpu;
+  if (kind == Allocation::Kind::managed) paging_.add(address, bytes);
   if (on_device) {
-    used_ += bytes;
+    used_[gpu] += bytes;
+    paging_.set_room(gpu, free_bytes(gpu));
     mark_unwritten(allocations_[address]);
   }
   return address;
@@ -143,16 +152,19 @@ void AddressSpace::release(Address address, std::initializer_list<Allocation::Ki
   mark_unwritten(found->second);
 }
 
-void AddressSpace::release_all() {
+void AddressSpace::release_all(int gpu) {
+  std::erase_if(peers_, [&](const auto& pair) { return pair.first == gpu || pair.second == gpu; });
   for (auto next = allocations_.begin(); next != allocations_.end();) {
     const auto allocation = next++;
-    if (!allocation->second.is_variable) forget(allocation);
+    if (!allocation->second.is_variable && allocation->second.gpu == gpu) forget(allocation);
   }
 }
 
 void AddressSpace::forget(Allocations::iterator allocation) {
   const Allocation& gone = allocation->second;
-  if (gone.kind == Allocation::Kind::device) used_ -= gone.bytes;
+  if (gone.kind == Allocation::Kind::device) used_[gone.gpu] -= gone.bytes;
+  paging_.set_room(gone.gpu, free_bytes(gone.gpu));
+  if (gone.is_paged()) paging_.remove(gone.address);
   if (is_shared(gone.kind)) client_.unmap(gone.address, gone.bytes);
   discard(allocations_.extract(allocation));
 }
@@ -171,11 +183,54 @@ Address AddressSpace::next_module_base() {
 void AddressSpace::add_variable(Allocation variable) {
   variable.is_variable = true;
   variable.number = ++numbered_;
+  variable.gpu = selected_gpu_;
   const Address address = variable.address;
   allocations_[address] = std::move(variable);
 }
 
-void AddressSpace::register_host(Address address, std::uint64_t bytes) {
+void AddressSpace::reset_variable(Address address, std::span<const std::byte> initial) {
+  write(address, initial);
+  if (Allocation& variable = allocations_.at(address);
+      used_.size() > 1 && variable.kind == Allocation::Kind::device)
+    variable.copies.assign(used_.size(), {initial.begin(), initial.end()});
+}
+
+void AddressSpace::select_variables(int gpu) {
+  if (std::exchange(selected_gpu_, gpu) == gpu) return;
+  for (auto& [address, variable] : allocations_) {
+    if (variable.copies.empty()) continue;
+    std::ranges::copy(variable.data(), variable.copies[variable.gpu].begin());
+    variable.gpu = gpu;
+    if (!std::ranges::equal(variable.data(), variable.copies[gpu]))
+      write(address, variable.copies[gpu]);
+  }
+}
+
+void AddressSpace::set_peer_access(int gpu, int peer, bool enabled) {
+  require(can_reach(gpu, peer) != enabled,
+          enabled ? Error::peer_access_already_enabled : Error::peer_access_not_enabled);
+  if (enabled) {
+    peers_.emplace(gpu, peer);
+  } else {
+    peers_.erase({gpu, peer});
+  }
+}
+
+std::vector<Address> AddressSpace::take_touched_pages() {
+  const std::uint64_t page_bytes = gpu_.paging.page_bytes;
+  std::vector<Address> pages;
+  for (const auto& [address, allocation] : allocations_) {
+    if (!allocation.is_paged()) continue;
+    const std::vector<std::byte> touched =
+        client_.take_touched(address, allocation.bytes, page_bytes);
+    for (std::size_t page = 0; page < touched.size(); ++page) {
+      if (touched[page] != std::byte{}) pages.push_back(address + page * page_bytes);
+    }
+  }
+  return pages;
+}
+
+void AddressSpace::register_host(Address address, std::uint64_t bytes, int gpu) {
   require(address != 0 && bytes != 0 && find(address) == nullptr && !is_device_range(address));
   for (const auto& [start, other] : allocations_) {
     require(other.original == 0 || other.original >= address + bytes ||
@@ -190,7 +245,8 @@ void AddressSpace::register_host(Address address, std::uint64_t bytes) {
                          .bytes = bytes,
                          .name = fmt::format("allocation_{}", ++allocated_),
                          .original = address,
-                         .number = ++numbered_};
+                         .number = ++numbered_,
+                         .gpu = gpu};
 }
 
 void AddressSpace::unregister_host(Address address) {

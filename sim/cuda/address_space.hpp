@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "sim/base/written_bytes.hpp"
 #include "sim/cuda/client.hpp"
 #include "sim/isa/launch.hpp"
+#include "sim/streams/paging.hpp"
 
 namespace hgemmsim::cuda {
 
@@ -41,7 +43,11 @@ struct Allocation {
   std::uint64_t version = 0;  ///< Changes whenever a CUDA call writes or allocates the memory.
   Results results = Results::present;
   std::uint64_t number = 0;  ///< No two of a process's allocations share it.
+  int gpu = 0;  ///< The GPU that holds device memory, or that was current at the allocation.
+  /// With several GPUs, each has its own copy of a variable. `storage` holds that of `gpu`.
+  std::vector<std::vector<std::byte>> copies;
 
+  bool is_paged() const { return kind == Kind::managed && !is_variable; }
   std::span<std::byte> data() const {
     return {storage.get(), storage == nullptr || is_freed ? 0 : bytes};
   }
@@ -59,10 +65,9 @@ class AddressSpace {
  public:
   using Allocations = std::map<Address, Allocation>;
 
-  AddressSpace(Client& client, std::uint64_t device_bytes, bool tracks_writes)
-      : client_(client), capacity_(device_bytes), tracks_writes_(tracks_writes) {}
+  AddressSpace(Client& client, const GpuConfig& gpu, int gpus, bool tracks_writes);
 
-  Address allocate(Allocation::Kind kind, std::uint64_t bytes);
+  Address allocate(Allocation::Kind kind, std::uint64_t bytes, int gpu);
   /// Frees the allocation that starts at `address`. Throws Failure unless it is of one of these
   /// kinds.
   void release(Address address, std::initializer_list<Allocation::Kind> kinds);
@@ -71,21 +76,34 @@ class AddressSpace {
   std::shared_ptr<void> give_to_graph(Address address);
   /// Allocates a graph's memory again, with no byte written.
   void revive(Address address);
-  /// Frees every allocation except variables.
-  void release_all();
+  /// Frees every allocation of this GPU except variables.
+  void release_all(int gpu);
   /// While the result exists, freed allocations stay in the simulator's memory. A suspended kernel
   /// holds pointers into all of them.
   std::shared_ptr<void> keep_freed();
-  std::uint64_t free_bytes() const { return capacity_ - used_; }
+  /// What device allocations leave of a GPU's memory. Managed memory gives way to them.
+  std::uint64_t free_bytes(int gpu) const { return gpu_.dram.bytes - used_[gpu]; }
+
+  /// Peer access: whether kernels on `gpu` can reach the memory of `peer`.
+  bool can_reach(int gpu, int peer) const { return gpu == peer || peers_.contains({gpu, peer}); }
+  void set_peer_access(int gpu, int peer, bool enabled);
+  /// Makes the variables' storage hold their copies on this GPU.
+  void select_variables(int gpu);
+
+  Paging& paging() { return paging_; }
+  /// The pages of managed memory that the program's own code has touched since the last call.
+  std::vector<Address> take_touched_pages();
 
   /// Reserves the base address for the variables of a new module.
   Address next_module_base();
   /// Allocates backing memory. With `shared`, it is also mapped into the program at `address`.
   Storage make_storage(Address address, std::uint64_t bytes, bool shared);
   void add_variable(Allocation variable);
+  /// Sets a variable on every GPU.
+  void reset_variable(Address address, std::span<const std::byte> initial);
   void remove_variable(Address address) { discard(allocations_.extract(address)); }
 
-  void register_host(Address address, std::uint64_t bytes);
+  void register_host(Address address, std::uint64_t bytes, int gpu);
   void unregister_host(Address address);
   /// The registered memory that holds this address of the program; null if there is none.
   Allocation* find_registered(Address address);
@@ -126,7 +144,11 @@ class AddressSpace {
   std::byte* locate(Address& address, std::uint64_t bytes, bool writes);
 
   Client& client_;
-  std::uint64_t capacity_, used_ = 0;
+  const GpuConfig& gpu_;
+  std::vector<std::uint64_t> used_;  ///< For each GPU.
+  std::set<std::pair<int, int>> peers_;
+  int selected_gpu_ = 0;
+  Paging paging_;
   bool tracks_writes_;
   std::uint64_t modules_ = 0, allocated_ = 0, numbered_ = 0, epochs_ = 0, versions_ = 0;
   Allocations allocations_;

@@ -70,6 +70,14 @@ void Client::unmap(Address at, std::uint64_t bytes) {
   queue({ShimCommand::Kind::unmap, at, bytes});
 }
 
+std::vector<std::byte> Client::take_touched(Address at, std::uint64_t bytes,
+                                            std::uint64_t page_bytes) {
+  queue({ShimCommand::Kind::take_touched, at, bytes, {page_bytes}});
+  std::vector<std::byte> touched((bytes + page_bytes - 1) / page_bytes);
+  receive(touched);
+  return touched;
+}
+
 void Client::watch(std::span<const WatchedRange> ranges) {
   queue({ShimCommand::Kind::watch, 0, ranges.size_bytes()}, std::as_bytes(ranges));
 }

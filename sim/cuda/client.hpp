@@ -64,6 +64,8 @@ class Client {
   /// Maps the file into the process at exactly this address. Returns false if that fails.
   bool map(Address at, std::uint64_t bytes, const Descriptor& file);
   void unmap(Address at, std::uint64_t bytes);
+  /// As ShimCommand::Kind::take_touched.
+  std::vector<std::byte> take_touched(Address at, std::uint64_t bytes, std::uint64_t page_bytes);
   void watch(std::span<const WatchedRange> ranges);
   void call_back(Address function, const std::array<Word, 3>& arguments);
 

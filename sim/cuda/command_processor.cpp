@@ -44,15 +44,17 @@ Residence residence_of(Address address, AddressSpace& memory) {
   return on_device ? Residence::device : Residence::pinned;
 }
 
-Task CommandProcessor::perform(const Work& work) {
+Task CommandProcessor::perform(const Work& work, int gpu) {
   if (fault_ != Error::none) return {};
+  stream_gpu_ = gpu;
+  memory_.select_variables(gpu);
   return std::visit([this](const auto& kind) { return this->task_for(kind); }, work);
 }
 
 void CommandProcessor::reset() {
   fault_ = Error::none;
   stack_limit_ = 0;
-  launcher_.flush_caches();
+  for (Launcher& launcher : launchers_) launcher.flush_caches();
 }
 
 void CommandProcessor::fail(Error error, const std::string& message) {
@@ -61,16 +63,21 @@ void CommandProcessor::fail(Error error, const std::string& message) {
   (error == Error::not_supported ? journal_.refused : journal_.faulted) = true;
 }
 
-Launcher& CommandProcessor::idle_launcher() {
-  if (!busy_launchers_.contains(&launcher_)) return launcher_;
-  for (Launcher& launcher : further_launchers_) {
-    if (!busy_launchers_.contains(&launcher)) return launcher;
+Launcher& CommandProcessor::idle_launcher(int gpu) {
+  for (Launcher& launcher : launchers_) {
+    if (launcher.gpu() == gpu && !busy_launchers_.contains(&launcher)) return launcher;
   }
-  return further_launchers_.emplace_back(options_, journal_, memory_);
+  return launchers_.emplace_back(options_, journal_, memory_, deferred_, gpu);
 }
 
-std::unique_ptr<PollingKernel> CommandProcessor::prepare(const KernelWork& work) {
-  Launcher& launcher = idle_launcher();
+int CommandProcessor::gpu_of(Address address) {
+  const Allocation* allocation = memory_.find(address);
+  return allocation != nullptr && allocation->kind == Allocation::Kind::device ? allocation->gpu
+                                                                               : stream_gpu_;
+}
+
+std::unique_ptr<PollingKernel> CommandProcessor::prepare(const KernelWork& work, int gpu) {
+  Launcher& launcher = idle_launcher(work.gpu.value_or(gpu));
   busy_launchers_.insert(&launcher);
   const std::shared_ptr<Launcher> lease(&launcher,
                                         [this](Launcher* done) { busy_launchers_.erase(done); });
@@ -81,12 +88,13 @@ std::unique_ptr<PollingKernel> CommandProcessor::prepare(const KernelWork& work)
 }
 
 Task CommandProcessor::task_for(const KernelWork& work) {
-  return launch(idle_launcher(), work, {});
+  return launch(idle_launcher(work.gpu.value_or(stream_gpu_)), work, {});
 }
 
 Task CommandProcessor::launch(Launcher& launcher, const KernelWork& work,
                               const ExecutorAdapter& adapter) {
   const std::size_t number = journal_.launches.size() + 1;
+  memory_.select_variables(launcher.gpu());
   launcher.set_stack_limit(stack_limit_);
   if (options_.cold_caches) launcher.flush_caches();
   try {
@@ -99,9 +107,17 @@ Task CommandProcessor::launch(Launcher& launcher, const KernelWork& work,
     const char* const advice =
         "\nThe kernel uses the grid's barrier, which traps unless it is launched with "
         "cudaLaunchCooperativeKernel or the cooperative attribute.";
+    std::string cause = lacks_barrier ? advice : "";
+    for (const Allocation* named : deferred_.named_by(program, work.launch)) {
+      if (named->kind != Allocation::Kind::device || memory_.can_reach(launcher.gpu(), named->gpu))
+        continue;
+      cause = fmt::format(
+          "\nThe kernel runs on GPU {}, and {} is on GPU {}. That needs "
+          "cudaDeviceEnablePeerAccess.",
+          launcher.gpu(), named->name, named->gpu);
+    }
     fail(error_of_fault(fault),
-         fmt::format("launch {}: {}{}", number, with_plain_names(fault.what()),
-                     lacks_barrier ? advice : ""));
+         fmt::format("launch {}: {}{}", number, with_plain_names(fault.what()), cause));
     return {};
   }
 }
@@ -110,7 +126,7 @@ Task CommandProcessor::task_for(const CopyWork& work) {
   const auto& [to, from, width, height, depth, staged] = work;
   if (staged != nullptr) {
     memory_.write(to.address, *staged);
-    return link_task(gpu_, "Copy to the device", true, false, work.bytes());
+    return transfer(work);
   }
   const bool is_dense = height == 1 || (to.pitch == width && from.pitch == width);
   std::optional<Address> unwritten;
@@ -123,16 +139,28 @@ Task CommandProcessor::task_for(const CopyWork& work) {
     }
   }
   if (unwritten) warn_of_unwritten_source(*unwritten);
-  const Residence target = residence_of(to.address, memory_);
-  const Residence source = residence_of(from.address, memory_);
-  if (target == Residence::device && source == Residence::device)
-    return within_device("Copy within the device", work.bytes(), 2 * work.bytes());
-  if (target == Residence::device)
-    return link_task(gpu_, "Copy to the device", true, source == Residence::pinned, work.bytes());
-  if (source == Residence::device)
-    return link_task(gpu_, "Copy from the device", false, target == Residence::pinned,
+  return transfer(work);
+}
+
+Task CommandProcessor::transfer(const CopyWork& work) {
+  const Residence target = residence_of(work.to.address, memory_);
+  const Residence source =
+      work.staged != nullptr ? Residence::pageable : residence_of(work.from.address, memory_);
+  const int to = gpu_of(work.to.address);
+  const int from = gpu_of(work.from.address);
+  memory_.paging().populate(work.to.address, work.bytes(), to);
+  if (target != Residence::device && source != Residence::device) return {};
+  if (target == source) {
+    if (from == to)
+      return within_device("Copy within the device", to, work.bytes(), 2 * work.bytes());
+    return peer_task(gpu_, from, to, memory_.can_reach(from, to) || memory_.can_reach(to, from),
                      work.bytes());
-  return {};
+  }
+  const bool to_device = target == Residence::device;
+  Task task = link_task(gpu_, to_device ? "Copy to the device" : "Copy from the device", to_device,
+                        (to_device ? source : target) == Residence::pinned, work.bytes());
+  task.gpu = to_device ? to : from;
+  return task;
 }
 
 Task CommandProcessor::task_for(const FillWork& work) {
@@ -148,13 +176,18 @@ Task CommandProcessor::task_for(const FillWork& work) {
     }
   }
   const std::uint64_t bytes = row_bytes * work.height;
-  if (residence_of(work.to.address, memory_) != Residence::device)
-    return link_task(gpu_, "Fill on the host", false, true, bytes);
-  return within_device("Fill", bytes, bytes);
+  memory_.paging().populate(work.to.address, bytes, stream_gpu_);
+  if (residence_of(work.to.address, memory_) == Residence::device)
+    return within_device("Fill", gpu_of(work.to.address), bytes, bytes);
+  Task task = link_task(gpu_, "Fill on the host", false, true, bytes);
+  task.gpu = stream_gpu_;
+  return task;
 }
 
-Task CommandProcessor::task_for(const PrefetchWork& work) const {
-  return link_task(gpu_, "Prefetch", work.to_device, true, work.bytes);
+Task CommandProcessor::task_for(const PrefetchWork& work) {
+  Task task = memory_.paging().prefetch(work.address, work.bytes, work.processor);
+  if (work.processor == Paging::kHost) task.gpu = stream_gpu_;
+  return task;
 }
 
 Task CommandProcessor::task_for(const HostWork& work) {
@@ -191,13 +224,15 @@ void CommandProcessor::warn_of_unwritten_source(Address unwritten) {
       unwritten - source.address, source.name, source.bytes);
 }
 
-Task CommandProcessor::within_device(std::string name, std::uint64_t bytes, std::uint64_t traffic) {
-  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) idle_launcher().flush_caches();
+Task CommandProcessor::within_device(std::string name, int gpu, std::uint64_t bytes,
+                                     std::uint64_t traffic) {
+  if (std::cmp_greater_equal(traffic, gpu_.l2.bytes)) idle_launcher(gpu).flush_caches();
   Task task{.kind = Task::Kind::on_device,
             .name = std::move(name),
-            .latency = gpu_.launch.overhead / gpu_.clocks.sm_mhz,
+            .latency = launch_overhead_us(gpu_),
             .duration = traffic / peak_dram_gb_per_s(gpu_) / kThousand,
-            .bytes = bytes};
+            .bytes = bytes,
+            .gpu = gpu};
   task.load_of(Resource::dram) = 1;
   return task;
 }

@@ -25,12 +25,19 @@ class Handles : public std::map<Handle, T> {
   Error if_unknown_;
 };
 
-constexpr Handle kPrimaryContext = 0x100;
+constexpr Handle primary_context(int gpu) { return 0x100 + gpu; }
+
+/// A context of the driver.
+struct DriverContext {
+  int gpu = 0;
+  unsigned flags = 0;
+  bool is_active = false;  ///< A primary context is not until it is first used.
+};
 
 struct ThreadState {
   Error last_error = Error::none;
   std::vector<LaunchRequest> configurations;  ///< Pushed by <<<...>>> launches.
-  Stream* own_stream = nullptr;
+  std::map<int, Stream*> own_streams;         ///< By GPU.
   CaptureMode capture_mode = CaptureMode::global;
   std::vector<Handle> contexts;  ///< A stack, with the current context last.
 };
@@ -44,10 +51,18 @@ struct Symbol {
 };
 
 /// One process's CUDA state. The runtime and the driver share it, and so do all the driver's
-/// contexts: they differ only in their handles and flags.
+/// contexts: they differ only in their handles, flags and GPUs.
 struct Context {
-  Context(const ExecOptions& exec_options, Journal& shared_journal, LocalConnection connection)
-      : options(exec_options), journal(shared_journal), client(std::move(connection)) {}
+  /// `shared_timeline` is null unless the process shares its GPUs with others.
+  Context(const ExecOptions& exec_options, Journal& shared_journal, LocalConnection connection,
+          Timeline* shared_timeline)
+      : options(exec_options),
+        journal(shared_journal),
+        client(std::move(connection)),
+        timeline(shared_timeline != nullptr ? *shared_timeline : own_timeline) {
+    own_timeline.limit_power(gpu);
+    for (int one = 0; one < options.gpus; ++one) driver_contexts[primary_context(one)].gpu = one;
+  }
 
   template <class T>
   Handle add(Handles<T>& table, T object) {
@@ -60,10 +75,12 @@ struct Context {
   const GpuConfig& gpu = options.gpu;
   Journal& journal;
   Client client;
-  AddressSpace memory{client, static_cast<std::uint64_t>(gpu.dram.bytes), options.run.checks};
+  Timeline own_timeline{options.gpus};
+  Timeline& timeline;
+  AddressSpace memory{client, gpu, options.gpus, options.run.checks};
   CommandProcessor command_processor{options, journal, client, memory};
   HostHazards hazards{options.run.checks, client, memory};
-  Streams streams{gpu, command_processor, hazards, client, memory};
+  Streams streams{options, timeline, command_processor, hazards, client, memory};
 
   /// The next handle. Handles lie above every address, since the host address of a kernel or a
   /// variable also serves as its handle.
@@ -78,10 +95,9 @@ struct Context {
   std::map<Word, ThreadState> threads;
   std::map<int, std::uint64_t> limits;
   int modules_made = 0;
-  std::map<Handle, unsigned> context_flags = {{kPrimaryContext, 0}};
+  std::map<Handle, DriverContext> driver_contexts;
   /// Until cuInit or the runtime has been called, driver calls need no current context.
   bool is_initialised = false;
-  bool primary_is_active = false;
   int cache_preference = 0;
 };
 

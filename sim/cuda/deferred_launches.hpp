@@ -30,6 +30,9 @@ class DeferredLaunches {
   /// marked as lost. Throws KernelFault.
   void execute_for(const Program& program, const Launch& launch);
 
+  /// The allocations that a launch can reach without loading a pointer from global memory.
+  std::vector<Allocation*> named_by(const Program& program, const Launch& launch);
+
  private:
   struct Entry {
     std::shared_ptr<const Program> program;
@@ -38,8 +41,6 @@ class DeferredLaunches {
     std::vector<std::pair<Address, std::uint64_t>> versions;  ///< Of the allocations in its reach.
   };
 
-  /// The allocations that a launch can reach without loading a pointer from global memory.
-  std::vector<Allocation*> named_by(const Program& program, const Launch& launch);
   /// Executes the launches that use this allocation, and the earlier ones that they depend on.
   void execute_users(Address allocation);
   void execute(const Entry& entry);

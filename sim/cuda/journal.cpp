@@ -18,7 +18,8 @@ namespace hgemmsim::cuda {
 namespace {
 
 constexpr std::array kEffortNames = {"timed", "executed", "repeated", "faulted", "captured"};
-constexpr std::array kTaskKindNames = {"marker", "kernel", "to_device", "from_device", "on_device"};
+constexpr std::array kTaskKindNames = {"marker",    "kernel",  "to_device",   "from_device",
+                                       "on_device", "to_peer", "page_faults", "context_switch"};
 
 /// "cutlass::Kernel<...>" for a name that is too long for the library to demangle.
 std::string leading_names(const std::string& mangled_name) {
@@ -69,12 +70,16 @@ std::string distinctive_names(std::string_view name) {
 
 double host_time(const Journal& journal) {
   double total = 0;
-  for (const ProcessRecord& process : journal.processes) total += process.host_us;
+  for (const ProcessRecord& process : journal.processes)
+    total = journal.is_shared ? std::max(total, process.host_us) : total + process.host_us;
   return total;
 }
 
 Json task_details(const Task& task) {
   Json details = {{"kind", kTaskKindNames[static_cast<int>(task.kind)]}};
+  details["gpu"] = task.gpu;
+  if (task.peer != kNoGpu) details["peer"] = task.peer;
+  if (task.faults != 0) details.update({{"faults", task.faults}, {"batches", task.fault_batches}});
   if (task.launch != 0) details["launch"] = task.launch;
   if (task.bytes != 0) details["bytes"] = task.bytes;
   return details;
@@ -84,15 +89,17 @@ Json task_details(const Task& task) {
 /// run at once.
 class StreamTracks {
  public:
-  explicit StreamTracks(PerfettoWriter& writer) : writer_(writer) {}
+  StreamTracks(PerfettoWriter& writer, bool names_gpus)
+      : writer_(writer), names_gpus_(names_gpus) {}
 
-  int place(int stream, double start, double end) {
-    std::vector<Track>& tracks = tracks_[stream];
+  int place(const Task& task, double start, double end) {
+    std::string name = task.stream == 0 ? "Default stream" : fmt::format("Stream {}", task.stream);
+    if (task.kind == Task::Kind::context_switch) name = "Context switches";
+    if (names_gpus_) name = fmt::format("GPU {}: {}", task.stream_gpu, name);
+    if (task.stream == kHostStream) name = "Host";
+    std::vector<Track>& tracks = tracks_[name];
     auto track = std::ranges::find_if(tracks, [&](const Track& one) { return one.end <= start; });
-    if (track == tracks.end()) {
-      const std::string name = stream == 0 ? "Default stream" : fmt::format("Stream {}", stream);
-      track = tracks.insert(track, {writer_.add_thread(name)});
-    }
+    if (track == tracks.end()) track = tracks.insert(track, {writer_.add_thread(name)});
     track->end = end;
     return track->id;
   }
@@ -104,7 +111,8 @@ class StreamTracks {
   };
 
   PerfettoWriter& writer_;
-  std::map<int, std::vector<Track>> tracks_;
+  bool names_gpus_;
+  std::map<std::string, std::vector<Track>> tracks_;
 };
 
 }  // namespace
@@ -188,9 +196,13 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   std::ranges::stable_sort(rows, std::greater{}, &Row::time);
 
   const bool has_estimate = std::ranges::any_of(rows, &Row::has_estimate);
-  std::string text =
-      fmt::format("The program took {}{} on the {}, without its own computing.\n",
-                  has_estimate ? "an estimated " : "", duration(host_time(journal)), gpu.name);
+  std::string text = fmt::format(
+      "The program took {}{} on {}, without its own computing.\n",
+      has_estimate ? "an estimated " : "", duration(host_time(journal)),
+      journal.gpus > 1 ? fmt::format("{} of the {}", journal.gpus, gpu.name) : "the " + gpu.name);
+  for (std::size_t process = 0; journal.is_shared && process < journal.processes.size(); ++process)
+    text += fmt::format("Process {} ended after {}.\n", process,
+                        duration(journal.processes[process].host_us));
   std::size_t width = 0;
   double total = 0;
   for (const Row& row : rows) {
@@ -209,6 +221,10 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   }
   if (std::ranges::any_of(journal.launches, is_blas_kernel, &LaunchRecord::kernel))
     text += fmt::format("hgemmsim_blas_*: {}\n", kBlasNote);
+  if (by_name.contains("Page faults") || by_name.contains("Page faults of the host"))
+    text +=
+        "The times of page faults follow published figures, and were not measured by this "
+        "project.\n";
   return text + trust_note(gpu.name, gpu.trust);
 }
 
@@ -230,7 +246,9 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
     if (launch.has_typical_values) item["typical_values"] = true;
   }
   Json tasks = Json::array();
+  Json processes = Json::array();
   for (std::size_t process = 0; process < journal.processes.size(); ++process) {
+    processes.push_back({{"time_us", journal.processes[process].host_us}});
     for (const Timeline::Entry& entry : journal.processes[process].tasks) {
       if (entry.task.name.empty()) continue;
       Json& item = tasks.emplace_back(Json{{"name", entry.task.name},
@@ -249,6 +267,8 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
                     {"trust", trust_json(gpu.trust)},
                     {"exit_status", journal.exit_status},
                     {"time_us", host_time(journal)},
+                    {"gpus", journal.gpus},
+                    {"processes", std::move(processes)},
                     {"launches", std::move(launches)},
                     {"tasks", std::move(tasks)}},
                    2) +
@@ -258,13 +278,15 @@ std::string json_summary(const Journal& journal, const GpuConfig& gpu) {
 std::string stream_trace(const Journal& journal) {
   PerfettoWriter writer;
   for (const ProcessRecord& record : journal.processes) {
-    writer.begin_process("Streams");
+    writer.begin_process(journal.is_shared
+                             ? fmt::format("Process {}", &record - journal.processes.data())
+                             : "Streams");
     std::vector<Timeline::Entry> entries = record.tasks;
     std::ranges::stable_sort(entries, std::less{}, &Timeline::Entry::start);
-    StreamTracks tracks(writer);
+    StreamTracks tracks(writer, journal.gpus > 1);
     for (const Timeline::Entry& entry : entries) {
       if (entry.task.name.empty()) continue;
-      const int track = tracks.place(entry.task.stream, entry.start, entry.end);
+      const int track = tracks.place(entry.task, entry.start, entry.end);
       writer.add_slice(track, entry.start, entry.end - entry.start, json_text(entry.task.name),
                        json_text(task_details(entry.task)));
     }

@@ -50,12 +50,15 @@ struct LaunchRecord {
 struct ProcessRecord {
   double host_us = 0;
   std::vector<Timeline::Entry> tasks;
+  int program = 0;  ///< Among those that share the GPUs.
 };
 
 /// The record of a whole program's run.
 struct Journal {
   std::deque<LaunchRecord> launches;  ///< A suspended launch holds on to its record.
   std::vector<ProcessRecord> processes;
+  int gpus = 1;
+  bool is_shared = false;  ///< The processes ran at once, on one clock.
   std::size_t chosen_launches = 0;
   std::size_t launches_without_values = 0;  ///< Under --timing-only.
   std::set<std::string> shown_warnings;     ///< The warnings that have been shown.
@@ -67,10 +70,14 @@ struct Journal {
 /// What the program's own clocks read.
 enum class HostClock : std::uint8_t { real, simulated };
 
+constexpr int kMaxGpus = 16;
+
 struct ExecOptions {
   GpuConfig gpu;
   std::vector<std::string> settings;  ///< The KEY=VALUE changes that `gpu` includes.
   RunOptions run;                     ///< For every launch.
+  int gpus = 1;
+  double sm_share = 1;  ///< Under a cap: the share of the GPU's SMs that `gpu` has.
   bool time_every_launch = false;
   bool cold_caches = false;  ///< Empty the caches before each launch, as a profiler does.
   std::optional<HostClock> host_clock;  ///< None: real, with a warning if they time a kernel.

@@ -8,6 +8,7 @@
 #include "sim/analysis/profile.hpp"
 #include "sim/cuda/calls/limits.hpp"
 #include "sim/cuda/capture.hpp"
+#include "sim/cuda/page_recorder.hpp"
 #include "sim/cuda/path_digest.hpp"
 #include "sim/functional/executor.hpp"
 #include "sim/functional/slice_obstacles.hpp"
@@ -31,18 +32,6 @@ bool outweighs_a_sample(const Statistics& statistics, std::uint64_t budget) {
 
 std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
-/// All allocations. The executor searches in order, so those that the arguments point into come
-/// first.
-std::vector<Allocation*> allocations_for(const Launch& launch, AddressSpace& memory) {
-  std::vector<Allocation*> allocations = pointed_to(launch.arguments, memory);
-  const std::ptrdiff_t named = std::ssize(allocations);
-  for (auto& [address, allocation] : memory.allocations()) {
-    if (std::count(allocations.begin(), allocations.begin() + named, &allocation) == 0)
-      allocations.push_back(&allocation);
-  }
-  return allocations;
 }
 
 /// Gives a kernel that recurses the stack that cudaLimitStackSize asks for, if that is more than
@@ -101,7 +90,10 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
     capture();
     record.effort = Effort::captured;
     if (passes) ++journal_.chosen_launches;
-    return {.kind = Task::Kind::kernel, .name = short_kernel_name(function.name), .launch = number};
+    return {.kind = Task::Kind::kernel,
+            .name = short_kernel_name(function.name),
+            .launch = number,
+            .gpu = gpu_};
   }
   History& history = history_of(function, program, launch);
   running_ = &history;
@@ -146,6 +138,10 @@ Task Launcher::run(Function& function, const Launch& launch, std::string& printe
   record.has_typical_values = timed.has_typical_values;
   Task task = timing->second.task;
   task.launch = number;
+  if (memory_.paging().is_used()) {
+    Task faults = memory_.paging().serve_kernel(timing->second.pages, gpu_, task.slots);
+    if (faults.faults != 0) task.prelude.push_back(std::move(faults));
+  }
   return task;
 }
 
@@ -182,6 +178,34 @@ void Launcher::flush_caches() {
   previous_ = nullptr;
 }
 
+std::vector<Allocation*> Launcher::allocations_for(const Launch& launch) {
+  std::vector<Allocation*> allocations = pointed_to(launch.arguments, memory_);
+  const std::ptrdiff_t named = std::ssize(allocations);
+  for (auto& [address, allocation] : memory_.allocations()) {
+    if (std::count(allocations.begin(), allocations.begin() + named, &allocation) == 0)
+      allocations.push_back(&allocation);
+  }
+  std::erase_if(allocations, [&](const Allocation* one) {
+    return one->kind == Allocation::Kind::device && !memory_.can_reach(gpu_, one->gpu);
+  });
+  return allocations;
+}
+
+void Launcher::find_remote_memory(const Program& program, const Launch& launch, History& history) {
+  std::vector<RemoteRange>& ranges = history.remote_ranges = memory_.paging().remote_ranges(gpu_);
+  if (options_.gpus == 1) return;
+  const auto link = options_.gpu.peer.link == PeerLink::nvlink ? RemoteRange::Link::nvlink
+                                                               : RemoteRange::Link::pcie;
+  for (const Allocation* one : history.kernel.is_data_dependent
+                                   ? allocations_for(launch)
+                                   : deferred_.named_by(program, launch)) {
+    if (one->kind != Allocation::Kind::device || one->gpu == gpu_) continue;
+    ranges.push_back({one->address, one->address + one->bytes, link});
+    if (history.peer == kNoGpu) history.peer = one->gpu;
+  }
+  std::ranges::sort(ranges, {}, &RemoteRange::begin);
+}
+
 Launcher::History& Launcher::history_of(const Function& function, const Program& program,
                                         const Launch& launch) {
   const std::array shape = {launch.grid, launch.block, launch.cluster};
@@ -202,7 +226,14 @@ Launcher::History& Launcher::history_of(const Function& function, const Program&
   }
   key += fmt::format("{} {} {}{}", launch.dynamic_shared_bytes, launch.is_cooperative,
                      as_text(std::as_bytes(std::span(shape))), as_text(launch.arguments));
-  return histories_.try_emplace(key, History{kernel}).first->second;
+  History history{kernel};
+  find_remote_memory(program, launch, history);
+  for (const RemoteRange& range : history.remote_ranges)
+    key += fmt::format(" {} {} {}", range.begin, range.end, static_cast<int>(range.link));
+  // Addresses are used again after they are freed, perhaps for another kind of memory.
+  for (const Allocation* named : pointed_to(launch.arguments, memory_))
+    key += named->is_paged() ? fmt::format(" {}", named->bytes) : "";
+  return histories_.try_emplace(key, std::move(history)).first->second;
 }
 
 std::optional<std::size_t> Launcher::digest(const History& history) {
@@ -236,7 +267,7 @@ bool Launcher::reuse(CurrentLaunch& current, const Timing& earlier) {
   if (may_differ && !same_contents) {
     if (!takes_same_paths(current, earlier)) return false;
   } else {
-    execute(current, allocations_for(current.launch, memory_), [&](TraceSource& source) {
+    execute(current, allocations_for(current.launch), [&](TraceSource& source) {
       const TimingOptions& timing = options_.run.timing;
       run_untimed(source, earlier.task.slots, timing.max_warp_instructions,
                   {options_.gpu.sm.count, timing.threads});
@@ -292,9 +323,21 @@ std::optional<Statistics> Launcher::time_without_values(
 Statistics Launcher::time_and_report(CurrentLaunch& current, const Program& program,
                                      const std::vector<Allocation*>& allocations) {
   const std::string name = launch_name(current.record.number, current.record.kernel);
+  ExecutorAdapter adapter = adapter_;
+  if (memory_.paging().is_used()) {
+    const int page_bytes = options_.gpu.paging.page_bytes;
+    if (current.history.skips_values)
+      current.pages = sequential_pages(deferred_.named_by(program, current.launch), page_bytes,
+                                       current.launch.grid.count());
+    adapter = [&, page_bytes](std::unique_ptr<TraceSource> executor) {
+      executor = record_pages(std::move(executor), memory_.paging(), page_bytes, current.pages);
+      return adapter_ ? adapter_(std::move(executor)) : std::move(executor);
+    };
+  }
   RunRequest run{
-      LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_, adapter_},
+      LiveLaunch{name, &program, current.launch, regions_of(allocations), &effects_, adapter},
       options_.run};
+  run.options.timing.remote_ranges = current.history.remote_ranges;
   run.options.timing_only = current.history.skips_values;
   if (options_.progress_for) run.options.progress = options_.progress_for(name);
   const bool has_page = current.is_chosen && options_.make_pages;
@@ -316,10 +359,11 @@ Statistics Launcher::time_and_report(CurrentLaunch& current, const Program& prog
 Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   constexpr std::uint64_t kMinDigestBytes = 1 << 20;
   constexpr std::uint64_t kBytesPerInstruction = 256;
-  const auto& [program, launch, history, record, is_chosen, contents, paths, power] = current;
+  const auto& [program, launch, history, record, is_chosen, contents, paths, power, pages] =
+      current;
   const GpuConfig& gpu = options_.gpu;
   if (is_chosen) ++journal_.chosen_launches;
-  const std::vector<Allocation*> allocations = allocations_for(launch, memory_);
+  const std::vector<Allocation*> allocations = allocations_for(launch);
   std::optional<Statistics> timed;
   if (history.skips_values) timed = time_without_values(current, allocations);
   if (!timed) {
@@ -345,11 +389,14 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   record.time_us = statistics.time_us;
   Task task = kernel_task(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
   task.name = short_kernel_name(record.kernel);
+  task.gpu = gpu_;
+  task.peer = statistics.counters.remote_sectors > 0 ? history.peer : kNoGpu;
+  task.engine_share = options_.sm_share;
   // The demand is a mean that includes the gap between launches.
   const double to_running = statistics.back_to_back_us / std::max(task.duration, 1e-9);
   task.power = {power.mhz, power.watts * to_running, power.tensor_share * to_running,
                 std::min(power.dram_share * to_running, 1.0)};
-  return {record, std::move(task), contents, paths};
+  return {record, std::move(task), contents, paths, std::move(current.pages)};
 }
 
 void Launcher::execute(CurrentLaunch& current, const std::vector<Allocation*>& allocations,

@@ -18,11 +18,16 @@ namespace hgemmsim::cuda {
 /// time is certain to be the same.
 class Launcher {
  public:
-  Launcher(const ExecOptions& options, Journal& journal, AddressSpace& memory)
+  Launcher(const ExecOptions& options, Journal& journal, AddressSpace& memory,
+           DeferredLaunches& deferred, int gpu)
       : options_(options),
         journal_(journal),
         memory_(memory),
+        deferred_(deferred),
+        gpu_(gpu),
         session_(options.gpu, options.settings) {}
+
+  int gpu() const { return gpu_; }
 
   /// Runs one launch, and appends its printf output to `printed`. Throws KernelFault, and Failure
   /// if the kernel cannot run. `adapter` applies if the launch is simulated.
@@ -42,6 +47,7 @@ class Launcher {
     Task task;
     std::optional<std::size_t> contents;  ///< The digest of memory before the launch.
     std::optional<std::uint64_t> paths;
+    PageLog pages;  ///< Its accesses to managed memory.
   };
   /// What is known of a kernel with given constants.
   struct Kernel {
@@ -54,6 +60,8 @@ class Launcher {
   /// The history of the launches that share a kernel, shape, arguments and constants.
   struct History {
     const Kernel& kernel;
+    std::vector<RemoteRange> remote_ranges;
+    int peer = kNoGpu;  ///< A GPU whose memory is among those ranges.
     std::vector<Address> touched;
     std::uint64_t max_digest_bytes = 0;  ///< Beyond this, hashing costs more than simulating.
     /// The kernel reads the clock, or may exceed the instruction limit of an untimed launch.
@@ -78,8 +86,15 @@ class Launcher {
     std::optional<std::size_t> contents;
     std::optional<std::uint64_t> paths;
     PowerDemand power;  ///< Set once the launch has been timed.
+    PageLog pages;
   };
 
+  /// The allocations that this GPU can reach. The executor searches in order, so those that the
+  /// arguments point into come first.
+  std::vector<Allocation*> allocations_for(const Launch& launch);
+  /// Fills in the memory of other GPUs, and the managed memory that stays elsewhere, that a launch
+  /// may access.
+  void find_remote_memory(const Program& program, const Launch& launch, History& history);
   History& history_of(const Function& function, const Program& program, const Launch& launch);
   /// A hash of the memory that these launches access; none if it is too large to be worth hashing.
   std::optional<std::size_t> digest(const History& history);
@@ -107,8 +122,9 @@ class Launcher {
   const ExecOptions& options_;
   Journal& journal_;
   AddressSpace& memory_;
+  DeferredLaunches& deferred_;
+  int gpu_;
   Session session_;
-  DeferredLaunches deferred_{options_.gpu, memory_};
   std::map<std::string, Kernel> kernels_;
   std::map<std::string, History> histories_;
   const History* previous_ = nullptr;

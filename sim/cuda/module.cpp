@@ -206,7 +206,7 @@ void Module::update_constants(Program& program) {
 }
 
 void Module::reset_variables() {
-  for (const DeviceVariable& one : variables_) memory_.write(address_of(one), one.initial);
+  for (const DeviceVariable& one : variables_) memory_.reset_variable(address_of(one), one.initial);
 }
 
 Program& Function::program() {

@@ -44,7 +44,10 @@ struct ShimCommand {
     find_function,  ///< A name follows; respond with that driver function's address, or 0.
     map,            ///< A file follows; map it here, and respond with where it went.
     unmap,
-    watch,      ///< WatchedRanges follow, which replace the earlier ones.
+    watch,  ///< WatchedRanges follow, which replace the earlier ones.
+    /// Send a byte for each page of `arguments[0]` bytes: whether the program has touched it since
+    /// it was mapped or last asked.
+    take_touched,
     call_back,  ///< Call this function with `arguments`, then respond.
   };
 

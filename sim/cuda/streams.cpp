@@ -48,9 +48,22 @@ int priority_of(const Work& work, const Stream& stream) {
 
 }  // namespace
 
-Stream& Streams::create(bool blocks, int priority) {
+Streams::Streams(const ExecOptions& options, Timeline& timeline,
+                 CommandProcessor& command_processor, HostHazards& hazards, Client& client,
+                 AddressSpace& memory)
+    : host_(options.gpu.host),
+      command_processor_(command_processor),
+      hazards_(hazards),
+      memory_(memory),
+      timeline_(timeline),
+      queue_(command_processor, hazards, timeline, client, memory),
+      gpus_(options.gpus) {
+  for (int gpu = 0; gpu < options.gpus; ++gpu) legacy(gpu).gpu = gpu;
+}
+
+Stream& Streams::create(bool blocks, int priority, int gpu) {
   ++created_;
-  return streams_[created_] = {created_, blocks, priority};
+  return streams_[created_] = {created_, blocks, priority, gpu};
 }
 
 void Streams::destroy(Stream& stream) {
@@ -59,58 +72,66 @@ void Streams::destroy(Stream& stream) {
     stream.end.recording->is_over = stream.end.recording->origin == &stream;
   }
   // A destroyed stream's work continues, and the default stream still waits for it.
-  if (stream.blocks) add_missing(destroyed_stream_tasks_, stream.end.tasks);
+  std::vector<Timeline::Id>& left =
+      stream.blocks ? gpus_[stream.gpu].left_blocking : gpus_[stream.gpu].left_free;
+  std::erase_if(left, [&](Timeline::Id id) { return timeline_.entries()[id].done; });
+  add_missing(left, stream.end.tasks);
   streams_.erase(stream.number);
 }
 
-void Streams::reset() {
+void Streams::reset(int gpu) {
   queue_.finish_all();
   timeline_.wait_for_all();
   hazards_.complete_all();
   command_processor_.flush_prints();
-  streams_.clear();
+  std::erase_if(streams_, [&](const auto& entry) { return entry.second.gpu == gpu; });
   command_processor_.reset();
   noticed_ = Error::none;
 }
 
 std::vector<Timeline::Id> Streams::predecessors(Stream& stream) {
   std::vector<Timeline::Id> tasks = stream.end.tasks;
-  if (&stream != &legacy_) {
-    if (stream.blocks) add_missing(tasks, legacy_.end.tasks);
+  Gpu& gpu = gpus_[stream.gpu];
+  if (&stream != &gpu.legacy) {
+    if (stream.blocks) add_missing(tasks, gpu.legacy.end.tasks);
     return tasks;
   }
   for (auto& [number, other] : streams_) {
-    if (!other.blocks) continue;
+    if (!other.blocks || other.gpu != stream.gpu) continue;
     if (other.end.is_captured())
       invalidate_capture(*other.end.recording, Error::stream_capture_implicit);
     add_missing(tasks, other.end.tasks);
   }
-  std::erase_if(destroyed_stream_tasks_,
-                [&](Timeline::Id id) { return timeline_.entries()[id].done; });
-  add_missing(tasks, destroyed_stream_tasks_);
+  std::erase_if(gpu.left_blocking, [&](Timeline::Id id) { return timeline_.entries()[id].done; });
+  add_missing(tasks, gpu.left_blocking);
   return tasks;
 }
 
 void Streams::add_task(Stream& stream, Task task, std::span<const Timeline::Id> after) {
   task.stream = stream.number;
+  task.gpu = task.stream_gpu = stream.gpu;
   stream.end.tasks = {queue_.add_marker(std::move(task), after)};
   poll_us_ = 0;
 }
 
 bool Streams::submit(Stream& stream, Work work) {
   if (Position& end = stream.end; is_recording(end)) {
-    if (auto* kernel = std::get_if<KernelWork>(&work)) kernel->priority = priority_of(work, stream);
+    if (auto* kernel = std::get_if<KernelWork>(&work)) {
+      kernel->priority = priority_of(work, stream);
+      kernel->gpu = stream.gpu;
+    }
     std::vector<Graph::Node>& nodes = end.recording->graph.nodes;
     nodes.push_back({std::move(work), end.nodes});
     end.nodes = {nodes.size() - 1};
     return false;
   }
+  serve_host_faults();
   const std::vector<Timeline::Id> after = predecessors(stream);
   const bool is_copy =
       !std::holds_alternative<KernelWork>(work) && !std::holds_alternative<ValueWork>(work);
   const double call_us = host_call_us(host_, is_copy);
-  stream.end.tasks = {
-      queue_.add(work, {stream.number, priority_of(work, stream), false, call_us}, after)};
+  stream.end.tasks = {queue_.add(
+      work, {stream.number, stream.gpu, priority_of(work, stream), false, call_us}, after)};
   poll_us_ = 0;
   return true;
 }
@@ -118,6 +139,7 @@ bool Streams::submit(Stream& stream, Work work) {
 void Streams::launch(Stream& stream, GraphInstance& instance) {
   if (is_recording(stream.end))
     invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
+  serve_host_faults();
   std::vector<Timeline::Id> before = predecessors(stream);
   add_missing(before, instance.last_launch);
   spend(host_call_us(host_, false));
@@ -128,17 +150,22 @@ void Streams::launch(Stream& stream, GraphInstance& instance) {
     std::vector<Timeline::Id> after = {tasks.back()};
     for (const std::size_t earlier : nodes[index].after) after.push_back(tasks[earlier]);
     const Work& work = nodes[index].work;
-    tasks[index] = queue_.add(work, {stream.number, priority_of(work, stream), true}, after);
+    tasks[index] =
+        queue_.add(work, {stream.number, stream.gpu, priority_of(work, stream), true}, after);
   }
   add_task(stream, {}, tasks);
   instance.last_launch = stream.end.tasks;
 }
 
 void Streams::record(Event& event, Stream& stream) {
+  if (event.gpu != stream.gpu)
+    throw Failure{Error::invalid_resource_handle,
+                  "the event and the stream belong to different GPUs"};
   if (is_recording(stream.end)) {
     event.position = {{}, stream.end.recording, stream.end.nodes};
     return;
   }
+  serve_host_faults();
   const std::vector<Timeline::Id> after = predecessors(stream);
   const bool is_timed = (event.flags & kUntimedEvent) == 0;
   const double time = host_.event_ns * kMicrosecondsPerNanosecond;
@@ -157,11 +184,24 @@ void Streams::wait_for(Stream& stream, const Event& event) {
     add_missing(end.tasks, awaited.tasks);
     return;
   }
-  if (&stream == &legacy_) invalidate_capture(*awaited.recording, Error::stream_capture_implicit);
+  if (&stream == &legacy(stream.gpu))
+    invalidate_capture(*awaited.recording, Error::stream_capture_implicit);
   if (!end.is_captured()) end = {end.tasks, awaited.recording};
   if (end.recording != awaited.recording)
     invalidate_capture(*end.recording, Error::stream_capture_merge);
   add_missing(end.nodes, awaited.nodes);
+}
+
+void Streams::order_after(Stream& stream, Stream& other) {
+  add_missing(stream.end.tasks, predecessors(other));
+}
+
+void Streams::serve_host_faults() {
+  if (!memory_.paging().is_used()) return;
+  Task task = memory_.paging().serve_host(memory_.take_touched_pages());
+  if (task.faults == 0) return;
+  task.stream = kHostStream;
+  timeline_.wait(std::array{timeline_.add(std::move(task), {})});
 }
 
 std::vector<Timeline::Id> Streams::pending(Stream& stream) {
@@ -194,10 +234,14 @@ void Streams::await_idle() {
   notice_end(timeline_.wait_for_all());
 }
 
-void Streams::synchronise_all() {
+void Streams::synchronise_all(int gpu) {
+  std::vector<Timeline::Id> tasks = gpus_[gpu].left_free;
   for (auto& [number, stream] : streams_) {
-    if (stream.end.is_captured())
-      invalidate_capture(*stream.end.recording, Error::stream_capture_unsupported);
+    if (stream.gpu == gpu) add_missing(tasks, pending(stream));
+  }
+  if (gpus_.size() > 1) {
+    add_missing(tasks, pending(legacy(gpu)));
+    return synchronise_only(tasks);
   }
   queue_.finish_all(true);
   await_idle();
@@ -219,7 +263,7 @@ ProcessRecord Streams::conclude() {
     queue_.abandon();
   }
   timeline_.wait_for_all();
-  return {timeline_.host_time(), {timeline_.entries().begin(), timeline_.entries().end()}};
+  return {timeline_.host_time(), timeline_.take_new_entries()};
 }
 
 bool Streams::query(std::span<const Timeline::Id> tasks) {
@@ -240,12 +284,15 @@ bool Streams::query(std::span<const Timeline::Id> tasks) {
 void Streams::notice_end(bool waited) {
   if (waited) spend(host_.wake_ns * kMicrosecondsPerNanosecond);
   awaited_kernels_ = queue_.kernels();
+  has_waited_ = true;
   command_processor_.flush_prints();
   noticed_ = command_processor_.fault();
   require(noticed_ == Error::none, noticed_);
 }
 
 double Streams::elapsed_us(const Event& start, const Event& stop) {
+  if (start.gpu != stop.gpu)
+    throw Failure{Error::invalid_resource_handle, "the events belong to different GPUs"};
   std::vector<Timeline::Id> tasks;
   for (const Event* event : {&start, &stop}) {
     require((event->flags & kUntimedEvent) == 0 && !pending(*event).empty(),
@@ -256,15 +303,15 @@ double Streams::elapsed_us(const Event& start, const Event& stop) {
   return timeline_.entries()[tasks[1]].end - timeline_.entries()[tasks[0]].end;
 }
 
-bool Streams::captures_blocking_stream() const {
-  return std::ranges::any_of(streams_, [](const auto& entry) {
-    return entry.second.blocks && entry.second.end.is_captured();
+bool Streams::captures_blocking_stream(int gpu) const {
+  return std::ranges::any_of(streams_, [&](const auto& entry) {
+    return entry.second.gpu == gpu && entry.second.blocks && entry.second.end.is_captured();
   });
 }
 
 void Streams::begin_capture(Stream& stream, CaptureMode mode, Word thread) {
   require(mode >= CaptureMode::global && mode <= CaptureMode::relaxed);
-  require(&stream != &legacy_, Error::stream_capture_unsupported);
+  require(&stream != &legacy(stream.gpu), Error::stream_capture_unsupported);
   require(!stream.end.is_captured(), Error::illegal_state);
   stream.end = {stream.end.tasks, std::make_shared<StreamCapture>(
                                       StreamCapture{{}, &stream, mode, thread, ++recordings_})};

@@ -35,11 +35,13 @@ struct Stream {
   int number = 0;  ///< 0 is the legacy default stream.
   bool blocks = true;
   int priority = 0;
+  int gpu = 0;
   Position end;
 };
 
 struct Event {
   unsigned flags = 0;
+  int gpu = 0;
   Position position;
 };
 
@@ -57,26 +59,29 @@ class Streams {
  public:
   static constexpr unsigned kUntimedEvent = 2;
 
-  Streams(const GpuConfig& gpu, CommandProcessor& command_processor, HostHazards& hazards,
-          Client& client, AddressSpace& memory)
-      : host_(gpu.host),
-        command_processor_(command_processor),
-        hazards_(hazards),
-        queue_(command_processor, hazards, timeline_, client, memory) {
-    timeline_.limit_power(gpu);
-  }
+  Streams(const ExecOptions& options, Timeline& timeline, CommandProcessor& command_processor,
+          HostHazards& hazards, Client& client, AddressSpace& memory);
 
-  Stream& legacy() { return legacy_; }
+  Stream& legacy(int gpu) { return gpus_[gpu].legacy; }
   /// Creates a stream, which is valid until destroy() or reset().
-  Stream& create(bool blocks, int priority);
+  Stream& create(bool blocks, int priority, int gpu);
   void destroy(Stream& stream);
-  void reset();
+  /// Waits for all work, and destroys this GPU's streams.
+  void reset(int gpu);
 
   /// Submits work to a stream. Returns true if it was queued, and false if it was captured.
   bool submit(Stream& stream, Work work);
   void launch(Stream& stream, GraphInstance& instance);
   void record(Event& event, Stream& stream);
   void wait_for(Stream& stream, const Event& event);
+  /// Makes `stream` wait for all that work in `other` would follow now.
+  void order_after(Stream& stream, Stream& other);
+  /// Charges the host for the managed pages that its code has taken from the GPUs. A page that it
+  /// may use was left by work that it has waited for, so that is done before its first call after a
+  /// wait.
+  void serve_host_faults_after_wait() {
+    if (std::exchange(has_waited_, false)) serve_host_faults();
+  }
   /// Advances the host's clock by the time of its own work.
   void spend(double microseconds) { timeline_.spend(microseconds); }
 
@@ -96,7 +101,7 @@ class Streams {
   void synchronise(std::span<const Timeline::Id> tasks);
   /// These two are for calls that do nothing else, and may throw RepeatCall.
   void synchronise_only(std::span<const Timeline::Id> tasks);
-  void synchronise_all();
+  void synchronise_all(int gpu);
   /// Waits for every stream, even during a capture.
   void await_idle();
   bool query(std::span<const Timeline::Id> tasks);
@@ -107,7 +112,7 @@ class Streams {
   ProcessRecord conclude();
 
   /// Whether a capture keeps the legacy stream from being used.
-  bool captures_blocking_stream() const;
+  bool captures_blocking_stream(int gpu) const;
   void begin_capture(Stream& stream, CaptureMode mode, Word thread);
   static Graph end_capture(Stream& stream, Word thread);
   /// Fails a call such as cudaMalloc, if a capture forbids it to this thread in this mode.
@@ -117,17 +122,24 @@ class Streams {
   std::vector<Timeline::Id> predecessors(Stream& stream);
   void add_task(Stream& stream, Task task, std::span<const Timeline::Id> after);
   void notice_end(bool waited);
+  void serve_host_faults();
+
+  struct Gpu {
+    Stream legacy;
+    /// The last tasks of destroyed streams: of the blocking ones, and of the others.
+    std::vector<Timeline::Id> left_blocking, left_free;
+  };
 
   const HostConfig& host_;
   CommandProcessor& command_processor_;
   HostHazards& hazards_;
-  Timeline timeline_;
+  AddressSpace& memory_;
+  Timeline& timeline_;
   WorkQueue queue_;
   std::uint64_t awaited_kernels_ = 0;
-  Stream legacy_;
+  std::vector<Gpu> gpus_;
   std::map<int, Stream> streams_;
-  std::vector<Timeline::Id>
-      destroyed_stream_tasks_;  ///< The last tasks of destroyed blocking streams.
+  bool has_waited_ = false;
   int created_ = 0;
   Handle recordings_ = 0;
   double poll_us_ = 0;

@@ -14,6 +14,7 @@ struct KernelWork {
   std::shared_ptr<Function> function;
   Launch launch;
   std::optional<int> priority;  ///< None: the stream's priority.
+  std::optional<int> gpu;       ///< Set in a captured graph. None: the stream's GPU.
 };
 
 /// A pitched region of memory: rows, grouped in slices.
@@ -37,10 +38,11 @@ struct FillWork {
   std::uint64_t width = 0, height = 1;  ///< The width is in elements.
 };
 
-/// A prefetch of managed memory. It only takes time on the host link.
+/// A prefetch of managed memory to a GPU, or to Paging::kHost.
 struct PrefetchWork {
+  Address address = 0;
   std::uint64_t bytes = 0;
-  bool to_device = true;
+  int processor = 0;
 };
 
 struct HostWork {

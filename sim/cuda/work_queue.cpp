@@ -72,11 +72,14 @@ std::optional<Task> WorkQueue::attempt(const Work& work, const Placement& placem
   const auto* launch = std::get_if<KernelWork>(&work);
   const bool polls = is_running && launch != nullptr &&
                      (kernel != nullptr || may_poll(launch->function->program()));
-  if (polls && kernel == nullptr) kernel = command_processor_.prepare(*launch);
-  std::optional<Task> task = polls ? kernel->resume() : command_processor_.perform(work);
+  if (polls && kernel == nullptr) kernel = command_processor_.prepare(*launch, placement.gpu);
+  std::optional<Task> task =
+      polls ? kernel->resume() : command_processor_.perform(work, placement.gpu);
   if (!task) return std::nullopt;
   task->priority = placement.priority;
   task->stream = placement.stream;
+  task->stream_gpu = placement.gpu;
+  if (task->kind == Task::Kind::marker) task->gpu = placement.gpu;
   if (placement.is_in_graph) task->latency -= task->saved_in_graph;
   return task;
 }

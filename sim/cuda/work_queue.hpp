@@ -24,7 +24,7 @@ class WorkQueue {
   using Ids = std::span<const Timeline::Id>;
   /// What a stream adds to a piece of work.
   struct Placement {
-    int stream = 0, priority = 0;
+    int stream = 0, gpu = 0, priority = 0;
     bool is_in_graph = false;
     double call_us = 0;  ///< The host's time for queuing it.
   };

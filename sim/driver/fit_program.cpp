@@ -9,6 +9,7 @@
 #include "sim/frontend/ptx/schedule/schedule.hpp"
 #include "sim/isa/assembly.hpp"
 #include "sim/isa/control_flow.hpp"
+#include "sim/isa/operand_access.hpp"
 #include "sim/workload/workload.hpp"
 
 namespace hgemmsim {
@@ -75,9 +76,18 @@ void refuse_missing_features(const Program& program, const GpuConfig& gpu, const
     list += fmt::format("\n  instruction {} needs {}: {}", pc, feature_name(*feature),
                         instruction_text(program.instructions[pc]));
   }
-  if (list.empty()) return;
-  throw InputError(
-      where, fmt::format("the isa.features of {} lack what the trace uses:{}", gpu.name, list));
+  if (!list.empty())
+    throw InputError(
+        where, fmt::format("the isa.features of {} lack what the trace uses:{}", gpu.name, list));
+  for (std::size_t pc = 0; gpu.isa.warp_size != kWarpSize && pc < program.instructions.size();
+       ++pc) {
+    if (needs_32_lanes(program.instructions[pc]))
+      list += fmt::format("\n  instruction {}: {}", pc, instruction_text(program.instructions[pc]));
+  }
+  if (!list.empty()) {
+    throw InputError(where, fmt::format("sm.warp_size is {}, and these need warps of 32 lanes:{}",
+                                        gpu.isa.warp_size, list));
+  }
 }
 
 void derive_control(Program& program, const Datapath& datapath) {

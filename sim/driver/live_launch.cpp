@@ -13,7 +13,7 @@ class PreparedLiveLaunch final : public PreparedLaunch {
               .mode = options.timing_only ? RunMode::timing_only : RunMode::values,
               .gpu = gpu,
               .program = *live.program,
-              .launch = with_started_clusters(gpu, *live.program, live.launch),
+              .launch = as_launched_on(gpu, *live.program, live.launch),
               .occupancy = compute_occupancy(gpu, *live.program, live.launch)};
   }
 

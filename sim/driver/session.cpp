@@ -66,6 +66,11 @@ RunResult Session::run(const RunRequest& request, const SourceWrapper& wrap) {
 RunResult Session::record(const RunRequest& request, const SourceWrapper& wrap) const {
   const Workload* workload = request.workload();
   if (workload == nullptr) throw InputError({request.record_to}, "only a workload can be recorded");
+  if (gpu_.isa.warp_size != kWarpSize) {
+    throw InputError(
+        {request.record_to},
+        "a trace file has warps of 32 lanes; record it so, and set sm.warp_size for its replay");
+  }
   RunOptions options = request.options;
   options.timing_only = true;
   options.fast = false;

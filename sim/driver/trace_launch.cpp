@@ -63,6 +63,7 @@ class PreparedReplay final : public PreparedLaunch {
               .gpu = gpu,
               .program = header.program,
               .launch = header.launch};
+    report.launch.warp_size = gpu.isa.warp_size;
     if (report.program.name.empty()) report.program.name = report.name;
     if (header.origin.operations != 0) report.operations = header.origin.operations;
     report.gpu.compiler_datapath = compiler_datapath(header.origin, gpu, {file});
@@ -73,7 +74,7 @@ class PreparedReplay final : public PreparedLaunch {
 
   std::unique_ptr<TraceSource> open() override { return open_without_data(); }
   std::unique_ptr<TraceSource> open_without_data() const override {
-    return make_replay(trace_, report.program);
+    return make_replay(trace_, report.program, report.launch.warp_size);
   }
 
  private:

@@ -40,6 +40,8 @@ TraceOrigin origin_of(const Workload& workload, const GpuConfig& gpu, bool warm)
 const char* reason_to_execute_again(const TraceHeader& header, const GpuConfig& gpu, bool warm) {
   if (header.divergence && header.divergence != gpu.sm.divergence)
     return "its warps split, and it was recorded with another sm.divergence";
+  if (header.divergence && gpu.isa.warp_size != kWarpSize && !header.origin.workload.empty())
+    return "its warps split, and it was recorded with another sm.warp_size";
   if (header.depends_on_time && header.origin.conditions != timing_conditions(gpu, warm))
     return "its events depend on time, and it was recorded with another GPU description, state of "
            "the caches or release";

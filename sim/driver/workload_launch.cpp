@@ -37,7 +37,7 @@ Report describe_workload(const Workload& workload, const GpuConfig& gpu,
                 .gpu = gpu,
                 .program = load_program(workload, gpu, options.isa, options.as_written)};
   if (workload.gemm) report.operations = workload.gemm->operations();
-  report.launch = with_started_clusters(gpu, report.program, make_launch(workload, report.program));
+  report.launch = as_launched_on(gpu, report.program, make_launch(workload, report.program));
   check_argument_types(workload, report.program.name, gpu);
   check_box_sizes(workload, gpu.shared.carve_outs.back());
   report.occupancy = compute_occupancy(gpu, report.program, report.launch);

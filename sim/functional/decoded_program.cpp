@@ -184,6 +184,10 @@ void decode_instruction(LaunchState& launch, U32 pc, bool needed, DecodedProgram
   std::vector<Step>& steps = decoded.pool.steps;
   Op& op = decoded.ops[pc];
   StepBuilder b(instruction, launch, decoded.pool);
+  if (launch.launch.warp_size != kWarpSize && needs_32_lanes(instruction)) {
+    throw Unsupported{
+        fmt::format("it needs warps of 32 lanes, and sm.warp_size is {}", launch.launch.warp_size)};
+  }
   op.flags = event_flags(instruction);
   if (looks_ahead(launch.program.instructions, pc)) op.flags |= TraceEvent::at_once;
   op.kind = kind_of(instruction.opcode, op.flags);
@@ -267,7 +271,10 @@ DecodedProgram decode_program(LaunchState& launch, const std::vector<bool>& need
     } catch (const Unsupported& unsupported) {
       const Instruction& instruction = program.instructions[pc];
       const Location where{program.listing_file, static_cast<int>(instruction.listing_line)};
-      refused += fmt::format("\n  {}: {}: {}", where.text(), instruction.original, unsupported.why);
+      const std::string line =
+          fmt::format("\n  {}: {}: {}", where.text(), instruction.original, unsupported.why);
+      // One PTX statement may have become several instructions.
+      if (refused.find(line) == std::string::npos) refused += line;
     }
   }
   if (!refused.empty()) {

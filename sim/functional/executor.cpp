@@ -101,12 +101,10 @@ class RunningBlock final : public BlockTrace {
     state.sm = sm;
     state.work_requests = 0;
     memories.attach(state, index);
-    state.local.assign(warps * kWarpSize * launch.program.local_bytes, {});
+    state.local.assign((warps * launch.launch.warp_size + kWarpSize) * launch.program.local_bytes,
+                       {});
     storage_->warps.resize(warps);
-    for (std::size_t warp = 0; warp < warps; ++warp) {
-      const LaneMask lanes = low_bits(launch.launch.block.count() - warp * kWarpSize);
-      storage_->warps[warp].reset(code, state, warp, lanes);
-    }
+    for (std::size_t warp = 0; warp < warps; ++warp) storage_->warps[warp].reset(code, state, warp);
   }
 
   ~RunningBlock() override {
@@ -271,7 +269,9 @@ std::unique_ptr<TraceSource> make_executor(const Program& program, const Launch&
     }
   }
   if (effects != nullptr) *effects = {.touched = std::vector<bool>(regions.size())};
-  return std::make_unique<functional::Executor>(program, launch, std::move(regions), gpu, needed,
+  Launch on_gpu = launch;
+  on_gpu.warp_size = gpu.isa.warp_size;
+  return std::make_unique<functional::Executor>(program, on_gpu, std::move(regions), gpu, needed,
                                                 values, effects, std::move(fill));
 }
 

@@ -20,6 +20,7 @@ AddressSlice::AddressSlice(const Program& program, const Launch& launch,
              .global = {std::move(regions), program, 1, {}},
              .independent_warps = true},
       cluster_(std::make_shared<ClusterState>()) {
+  if (gpu.isa.warp_size != kWarpSize) throw SliceObstacle("samples need warps of 32 lanes");
   check_cluster(launch);
   code_ = decode_program(state_, analysis_.needed, false);
   cluster_->shared.resize(launch.cluster.count() * reachable_shared_bytes(program, launch));
@@ -39,7 +40,7 @@ void IndependentWarp::start(U64 block, int warp, std::span<const LoopJump> jumps
   block_.linear_index = block;
   block_.rank = place_of_block(launch, block).rank;
   block_.arrival_parities.clear();
-  warp_.reset(slice_.code_, block_, warp, low_bits(launch.block.count() - U64{kWarpSize} * warp));
+  warp_.reset(slice_.code_, block_, warp);
   jumps_ = jumps;
   back_edge_.reset();
   visits_.clear();

@@ -104,7 +104,7 @@ Area find_area(const Frame& frame, const Address& form, U64 address) {
   if (space == Space::local) {
     const std::size_t bytes = launch.program.local_bytes;
     return {space, generic ? kLocalWindow : 0, bytes,
-            block.local.data() + bytes * kWarpSize * frame.warp, bytes};
+            block.local.data() + bytes * frame.first_thread, bytes};
   }
   if (space == Space::constant) {
     const std::span<std::byte> bank = launch.constants.bank(form.bank);

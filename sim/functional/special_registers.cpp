@@ -35,7 +35,7 @@ U64 special_value(SpecialRegister name, const Frame& frame, U32 lane, const Dim3
   if (name <= nctaid_z) return component(state.launch.grid, name, nctaid_x);
   switch (name) {
     case laneid:
-      return lane;
+      return frame.first_thread % state.launch.warp_size + lane;
     case warpid:
       return frame.warp;
     case smid:
@@ -84,7 +84,7 @@ void read_special_register(const Step& step, Frame& frame) {
   Row high;
   if (differs_by_lane(name)) {
     const Dim3& block = frame.block->launch->launch.block;
-    Dim3 thread = block.at(frame.warp * kWarpSize);
+    Dim3 thread = block.at(frame.first_thread);
     for (int lane = 0; lane < kWarpSize; ++lane, advance(thread, block))
       low[lane] = special_value(name, frame, lane, thread);
     high.fill(0);

@@ -53,6 +53,7 @@ struct Frame {
   LaneMask enabled = 0;  ///< The execution mask. Never empty.
   int warp = 0;
   BlockState* block = nullptr;
+  int first_thread = 0;  ///< The thread of the block that lane 0 of these rows belongs to.
   std::vector<LaneAddresses>* addresses = nullptr;  ///< Where accesses are recorded.
   TraceChunk* chunk = nullptr;
   Cycle clock = 0;  ///< The issue cycle; valid only in deferred steps.

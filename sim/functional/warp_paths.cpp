@@ -4,27 +4,27 @@
 
 namespace hgemmsim::functional {
 
-void WarpPaths::reset(LaneMask lanes) {
+void WarpPaths::reset(WarpMask lanes) {
   live_ = lanes;
   parked_.clear();
   joins_.clear();
 }
 
-void WarpPaths::begin_join(U32 name, LaneMask lanes) {
+void WarpPaths::begin_join(U32 name, WarpMask lanes) {
   leave_join(name, lanes);
   joins_.push_back({name, lanes});
 }
 
-void WarpPaths::leave_join(U32 name, LaneMask lanes) {
+void WarpPaths::leave_join(U32 name, WarpMask lanes) {
   for (Join& join : joins_) {
     if (join.name == name) join.members &= ~lanes | join.suspended;
   }
   std::erase_if(joins_, [&](const Join& join) { return (join.members & live_) == 0; });
 }
 
-void WarpPaths::suspend_join(U32 name, LaneMask lanes) {
+void WarpPaths::suspend_join(U32 name, WarpMask lanes) {
   for (Join& join : joins_) {
-    const LaneMask leaving = join.name == name ? join.present() & lanes : 0;
+    const WarpMask leaving = join.name == name ? join.present() & lanes : 0;
     join.suspended |= leaving;
     lanes &= ~leaving;
   }
@@ -32,22 +32,22 @@ void WarpPaths::suspend_join(U32 name, LaneMask lanes) {
   if (lanes != 0) joins_.push_back({name, lanes, lanes});
 }
 
-void WarpPaths::resume_join(U32 name, LaneMask lanes) {
+void WarpPaths::resume_join(U32 name, WarpMask lanes) {
   leave_join(name, lanes);
   for (std::size_t i = joins_.size(); i-- > 0;) {
     Join& join = joins_[i];
-    const LaneMask returning = join.name == name ? join.suspended & lanes : 0;
+    const WarpMask returning = join.name == name ? join.suspended & lanes : 0;
     join.suspended &= ~returning;
     lanes &= ~returning;
   }
 }
 
-bool WarpPaths::has_join(U32 name, LaneMask lanes) const {
+bool WarpPaths::has_join(U32 name, WarpMask lanes) const {
   return std::ranges::any_of(
       joins_, [&](const Join& join) { return join.name == name && (join.members & lanes) != 0; });
 }
 
-bool WarpPaths::pass_join(U32 name, LaneMask lanes) {
+bool WarpPaths::pass_join(U32 name, WarpMask lanes) {
   const bool waits = std::ranges::any_of(joins_, [&](const Join& join) {
     return join.name == name && (join.present() & lanes) != 0 &&
            (join.members & live_ & ~lanes) != 0;
@@ -85,14 +85,14 @@ void WarpPaths::describe(Path running, bool named_by_pc, std::vector<LaneGroup>&
   groups.push_back({State::running, running.pc, running.lanes});
 }
 
-LaneMask WarpPaths::lanes_in(State state) const {
-  LaneMask lanes = 0;
+WarpMask WarpPaths::lanes_in(State state) const {
+  WarpMask lanes = 0;
   for (const Parked& parked : parked_) lanes |= parked.state == state ? parked.path.lanes : 0;
   return lanes;
 }
 
-LaneMask WarpPaths::lanes_in(State state, U32 key) const {
-  LaneMask lanes = 0;
+WarpMask WarpPaths::lanes_in(State state, U32 key) const {
+  WarpMask lanes = 0;
   for (const Parked& parked : parked_) {
     if (parked.state == state && parked.key == key) lanes |= parked.path.lanes;
   }
@@ -100,7 +100,7 @@ LaneMask WarpPaths::lanes_in(State state, U32 key) const {
 }
 
 /// Makes the paths of these lanes the newest ready ones, merging those with the same pc.
-void WarpPaths::release(LaneMask lanes) {
+void WarpPaths::release(WarpMask lanes) {
   while (lanes != 0) {
     const auto leaves = [&](const Parked& parked) { return (parked.path.lanes & lanes) != 0; };
     Path merged{std::ranges::find_if(parked_, leaves)->path.pc, 0};
@@ -114,22 +114,22 @@ void WarpPaths::release(LaneMask lanes) {
   }
 }
 
-void WarpPaths::release_join(U32 name, LaneMask lanes) {
+void WarpPaths::release_join(U32 name, WarpMask lanes) {
   leave_join(name, lanes);
   release(lanes);
 }
 
 /// Releases the paths whose wait is over. A join does not wait for lanes that have yielded.
 void WarpPaths::settle() {
-  const LaneMask yielded = lanes_in(State::yielded);
+  const WarpMask yielded = lanes_in(State::yielded);
   for (std::size_t i = 0; i < joins_.size();) {
     const auto [name, members, suspended] = joins_[i];
-    const LaneMask arrived = lanes_in(State::at_join, name) & members & ~suspended;
+    const WarpMask arrived = lanes_in(State::at_join, name) & members & ~suspended;
     const bool over = arrived != 0 && (members & live_ & ~arrived & ~yielded) == 0;
     if (over) release_join(name, arrived);
     i = over ? 0 : i + 1;
   }
-  const LaneMask syncing = lanes_in(State::at_warp_sync);
+  const WarpMask syncing = lanes_in(State::at_warp_sync);
   const auto synchronised = [&](const Parked& parked) {
     return parked.state == State::at_warp_sync && (parked.key & live_ & ~syncing) == 0;
   };

@@ -9,7 +9,7 @@ namespace hgemmsim::functional {
 /// One control-flow path of a divergent warp: a PC and an active mask.
 struct Path {
   U32 pc = 0;
-  LaneMask lanes = 0;
+  WarpMask lanes = 0;
 };
 
 /// A warp's divergence state: its suspended (parked) paths and its pending reconvergences (joins).
@@ -22,20 +22,20 @@ class WarpPaths {
  public:
   using State = LaneGroup::State;
 
-  void reset(LaneMask lanes);
+  void reset(WarpMask lanes);
 
-  LaneMask live() const { return live_; }
-  void exit(LaneMask lanes) { live_ &= ~lanes; }
+  WarpMask live() const { return live_; }
+  void exit(WarpMask lanes) { live_ &= ~lanes; }
 
-  void begin_join(U32 name, LaneMask lanes);
-  void leave_join(U32 name, LaneMask lanes);
+  void begin_join(U32 name, WarpMask lanes);
+  void leave_join(U32 name, WarpMask lanes);
   /// Saves a convergence barrier: these lanes may use its name for other joins until resume_join().
-  void suspend_join(U32 name, LaneMask lanes);
-  void resume_join(U32 name, LaneMask lanes);
-  bool has_join(U32 name, LaneMask lanes) const;
+  void suspend_join(U32 name, WarpMask lanes);
+  void resume_join(U32 name, WarpMask lanes);
+  bool has_join(U32 name, WarpMask lanes) const;
   /// Whether `lanes` may continue past a join: they are all that it waits for, or are in no such
   /// join. If so, they leave it.
-  bool pass_join(U32 name, LaneMask lanes);
+  bool pass_join(U32 name, WarpMask lanes);
 
   /// Suspends a path, to resume at its PC. `key` is the join's name, the lanes that a warp sync
   /// waits for, or the block barrier's number.
@@ -46,7 +46,7 @@ class WarpPaths {
   /// Parks a path behind all runnable ones, without leaving its joins if it need not.
   void park_last(Path path);
 
-  LaneMask lanes_at_barrier(U32 barrier) const { return lanes_in(State::at_barrier, barrier); }
+  WarpMask lanes_at_barrier(U32 barrier) const { return lanes_in(State::at_barrier, barrier); }
   /// The oldest path parked at this barrier. There must be one.
   Path first_at_barrier(U32 barrier) const;
   void leave_barrier(U32 barrier);
@@ -67,21 +67,21 @@ class WarpPaths {
   };
   struct Join {
     U32 name;
-    LaneMask members;
+    WarpMask members;
     /// Members still waited for, which have reused the name for another join.
-    LaneMask suspended = 0;
+    WarpMask suspended = 0;
 
-    LaneMask present() const { return members & ~suspended; }
+    WarpMask present() const { return members & ~suspended; }
   };
 
-  LaneMask lanes_in(State state) const;
-  LaneMask lanes_in(State state, U32 key) const;
-  void release(LaneMask lanes);
-  void release_join(U32 name, LaneMask lanes);
+  WarpMask lanes_in(State state) const;
+  WarpMask lanes_in(State state, U32 key) const;
+  void release(WarpMask lanes);
+  void release_join(U32 name, WarpMask lanes);
   void settle();
   bool break_wait();
 
-  LaneMask live_ = 0;
+  WarpMask live_ = 0;
   std::vector<Parked> parked_;
   std::vector<Join> joins_;
 };

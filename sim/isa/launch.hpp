@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -37,7 +38,13 @@ struct Launch {
   /// With cluster launch control, the clusters that start. They take over the others. 0 means all.
   std::uint64_t started_clusters = 0;
 
-  int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), kWarpSize); }
+  int warp_size = kWarpSize;  ///< That of the GPU. See as_launched_on().
+
+  int warps_per_block() const { return divide_up<std::uint64_t>(block.count(), warp_size); }
+  /// The lanes that a warp has. The last warp of a block may be partial.
+  WarpMask lanes_of(int warp) const {
+    return first_lanes(std::min<std::uint64_t>(block.count() - 1ULL * warp * warp_size, warp_size));
+  }
 };
 
 class WrittenBytes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "sim/isa/instruction.hpp"
 #include "sim/isa/opcode_traits.hpp"
 
@@ -46,6 +48,20 @@ constexpr bool has_asynchronous_fragments(Opcode opcode) {
 }
 
 constexpr bool is_control(Opcode opcode) { return class_of(opcode) == OpcodeClass::control; }
+
+/// Whether the instruction's meaning depends on a warp having 32 lanes: it takes or gives a mask or
+/// a number of a lane, spreads a matrix over the lanes, or acts once for the warp.
+inline bool needs_32_lanes(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  const auto is_lane_mask = [](const Operand& source) {
+    const auto name = static_cast<SpecialRegister>(source.index);
+    return source.kind == Operand::Kind::special && name >= SpecialRegister::lanemask_eq &&
+           name <= SpecialRegister::lanemask_ge;
+  };
+  return (class_of(opcode) == OpcodeClass::collective && opcode != Opcode::bar_result) ||
+         is_asynchronous(opcode) || opcode == Opcode::ldmatrix || opcode == Opcode::stmatrix ||
+         opcode == Opcode::warp_sync || std::ranges::any_of(instruction.sources, is_lane_mask);
+}
 
 constexpr bool is_block_barrier(Opcode opcode) {
   return opcode == Opcode::bar_sync || opcode == Opcode::bar_arrive || opcode == Opcode::bar_red;

@@ -20,6 +20,8 @@ std::vector<EnergyTerm> energy_terms(const Report& report, double time_us);
 
 struct Energy {
   double total_uj = 0, average_watts = 0;
+  double idle_watts = 0;
+  double leakage_watts = 0;  ///< A part of `idle_watts`.
   std::vector<NamedFigure> parts_uj;
 };
 

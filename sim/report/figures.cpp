@@ -99,7 +99,7 @@ std::string printable(std::string_view text, std::size_t width) {
   return shown.substr(0, end) + "…";
 }
 
-std::string lane_ranges(LaneMask lanes) {
+std::string lane_ranges(WarpMask lanes) {
   std::string text;
   for_each_bit(lanes & ~(lanes << 1), [&](int first) {
     const int last = first + std::countr_one(lanes >> first) - 1;

@@ -56,6 +56,6 @@ std::string hanging_row(const std::string& term, std::string_view text, std::siz
 std::string printable(std::string_view text, std::size_t width = std::string::npos);
 
 /// "0-3, 8, 16".
-std::string lane_ranges(LaneMask lanes);
+std::string lane_ranges(WarpMask lanes);
 
 }  // namespace hgemmsim

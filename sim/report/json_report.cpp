@@ -1,11 +1,13 @@
 #include <array>
 #include <variant>
 
+#include "sim/config/scaling.hpp"
 #include "sim/isa/assembly_names.hpp"
 #include "sim/isa/source_place.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/json_text.hpp"
+#include "sim/report/key_notes.hpp"
 #include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
@@ -166,7 +168,23 @@ Json memory_json(const Report& report) {
 Json energy_json(const Energy& energy) {
   return {{"total_uj", energy.total_uj},
           {"average_watts", energy.average_watts},
+          {"idle_watts", energy.idle_watts},
+          {"leakage_watts", energy.leakage_watts},
           {"parts_uj", figures_json(energy.parts_uj)}};
+}
+
+void add_area(Json& json, const Area& area) {
+  if (area.total_mm2 == 0) return;
+  json["area"]["total_mm2"] = area.total_mm2;
+  for (const Area::Part& part : area.parts)
+    json["area"]["parts_mm2"][std::string(part.name)] = part.mm2;
+}
+
+void add_key_notes(Json& json, const Report& report) {
+  for (const KeyNote& note : key_notes(report)) {
+    Json& item = json["key_notes"].emplace_back(Json{{"key", note.key}, {"text", note.text}});
+    if (!note.capped_by.empty()) item["capped_by"] = note.capped_by;
+  }
 }
 
 void add_counters(Json& json, const Counters& counters) {
@@ -235,6 +253,8 @@ std::string json_report(const Report& report) {
                          {"sm_clock_mhz", sustained->sm_clock_mhz},
                          {"watts", sustained->watts}};
   }
+  add_area(json, area_of(report.gpu));
+  add_key_notes(json, report);
   add_counters(json, statistics.counters);
   json["host"] = host_json(report);
   return json_text(json, 2) + "\n";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/config/scaling.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 /// The voltage follows `max_mhz`, even where the work's own clock lies below that.
 double board_watts(const PowerDemand& demand, const GpuConfig& gpu, double max_mhz) {
   const double energy_scale = std::pow(max_mhz / gpu.clocks.sm_mhz, gpu.power.voltage_exponent);
-  return gpu.energy.idle_watts + demand.watts * energy_scale * demand.speed(max_mhz);
+  return scaled_energy(gpu).idle_watts + demand.watts * energy_scale * demand.speed(max_mhz);
 }
 
 bool is_within_limits(const PowerDemand& demand, const GpuConfig& gpu, double max_mhz) {
@@ -34,7 +35,7 @@ PowerDemand power_demand(const Report& report) {
   const double duty = share(active_us, statistics.back_to_back_us);
   const Utilisation& busy = statistics.utilisation;
   return {.mhz = statistics.sm_clock_mhz,
-          .watts = energy->average_watts - report.gpu.energy.idle_watts,
+          .watts = energy->average_watts - energy->idle_watts,
           .tensor_share = duty * busy.pipes[static_cast<int>(Pipe::tensor)] *
                           statistics.sm_clock_mhz / report.gpu.clocks.sm_mhz,
           .dram_share = duty * busy.dram};

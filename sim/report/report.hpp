@@ -60,6 +60,9 @@ struct Report {
 /// The first lines of the text report: what ran, and on what.
 std::string report_title(const Report& report, bool colour);
 
+/// The rows that say which changed keys do little for the launch; empty if there are none.
+std::string key_notes_text(const Report& report, bool colour);
+
 /// One screen, at most 100 columns wide.
 std::string text_report(const Report& report, bool colour);
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "sim/config/instruction_cost.hpp"
-#include "sim/isa/assembly_names.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/units.hpp"
 
 namespace hgemmsim {
 
@@ -34,17 +34,8 @@ std::optional<Throughput> throughput(const Report& report) {
 }
 
 std::vector<NamedFigure> unit_utilisation(const Statistics& statistics) {
-  const Utilisation& busy = statistics.utilisation;
-  std::vector<NamedFigure> units = {{"issue", busy.issue},
-                                    {"l1_and_shared", busy.l1_and_shared},
-                                    {"crossbar", busy.crossbar},
-                                    {"l2", busy.l2},
-                                    {"dram", busy.dram}};
-  for (int pipe = 0; pipe < kPipeCount; ++pipe) {
-    // The memory pipe is shown as "lsu", since "memory" would suggest DRAM.
-    const bool is_lsu = static_cast<Pipe>(pipe) == Pipe::memory;
-    units.push_back({is_lsu ? "lsu" : spelling::kPipes[pipe], busy.pipes[pipe]});
-  }
+  std::vector<NamedFigure> units;
+  for (const UnitLoad& unit : unit_loads(statistics)) units.push_back({unit.name, unit.busy});
   return units;
 }
 

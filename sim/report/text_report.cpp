@@ -6,10 +6,12 @@
 #include <cmath>
 
 #include "sim/base/text.hpp"
+#include "sim/config/scaling.hpp"
 #include "sim/isa/assembly.hpp"
 #include "sim/isa/source_place.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/figures.hpp"
+#include "sim/report/key_notes.hpp"
 #include "sim/report/power_limit.hpp"
 #include "sim/report/report.hpp"
 #include "sim/report/summary.hpp"
@@ -44,11 +46,24 @@ class Screen {
         colour_(colour) {}
 
   std::string text() const {
-    return fmt::format("{}\n{}\n{}\n{}\n{}", title(),
-                       estimate_row() + time_row() + sustained_row() + throughput_row() +
-                           result_row() + launch_rows(),
-                       charts(), instruction_rows() + shared_rows() + cache_rows() + energy_row(),
-                       host_line());
+    return fmt::format(
+        "{}\n{}\n{}\n{}\n{}", title(),
+        estimate_row() + time_row() + sustained_row() + throughput_row() + result_row() +
+            launch_rows() + note_rows(),
+        charts(), instruction_rows() + shared_rows() + cache_rows() + energy_row() + area_row(),
+        host_line());
+  }
+
+  std::string note_rows() const {
+    constexpr std::size_t kMaxNotes = 3;
+    const std::vector<KeyNote> notes = key_notes(report_);
+    std::string text;
+    for (std::size_t i = 0; i < std::min(notes.size(), kMaxNotes); ++i)
+      text +=
+          row(i == 0 ? "Changed keys" : "", in(Ink::yellow, notes[i].key) + " " + notes[i].text);
+    if (notes.size() <= kMaxNotes) return text;
+    return text +
+           row("", fmt::format("--json has {}", counted(notes.size() - kMaxNotes, "more note")));
   }
 
   std::string title() const {
@@ -162,7 +177,7 @@ class Screen {
     for (std::size_t i = 0; i < std::max(units.size(), stalls.size()); ++i) {
       std::string line;
       if (i < units.size()) {
-        line = fmt::format("  {:<14}{} {:>6}", units[i].name,
+        line = fmt::format("  {:<15}{} {:>6}", units[i].name,
                            in(Ink::green, bar(units[i].value, kBarWidth)), percent(units[i].value));
       }
       if (i < stalls.size()) {
@@ -239,9 +254,20 @@ class Screen {
 
   std::string energy_row() const {
     const std::optional<Energy> energy = estimate_energy(report_);
-    if (!energy) return "";
+    if (!energy)
+      return row("Energy",
+                 fmt::format("not estimated: {} has no energy coefficients", report_.gpu.name));
     return row("Energy", fmt::format("about {}, or {:.0f} W; docs/energy.md gives the error",
                                      joules(energy->total_uj), energy->average_watts));
+  }
+
+  std::string area_row() const {
+    const std::shared_ptr<const GpuConfig>& reference = report_.gpu.reference;
+    const double area = area_of(report_.gpu).total_mm2;
+    const double before = reference != nullptr ? area_of(*reference).total_mm2 : area;
+    if (area == before || before == 0) return "";
+    return row("Area", fmt::format("about {:.0f} mm², {:+.1f}% beside the {}'s {:.0f}", area,
+                                   100 * (area / before - 1), reference->name, before));
   }
 
   std::string host_line() const {
@@ -264,6 +290,10 @@ class Screen {
 
 std::string report_title(const Report& report, bool colour) {
   return Screen(report, colour).title();
+}
+
+std::string key_notes_text(const Report& report, bool colour) {
+  return Screen(report, colour).note_rows();
 }
 
 std::string text_report(const Report& report, bool colour) { return Screen(report, colour).text(); }

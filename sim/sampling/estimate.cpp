@@ -32,7 +32,8 @@ bool lacks_tensor_maps(const EstimateInput& input) {
 
 /// The share of the time in which an SM's busiest unit is idle.
 double idle_share(const Utilisation& use) {
-  return 1 - std::max({use.issue, use.l1_and_shared, std::ranges::max(use.pipes)});
+  return 1 -
+         std::max({use.issue, use.l1_and_shared, use.tensor_operands, std::ranges::max(use.pipes)});
 }
 
 struct Attempt {
@@ -117,6 +118,11 @@ std::optional<Estimate> run_samples(AddressSlice& slice, const LaunchSurvey& sur
 
 std::variant<Estimate, NoEstimate> estimate(const EstimateInput& input, Device& device,
                                             const EstimateOptions& options) {
+  const GpuConfig& gpu = input.gpu;
+  if (timing::LineGeometry(gpu.cache) != timing::LineGeometry())
+    return NoEstimate{"samples need lines of 128 bytes and sectors of 32"};
+  if (gpu.tlb.enabled || timing::PageTable::is_needed(gpu) || !options.timing.remote_ranges.empty())
+    return NoEstimate{"a sample does not see every page that its launch uses"};
   AddressSlice slice(input.program, input.launch, input.regions, input.gpu);
   if (lacks_tensor_maps(input)) return NoEstimate{"its TMA descriptors lie in a buffer"};
   const std::optional<SmGroups> groups =

@@ -172,7 +172,14 @@ class Extrapolation {
         std::max<Cycle>(std::min(totals_.occupied_scheduler_cycles,
                                  totals_.active_cycles * gpu.sm.count * gpu.sm.sub_cores),
                         std::llround(after.executions));
-    scale(totals_.bank_cycles, ratio(after.executions, before.executions));
+    totals_.sm_busy.add(timing::BusyTimes(totals_.sm_busy),
+                        ratio(after.executions, before.executions) - 1);
+    // Code that fits in the instruction cache is fetched once by each SM.
+    const bool code_fits =
+        std::cmp_less_equal(totals_.instructions.size() * kInstructionBytes, gpu.fetch.cache_bytes);
+    totals_.fetch_busy *= code_fits ? ratio(static_cast<double>(context_.groups.sms.size()),
+                                            static_cast<double>(context_.plan.leaders))
+                                    : ratio(after.executions, before.executions);
 
     scale(counters.shared_accesses, ratio(after.wavefronts, before.wavefronts));
     counters.global_store_sectors = std::llround(after.stored);
@@ -239,6 +246,8 @@ class Extrapolation {
     counters.l2_sectors = counters.l2_hit_sectors + counters.l2_miss_sectors;
     counters.l2_cross_partition_sectors =
         extrapolated(&Counters::l2_cross_partition_sectors, 1 - 1.0 / l2.partitions);
+    counters.l2_cross_chiplet_sectors =
+        extrapolated(&Counters::l2_cross_chiplet_sectors, 1 - 1.0 / context_.gpu.chiplets.count);
     counters.dram_read_bytes = extrapolated(&Counters::dram_read_bytes);
     // Buffers that all fit in L2 are read once, however long the first waves go on missing.
     std::uint64_t buffer_bytes = 0;
@@ -268,6 +277,11 @@ class Extrapolation {
     memory.l2 += seen_.memory.l2 * l2_growth;
     memory.crossbar +=
         seen_.memory.crossbar * l2_growth * context_.plan.memory_partitions / partitions_;
+    memory.crossbar_writes += seen_.memory.crossbar_writes * growth_of_writes();
+    memory.l2_link += seen_.memory.l2_link * growth(counters.l2_cross_partition_sectors,
+                                                    sampled.l2_cross_partition_sectors);
+    memory.chiplet_link += seen_.memory.chiplet_link * growth(counters.l2_cross_chiplet_sectors,
+                                                              sampled.l2_cross_chiplet_sectors);
     memory.dram += seen_.memory.dram * growth(counters.dram_read_bytes + counters.dram_write_bytes,
                                               sampled.dram_read_bytes + sampled.dram_write_bytes);
   }

@@ -23,8 +23,12 @@ Task kernel_task(const Statistics& statistics, std::uint64_t blocks, std::uint64
   task.load_of(Resource::l1) = busy.l1_and_shared;
   task.load_of(Resource::crossbar) = busy.crossbar;
   task.load_of(Resource::l2) = busy.l2;
+  task.load_of(Resource::l2_link) = busy.l2_link;
+  task.load_of(Resource::peer_in) = busy.remote_link;
   task.load_of(Resource::dram) = busy.dram;
   std::ranges::copy(busy.pipes, &task.load_of(Resource::pipes));
+  float& tensor = task.load[static_cast<int>(Resource::pipes) + static_cast<int>(Pipe::tensor)];
+  tensor = std::max<float>(tensor, busy.tensor_operands);
   return task;
 }
 
@@ -40,6 +44,30 @@ Task link_task(const GpuConfig& gpu, std::string name, bool to_device, bool pinn
             .duration = bytes / rate / kThousand,
             .bytes = bytes};
   task.load_of(Resource::host_link) = rate / host.duplex_gb_per_s;
+  task.load_of(Resource::dram) = rate / peak_dram_gb_per_s(gpu);
+  return task;
+}
+
+double peer_gb_per_s(const GpuConfig& gpu, bool is_direct) {
+  if (is_direct && gpu.peer.link == PeerLink::nvlink) return gpu.peer.gb_per_s;
+  return std::min(
+      {gpu.host.duplex_gb_per_s, gpu.host.to_device_gb_per_s, gpu.host.from_device_gb_per_s});
+}
+
+Task peer_task(const GpuConfig& gpu, int from, int to, bool is_direct, std::uint64_t bytes) {
+  const bool over_nvlink = is_direct && gpu.peer.link == PeerLink::nvlink;
+  const double rate = peer_gb_per_s(gpu, is_direct);
+  const double latency_ns =
+      over_nvlink ? gpu.peer.copy_latency_ns : (is_direct ? 1 : 2) * gpu.host.copy_latency_ns;
+  Task task{.kind = Task::Kind::to_peer,
+            .name = is_direct ? "Copy between GPUs" : "Copy between GPUs, through the host",
+            .latency = latency_ns / kThousand,
+            .duration = bytes / rate / kThousand,
+            .bytes = bytes,
+            .gpu = from,
+            .peer = to};
+  task.load_of(Resource::peer_out) = 1;
+  task.load_of(Resource::host_link) = over_nvlink ? 0 : rate / gpu.host.duplex_gb_per_s;
   task.load_of(Resource::dram) = rate / peak_dram_gb_per_s(gpu);
   return task;
 }

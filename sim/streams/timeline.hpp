@@ -1,63 +1,30 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <deque>
+#include <functional>
+#include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
-#include "sim/isa/instruction.hpp"
-#include "sim/streams/clock_governor.hpp"
+#include "sim/streams/engines.hpp"
 
 namespace hgemmsim::cuda {
 
-/// A resource that concurrent tasks compete for. The SMs' execution pipes are numbered from
-/// `pipes`.
-enum class Resource : std::uint8_t { host_link, issue, l1, crossbar, l2, dram, pipes };
-constexpr int kResourceCount = static_cast<int>(Resource::pipes) + kPipeCount;
-
-/// A piece of a stream's work, as it would run alone. Times are in microseconds.
-struct Task {
-  /// Each kind runs on its own engine: the SMs, or a copy engine. A marker needs no engine.
-  enum class Kind : std::uint8_t { marker, kernel, to_device, from_device, on_device };
-
-  Kind kind = Kind::marker;
-  std::string name;
-  double latency = 0;         ///< Before the task needs its engine.
-  double duration = 0;        ///< On the engine.
-  double saved_in_graph = 0;  ///< The latency that a graph launch saves.
-  /// The task runs in waves: `slots` of its blocks fill the engine.
-  std::uint64_t blocks = 1, slots = 1;
-  /// The task's utilisation of each resource.
-  std::array<float, kResourceCount> load{};
-  PowerDemand power;  ///< Over `duration`.
-  int stream = 0;
-  int priority = 0;          ///< A lower value is dispatched first.
-  std::uint64_t bytes = 0;   ///< The size of a copy or a fill.
-  std::uint64_t launch = 0;  ///< A kernel's number.
-
-  float& load_of(Resource resource) { return load[static_cast<int>(resource)]; }
-};
-
-/// The host's clock, and the start and end of each task. Blocks are dispatched in order of their
-/// tasks' priority and readiness. Concurrent blocks share each resource by max-min fairness, and
-/// are slowed by the scarcest, and by the clock that the power limit allows.
+/// One process's view of the engines: the host's clock, at which it queues tasks and waits for
+/// them.
 class Timeline {
  public:
-  using Id = std::size_t;
-  struct Entry {
-    Task task;
-    double queued = 0, start = 0, end = 0;  ///< `start`: its first block's dispatch.
-    bool done = false;
-    int awaited = 0;
-    std::vector<Id> followers;
-  };
+  using Id = Engines::Id;
+  using Entry = Engines::Entry;
 
-  /// Lets this GPU's power limit slow the kernels. The description must outlive the timeline.
-  void limit_power(const GpuConfig& gpu) { governor_.emplace(gpu); }
+  /// With engines of its own.
+  explicit Timeline(int gpus = 1) : engines_(std::make_shared<Engines>(gpus)) {}
+  /// With engines that other processes use too. Before each use of them, it calls `await_turn`,
+  /// which must return when next_turn() has chosen this timeline.
+  Timeline(std::shared_ptr<Engines> engines, int process, std::function<void()> await_turn)
+      : engines_(std::move(engines)), process_(process), await_turn_(std::move(await_turn)) {}
 
+  void limit_power(const GpuConfig& gpu) { engines_->limit_power(gpu); }
+
+  int process() const { return process_; }
   double host_time() const { return host_; }
   void spend(double microseconds) { host_ += microseconds; }
 
@@ -70,43 +37,31 @@ class Timeline {
   bool are_done(std::span<const Id> tasks);
   /// Advances the host's clock to the end of these tasks, but not past `limit`. Returns whether it
   /// moved.
-  bool wait(std::span<const Id> tasks, double limit = 1e300);
-  /// Advances the host's clock to the end of every task.
+  bool wait(std::span<const Id> tasks, double limit = kNoLimit);
+  /// Advances the host's clock to the end of every task of this process.
   bool wait_for_all();
 
-  const std::deque<Entry>& entries() const { return entries_; }
+  /// The entries of all processes, by Id.
+  const std::deque<Entry>& entries() const { return engines_->entries(); }
+  /// The entries of this process that no earlier call has returned.
+  std::vector<Entry> take_new_entries();
+
+  /// Advances shared engines until one of these timelines must go on, and returns its index. It is
+  /// the one with the earliest clock, so no process can still queue a task in the engines' past.
+  static std::size_t next_turn(std::span<Timeline* const> timelines);
 
  private:
-  struct Ready {
-    Id id;
-    double from;  ///< When the task's latency ends.
-    std::uint64_t waiting, unfinished;
-  };
-  /// Blocks of one task that began together.
-  struct Batch {
-    Id id;
-    std::uint64_t blocks;
-    double left;
-    double share = 1;  ///< The speed that the other batches leave it.
-    double speed = 1;
-  };
+  /// Brings the engines to the host's time.
+  void catch_up();
+  void wait_until(std::function<bool()> is_over, double limit);
 
-  void make_ready(Id id);
-  /// Advances the simulation to the next event, or to `limit`.
-  void step(double limit);
-  void run_until(double time);
-  void dispatch();
-  void set_shares();
-  /// Tells the governor what ran from now until `time`.
-  void note_power(double time);
-  void retire();
-
-  double host_ = 0, now_ = 0;
-  std::size_t finished_ = 0;
-  std::deque<Entry> entries_;
-  std::vector<Ready> ready_;
-  std::vector<Batch> batches_;
-  std::optional<ClockGovernor> governor_;
+  std::shared_ptr<Engines> engines_;
+  int process_ = 0;
+  std::function<void()> await_turn_;
+  double host_ = 0;
+  std::function<bool()> wait_is_over_;  ///< Set while the host waits.
+  double wait_limit_ = kNoLimit;
+  std::size_t taken_entries_ = 0;
 };
 
 }  // namespace hgemmsim::cuda

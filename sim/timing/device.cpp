@@ -60,7 +60,7 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
   State& state = *state_;
   Kernel kernel = prepare_kernel(state.gpu, source, options);
   const Program& program = kernel.program;
-  const Cycle start = state.now + state.gpu.launch.overhead;
+  const Cycle start = state.now + launch_overhead_cycles(state.gpu);
   kernel.is_cold = std::exchange(state.cached_code, program.code_hash) != program.code_hash;
   if (kernel.is_cold) {
     for (FetchCache& cache : state.instruction_caches)
@@ -69,6 +69,7 @@ Statistics Device::run(TraceSource& source, const TimingOptions& options) {
 
   state.memory.set_sm_clock(state.gpu.clocks.sm_mhz);
   state.memory.clear_sample();
+  state.memory.set_remote_ranges(options.remote_ranges);
   const MemorySystem::Activity before = state.memory.activity();
   const std::uint64_t code_and_constants =
       std::min<std::uint64_t>(program.instructions.size() * kInstructionBytes,

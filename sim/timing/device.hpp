@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "sim/config/gpu_config.hpp"
+#include "sim/timing/remote_range.hpp"
 #include "sim/timing/sm_observer.hpp"
 #include "sim/timing/statistics.hpp"
 #include "sim/trace/trace_source.hpp"
@@ -34,6 +35,7 @@ struct TimingOptions {
   /// If there is one, only its leaders are simulated, and the statistics are its estimate.
   timing::SmSampler* sampler = nullptr;
   ScalingProfile* scaling = nullptr;  ///< If there is one, a sample of the windows is added to it.
+  std::vector<RemoteRange> remote_ranges;  ///< Sorted.
 };
 
 /// A GPU's clock and caches. It starts cold, and each launch finds L2 and the instruction caches

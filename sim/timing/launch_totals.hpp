@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/timing/memory/memory_system.hpp"
+#include "sim/timing/sm/busy_times.hpp"
 #include "sim/timing/statistics.hpp"
 
 namespace hgemmsim::timing {
@@ -18,7 +19,8 @@ struct LaunchTotals {
   MemorySystem::Activity memory;
   Cycle occupied_sm_cycles = 0;         ///< Summed over the SMs, while they held a block.
   Cycle occupied_scheduler_cycles = 0;  ///< Summed over the sub-cores, while they held a warp.
-  Cycle bank_cycles = 0;
+  BusyTimes sm_busy;                    ///< Summed over the SMs.
+  double fetch_busy = 0;                ///< The same for the fills of their instruction caches.
 };
 
 }  // namespace hgemmsim::timing

@@ -23,9 +23,10 @@ void require_fit(const Program& program, std::int64_t needed, std::int64_t avail
 }
 
 /// A warp's registers lie in its own sub-core, so each sub-core's leftovers are lost.
-int blocks_by_registers(const SmConfig& sm, const Program& program, int warps) {
-  const auto per_warp =
-      round_up<std::int64_t>(std::int64_t{program.registers} * kWarpSize, sm.register_allocation);
+int blocks_by_registers(const GpuConfig& gpu, const Program& program, int warps) {
+  const SmConfig& sm = gpu.sm;
+  const auto per_warp = round_up<std::int64_t>(std::int64_t{program.registers} * gpu.isa.warp_size,
+                                               sm.register_allocation);
   if (per_warp == 0) return Occupancy::kUnlimited;
   require_fit(program, per_warp * round_up(warps, sm.sub_cores), sm.registers,
               fmt::format("registers ({} a thread)", program.registers), "sm.registers");
@@ -57,7 +58,7 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
   require_fit(program, threads, gpu.sm.max_block_threads, "threads", "sm.max_block_threads");
   if (program.max_threads != 0)
     require_fit(program, threads, program.max_threads, "threads", "its __launch_bounds__");
-  const int warps = launch.warps_per_block();
+  const int warps = narrow<int>(divide_up<std::int64_t>(threads, gpu.isa.warp_size));
   require_fit(program, warps, gpu.sm.max_warps, "warps", "sm.max_warps");
 
   const SharedConfig& shared = gpu.shared;
@@ -72,7 +73,7 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
 
   const std::array limits = {
       gpu.sm.max_warps / warps,
-      blocks_by_registers(gpu.sm, program, warps),
+      blocks_by_registers(gpu, program, warps),
       allocated == 0 ? Occupancy::kUnlimited : narrow<int>(shared.carve_outs.back() / allocated),
       gpu.sm.max_blocks,
       blocks_by_barriers(gpu.sm, program),
@@ -101,7 +102,8 @@ std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, cons
   return blocks;
 }
 
-Launch with_started_clusters(const GpuConfig& gpu, const Program& program, Launch launch) {
+Launch as_launched_on(const GpuConfig& gpu, const Program& program, Launch launch) {
+  launch.warp_size = gpu.isa.warp_size;
   if (std::ranges::count(program.instructions, Opcode::cluster_cancel, &Instruction::opcode) == 0)
     return launch;
   check_cluster(launch);

@@ -36,7 +36,8 @@ Occupancy compute_occupancy(const GpuConfig& gpu, const Program& program, const 
 /// The number of blocks that the GPU holds at once; 0 if a block or a cluster does not fit.
 std::uint64_t resident_blocks(const GpuConfig& gpu, const Program& program, const Launch& launch);
 
-/// Sets Launch::started_clusters for a kernel that uses cluster launch control: as many as fit.
-Launch with_started_clusters(const GpuConfig& gpu, const Program& program, Launch launch);
+/// Sets Launch::warp_size, and for a kernel that uses cluster launch control also
+/// Launch::started_clusters: as many as fit.
+Launch as_launched_on(const GpuConfig& gpu, const Program& program, Launch launch);
 
 }  // namespace hgemmsim

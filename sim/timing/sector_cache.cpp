@@ -7,10 +7,12 @@
 
 namespace hgemmsim::timing {
 
-SectorCache::SectorCache(std::uint32_t sets, int ways)
+SectorCache::SectorCache(std::uint32_t sets, int ways, Replacement policy)
     : set_bytes_(
           round_up(ways * (sizeof(std::uint32_t) + 3) + sizeof(Outstanding), kHostLineBytes)),
       ways_(ways),
+      policy_(policy),
+      is_usual_(ways == kUsualWays && policy == Replacement::lru),
       sets_(sets),
       memory_(std::calloc(sets * set_bytes_ + kHostLineBytes, 1)) {
   if (memory_ == nullptr) throw std::bad_alloc();

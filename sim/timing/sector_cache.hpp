@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "sim/base/numbers.hpp"
@@ -15,7 +16,10 @@
 
 namespace hgemmsim::timing {
 
-constexpr int kSectorsPerLine = kLineBytes / kSectorBytes;
+/// Those of the usual line, and the most that a line can have.
+constexpr int kSectorsPerLine = kMaxLineSectors;
+/// The unit in which the crossbar carries a request.
+constexpr int kFlitBytes = 32;
 /// Bit i stands for sector i of a line.
 using SectorMask = std::uint8_t;
 constexpr SectorMask kWholeLine = (1 << kSectorsPerLine) - 1;
@@ -24,10 +28,37 @@ constexpr int sector_count(SectorMask sectors) {
   return static_cast<int>(0x4332'3221'3221'2110 >> (4 * sectors) & 0xf);
 }
 
+/// How L1 and L2 divide addresses into lines and sectors.
+class LineGeometry {
+ public:
+  LineGeometry() = default;
+  explicit LineGeometry(const CacheConfig& cache)
+      : line_shift_(std::countr_zero<unsigned>(cache.line_bytes)),
+        sector_shift_(std::countr_zero<unsigned>(cache.sector_bytes)) {}
+
+  int line_bytes() const { return 1 << line_shift_; }
+  int sector_bytes() const { return 1 << sector_shift_; }
+  int sectors() const { return 1 << (line_shift_ - sector_shift_); }
+  SectorMask whole_line() const { return static_cast<SectorMask>((1 << sectors()) - 1); }
+
+  std::uint64_t line_of(std::uint64_t address) const { return address >> line_shift_; }
+  std::uint64_t address_of(std::uint64_t line) const { return line << line_shift_; }
+  /// The index of the address's sector within its line.
+  unsigned sector_of(std::uint64_t address) const {
+    return static_cast<unsigned>(address >> sector_shift_) & (sectors() - 1);
+  }
+
+  bool operator==(const LineGeometry&) const = default;
+
+ private:
+  int line_shift_ = std::countr_zero<unsigned>(kLineBytes);
+  int sector_shift_ = std::countr_zero<unsigned>(kSectorBytes);
+};
+
 /// When the data of each sector of a line is there.
 using SectorTimes = std::array<Cycle, kSectorsPerLine>;
 
-/// The tag array of a set-associative, sectored cache with LRU replacement.
+/// The tag array of a set-associative, sectored cache.
 class SectorCache {
  public:
   struct Placement {
@@ -48,7 +79,7 @@ class SectorCache {
     SectorMask evicted;  ///< The dirty sectors of the victim line, if this lookup evicted one.
   };
 
-  SectorCache(std::uint32_t sets, int ways);
+  SectorCache(std::uint32_t sets, int ways, Replacement policy = Replacement::lru);
 
   std::size_t lines() const { return std::size_t{sets_.units()} * ways_; }
 
@@ -65,9 +96,9 @@ class SectorCache {
     __builtin_prefetch(set_at(place) + set_bytes_ - 1, 1);
   }
 
-  /// The line's entry, now the most recently used of its set. If it was absent it is empty.
+  /// The line's entry, whose use the replacement policy notes. If it was absent it is empty.
   Entry touch(Placement place) {
-    return ways_ == kUsualWays ? touch(place, kUsualWays) : touch(place, ways_);
+    return is_usual_ ? touch(place, kUsualWays) : touch(place, ways_);
   }
 
   /// The line's entry if it is present. Its age does not change.
@@ -77,7 +108,7 @@ class SectorCache {
   void clear();
 
  private:
-  /// A constant count lets the compiler search a set without a branch.
+  /// With LRU and this constant count, the compiler searches a set without a branch.
   static constexpr std::uint8_t kUsualWays = 16;
 
   std::uint8_t* set_at(Placement place) const { return sets_start_ + place.set * set_bytes_; }
@@ -114,21 +145,35 @@ class SectorCache {
     SectorMask* const dirty = valid + ways;
     int way = find_way(tags, place.tag, ways);
     SectorMask evicted = 0;
+    constexpr bool kIsLru = std::is_same_v<Way, std::uint8_t>;
+    bool becomes_newest = kIsLru || policy_ != Replacement::fifo;
     if (way < 0) {
       Way oldest = 0;
 #pragma GCC unroll 1
       for (Way i = 0; i < ways; ++i)
         oldest += std::uint8_t(ages[i] + i) == std::uint8_t(ways - 1) ? i : Way{0};
       way = oldest;
+      if constexpr (!kIsLru) becomes_newest = tags[way] == 0 || replace(way);
       tags[way] = place.tag;
       valid[way] = 0;
       evicted = std::exchange(dirty[way], 0);
     }
-    const auto age = std::uint8_t(ages[way] + way);
+    if (becomes_newest) {
+      const auto age = std::uint8_t(ages[way] + way);
 #pragma GCC unroll 1  // If unrolled, this loop does not vectorise.
-    for (Way i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
-    ages[way] = std::uint8_t(-way);
+      for (Way i = 0; i < ways; ++i) ages[i] += std::uint8_t(ages[i] + i) < age ? 1 : 0;
+      ages[way] = std::uint8_t(-way);
+    }
     return {place.set * ways + way, *outstanding, valid[way], dirty[way], evicted};
+  }
+
+  /// Chooses the victim in a full set, given its oldest way. Returns whether the new line is
+  /// inserted as the newest.
+  bool replace(int& way) {
+    constexpr std::uint64_t kBimodalPeriod = 32;
+    const std::uint64_t draw = mix_bits(++replacements_);
+    if (policy_ == Replacement::random) way = static_cast<int>(draw % ways_);
+    return policy_ != Replacement::bimodal || draw % kBimodalPeriod == 0;
   }
 
   struct Free {
@@ -138,6 +183,9 @@ class SectorCache {
   std::uint8_t* sets_start_;
   std::size_t set_bytes_;
   int ways_;
+  Replacement policy_;
+  bool is_usual_;
+  std::uint64_t replacements_ = 0;
   Interleaving sets_;
   /// From calloc, so that a short run never touches most of a large cache.
   std::unique_ptr<void, Free> memory_;

@@ -67,7 +67,7 @@ struct Counters {
 /// One access with a bank conflict. The ordering is total, so the worst is deterministic.
 struct BankConflict {
   int wavefronts = 0;
-  LaneMask lanes = 0;  ///< The lanes that collide in the fullest bank.
+  WarpMask lanes = 0;  ///< The lanes that collide in the fullest bank.
 
   bool operator<(const BankConflict& other) const {
     return wavefronts != other.wavefronts ? wavefronts < other.wavefronts : lanes < other.lanes;
@@ -83,11 +83,16 @@ struct InstructionStatistics {
   std::array<std::uint64_t, kStallCount> warp_cycles{};
 };
 
-/// The share of the kernel's active cycles, 0 to 1, for which each kind of unit was busy.
+/// The share of the kernel's active cycles, 0 to 1, for which each kind of unit was busy. A unit
+/// that waits for its operands is idle, and the unit that supplies them is busy.
 struct Utilisation {
   double issue = 0;
   std::array<double, kPipeCount> pipes{};
-  double l1_and_shared = 0, crossbar = 0, l2 = 0, dram = 0;
+  double tensor_operands = 0, register_banks = 0, fetch = 0;
+  double l1_and_shared = 0, l1_tags = 0, tma = 0, cluster_network = 0, sm_reads = 0, sm_writes = 0;
+  double crossbar = 0, crossbar_writes = 0, l2 = 0, l2_link = 0, chiplet_link = 0, dram = 0,
+         remote_link = 0;
+  double block_dispatch = 0;
 };
 
 struct Statistics {
@@ -100,6 +105,8 @@ struct Statistics {
   Counters counters;
   std::array<std::uint64_t, kStallCount> warp_cycles{};  ///< They sum to counters.warp_cycles.
   Utilisation utilisation;
+  /// Cycles, over all SMs, in which the load-store units held the banks of shared memory and L1.
+  double access_bank_cycles = 0;
   std::vector<InstructionStatistics> instructions;
 };
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "sim/config/instruction_cost.hpp"
+#include "sim/timing/utilisation.hpp"
 
 namespace hgemmsim::timing {
 namespace {
@@ -31,10 +31,7 @@ void count_instructions(const Kernel& kernel, Statistics& statistics) {
     const Instruction& instruction = kernel.program.instructions[pc];
     add_to(all, one);
     if (instruction.opcode == Opcode::bra) counters.branches += one.executions;
-    const Operation& operation = kernel.operations[pc];
-    counters.tensor_multiply_adds += one.executions * operation.multiply_adds;
-    statistics.utilisation.pipes[static_cast<int>(instruction.pipe)] +=
-        static_cast<double>(one.executions * std::max(operation.occupancy, operation.wgmma.cycles));
+    counters.tensor_multiply_adds += one.executions * kernel.operations[pc].multiply_adds;
   }
   statistics.warp_cycles = all.warp_cycles;
   statistics.warp_cycles[static_cast<int>(Stall::selected)] = all.executions;
@@ -65,14 +62,15 @@ LaunchTotals add_up(const Kernel& kernel, const LaunchRun& launch, Cycle start, 
   for (const Sm& sm : launch.sms()) {
     totals.occupied_sm_cycles += sm.occupied_cycles(end);
     totals.occupied_scheduler_cycles += sm.scheduler_cycles(end);
-    totals.bank_cycles += sm.bank_cycles();
+    totals.sm_busy.add(sm.busy_times());
+    totals.fetch_busy += static_cast<double>(sm.fetch_cycles());
   }
   return totals;
 }
 
 Statistics summarise(const Kernel& kernel, LaunchTotals totals) {
   const GpuConfig& gpu = kernel.gpu;
-  const Cycle cycles = totals.fastest_gpc_cycles + gpu.launch.overhead;
+  const Cycle cycles = totals.fastest_gpc_cycles + launch_overhead_cycles(gpu);
   const Cycle active_cycles = totals.active_cycles;
   const double active_us = totals.active_us;
   const MemorySystem::Activity& memory = totals.memory;
@@ -81,35 +79,25 @@ Statistics summarise(const Kernel& kernel, LaunchTotals totals) {
   Statistics statistics{
       .cycles = cycles,
       .active_cycles = active_cycles,
-      .time_us = active_us + gpu.launch.overhead / gpu.clocks.sm_mhz,
-      .back_to_back_us = active_us + gpu.launch.back_to_back_overhead / gpu.clocks.sm_mhz,
+      .time_us = active_us + launch_overhead_us(gpu),
+      .back_to_back_us = active_us + gpu.launch.back_to_back_overhead / gpu.launch.mhz,
       .sm_clock_mhz = std::round(mhz * 1000) / 1000,
       .counters = memory.counters,
+      .utilisation = utilisation_of(kernel, totals),
+      .access_bank_cycles = totals.sm_busy.access_banks,
       .instructions = std::move(totals.instructions)};
   Counters& counters = statistics.counters;
   counters += totals.sm_counters;
   count_instructions(kernel, statistics);
 
   const Cycle occupied = totals.occupied_sm_cycles;
-  const Cycle with_warps = totals.occupied_scheduler_cycles;
-  const int schedulers = gpu.sm.count * gpu.sm.sub_cores;
+  const Cycle with_warps = totals.occupied_scheduler_cycles * gpu.sm.issue_width;
+  const int slots = gpu.sm.count * gpu.sm.sub_cores * gpu.sm.issue_width;
   counters.stalled_slots = with_warps - counters.issued_slots;
-  counters.idle_slots = cycles * schedulers - with_warps;
+  counters.idle_slots = cycles * slots - with_warps;
   statistics.achieved_warps_per_sm =
       static_cast<double>(counters.warp_cycles) / static_cast<double>(std::max<Cycle>(occupied, 1));
 
-  const auto share = [&](double busy, int units) {
-    return std::min(1.0, busy / units / static_cast<double>(std::max<Cycle>(active_cycles, 1)));
-  };
-  Utilisation& use = statistics.utilisation;
-  use.issue = share(static_cast<double>(counters.issued_slots), schedulers);
-  use.pipes[static_cast<int>(Pipe::tensor)] +=
-      static_cast<double>(counters.tcgen05_cycles) * gpu.sm.sub_cores;
-  for (double& pipe : use.pipes) pipe = share(pipe, schedulers);
-  use.l1_and_shared = share(static_cast<double>(totals.bank_cycles), gpu.sm.count);
-  use.crossbar = share(memory.crossbar, 1);
-  use.l2 = share(memory.l2, 1);
-  use.dram = share(memory.dram, 1);
   return statistics;
 }
 

@@ -12,10 +12,6 @@
 namespace hgemmsim {
 namespace {
 
-LaneMask first_lanes(std::uint64_t count) {
-  return count >= kWarpSize ? kAllLanes : (LaneMask{1} << count) - 1;
-}
-
 /// The value of a source operand, if it is an immediate.
 std::optional<std::uint64_t> literal_source(const Instruction& instruction, std::size_t position) {
   if (position >= instruction.sources.size()) return std::nullopt;
@@ -88,10 +84,6 @@ const char* instruction_fault(const Instruction& instruction) {
   if (is_block_barrier(instruction.opcode) && literal_source(instruction, 0) >= kBlockBarriers)
     return "a block has barriers 0 to 15";
   return nullptr;
-}
-
-LaneMask lanes_of_warp(const Launch& launch, int warp) {
-  return first_lanes(launch.block.count() - warp * kWarpSize);
 }
 
 EventRule::EventRule(const Instruction& instruction)

@@ -17,9 +17,6 @@ namespace hgemmsim {
 /// The reason why the timing model cannot accept this instruction; null if it can.
 const char* instruction_fault(const Instruction& instruction);
 
-/// The lane mask of a warp in this launch. The last warp of a block may be partial.
-LaneMask lanes_of_warp(const Launch& launch, int warp);
-
 /// The static properties of one instruction, used to fill in and validate its trace events.
 class EventRule {
  public:

@@ -24,7 +24,7 @@ struct LaneGroup {
 
   State state = State::running;
   std::uint32_t pc = 0;
-  LaneMask lanes = 0;
+  WarpMask lanes = 0;
 
   bool operator==(const LaneGroup&) const = default;
 };

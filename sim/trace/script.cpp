@@ -149,7 +149,7 @@ class ScriptParser {
     if (line.accept_word("block"))
       std::tie(section.first_block, section.last_block) = read_range(line, launch.grid.count());
     section.first_step = script_.steps.size();
-    section_ = {warps, section, lanes_of_warp(launch, warps.first)};
+    section_ = {warps, section, static_cast<LaneMask>(launch.lanes_of(warps.first))};
   }
 
   void end_section() {

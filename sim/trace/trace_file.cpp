@@ -7,6 +7,7 @@
 
 #include "sim/base/text.hpp"
 #include "sim/trace/compressed_trace.hpp"
+#include "sim/trace/regrouped_warps.hpp"
 #include "sim/trace/text_trace.hpp"
 
 namespace hgemmsim {
@@ -50,11 +51,16 @@ class ReplayedBlock final : public BlockTrace {
 /// The trace source for trace-driven simulation.
 class Replay final : public TraceSource {
  public:
-  Replay(const TraceFile& file, const Program& program) : file_(file), program_(program) {}
+  Replay(const TraceFile& file, const Program& program, int warp_size)
+      : file_(file), program_(program), launch_(file.header().launch) {
+    launch_.warp_size = warp_size;
+  }
 
   const Program& program() const override { return program_; }
-  const Launch& launch() const override { return file_.header().launch; }
+  const Launch& launch() const override { return launch_; }
   std::unique_ptr<BlockTrace> open_block(std::uint64_t block, int /*sm*/) override {
+    if (launch_.warp_size != kWarpSize)
+      return open_regrouped_block(file_, block, launch_.warp_size);
     return std::make_unique<ReplayedBlock>(file_, block);
   }
   void publish() override {}
@@ -62,12 +68,16 @@ class Replay final : public TraceSource {
  private:
   const TraceFile& file_;
   const Program& program_;
+  Launch launch_;
 };
 
 }  // namespace
 
 WarpReader::WarpReader(const EventRules& rules, const Launch& launch, WarpId id)
-    : rules_(rules), launch_(launch), id_(id), lanes_(lanes_of_warp(launch, id.warp)) {}
+    : rules_(rules),
+      launch_(launch),
+      id_(id),
+      lanes_(static_cast<LaneMask>(launch.lanes_of(id.warp))) {}
 
 void WarpReader::next(TraceChunk& chunk) {
   chunk.clear();
@@ -111,8 +121,9 @@ std::unique_ptr<TraceFile> open_trace(const std::filesystem::path& path) {
   return compressed ? open_compressed_trace(path) : open_text_trace(path);
 }
 
-std::unique_ptr<TraceSource> make_replay(const TraceFile& file, const Program& program) {
-  return std::make_unique<Replay>(file, program);
+std::unique_ptr<TraceSource> make_replay(const TraceFile& file, const Program& program,
+                                         int warp_size) {
+  return std::make_unique<Replay>(file, program, warp_size);
 }
 
 }  // namespace hgemmsim

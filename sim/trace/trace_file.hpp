@@ -72,7 +72,8 @@ bool is_trace_file(const std::filesystem::path& path);
 std::unique_ptr<TraceFile> open_trace(const std::filesystem::path& path);
 
 /// A trace source that replays the file. `program` is the header's program, possibly with different
-/// control codes. Both arguments must outlive the source.
-std::unique_ptr<TraceSource> make_replay(const TraceFile& file, const Program& program);
+/// control codes. Both must outlive the source.
+std::unique_ptr<TraceSource> make_replay(const TraceFile& file, const Program& program,
+                                         int warp_size = kWarpSize);
 
 }  // namespace hgemmsim

@@ -38,6 +38,12 @@ struct TraceEvent {
     may_fail = 64,
     /// With may_fail: the wait does not block, but fails at once if the phase is incomplete.
     at_once = 128,
+    /// In a warp of 64 lanes, an instruction has an event for each half that has active lanes.
+    /// `upper_half` marks that of lanes 32 to 63. If there are two, they are in one chunk, the
+    /// first
+    /// is `continued`, and only the second has the instruction's flags other than `has_addresses`.
+    upper_half = 256,
+    continued = 512,
   };
 
   std::uint32_t pc = 0;  ///< Index into Program::instructions.
@@ -47,6 +53,10 @@ struct TraceEvent {
   /// See `arrives` and `signals`. For nanosleep, the nanoseconds, saturated; for tcgen05.mma, a
   /// packed ProductWork; for tcgen05.alloc, the columns.
   std::uint16_t value = 0;
+
+  /// The lane of the warp that bit 0 of the masks stands for.
+  int first_lane() const { return (flags & upper_half) != 0 ? kWarpSize : 0; }
+  bool is_continued() const { return (flags & continued) != 0; }
 
   bool operator==(const TraceEvent&) const = default;
 };
@@ -105,10 +115,11 @@ class BlockTrace {
  public:
   virtual ~BlockTrace() = default;
 
-  /// Replaces `chunk` by the warp's next 1 to kChunkEvents events. A chunk never continues past an
-  /// event that is `timed` or `ordered`, that `arrives` at bar.sync or bar.red, or that waits for
-  /// an mbarrier, the cluster barrier or a wgmma group. The caller asks again only when that event
-  /// is resolved or that wait is over, so a source needs no barrier logic. Throws KernelFault.
+  /// Replaces `chunk` by the warp's next 1 to kChunkEvents instructions. A chunk never continues
+  /// past an event that is `timed` or `ordered`, that `arrives` at bar.sync or bar.red, or that
+  /// waits for an mbarrier, the cluster barrier or a wgmma group. The caller asks again only when
+  /// that event is resolved or that wait is over, so a source needs no barrier logic. Throws
+  /// KernelFault.
   virtual void next(int warp, TraceChunk& chunk) = 0;
 
   /// Executes the `timed` or `ordered` event that ended the warp's last chunk.

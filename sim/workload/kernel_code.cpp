@@ -155,7 +155,7 @@ KernelText load_kernel_text(const Workload& workload, const GpuConfig& gpu,
   if (isa == Isa::ptx) return load_ptx_text(workload, gpu.isa);
   if (!gpu.isa.takes_sass()) {
     throw InputError(
-        fmt::format("the {} takes PTX and no SASS: its target is {}", gpu.name, gpu.isa.target));
+        fmt::format("the {} takes PTX and no SASS: {}", gpu.name, gpu.isa.why_no_sass()));
   }
   return load_sass_text(workload, gpu.isa.target);
 }

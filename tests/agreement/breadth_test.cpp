@@ -10,6 +10,7 @@
 #include "tests/agreement/recorded_hashes.hpp"
 #include "tests/agreement/toolchain.hpp"
 #include "tests/sass/operations/run_kernel.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -26,8 +27,6 @@ std::ostream& operator<<(std::ostream& out, const BreadthBuild& build) {
   return out << build.source << '_' << build.target << (build.fast_math ? "_fast_math" : "")
              << (build.toolchain.empty() ? "" : "_cuda_" + build.toolchain);
 }
-
-bool thorough() { return !environment_value("HGEMMSIM_THOROUGH").empty(); }
 
 std::vector<BreadthBuild> breadth_builds() {
   std::vector<BreadthBuild> builds = {{"all", "sm_90a"}, {"all", "sm_100a"}};

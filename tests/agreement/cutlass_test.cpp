@@ -10,6 +10,7 @@
 #include "sim/frontend/sass/read_sass.hpp"
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/functional/executor.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -46,6 +47,7 @@ TEST(Cutlass, AmpereGemmLoadsFromSassAndFromPtx) {
 }
 
 TEST(Cutlass, HopperGemmLoadsFromSassAndFromPtx) {
+  if (!thorough()) GTEST_SKIP() << "it runs with HGEMMSIM_THOROUGH=1";
   expect_cutlass_to_load("hopper.cu", "h100", Opcode::wgmma);
 }
 

@@ -8,6 +8,7 @@
 #include "sim/frontend/toolchain/toolkit.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "tests/agreement/toolchain.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -57,8 +58,9 @@ class FetchedToolchain : public testing::TestWithParam<std::tuple<const char*, c
 
 TEST_P(FetchedToolchain, AssemblesTheLadderToTheBitsOfTheListings) {
   const auto [release, gpu_name] = GetParam();
-  if (std::string_view(gpu_name) != "h100" && std::string_view(release) != "12.0" &&
-      environment_value("HGEMMSIM_THOROUGH").empty())
+  const bool is_at_either_end =
+      std::string_view(release) == "12.0" || std::string_view(release) == "13.5";
+  if (!thorough() && (std::string_view(gpu_name) != "h100" || !is_at_either_end))
     GTEST_SKIP() << "it runs with HGEMMSIM_THOROUGH=1";
   if (!Toolchain::is_fetched(release)) GTEST_SKIP() << kNoToolchain;
   const Toolchain toolchain(release);

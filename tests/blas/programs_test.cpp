@@ -6,6 +6,7 @@
 #include "sim/workload/blas_kernels.hpp"
 #include "tests/agreement/toolchain.hpp"
 #include "tests/cli/cli_test.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -63,7 +64,8 @@ TEST_F(Cublas, EightBitFloatsGiveTheBitsOfAnH100AndAreRightElsewhere) {
 }
 
 TEST_F(Cublas, IsRightOnTheOtherGpus) {
-  for (const char* gpu : {"a100", "t4", "v100", "rtx5090", "b200"}) {
+  for (const std::string& gpu :
+       Words{"a100", "v100"} + (thorough() ? Words{"t4", "rtx5090", "b200"} : Words{})) {
     const Outcome outcome = check({"-q", "--gpu", gpu}, {"f16", "bf16"});
     EXPECT_EQ(outcome.status, 0) << gpu << outcome.output << outcome.errors;
     EXPECT_THAT(outcome.output, HasSubstr("bf16 single 1x1x1 NN: right"));

@@ -46,7 +46,7 @@ TEST(BuiltInGpus, HaveTheirDatasheetPeaks) {
 }
 
 TEST(BuiltInGpus, NameTheSourceOfEveryValue) {
-  ASSERT_EQ(built_in_gpus().size(), 10);
+  ASSERT_EQ(built_in_gpus().size(), 11);
   for (const std::string& name : built_in_gpus()) {
     const std::string text = read_text_file(data_folder() / "configs" / (name + ".yaml"));
     for (std::size_t at = 0; (at = text.find("\n  ", at + 1)) != std::string::npos;) {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "sim/config/load_config.hpp"
+#include "sim/streams/task_costs.hpp"
 
 namespace hgemmsim::cuda {
 namespace {
@@ -18,14 +19,18 @@ Task kernel_task(double duration, std::uint64_t blocks, std::uint64_t slots, flo
   return task;
 }
 
+std::vector<double> ends_of(const std::deque<Timeline::Entry>& entries) {
+  std::vector<double> ends(entries.size());
+  std::ranges::transform(entries, ends.begin(), &Timeline::Entry::end);
+  return ends;
+}
+
 /// Each on a stream of its own, all queued at time 0.
 void expect_ends(const std::vector<Task>& tasks, const std::vector<double>& expected) {
   Timeline timeline;
   for (const Task& task : tasks) timeline.add(task, {});
   timeline.wait_for_all();
-  std::vector<double> ends;
-  for (const Timeline::Entry& entry : timeline.entries()) ends.push_back(entry.end);
-  EXPECT_THAT(ends, Pointwise(DoubleNear(1e-5), expected));
+  EXPECT_THAT(ends_of(timeline.entries()), Pointwise(DoubleNear(1e-5), expected));
 }
 
 TEST(Timeline, ATaskAloneTakesItsOwnTimeWhateverItsWaves) {
@@ -55,6 +60,47 @@ TEST(Timeline, PriorityOvertakesWaitingBlocksButNotRunningOnes) {
   Task urgent = kernel_task(5, 10, 10);
   urgent.priority = -1;
   expect_ends({kernel_task(30, 30, 10), urgent}, {35, 15});
+}
+
+TEST(Timeline, EachGpuHasItsOwnSmsAndALinkIsSharedByItsCopies) {
+  const GpuConfig gpu = load_gpu("h100", {"peer.rate=100", "peer.copy_latency=0"});
+  Timeline timeline(3);
+  Task other = kernel_task(10, 10, 10, 1);
+  other.gpu = 1;
+  for (const Task& task :
+       {kernel_task(10, 10, 10, 1), other, peer_task(gpu, 0, 2, true, 1'000'000),
+        peer_task(gpu, 1, 2, true, 1'000'000), peer_task(gpu, 2, 0, true, 1'000'000)})
+    timeline.add(task, {});
+  timeline.wait_for_all();
+  EXPECT_THAT(ends_of(timeline.entries()),
+              Pointwise(DoubleNear(1e-5), {10.0, 10.0, 20.0, 20.0, 10.0}));
+}
+
+/// Each task in a process of its own, all queued at time 0.
+std::vector<double> shared_ends(const std::vector<Task>& tasks,
+                                std::optional<SharingConfig> slices) {
+  Engines engines(1);
+  if (slices) engines.slice_time(*slices);
+  for (int process = 0; const Task& task : tasks)
+    engines.release(engines.hold({}, process++), task);
+  engines.run_until(1000);
+  return ends_of(engines.entries());
+}
+
+TEST(Timeline, ProcessesTakeTurnsWithASwitchBetweenThem) {
+  const Task small = kernel_task(25, 1, 10);
+  // Slices of 10, 10, 10, 10, 5 and 5, and the ends of the five switches.
+  EXPECT_THAT(shared_ends({small, small}, SharingConfig{10'000, 1000}),
+              Pointwise(DoubleNear(1e-5), {49.0, 55.0, 11.0, 22.0, 33.0, 44.0, 50.0}));
+  EXPECT_THAT(shared_ends({small, small}, {}), Pointwise(DoubleNear(1e-5), {25.0, 25.0}));
+}
+
+TEST(Timeline, ACapLimitsAProcessButReservesNothing) {
+  Task capped = kernel_task(20, 10, 5, 1);
+  capped.engine_share = 0.5;
+  EXPECT_THAT(shared_ends({capped, capped}, {}), Pointwise(DoubleNear(1e-5), {20.0, 20.0}));
+  EXPECT_THAT(shared_ends({kernel_task(10, 10, 10), capped}, {}),
+              Pointwise(DoubleNear(1e-5), {10.0, 30.0}));
 }
 
 TEST(Timeline, TheClockFallsAfterAnIntervalOfHeavyWorkAndRecoversInAPause) {

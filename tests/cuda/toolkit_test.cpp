@@ -1,6 +1,7 @@
 // `hgemmsim exec` on programs that nvcc builds, against what an H100 did with them.
 #include "sim/base/platform/environment.hpp"
 #include "tests/cuda/whole_program.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -69,6 +70,7 @@ TEST_F(WholeProgram, CutlassGivesTheRealGpusBitsWithNoHazard) {
   if (!std::filesystem::exists(include / "cutlass/cutlass.h"))
     GTEST_SKIP() << "CUTLASS_PATH does not name a folder with include/cutlass";
   for (const std::string name : {"cutlass_ampere", "cutlass_hopper"}) {
+    if (name == "cutlass_ampere" && !thorough()) continue;
     const Outcome outcome =
         exec({"--flag=-DNDEBUG", "--flag=-expt-relaxed-constexpr", "--flag=-I" + include.string(),
               "--capture", name, "--json", "all.json", program(name + ".cu"), "256"});
@@ -82,6 +84,7 @@ TEST_F(WholeProgram, CutlassGivesTheRealGpusBitsWithNoHazard) {
               nlohmann::json::parse(read_file(path("all.json")))["launches"][0]["cycles"]);
     EXPECT_EQ(report.at("hazards"), nlohmann::json::array());
   }
+  if (!thorough()) return;
   // Blackwell sums as Hopper does, and both programs make the same inputs.
   const Outcome outcome =
       exec({"--gpu", "b200", "--flag=-DNDEBUG", "--flag=-expt-relaxed-constexpr",

@@ -172,9 +172,9 @@ def test_directed_rounding_has_the_bits_of_an_h100(page):
     assert [outputs["singles"], outputs["doubles"]] == [recorded["singles"], recorded["doubles"]]
 
 
-@pytest.mark.parametrize("width", [1440, 375])
-def test_every_view_takes_its_controls_and_fits(page, width):
-    page.resize(width, 800)
+def test_every_view_takes_its_controls_and_fits(page):
+    """Chromium has the width of a phone, and Firefox that of a laptop."""
+    page.resize(1440 if page.driver.name == "firefox" else 375, 800)
     gemm = {"input": "lessons/gemm", "params": {"M": "64", "N": "64", "K": "64"}}
     page.load(
         link(gemm, baseline={"input": "lessons/tile-f32", "gpu": "v100"}).replace(

@@ -10,6 +10,7 @@
 
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
+#include "sim/config/scaling.hpp"
 #include "sim/frontend/toolchain/find_tool.hpp"
 #include "sim/report/energy.hpp"
 #include "sim/report/power_limit.hpp"
@@ -36,6 +37,11 @@ std::vector<Probe> key_probes() {
       {study_data("between-blocks.trace"),
        "",
        {"sm.gpcs=1", "crossbar.gpc_read_bytes_per_cycle=16"}},
+      {study_data("far-pages.trace"),
+       "",
+       {"tlb.enabled=true", "tlb.l1_entries=2", "tlb.l2_entries=8", "tlb.l2_ways=2",
+        "chiplets.count=2", "chiplets.placement=round_robin", "chiplets.link_bytes_per_cycle=8",
+        "clocks.sm=0.5x"}},
       {"persistent", "256x512x192", {"sm.count=12"}},
       {study_data("values.yaml"), "", {}, Isa::ptx, true},
       {"mma-pipelined", "128x128x64", {}, {}, true},
@@ -59,8 +65,9 @@ std::vector<Probe> key_probes() {
 std::string outcome_of(const Probe& probe, const GpuConfig& gpu) try {
   const RunResult result = run_probe(probe, gpu, gpu.sm.count);
   const Statistics& statistics = result.report.statistics;
-  std::string text = fmt::format("{} {} {} {} {} {}", statistics.cycles, statistics.time_us,
-                                 statistics.back_to_back_us, fmt::join(statistics.warp_cycles, " "),
+  std::string text = fmt::format("{} {} {} {} {} {} {}", area_of(gpu).total_mm2, statistics.cycles,
+                                 statistics.time_us, statistics.back_to_back_us,
+                                 fmt::join(statistics.warp_cycles, " "),
                                  estimate_energy(result.report).value_or(Energy{}).total_uj,
                                  estimate_sustained(result.report).value_or(Sustained{}).time_us);
   for (const Buffer& buffer : result.buffers) text += buffer.hash();
@@ -169,12 +176,17 @@ TEST_F(EveryKey, OfAWholeProgramMovesSomeResult) {
             0);
   std::deque<KeyTrial> trials;
   // The limit lies below the idle power, so that even this program reaches it.
-  trials.emplace_back("h100", Words{"power.limit=100W"}, [&](const Words& settings) {
-    load_gpu("h100", settings);
-    Words command = {"exec", "--quiet"};
-    for (const std::string& setting : settings) command = command + Words{"--set", setting};
-    return output_of(command + Words{"--", "./copies"});
-  });
+  trials.emplace_back(
+      "h100", Words{"power.limit=100W", "sharing.time_slice=10us", "paging.batch_faults=2"},
+      [&](const Words& settings) {
+        load_gpu("h100", settings);
+        Words command = {"exec",        "--quiet",     "--gpus", "2",      "--share",
+                         "time-slices", "--processes", "2",      "--json", "all.json"};
+        for (const std::string& setting : settings) command = command + Words{"--set", setting};
+        const std::string printed = output_of(command + Words{"--", "./copies"});
+        return printed.substr(0, printed.find('\n')) +
+               nlohmann::json::parse(read_file(path("all.json")))["tasks"].dump();
+      });
   expect_keys_to_move(trials, true);
 }
 

@@ -5,6 +5,7 @@
 #include "sim/workload/blas_kernels.hpp"
 #include "sim/workload/kernel_code.hpp"
 #include "sim/workload/stored_listing.hpp"
+#include "tests/thorough.hpp"
 #include "tests/workload/workload_test.hpp"
 
 namespace hgemmsim {
@@ -33,7 +34,10 @@ TEST_P(BuiltInKernel, HasListingsOfItsPresentSource) {
 }
 
 TEST_P(BuiltInKernel, HasListingsThatTheToolkitWouldMakeAgain) {
-  for (const auto& [target, isa] : listing_targets(workload)) {
+  auto targets = listing_targets(workload);
+  // Each kernel takes another target, so that together they meet most.
+  if (!thorough()) targets = {targets[GetParam().size() % targets.size()]};
+  for (const auto& [target, isa] : targets) {
     const std::optional<StoredListing> listing = find_listing(workload, target, isa);
     ASSERT_TRUE(listing) << kRegenerate;
     if (installed_toolkit() != listing->toolkit) GTEST_SKIP() << "it needs " << listing->toolkit;

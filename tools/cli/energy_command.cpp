@@ -4,6 +4,7 @@
 
 #include "sim/base/platform/data_folder.hpp"
 #include "sim/base/table.hpp"
+#include "sim/config/scaling.hpp"
 #include "sim/report/figures.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -65,7 +66,7 @@ ExitStatus energy_command(CommandLine& line) {
   const std::vector<study::PowerCase> cases =
       study::simulate_power_cases(measurements, gpu, timing);
   const double idle_watts = measurements.idle_watts.value_or(0);
-  const EnergyConfig coefficients = fit ? study::fit_energy(cases, idle_watts) : gpu.energy;
+  const EnergyConfig coefficients = fit ? study::fit_energy(cases, idle_watts) : scaled_energy(gpu);
 
   TableRows rows = {{"Case", "GPU W", "Estimate W", "GPU uJ", "Estimate uJ"}};
   std::vector<double> errors;
@@ -90,6 +91,7 @@ ExitStatus energy_command(CommandLine& line) {
       text += fmt::format("  {}: {:.4g} {}\n", term.name, coefficients.*term.coefficient,
                           is_idle ? "W  # measured" : "pJ  # fitted");
     }
+    text += "scaling:\n  reference: self  # assumed: the coefficients are this design's own\n";
   }
   print_result(text);
   return limit && mean > *limit ? ExitStatus::failed : ExitStatus::done;

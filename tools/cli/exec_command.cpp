@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "sim/base/platform/files.hpp"
+#include "sim/base/text.hpp"
 #include "sim/cuda/executable.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/report/html/page.hpp"
@@ -69,6 +70,63 @@ ExitStatus conclude(const cuda::Journal& journal, const cuda::ExecOptions& optio
   return journal.faulted ? ExitStatus::failed : ExitStatus::done;
 }
 
+/// The options for programs that share a GPU.
+class SharingArguments {
+ public:
+  explicit SharingArguments(CommandLine& line) : line_(line) {
+    line.choice("share", {"time-slices", "mps"},
+                "Run several programs at once on the same GPU, in turns or side by side; a lone "
+                "':' separates their commands",
+                sharing_);
+    line.integer("processes", "With --share: start so many copies of each program", copies_, 1,
+                 kMaxProcesses);
+    line.option("sm-cap", "PERCENT,...",
+                "With --share mps: the share of the SMs that each process may use, or one for all",
+                [this](const std::string& list) {
+                  for (const std::string_view item : split(list, ',')) {
+                    caps_.push_back(parse_real(item).value_or(0));
+                    if (caps_.back() <= 0 || caps_.back() > 100)
+                      throw InputError(fmt::format("'{}' is not a percentage above 0", item));
+                  }
+                });
+  }
+
+  bool is_given() const { return line_.given("share"); }
+  cuda::Sharing sharing() const { return sharing_; }
+
+  /// The commands among `words`, without their files.
+  std::vector<cuda::SharingProgram> programs(const std::vector<std::string>& words) const {
+    if (!is_given()) refuse_options(line_, {"processes"}, "this needs --share");
+    if (sharing_ != cuda::Sharing::mps) refuse_options(line_, {"sm-cap"}, "this needs --share mps");
+    std::vector<cuda::SharingProgram> all;
+    for (auto first = words.begin();; ++first) {
+      const auto end = is_given() ? std::find(first, words.end(), ":") : words.end();
+      if (first == end) throw InputError("each ':' must stand between two commands");
+      all.insert(all.end(), copies_, {.words = {first, end}});
+      first = end;
+      if (first == words.end()) break;
+    }
+    if (all.size() > kMaxProcesses)
+      throw InputError({"--share"},
+                       fmt::format("at most {} processes can share a GPU", kMaxProcesses));
+    if (caps_.size() > 1 && caps_.size() != all.size())
+      throw InputError({"--sm-cap"},
+                       fmt::format("there are {} caps, but the number of processes is {}",
+                                   caps_.size(), all.size()));
+    for (std::size_t i = 0; i < all.size() && !caps_.empty(); ++i)
+      all[i].sm_percent = caps_[i % caps_.size()];
+    return all;
+  }
+
+ private:
+  static constexpr int kMaxProcesses = 48;  ///< The limit of MPS.
+
+  const CommandLine& line_;
+  cuda::Sharing sharing_ = cuda::Sharing::time_slices;
+  int copies_ = 1;
+  std::vector<double> caps_;
+};
+
 }  // namespace
 
 ExitStatus exec_command(CommandLine& line) {
@@ -80,6 +138,9 @@ ExitStatus exec_command(CommandLine& line) {
                "A CUDA program, a command that builds or starts one, or a .cu file with a main",
                words);
   RunArguments arguments(line, RunArguments::Input::none);
+  line.integer("gpus", "Give the program so many GPUs of that kind (default: 1)", options.gpus, 1,
+               cuda::kMaxGpus);
+  SharingArguments sharing(line);
   line.option("kernel", "TEXT", "Report and capture only kernels with this in their name",
               options.filter.names);
   line.option("launch", "N,N-N", "The same for launches with these numbers, counted from 1",
@@ -115,6 +176,7 @@ ExitStatus exec_command(CommandLine& line) {
   line.example("-- ./my_program 1024");
   line.example("--host-clock simulated -- make run");
   line.example("--gpu a100 --launch 2 --capture saved -- my_program.cu");
+  line.example("--share mps --sm-cap 75,25 -- ./serve : ./train");
   if (!line.parse()) return ExitStatus::done;
   if (words.empty()) throw InputError("PROGRAM is missing; see 'hgemmsim exec --help'");
   if (!arguments.options().fast) refuse_options(line, {"fast-budget"}, "this needs --fast");
@@ -132,11 +194,18 @@ ExitStatus exec_command(CommandLine& line) {
   options.on_report = [&](const Report& report, const std::string& page) {
     show_report(report, page, outputs);
   };
-  const bool is_source = cuda::is_source(words[0]);
-  if (!is_source) refuse_options(line, {"flag"}, "only a .cu file is built");
+  std::vector<cuda::SharingProgram> programs = sharing.programs(words);
   const ScratchFolder scratch;
-  const std::filesystem::path program =
-      is_source ? scratch.path() / "program" : cuda::find_program(words[0]);
+  std::map<std::string, std::filesystem::path> builds;  // For each .cu file.
+  std::vector<std::filesystem::path> inputs;
+  for (cuda::SharingProgram& one : programs) {
+    const std::string& name = one.words[0];
+    if (cuda::is_source(name))
+      builds.try_emplace(name, scratch.path() / fmt::format("program{}", builds.size()));
+    one.program = builds.contains(name) ? builds[name] : cuda::find_program(name);
+    inputs.insert(inputs.end(), {name, one.program});
+  }
+  if (builds.empty()) refuse_options(line, {"flag"}, "only a .cu file is built");
   std::vector<std::filesystem::path> files;
   for (const std::string& file : {outputs.json, outputs.perfetto}) {
     if (file == "-")
@@ -146,9 +215,13 @@ ExitStatus exec_command(CommandLine& line) {
   prepare_folder(outputs.reports);
   prepare_folder(capture);
   options.make_pages = !outputs.reports.empty() && can_make_pages();
-  check_outputs(files, arguments.inputs({words[0], program}));
-  if (is_source) cuda::build_program(words[0], arguments.flags(), options.gpu.isa.target, program);
-  return conclude(cuda::serve_program(program, words, options), options, outputs);
+  check_outputs(files, arguments.inputs(inputs));
+  for (const auto& [source, program] : builds)
+    cuda::build_program(source, arguments.flags(), options.gpu.isa.target, program);
+  return conclude(sharing.is_given()
+                      ? cuda::serve_sharing_programs(programs, sharing.sharing(), options)
+                      : cuda::serve_program(programs[0].program, words, options),
+                  options, outputs);
 }
 
 }  // namespace hgemmsim

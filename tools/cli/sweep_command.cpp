@@ -44,6 +44,13 @@ class StudyFlags {
                   for (const std::string_view name : split(names, ','))
                     given_.objectives.emplace_back(name);
                 });
+    line.option("max-area", "MM2|1.1x",
+                "Refuse larger designs, and grow each key whose value is 'fit' up to it",
+                given_.max_area);
+    line.option("total", "COLUMN",
+                "Add this column up over the shapes, and compare the designs by it", given_.total);
+    line.option("over", "AXIS", "The axis that --total adds up (default: shape)",
+                given_.total_over);
     line.option("column", "NAME", "A further column: a hardware key, or a path in the JSON report",
                 given_.columns);
   }
@@ -99,6 +106,9 @@ class StudyFlags {
     if (line_.given("sample")) study.sample = given_.sample;
     if (line_.given("seed")) study.seed = given_.seed;
     if (line_.given("cost")) study.cost = given_.cost;
+    if (line_.given("max-area")) study.max_area = given_.max_area;
+    if (line_.given("total")) study.total = given_.total;
+    if (line_.given("over")) study.total_over = given_.total_over;
     if (line_.given("pareto")) study.objectives = given_.objectives;
   }
 
@@ -109,10 +119,10 @@ class StudyFlags {
 };
 
 struct SweepOutputs {
-  std::string csv, json_lines, html;
+  std::string csv, json_lines, html, svg;
 
   std::vector<std::filesystem::path> all() const {
-    std::vector<std::filesystem::path> files = {json_lines, csv, html};
+    std::vector<std::filesystem::path> files = {json_lines, csv, html, svg};
     std::erase(files, "");
     return files;
   }
@@ -133,6 +143,7 @@ struct SweepOutputs {
     };
     deliver(json_lines, &study::SweepTable::json_lines);
     deliver(csv, &study::SweepTable::csv);
+    deliver(svg, &study::SweepTable::svg);
     deliver(html, &study::SweepTable::html);
     if (std::ranges::count(all(), "-") == 0) print_result(table.summary());
   }
@@ -147,6 +158,10 @@ std::vector<study::Result> run_points(const study::Plan& plan,
   std::size_t resumed = 0;
   std::set<std::string> listed;
   for (const study::PlannedPoint& planned : plan.points) {
+    if (!planned.refusal.empty()) {
+      known[planned.id] = {study::Status::refused, planned.refusal};
+      continue;
+    }
     resumed += known.count(planned.id);
     if (known.contains(planned.id) || !listed.insert(planned.id).second) continue;
     points.push_back(planned.point);
@@ -208,6 +223,7 @@ ExitStatus sweep_command(CommandLine& line) {
   line.option("jsonl", "FILE|-", "The same as JSON Lines, with each whole report",
               outputs.json_lines);
   line.option("html", "FILE", "Write a page with plots", outputs.html);
+  line.option("svg", "FILE", "Write the chart of --total, for a paper", outputs.svg);
   line.flag("fresh", "Run every point, even those that an earlier sweep finished", fresh);
   line.flag("dry-run", "Print each point's command, and run nothing", dry_run);
   declare_pool_options(line, pool_options);
@@ -233,9 +249,10 @@ ExitStatus sweep_command(CommandLine& line) {
   }
   const study::Plan plan = study::make_plan(flags.study());
   study::SweepTable table(plan);
+  if (plan.study.total.empty()) refuse_options(line, {"svg", "over"}, "this needs --total");
   if (dry_run) {
     for (const study::PlannedPoint& planned : plan.points)
-      print_result(planned.point.command() + "\n");
+      print_result((planned.refusal.empty() ? "" : "# Refused: ") + planned.point.command() + "\n");
     return ExitStatus::done;
   }
   page_output(outputs.html);

@@ -16,6 +16,7 @@
 #include "sim/config/load_config.hpp"
 #include "sim/trace/trace_file.hpp"
 #include "sim/workload/workload.hpp"
+#include "tools/study/area_budget.hpp"
 #include "tools/study/gpu_description.hpp"
 
 namespace hgemmsim::study {
@@ -60,6 +61,7 @@ class Planner {
   explicit Planner(Study study)
       : plan_{.study = std::move(study)},
         axes_(plan_.study.axes),
+        budget_(plan_.study.max_area, plan_.study.base.settings),
         program_(hash_of_file(kThisProgram)) {}
 
   Plan plan() && {
@@ -184,12 +186,15 @@ class Planner {
       }
       next.labels.push_back(applies ? level->label : "");
     }
-    next.id = sha256(program_ + gpus_.at(point.gpu) + kernel.hash + point.command()).substr(0, 24);
+    next.refusal = budget_.apply(point);
+    next.id = sha256(next.refusal + program_ + gpus_.at(point.gpu) + kernel.hash + point.command())
+                  .substr(0, 24);
     return next;
   }
 
   Plan plan_;
   const std::vector<Axis>& axes_;
+  AreaBudget budget_;
   std::string program_;
   std::map<std::string, std::string> gpus_;  ///< The hash of each GPU description.
   std::map<std::string, Kernel> kernels_;

@@ -17,6 +17,7 @@ struct PlannedPoint {
   std::vector<std::string> labels;
   /// A hash of all that decides the result: this program, the GPU's keys, the workload's files.
   std::string id;
+  std::string refusal;  ///< Why the point is not run, if it breaks the area budget.
 };
 
 struct Plan {

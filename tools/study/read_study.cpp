@@ -24,9 +24,9 @@ class StudyReader {
           version->where,
           fmt::format("this program reads studies of version 1, not {}", version->text));
     }
-    root_.allow_only({"version", "description", "kernels", "shapes", "gpus", "set", "params",
-                      "flags", "isa", "warm", "check", "fast", "vary", "sample", "seed", "cost",
-                      "pareto", "columns"});
+    root_.allow_only({"version", "description", "kernels", "shapes",  "gpus",     "set",   "params",
+                      "flags",   "isa",         "warm",    "check",   "fast",     "vary",  "sample",
+                      "seed",    "cost",        "pareto",  "columns", "max_area", "total", "over"});
     if (const YamlValue* kernels = root_.find("kernels")) study_.vary(axis_of("kernel", *kernels));
     if (const YamlValue* shapes = root_.find("shapes")) read_shapes(*shapes);
     if (const YamlValue* gpus = root_.find("gpus")) study_.vary(axis_of("gpu", *gpus));
@@ -36,6 +36,9 @@ class StudyReader {
     study_.sample = whole("sample", 1, 0);
     study_.seed = whole("seed", 0, study_.seed);
     study_.cost = text("cost", "");
+    study_.max_area = text("max_area", "");
+    study_.total = text("total", "");
+    study_.total_over = text("over", study_.total_over);
     study_.objectives = words("pareto");
     study_.columns = words("columns");
     return std::move(study_);

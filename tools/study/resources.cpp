@@ -12,13 +12,8 @@
 namespace hgemmsim::study {
 namespace {
 
-struct NamedGroup {
-  ResourceGroup group;
-  const char* name;
-};
-
 constexpr std::array kGroups = {
-#define HGEMMSIM_RESOURCE_GROUP(name) NamedGroup{ResourceGroup::name, #name},
+#define HGEMMSIM_RESOURCE_GROUP(name) ResourceGroup::name,
 #include "sim/config/resource_groups.def"
 #undef HGEMMSIM_RESOURCE_GROUP
 };
@@ -45,8 +40,8 @@ void add_scaled(const Key& key, const GpuConfig& gpu, double factor, Resource& r
 std::vector<Resource> named_resources(GpuConfig gpu, double factor) {
   const std::vector<Key> keys = keys_of(gpu);
   std::vector<Resource> resources;
-  for (const auto& [group, name] : kGroups) {
-    resources.push_back({name});
+  for (const ResourceGroup group : kGroups) {
+    resources.push_back({std::string(resource_name(group))});
     for (const Key& key : keys)
       if (key.resource == group) add_scaled(key, gpu, factor, resources.back());
   }

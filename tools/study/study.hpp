@@ -35,6 +35,9 @@ struct Study {
   std::vector<Axis> axes;              ///< The grid is their product; the last axis varies fastest.
   std::uint64_t sample = 0, seed = 1;  ///< Run this many random points of the grid; 0 for all.
   std::string cost;                    ///< A sum of products of hardware keys and numbers.
+  std::string max_area;  ///< In mm2, or as a multiple such as "1.1x". Empty: no limit.
+  std::string total,
+      total_over = "shape";  ///< A column to add up, and the axis to add it up along.
   std::vector<std::string> objectives, columns;
   std::vector<std::filesystem::path> files;  ///< The files that the study was read from.
 

@@ -38,6 +38,9 @@ std::string SweepTable::html() const {
   for (const Axis& axis : plan_.study.axes) json["axes"].push_back(axis.name);
   for (const auto& [column, maximise] : objectives_)
     json["objectives"].push_back({{"column", columns_[column]}, {"maximise", maximise}});
+  if (!plan_.study.total.empty())
+    json["totals"] = {
+        {"column", plan_.study.total}, {"over", plan_.study.total_over}, {"svg", svg()}};
   for (const Row& row : rows_) json["rows"].push_back(page_row(row));
   return html_page({"hgemmsim sweep", json_text(json), {"sweep.css", "sweep.js"}});
 }

@@ -121,6 +121,20 @@ std::string front_text(const SweepTable& table) {
   return list.text(fmt::format("The Pareto front: {}", fmt::join(goals, ", ")), rows);
 }
 
+std::string totals_text(const SweepTable& table) {
+  const Study& study = table.plan().study;
+  if (study.total.empty()) return "";
+  TableRows lines = {{"For", "Design", "Area mm2", study.total, "Gain", "Error bar"}};
+  for (const Total& total : table.totals()) {
+    const std::optional<double> area = table.cell(*total.first, "area_mm2").number;
+    lines.push_back(
+        {total.problem, total.design, area ? three_digits(*area) : "", three_digits(total.sum),
+         fmt::format("{:.3f}", total.gain),
+         total.gain_error > 0 ? fmt::format("{:.3f}", total.gain * total.gain_error) : ""});
+  }
+  return fmt::format("\nTotals over {}\n{}", study.total_over, plain_table(lines, "llrrrr"));
+}
+
 std::string failures_text(const SweepTable& table) {
   std::vector<std::pair<std::string, std::vector<std::size_t>>> reasons;
   for (const Row* row : rows_where(table, [](const Row& one) { return !one.result.ok(); })) {
@@ -153,7 +167,7 @@ std::string SweepTable::summary() const {
   const std::string& description = plan_.study.description;
   return fmt::format("{}{}{} of {} points ran{}\n", description, description.empty() ? "" : "\n",
                      with_commas(good), with_commas(rows_.size()), fixed) +
-         results_text(*this) + front_text(*this) + failures_text(*this) +
+         results_text(*this) + front_text(*this) + totals_text(*this) + failures_text(*this) +
          fmt::format("\n{}", fmt::join(trust_notes_, ""));
 }
 

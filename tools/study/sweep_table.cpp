@@ -20,7 +20,7 @@ struct UsualColumn {
   std::string_view name, path;  ///< A column with an empty path is computed.
 };
 
-constexpr std::array<UsualColumn, 19> kUsualColumns = {{
+constexpr std::array<UsualColumn, 22> kUsualColumns = {{
     {"M", "params.M"},
     {"N", "params.N"},
     {"K", "params.K"},
@@ -40,6 +40,9 @@ constexpr std::array<UsualColumn, 19> kUsualColumns = {{
     {"top_stall", ""},
     {"l2_hit_rate", "memory.l2_hit_rate"},
     {"dram_gb_per_s", "memory.dram_gb_per_s"},
+    {"area_mm2", "area.total_mm2"},
+    {"sustained_us", "sustained.time_us"},
+    {"sustained_watts", "sustained.watts"},
 }};
 
 Cell number_cell(double value) {
@@ -133,6 +136,17 @@ SweepTable::SweepTable(const Plan& plan) : plan_(plan) {
   if (study.base.fast) add_column("mode");
   for (const std::string& name : study.columns) add_column(name);
 
+  if (!study.total.empty()) {
+    add_column(study.total);
+    total_axis_ = std::ranges::find(study.axes, to_lower(study.total_over),
+                                    [](const Axis& axis) { return to_lower(axis.name); }) -
+                  study.axes.begin();
+    if (total_axis_ == study.axes.size())
+      throw InputError(
+          {"total"},
+          fmt::format("the sweep has no axis '{}' to add up; --over names one", study.total_over));
+  }
+
   std::vector<std::string> goals = study.objectives;
   if (goals.empty()) goals = {"time_us", study.cost.empty() ? "energy_uj" : "cost"};
   if (goals.size() == 1) throw InputError({"pareto"}, "a front needs two objectives or more");
@@ -177,6 +191,7 @@ void SweepTable::fill(std::vector<Result> results) {
     if (!row.result.ok()) continue;
 
     const Figures figures(row.result.report);
+    row.error = figures.number("fast.error_percent").value_or(0) / 100;
     trust_notes_.insert(trust_note_of(figures));
     CellSource source(planned.point, figures, plan_.study.cost);
     for (std::size_t c = 0; c < columns_.size(); ++c) row.cells[c] = source.cell(columns_[c]);
@@ -186,6 +201,14 @@ void SweepTable::fill(std::vector<Result> results) {
     const std::string work = fmt::format("{} {:.9g}", row.problem, figures.operations());
     row.group = groups.emplace(work, groups.size()).first->second;
   }
+  const auto area = std::ranges::find(columns_, "area_mm2") - columns_.begin();
+  std::set<std::string> areas;
+  for (const Row& row : rows_) {
+    if (row.result.ok()) areas.insert(row.cells[area].text);
+  }
+  if (plan_.study.objectives.empty() && plan_.study.cost.empty() && areas.size() > 1 &&
+      !areas.contains(""))
+    objectives_.push_back({static_cast<std::size_t>(area)});
   rank();
   find_front();
 }
@@ -212,6 +235,46 @@ void SweepTable::rank() {
     if (holder == nullptr || time_of(row) < time_of(*holder)) holder = &row;
   }
   for (const auto& [_, row] : fastest) row->best = true;
+}
+
+std::vector<Total> SweepTable::totals() const {
+  const Study& study = plan_.study;
+  if (study.total.empty()) return {};
+  std::vector<Total> totals;
+  std::map<std::pair<std::string, std::string>, std::pair<std::size_t, std::size_t>>
+      places;  // And counts.
+  for (const Row& row : rows_) {
+    Total next{.first = &row};
+    for (std::size_t a = 0; a < study.axes.size(); ++a) {
+      const Axis& axis = study.axes[a];
+      if (a != total_axis_ && axis.levels.size() > 1)
+        append_label(role_of_axis(axis) == Role::problem ? next.problem : next.design, axis,
+                     row.planned->labels[a]);
+    }
+    auto& [place, count] =
+        places.try_emplace({next.problem, next.design}, totals.size(), 0).first->second;
+    if (place == totals.size()) totals.push_back(next);
+    const std::optional<double> value = cell(row, study.total).number;
+    if (!value) continue;
+    ++count;
+    // The errors of a design's estimates may all have one sign, so they add up.
+    totals[place].sum += *value;
+    totals[place].error += *value * row.error;
+  }
+  std::erase_if(totals, [&](const Total& total) {
+    return total.sum <= 0 ||
+           places.at({total.problem, total.design}).second != study.axes[total_axis_].levels.size();
+  });
+  std::map<std::string, const Total*> firsts;
+  for (Total& total : totals) {
+    total.error /= total.sum;
+    const Total& first = *firsts.emplace(total.problem, &total).first->second;
+    total.gain = first.sum / total.sum;
+    total.gain_error = &first == &total ? 0 : std::hypot(first.error, total.error);
+  }
+  std::ranges::stable_sort(totals, {},
+                           [&](const Total& total) { return firsts.at(total.problem); });
+  return totals;
 }
 
 // In sorted order a row can be dominated only by an earlier row on the Pareto front.

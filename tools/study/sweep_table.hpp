@@ -22,6 +22,7 @@ struct Row {
   /// The row's axis labels, by role. `problem` names the shape even if no axis does.
   std::string problem, hardware, code;
   int group = -1;       ///< Shared by rows that compute the same thing; -1 for a failed row.
+  double error = 0;     ///< The relative error bar of an estimate.
   double speedup = 0;   ///< Relative to the first row of its group.
   bool best = false;    ///< No other code is faster for its problem on its hardware.
   bool pareto = false;  ///< No row of its group is as good in every objective and better in one.
@@ -30,6 +31,14 @@ struct Row {
 struct Objective {
   std::size_t column = 0;
   bool maximise = false;
+};
+
+/// The sum of one column along one axis, for one combination of the other axes.
+struct Total {
+  std::string problem, design;  ///< The labels of the other axes.
+  const Row* first = nullptr;
+  double sum = 0, error = 0;        ///< The error bar is relative, as is that of the gain.
+  double gain = 0, gain_error = 0;  ///< The sum of the problem's first design, divided by this one.
 };
 
 /// The rows of a sweep, and how they rank.
@@ -51,6 +60,11 @@ class SweepTable {
   /// Whether the successful rows differ in this label.
   bool varies(std::string Row::*label) const;
 
+  /// The totals that the study asks for. A design for which some point failed has none.
+  std::vector<Total> totals() const;
+  /// A bar chart of their gains, with error bars.
+  std::string svg() const;
+
   std::string csv() const;
   std::string json_lines() const;
   /// A text summary: the rows if they are few, the best kernel for each GPU, the Pareto front, and
@@ -67,6 +81,7 @@ class SweepTable {
   const Plan& plan_;
   std::vector<std::string> columns_;
   std::vector<Objective> objectives_;
+  std::size_t total_axis_ = 0;
   std::vector<Row> rows_;
   std::set<std::string> trust_notes_;  ///< Of the GPUs that the rows ran on.
 };

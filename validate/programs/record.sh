@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")"
 bin=$(mktemp -d)
 trap 'rm -r "$bin"' EXIT
-for program in calls state frameworks streams cutlass_ampere cutlass_hopper; do
+for program in calls state frameworks streams tlb time_slices cutlass_ampere cutlass_hopper; do
   extra=()
   [[ $program != cutlass_* ]] || extra=(-DNDEBUG --expt-relaxed-constexpr "-I$CUTLASS_PATH/include")
   nvcc -O3 -std=c++17 -gencode=arch=compute_90a,code=sm_90a "${extra[@]}" "$program.cu" -lcuda \
@@ -22,6 +22,10 @@ for fault in grid-barrier stack; do
 done
 "$bin/frameworks" >recorded/frameworks.txt
 "$bin/streams" >recorded/streams.txt
+"$bin/tlb" >recorded/tlb.csv
+"$bin/time_slices" >/dev/null &
+"$bin/time_slices" >recorded/time_slices.txt
+wait
 for program in cutlass_ampere cutlass_hopper; do
   {
     "$bin/$program" 256

@@ -66,28 +66,40 @@ void report_library_failure(Call& call, Address message, int is_refusal) {
 void use_primary_context(Call& call) {
   call.context.is_initialised = true;
   if (!call.thread.contexts.empty()) return;
-  call.thread.contexts.push_back(kPrimaryContext);
-  call.context.primary_is_active = true;
+  call.thread.contexts.push_back(primary_context(0));
+  call.context.driver_contexts[primary_context(0)].is_active = true;
 }
 
 }  // namespace
+
+int Call::device() const {
+  if (thread.contexts.empty()) return 0;
+  const auto current = context.driver_contexts.find(thread.contexts.back());
+  return current != context.driver_contexts.end() ? current->second.gpu : 0;
+}
+
+int Call::checked_device(int ordinal) const {
+  require(ordinal >= 0 && ordinal < context.options.gpus, Error::invalid_device);
+  return ordinal;
+}
 
 Stream& Call::stream(Handle handle) {
   constexpr Handle kLegacy = 1;
   constexpr Handle kPerThread = 2;
   if (handle <= kPerThread) require_context();
   if (handle == 0) handle = is_per_thread ? kPerThread : kLegacy;
-  if (handle == kLegacy) return streams.legacy();
+  if (handle == kLegacy) return streams.legacy(device());
   if (handle != kPerThread) return *context.stream_handles.get(handle);
-  if (thread.own_stream == nullptr) thread.own_stream = &streams.create(true, 0);
-  return *thread.own_stream;
+  Stream*& own = thread.own_streams[device()];
+  if (own == nullptr) own = &streams.create(true, 0, device());
+  return *own;
 }
 
 void Call::require_context() const {
   if (!is_driver || !context.is_initialised) return;
   if (thread.contexts.empty())
     throw Failure{Error::device_uninitialized, "this thread has no current context"};
-  require(context.context_flags.contains(thread.contexts.back()), Error::context_is_destroyed);
+  require(context.driver_contexts.contains(thread.contexts.back()), Error::context_is_destroyed);
 }
 
 void CallTable::add(std::string_view names, Handler handler, bool works_after_fault) {
@@ -108,9 +120,9 @@ const CallTable& call_table() {
   static const CallTable table = [] {
     CallTable all;
     for (const auto add :
-         {add_device_calls, add_context_calls, add_entry_point_calls, add_tensor_map_calls,
-          add_memory_calls, add_pointer_calls, add_copy_calls, add_module_calls, add_launch_calls,
-          add_stream_calls, add_graph_calls})
+         {add_device_calls, add_peer_calls, add_context_calls, add_entry_point_calls,
+          add_tensor_map_calls, add_memory_calls, add_pointer_calls, add_copy_calls,
+          add_module_calls, add_launch_calls, add_stream_calls, add_graph_calls})
       add(all);
     all.add_unfailing("hgemmsimReportFailure", report_library_failure);
     return all;
@@ -128,6 +140,7 @@ Word perform_call(Context& context, const CallMessage& message) {
     const Error fault = context.streams.noticed_fault();
     require(fault == Error::none || entry->works_after_fault, fault);
     if (!is_driver && !entry->works_after_fault) use_primary_context(call);
+    context.streams.serve_host_faults_after_wait();
     return entry->handler(call, message.words);
   } catch (const Failure& failure) {
     if (!failure.why.empty()) log_once(context.journal, function, failure);

@@ -25,6 +25,10 @@ struct Call {
   Streams& streams = context.streams;
   const GpuConfig& gpu = context.gpu;
 
+  /// The GPU of the thread's current context.
+  int device() const;
+  /// Fails unless the machine has a GPU with this number.
+  int checked_device(int ordinal) const;
   Stream& stream(Handle handle);
   /// Fails a driver call if the thread has no current context.
   void require_context() const;
@@ -48,8 +52,10 @@ struct Optional {
 template <class T>
 struct Out : Optional<T> {};
 
-/// A device ordinal. It must be 0, since there is one GPU.
-struct TheDevice {};
+/// The number of one of the GPUs.
+struct Ordinal {
+  int gpu = 0;
+};
 
 /// Decodes a call's parameters, in order, from its argument words.
 class Parameters {
@@ -72,9 +78,8 @@ class Parameters {
     require(words_[next_] != 0);
     return {{call_.client, words_[next_++]}};
   }
-  TheDevice take(std::type_identity<TheDevice> /*type*/) {
-    require(static_cast<int>(words_[next_++]) == 0, Error::invalid_device);
-    return {};
+  Ordinal take(std::type_identity<Ordinal> /*type*/) {
+    return {call_.checked_device(static_cast<int>(words_[next_++]))};
   }
   Stream& take(std::type_identity<Stream&> /*type*/) { return call_.stream(words_[next_++]); }
   Event& take(std::type_identity<Event&> /*type*/) {
@@ -157,6 +162,7 @@ class CallTable {
 };
 
 void add_device_calls(CallTable& table);
+void add_peer_calls(CallTable& table);
 void add_context_calls(CallTable& table);
 void add_entry_point_calls(CallTable& table);
 void add_tensor_map_calls(CallTable& table);

@@ -1,4 +1,6 @@
 // Error state, version queries and device properties.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "sim/cuda/calls/call.hpp"
@@ -12,8 +14,8 @@ std::string device_name(const GpuConfig& gpu) {
 }
 
 /// The 16 bytes of the device's UUID, and its address on the PCI bus, as the properties give it.
-constexpr std::string_view kDeviceUuid = "hgemmsim-device0";
-constexpr std::string_view kBusAddress = "0000:00:00.0";
+std::string uuid_of(Ordinal device) { return fmt::format("hgemmsim-device{:x}", device.gpu); }
+std::string bus_address_of(Ordinal device) { return fmt::format("0000:{:02x}:00.0", device.gpu); }
 
 void write_text(Call& call, Address to, int room, std::string_view text) {
   require(room > 0);
@@ -21,14 +23,15 @@ void write_text(Call& call, Address to, int room, std::string_view text) {
   call.client.write_bytes(to, std::as_bytes(std::span(fitting.c_str(), fitting.size() + 1)));
 }
 
-DeviceProperties properties_of(const GpuConfig& gpu) {
+DeviceProperties properties_of(const GpuConfig& gpu, Ordinal device) {
   DeviceProperties p{};
-  kDeviceUuid.copy(p.identifiers.data(), kDeviceUuid.size());
+  uuid_of(device).copy(p.identifiers.data(), p.identifiers.size());
+  p.pci_bus = device.gpu;
   device_name(gpu).copy(p.name.data(), p.name.size() - 1);
   p.global_bytes = gpu.dram.bytes;
   p.block_shared_bytes = default_shared_limit(gpu);
   p.block_registers = p.sm_registers = gpu.sm.registers;
-  p.warp_size = kWarpSize;
+  p.warp_size = gpu.isa.warp_size;
   p.pitch = kLargestPitch;
   p.block_threads = gpu.sm.max_block_threads;
   p.block_extents = {p.block_threads, p.block_threads,
@@ -45,7 +48,7 @@ DeviceProperties properties_of(const GpuConfig& gpu) {
   p.l2_bytes = std::min<std::int64_t>(gpu.l2.bytes, INT32_MAX);
   p.persisting_l2_bytes = std::min<std::uint64_t>(max_persisting_bytes(gpu), INT32_MAX);
   p.access_window_bytes = max_access_window(gpu);
-  p.sm_threads = gpu.sm.max_warps * kWarpSize;
+  p.sm_threads = gpu.sm.max_warps * gpu.isa.warp_size;
   p.sm_blocks = gpu.sm.max_blocks;
   p.sm_shared_bytes = gpu.shared.carve_outs.back();
   p.opt_in_shared_bytes = gpu.shared.max_block_bytes;
@@ -60,10 +63,10 @@ DeviceProperties properties_of(const GpuConfig& gpu) {
 }
 
 /// The value of a cudaDeviceAttr. Attributes of features that are not simulated are 0.
-int device_attribute(const GpuConfig& gpu, int attribute) {
+int device_attribute(const GpuConfig& gpu, int attribute, Ordinal device) {
   constexpr int kLastAttribute = 147;
   require(attribute >= 1 && attribute <= kLastAttribute);
-  const DeviceProperties p = properties_of(gpu);
+  const DeviceProperties p = properties_of(gpu, device);
   const int fp64_ratio =
       gpu.datapath.pipe(Pipe::fp64).interval / gpu.datapath.pipe(Pipe::fp32).interval;
   const std::map<int, double> values = {{1, p.block_threads},
@@ -85,6 +88,7 @@ int device_attribute(const GpuConfig& gpu, int attribute) {
                                         {19, p.maps_host_memory},
                                         {30, p.surface_alignment},
                                         {31, p.concurrent_kernels},
+                                        {33, p.pci_bus},
                                         {36, gpu.clocks.dram_mhz * 1000},
                                         {37, p.bus_bits},
                                         {38, p.l2_bytes},
@@ -137,16 +141,25 @@ void set_limit(Call& call, unsigned limit, std::uint64_t value) {
   device_limit(call.context, limit) = value;
 }
 
-void reset_device(Call& call) {
+void reset_device(Call& call, Ordinal device) {
   Context& context = call.context;
-  call.streams.reset();
-  call.memory.release_all();
-  context.stream_handles.clear();
-  context.events.clear();
+  std::erase_if(context.stream_handles,
+                [&](const auto& entry) { return entry.second->gpu == device.gpu; });
+  std::erase_if(context.events, [&](const auto& entry) { return entry.second.gpu == device.gpu; });
+  call.streams.reset(device.gpu);
+  call.memory.release_all(device.gpu);
+  for (auto& [id, thread] : context.threads) {
+    thread.own_streams.erase(device.gpu);
+    thread = {.own_streams = std::move(thread.own_streams), .contexts = std::move(thread.contexts)};
+  }
+  // The rest belongs to no one GPU, so it lasts while another GPU is in use.
+  context.driver_contexts[primary_context(device.gpu)].is_active = context.options.gpus == 1;
+  for (int gpu = 0; gpu < context.options.gpus; ++gpu) {
+    if (gpu != device.gpu && context.driver_contexts[primary_context(gpu)].is_active) return;
+  }
   context.graphs.clear();
   context.instances.clear();
   context.limits.clear();
-  for (auto& [id, thread] : context.threads) thread = {.contexts = std::move(thread.contexts)};
   for (const auto& [handle, module] : context.modules) module->reset_variables();
 }
 
@@ -178,41 +191,39 @@ void add_device_calls(CallTable& table) {
   table.add_unfailing("cudaRuntimeGetVersion cudaDriverGetVersion cuDriverGetVersion",
                       [](Call&, Out<int> version) { version.set(kCudaVersion); });
   table.add_unfailing("cudaGetDeviceCount cuDeviceGetCount",
-                      [](Call&, Out<int> count) { count.set(1); });
+                      [](Call& call, Out<int> count) { count.set(call.context.options.gpus); });
   table.add_unfailing("cudaGetDevice cudaChooseDevice",
-                      [](Call&, Out<int> device) { device.set(0); });
-  table.add("cuDeviceGet", [](Call&, Out<int> device, TheDevice) { device.set(0); });
-  table.add("cudaSetDevice cudaInitDevice", [](Call&, TheDevice) {});
+                      [](Call& call, Out<int> device) { device.set(call.device()); });
+  table.add("cuDeviceGet", [](Call&, Out<int> handle, Ordinal device) { handle.set(device.gpu); });
+  table.add("cudaInitDevice", [](Call&, Ordinal) {});
   table.add_unfailing("cudaGetDeviceProperties",
-                      [](Call& call, Out<DeviceProperties> properties, TheDevice) {
-                        properties.set(properties_of(call.gpu));
+                      [](Call& call, Out<DeviceProperties> properties, Ordinal device) {
+                        properties.set(properties_of(call.gpu, device));
                       });
   table.add_unfailing("cudaDeviceGetAttribute cuDeviceGetAttribute",
-                      [](Call& call, Out<int> value, int attribute, TheDevice) {
-                        value.set(device_attribute(call.gpu, attribute));
+                      [](Call& call, Out<int> value, int attribute, Ordinal device) {
+                        value.set(device_attribute(call.gpu, attribute, device));
                       });
-  table.add("cuDeviceGetName", [](Call& call, Address to, int room, TheDevice) {
+  table.add("cuDeviceGetName", [](Call& call, Address to, int room, Ordinal) {
     write_text(call, to, room, device_name(call.gpu));
   });
-  table.add("cuDeviceGetUuid", [](Call& call, Address to, TheDevice) {
-    call.client.write_bytes(to, std::as_bytes(std::span(kDeviceUuid)));
+  table.add("cuDeviceGetUuid", [](Call& call, Address to, Ordinal device) {
+    const std::string uuid = uuid_of(device);
+    call.client.write_bytes(to, std::as_bytes(std::span(uuid)));
   });
-  table.add(
-      "cudaDeviceGetPCIBusId cuDeviceGetPCIBusId",
-      [](Call& call, Address to, int room, TheDevice) { write_text(call, to, room, kBusAddress); });
+  table.add("cudaDeviceGetPCIBusId cuDeviceGetPCIBusId",
+            [](Call& call, Address to, int room, Ordinal device) {
+              write_text(call, to, room, bus_address_of(device));
+            });
   table.add("cudaDeviceGetByPCIBusId cuDeviceGetByPCIBusId",
             [](Call& call, Out<int> device, Address text) {
-              require(call.client.read_text(text) == kBusAddress, Error::invalid_device);
-              device.set(0);
+              const std::string wanted = call.client.read_text(text);
+              int gpu = 0;
+              while (bus_address_of({call.checked_device(gpu)}) != wanted) ++gpu;
+              device.set(gpu);
             });
-  // A device is not its own peer, and there is no other.
-  table.add("cudaDeviceEnablePeerAccess",
-            [](Call&, TheDevice) { throw Failure{Error::peer_access_unsupported}; });
-  table.add("cuDeviceTotalMem", [](Call& call, Out<std::uint64_t> bytes, TheDevice) {
-    bytes.set(call.gpu.dram.bytes);
-  });
-  table.add("cudaDeviceCanAccessPeer cuDeviceCanAccessPeer",
-            [](Call&, Out<int> can, TheDevice, TheDevice) { can.set(0); });
+  table.add("cuDeviceTotalMem",
+            [](Call& call, Out<std::uint64_t> bytes, Ordinal) { bytes.set(call.gpu.dram.bytes); });
   table.add("cudaDeviceGetStreamPriorityRange cuCtxGetStreamPriorityRange",
             [](Call&, Optional<int> least, Optional<int> greatest) {
               least.set(0);
@@ -236,8 +247,10 @@ void add_device_calls(CallTable& table) {
       "cudaDeviceSetSharedMemConfig "
       "cudaCtxResetPersistingL2Cache");
 
-  table.add("cudaDeviceSynchronize", [](Call& call) { call.streams.synchronise_all(); });
-  table.add_unfailing("cudaDeviceReset cuDevicePrimaryCtxReset", reset_device);
+  table.add("cudaDeviceSynchronize",
+            [](Call& call) { call.streams.synchronise_all(call.device()); });
+  table.add_unfailing("cudaDeviceReset", [](Call& call) { reset_device(call, {call.device()}); });
+  table.add_unfailing("cuDevicePrimaryCtxReset", reset_device);
 }
 
 }  // namespace hgemmsim::cuda

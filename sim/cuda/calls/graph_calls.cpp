@@ -8,7 +8,8 @@ namespace {
 
 /// cudaStreamCaptureStatus.
 int capture_status(Call& call, const Stream& stream) {
-  require(&stream != &call.streams.legacy() || !call.streams.captures_blocking_stream(),
+  require(&stream != &call.streams.legacy(stream.gpu) ||
+              !call.streams.captures_blocking_stream(stream.gpu),
           Error::stream_capture_implicit);
   if (!stream.end.is_captured()) return 0;
   return stream.end.recording->is_invalidated ? 2 : 1;

@@ -156,6 +156,9 @@ void read_kernel_arguments(Client& client, const Program& program, Address point
 }
 
 void submit_kernel(Call& call, Stream& stream, KernelWork work, bool is_cooperative) {
+  if (!call.is_driver && stream.gpu != call.device())
+    throw Failure{Error::invalid_resource_handle,
+                  "its stream belongs to another GPU than the current one"};
   work.launch.is_cooperative = is_cooperative;
   if (is_cooperative) check_shape(call.gpu, *work.function, work.launch);
   call.streams.submit(stream, std::move(work));

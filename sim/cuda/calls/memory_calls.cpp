@@ -15,7 +15,7 @@ void allocate_memory(Call& call, Out<Address> address, std::uint64_t bytes) {
   call.require_context();
   call.refuse_during_capture();
   require(bytes != 0 || !call.is_driver);
-  address.set(bytes == 0 ? 0 : call.memory.allocate(kKind, bytes));
+  address.set(bytes == 0 ? 0 : call.memory.allocate(kKind, bytes, call.device()));
 }
 
 void allocate_rows(Call& call, Out<Address> address, Out<std::uint64_t> pitch, std::uint64_t width,
@@ -34,7 +34,8 @@ void free_memory(Call& call, Address address, std::initializer_list<MemoryKind> 
 }
 
 void allocate_in_stream(Call& call, Out<Address> result, std::uint64_t bytes, Stream& stream) {
-  const Address address = bytes == 0 ? 0 : call.memory.allocate(MemoryKind::device, bytes);
+  const Address address =
+      bytes == 0 ? 0 : call.memory.allocate(MemoryKind::device, bytes, stream.gpu);
   if (address != 0 && stream.end.is_captured())
     call.streams.submit(stream, AllocateWork{address, call.memory.give_to_graph(address)});
   result.set(address);
@@ -54,13 +55,33 @@ void free_in_stream(Call& call, Address address, Stream& stream) {
   call.streams.submit(stream, FreeWork{address});
 }
 
-void prefetch(Call& call, Address address, std::uint64_t bytes, std::array<int, 2> location,
+/// cudaMemLocation. Every type but the first names the host.
+struct MemoryLocation {
+  static constexpr int kDevice = 1;
+
+  int type, id;
+
+  int processor(const Call& call) const {
+    return type == kDevice ? call.checked_device(id) : Paging::kHost;
+  }
+};
+
+void prefetch(Call& call, Address address, std::uint64_t bytes, MemoryLocation location,
               unsigned /*flags*/, Stream& stream) {
-  constexpr int kDeviceLocation = 1;
   Allocation* allocation = call.memory.find(address);
   require(allocation != nullptr && allocation->kind == MemoryKind::managed &&
           bytes <= allocation->address + allocation->bytes - address);
-  call.streams.submit(stream, PrefetchWork{bytes, location[0] == kDeviceLocation});
+  call.streams.submit(stream, PrefetchWork{address, bytes, location.processor(call)});
+}
+
+void advise(Call& call, Address address, std::uint64_t bytes, int advice, MemoryLocation location) {
+  using Advice = Paging::Advice;
+  require(advice >= static_cast<int>(Advice::read_mostly) &&
+          advice <= static_cast<int>(Advice::not_accessed_by));
+  const auto kind = static_cast<Advice>(advice);
+  const bool names_processor = kind == Advice::preferred_location || kind >= Advice::accessed_by;
+  call.memory.paging().advise(address, bytes, kind,
+                              names_processor ? location.processor(call) : Paging::kHost);
 }
 
 }  // namespace
@@ -89,7 +110,7 @@ void add_memory_calls(CallTable& table) {
   table.add("cudaMallocAsync cuMemAllocAsync", allocate_in_stream);
   table.add("cudaFreeAsync cuMemFreeAsync", free_in_stream);
   table.add("cudaDeviceGetDefaultMemPool cudaDeviceGetMemPool",
-            [](Call&, Out<Handle> pool, TheDevice) { pool.set(kThePool); });
+            [](Call&, Out<Handle> pool, Ordinal) { pool.set(kThePool); });
   table.add("cudaMemPoolSetAttribute cudaMemPoolTrimTo",
             [](Call&, Handle pool) { require(pool == kThePool); });
 
@@ -97,7 +118,7 @@ void add_memory_calls(CallTable& table) {
             [](Call& call, Address address, std::uint64_t bytes, unsigned flags) {
               constexpr unsigned kAllFlags = 15;  // Portable, mapped, I/O memory and read-only.
               require(flags <= kAllFlags);
-              call.memory.register_host(address, bytes);
+              call.memory.register_host(address, bytes, call.device());
             });
   table.add("cudaHostUnregister cuMemHostUnregister", [](Call& call, Address address) {
     call.streams.finish_held_work();
@@ -107,11 +128,17 @@ void add_memory_calls(CallTable& table) {
   table.add("cudaMemGetInfo cuMemGetInfo",
             [](Call& call, Optional<std::uint64_t> free, Optional<std::uint64_t> total) {
               call.require_context();
-              free.set(call.memory.free_bytes());
+              const std::uint64_t room = call.memory.free_bytes(call.device());
+              free.set(room - std::min(room, call.memory.paging().resident_bytes(call.device())));
               total.set(call.gpu.dram.bytes);
             });
   table.add("cudaMemPrefetchAsync cuMemPrefetchAsync_v2", prefetch);
-  table.add_hints("cudaMemAdvise cuMemAdvise cudaStreamAttachMemAsync cuStreamAttachMemAsync");
+  table.add("cudaMemAdvise cuMemAdvise_v2", advise);
+  table.add(
+      "cuMemAdvise", [](Call& call, Address address, std::uint64_t bytes, int advice, int device) {
+        advise(call, address, bytes, advice, {device >= 0 ? MemoryLocation::kDevice : 0, device});
+      });
+  table.add_hints("cudaStreamAttachMemAsync cuStreamAttachMemAsync");
 }
 
 }  // namespace hgemmsim::cuda

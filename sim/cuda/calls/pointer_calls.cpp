@@ -17,14 +17,17 @@ PointerAttributes attributes_of(Call& call, Address address) {
   constexpr int kNoDevice = -2;
   Allocation* allocation = find_either(call, address);
   if (allocation == nullptr) return {MemoryType::unregistered, kNoDevice, 0, address};
-  if (allocation->kind == Kind::device) return {MemoryType::device, 0, address, 0};
-  if (allocation->kind == Kind::managed) return {MemoryType::managed, 0, address, address};
-  if (allocation->kind == Kind::pinned) return {MemoryType::host, 0, address, address};
+  if (allocation->kind == Kind::device) return {MemoryType::device, allocation->gpu, address, 0};
+  if (allocation->kind == Kind::managed)
+    return {MemoryType::managed, allocation->gpu, address, address};
+  if (allocation->kind == Kind::pinned)
+    return {MemoryType::host, allocation->gpu, address, address};
   if (allocation->storage == nullptr)
     allocation->storage = call.memory.make_storage(allocation->address, allocation->bytes, false);
   const std::uint64_t offset =
       std::min(address - allocation->original, address - allocation->address);
-  return {MemoryType::host, 0, allocation->address + offset, allocation->original + offset};
+  return {MemoryType::host, allocation->gpu, allocation->address + offset,
+          allocation->original + offset};
 }
 
 /// CUpointer_attribute.
@@ -54,7 +57,7 @@ void write_pointer_attribute(Call& call, PointerQuery query, Address to, Address
   const auto write_int = [&](int value) { call.client.write(to, value); };
   switch (query) {
     case context:
-      return write_word(is_known ? kPrimaryContext : 0);
+      return write_word(is_known ? primary_context(allocation->gpu) : 0);
     case memory_type:
       // The driver counts managed memory as device memory.
       return write_int(static_cast<int>(std::min(found.type, MemoryType::device)));

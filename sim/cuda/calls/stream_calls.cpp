@@ -10,8 +10,8 @@ constexpr unsigned kNonBlocking = 1;
 void create_stream(Call& call, Out<Handle> handle, unsigned flags, int priority) {
   call.require_context();
   require(flags <= kNonBlocking);
-  Stream& stream =
-      call.streams.create(flags != kNonBlocking, std::clamp(priority, kGreatestPriority, 0));
+  Stream& stream = call.streams.create(flags != kNonBlocking,
+                                       std::clamp(priority, kGreatestPriority, 0), call.device());
   handle.set(call.context.add(call.context.stream_handles, &stream));
 }
 
@@ -22,7 +22,7 @@ void create_event(Call& call, Out<Handle> handle, unsigned flags) {
   require(flags <= (kBlockingEvent | Streams::kUntimedEvent | kInterprocess));
   if ((flags & kInterprocess) != 0 && (flags & Streams::kUntimedEvent) == 0)
     throw Failure{Error::invalid_value, "an interprocess event needs cudaEventDisableTiming"};
-  handle.set(call.context.add(call.context.events, Event{flags}));
+  handle.set(call.context.add(call.context.events, Event{flags, call.device()}));
 }
 
 /// Event-record and event-wait nodes of a graph are not simulated.
@@ -68,7 +68,7 @@ void add_stream_calls(CallTable& table) {
   table.add("cudaStreamGetId cuStreamGetId",
             [](Call&, Stream& stream, Out<std::uint64_t> id) { id.set(stream.number); });
   table.add("cudaStreamGetDevice cuStreamGetDevice",
-            [](Call&, Stream&, Out<int> device) { device.set(0); });
+            [](Call&, Stream& stream, Out<int> device) { device.set(stream.gpu); });
   table.add(
       "cudaStreamSetAttribute cuStreamSetAttribute",
       [](Call& call, Stream& stream, LaunchAttribute::Id id, Address value) {

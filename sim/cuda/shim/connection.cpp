@@ -1,6 +1,7 @@
 #include "sim/cuda/shim/connection.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/un.h>
@@ -16,6 +17,7 @@
 #include <string>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "sim/base/platform/socket_io.hpp"
 #include "sim/cuda/error.hpp"
@@ -48,6 +50,25 @@ std::optional<Word> describe_error(std::string_view function, Word code) {
 
 /// Waits for a millisecond. Unlike a sleep, this leaves the simulated clocks alone.
 void pause_briefly() { poll(nullptr, 0, 1); }
+
+/// A touched page of a shared mapping is in the process's page table, which /proc shows. Dropping
+/// the entries keeps the data, and makes the next touch visible too. A page whose entry cannot be
+/// read counts as touched.
+std::vector<char> take_touched_pages(Word address, Word bytes, Word page_bytes) {
+  constexpr Word kPresent = Word{1} << 63;
+  const auto host_page = static_cast<Word>(getpagesize());
+  std::vector<Word> entries((bytes + host_page - 1) / host_page, kPresent);
+  const int file = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  std::ignore = pread(file, entries.data(), entries.size() * sizeof(Word),
+                      static_cast<off_t>(address / host_page * sizeof(Word)));
+  close(file);
+  madvise(std::bit_cast<void*>(address), bytes, MADV_DONTNEED);
+  std::vector<char> touched((bytes + page_bytes - 1) / page_bytes);
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if ((entries[i] & kPresent) != 0) touched[i * host_page / page_bytes] = 1;
+  }
+  return touched;
+}
 
 /// The connection has no destructor, since a program may call CUDA while it exits.
 class Connection {
@@ -153,6 +174,11 @@ class Connection {
         std::vector<WatchedRange> ranges(command.bytes / sizeof(WatchedRange));
         receive(ranges.data(), command.bytes);
         return watch_ranges(std::move(ranges));
+      }
+      case ShimCommand::Kind::take_touched: {
+        const std::vector<char> touched =
+            take_touched_pages(command.value, command.bytes, command.arguments[0]);
+        return send(touched.data(), touched.size());
       }
       case ShimCommand::Kind::call_back: {
         close_pages();

@@ -120,6 +120,22 @@ void compile(ptx::Function& function, const ptx::Entry& entry, const GpuConfig& 
   settle_register_pool(entry, gpu, program);
 }
 
+/// Replaces PTX's constant WARP_SZ by its value, and keeps every other word in its column.
+std::string with_warp_size(std::string_view text, int lanes) {
+  constexpr std::string_view kName = "WARP_SZ";
+  std::string result(text);
+  const auto continues_name = [&](std::size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 ||
+                                text[at] == '_' || text[at] == '$');
+  };
+  for (std::size_t at = 0; (at = text.find(kName, at)) != std::string_view::npos;
+       at += kName.size()) {
+    if (!continues_name(at - 1) && !continues_name(at + kName.size()))
+      result.replace(at, kName.size(), fmt::format("{:<{}}", lanes, kName.size()));
+  }
+  return result;
+}
+
 /// Hashes the statements as written, so the hash depends on neither the GPU nor the passes.
 std::string hash_code(const ptx::Kernel& kernel, const Program& program) {
   std::string code;
@@ -164,7 +180,9 @@ Program read_ptx(std::string_view text, const std::string& file, const std::stri
                  const GpuConfig& gpu, std::optional<std::uint32_t> registers,
                  std::optional<std::uint64_t> module_base, std::span<const DeviceVariable> placed,
                  bool as_written) {
-  const ptx::Module module = ptx::parse_module(text, file);
+  const std::string resized =
+      gpu.isa.warp_size != kWarpSize ? with_warp_size(text, gpu.isa.warp_size) : "";
+  const ptx::Module module = ptx::parse_module(resized.empty() ? text : resized, file);
   const ptx::Entry& entry = find_entry(module, file, kernel);
   const ptx::Kernel source = ptx::parse_kernel(module, entry);
   Program program{.name = kernel,

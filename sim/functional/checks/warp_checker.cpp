@@ -197,7 +197,7 @@ void WarpChecker::reconverge(LaneMask active) {
 }
 
 Hazard::Side WarpChecker::side(int lane) const {
-  return {pc_, frame_->block->linear_index, frame_->warp * kWarpSize + lane};
+  return {pc_, frame_->block->linear_index, frame_->first_thread + lane};
 }
 
 Hazard WarpChecker::report(const Origin& origin, int lane, Effect effect) const {

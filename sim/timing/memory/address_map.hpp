@@ -27,7 +27,8 @@ class AddressMap {
                                ? 1
                                : std::gcd(gpu.dram.channels, gpu.l2.slices) / gpu.l2.partitions),
         partition_channels_(gpu.dram.channels / memory_partitions()),
-        chunk_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / kLineBytes)) {}
+        chunk_shift_(std::countr_zero<unsigned>(gpu.dram.interleave_bytes / gpu.cache.line_bytes)) {
+  }
 
   int memory_partitions() const { return static_cast<int>(memory_partitions_.value()); }
 

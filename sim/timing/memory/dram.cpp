@@ -20,11 +20,12 @@ Dram::Dram(const GpuConfig& gpu, int memory_partition, const FineTime& now, Coun
                            std::vector<FineTime>(gpu.dram.queue)});
   // A reservation table takes host time and memory for each period that a reservation spans.
   constexpr int kMaxPeriods = 256;
-  const FineTime usual_reservation = std::max({kSectorsPerLine * sector_time_, activate_interval_,
-                                               std::max(refresh_time_, turnaround_) / kMaxPeriods});
+  const FineTime usual_reservation =
+      std::max({LineGeometry(gpu.cache).sectors() * sector_time_, activate_interval_,
+                std::max(refresh_time_, turnaround_) / kMaxPeriods});
   for (Channel& channel : channels_) channel.bus.expect(usual_reservation);
   spread_refreshes(memory_partition * count, gpu.dram.channels);
-  const int burst_sectors = gpu.dram.burst_bytes / kSectorBytes;
+  const int burst_sectors = divide_up(gpu.dram.burst_bytes, gpu.cache.sector_bytes);
   for (std::size_t sectors = 0; sectors < whole_bursts_.size(); ++sectors) {
     for (int first = 0; first < kSectorsPerLine; first += burst_sectors) {
       const int burst = ((1 << burst_sectors) - 1) << first;
@@ -47,7 +48,8 @@ void Dram::set_sm_clock(double mhz) {
   const DramConfig& dram = gpu_.dram;
   const FineTime cycle = mhz / gpu_.clocks.dram_mhz;
   const double channel_bytes_per_cycle = 2.0 * dram.bus_bits / 8 / dram.channels;
-  sector_time_ = kSectorBytes / channel_bytes_per_cycle * cycle * (1 + dram.ecc_overhead);
+  sector_time_ =
+      gpu_.cache.sector_bytes / channel_bytes_per_cycle * cycle * (1 + dram.ecc_overhead);
   latency_ = dram.latency * cycle;
   activate_ = dram.activate * cycle;
   activate_interval_ = dram.activate_interval * cycle;
@@ -60,7 +62,7 @@ void Dram::set_sm_clock(double mhz) {
 
 FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
   const int count = sector_count(whole_bursts(sectors));
-  counters_.dram_read_bytes += std::int64_t{count} * kSectorBytes;
+  counters_.dram_read_bytes += std::int64_t{count} * gpu_.cache.sector_bytes;
   data_time_ += count * sector_time_;
   Channel& channel = channels_[line.channel];
   const auto [bank_index, row] = banks_.locate(map_.chunk_of(line) >> row_shift_);
@@ -79,7 +81,7 @@ FineTime Dram::read(const LineHome& line, SectorMask sectors, FineTime time) {
 [[gnu::noinline]] FineTime Dram::write(std::size_t channel_index, SectorMask sectors,
                                        FineTime time) {
   const FineTime duration = sector_count(whole_bursts(sectors)) * sector_time_;
-  counters_.dram_write_bytes += std::int64_t{sector_count(sectors)} * kSectorBytes;
+  counters_.dram_write_bytes += std::int64_t{sector_count(sectors)} * gpu_.cache.sector_bytes;
   data_time_ += duration;
   Channel& channel = channels_[channel_index];
   const FineTime admitted = std::max(time, channel.takes_writes);

@@ -6,24 +6,28 @@
 
 namespace hgemmsim::timing {
 
-GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now)
+GpcPort::GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now,
+                 const PageTable* pages)
     : gpu_(gpu),
       map_(gpu),
       index_(narrow<std::uint8_t>(index)),
       l2_partition_(index % gpu.l2.partitions),
       sms_(std::move(sms)),
-      sm_sector_time_(kSectorBytes / gpu.crossbar.sm_read_bytes_per_cycle),
+      pages_(pages),
+      sm_sector_time_(gpu.cache.sector_bytes / gpu.crossbar.sm_read_bytes_per_cycle),
       to_l2_(now),
       from_l2_(now),
       zeros_(now),
       sm_ports_(sms_.size(), ReservationTable(now)),
-      l2_requests_(map_.memory_partitions()) {}
+      l2_requests_(map_.memory_partitions()) {
+  if (gpu.tlb.enabled) tlbs_.emplace(gpu, sms_.size());
+}
 
 void GpcPort::set_sm_clock(double mhz, Cycle least_round_trip) {
   const FineTime l2_cycle = mhz / gpu_.clocks.l2_mhz;
-  sector_time_ = kSectorBytes / gpu_.crossbar.gpc_read_bytes_per_cycle * l2_cycle;
-  flit_time_ = kSectorBytes / gpu_.crossbar.gpc_write_bytes_per_cycle * l2_cycle;
-  zero_sector_time_ = kSectorBytes / gpu_.tma.zero_bytes_per_cycle * l2_cycle;
+  sector_time_ = gpu_.cache.sector_bytes / gpu_.crossbar.gpc_read_bytes_per_cycle * l2_cycle;
+  flit_time_ = kFlitBytes / gpu_.crossbar.gpc_write_bytes_per_cycle * l2_cycle;
+  zero_sector_time_ = gpu_.cache.sector_bytes / gpu_.tma.zero_bytes_per_cycle * l2_cycle;
   least_round_trip_ = least_round_trip;
 }
 
@@ -32,6 +36,7 @@ void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window
   const auto requests_of = [&](std::size_t sm) {
     return std::cmp_less(sms_[sm], by_sm.size()) ? by_sm[sms_[sm]] : std::span<MemoryRequest>();
   };
+  for (std::size_t sm = 0; tlbs_ && sm < sms_.size(); ++sm) tlbs_->translate(sm, requests_of(sm));
   BucketSort sort;
   for (std::size_t sm = 0; sm < sms_.size(); ++sm) {
     for (const MemoryRequest& request : requests_of(sm))
@@ -75,11 +80,15 @@ void GpcPort::send(std::span<const std::span<MemoryRequest>> by_sm, Cycle window
     l2_request.is_sparse = request.is_sparse;
     l2_request.sm = static_cast<std::uint8_t>(sent.sm);
   }
+  if (pages_ == nullptr) return;
+  for (const Sent& sent : sent_)
+    pages_->move_to_page(sent.request->line,
+                         l2_requests_[sent.memory_partition][sent.l2_request].home);
 }
 
 void GpcPort::deliver() {
   const FineTime sector_time = sector_time_ * weight_.value_or(1);
-  const double multicast_sectors = gpu_.crossbar.multicast_bytes / kSectorBytes;
+  const double multicast_sectors = gpu_.crossbar.multicast_bytes / gpu_.cache.sector_bytes;
   const FineTime latency = gpu_.crossbar.latency;
   for (Sent& sent : sent_) {
     const L2Request& l2_request = l2_requests_[sent.memory_partition][sent.l2_request];

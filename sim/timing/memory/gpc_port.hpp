@@ -5,13 +5,17 @@
 #include <vector>
 
 #include "sim/timing/memory/l2_request.hpp"
+#include "sim/timing/memory/page_table.hpp"
+#include "sim/timing/memory/tlb.hpp"
 
 namespace hgemmsim::timing {
 
-/// A GPC's share of the crossbar: its port to L2, and the ports into its SMs.
+/// A GPC's share of the crossbar: its port to L2, the ports into its SMs, and their TLBs.
 class alignas(64) GpcPort {
  public:
-  GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now);
+  /// `pages` is null if no page is placed.
+  GpcPort(const GpuConfig& gpu, int index, std::vector<int> sms, const FineTime& now,
+          const PageTable* pages);
 
   void set_sm_clock(double mhz, Cycle least_round_trip);
   /// In a sample, each request stands for `weight` on the port, and passes no SM's port.
@@ -25,7 +29,9 @@ class alignas(64) GpcPort {
 
   /// The L2 partition that this GPC is attached to.
   int l2_partition() const { return l2_partition_; }
-  FineTime busy_time() const { return from_l2_.reserved(); }
+  FineTime read_time() const { return from_l2_.reserved(); }
+  FineTime write_time() const { return to_l2_.reserved(); }
+  Counters counters() const { return tlbs_ ? tlbs_->counters() : Counters{}; }
 
  private:
   struct Sent {
@@ -41,6 +47,8 @@ class alignas(64) GpcPort {
   std::uint8_t index_;
   int l2_partition_;
   std::vector<int> sms_;
+  const PageTable* pages_;
+  std::optional<TlbHierarchy> tlbs_;
   FineTime sm_sector_time_, sector_time_ = 0, flit_time_ = 0, zero_sector_time_ = 0;
   Cycle least_round_trip_ = 0;
   std::optional<double> weight_;

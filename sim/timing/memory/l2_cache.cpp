@@ -26,25 +26,45 @@ L2Cache::L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now
       memory_partitions_(AddressMap(gpu).memory_partitions()),
       l2_partitions_(gpu.l2.partitions),
       partition_slices_(gpu.l2.slices / gpu.l2.partitions / memory_partitions_),
-      sets_(narrow<std::uint32_t>(gpu.l2.bytes / kLineBytes / gpu.l2.ways / gpu.l2.slices)),
+      sets_(
+          narrow<std::uint32_t>(gpu.l2.bytes / gpu.cache.line_bytes / gpu.l2.ways / gpu.l2.slices)),
       read_sets_(sets_),
-      links_(l2_partitions_, ReservationTable(now)),
-      max_partial_lines_(gpu.l2.partial_bytes / kLineBytes / memory_partitions_),
+      whole_line_(LineGeometry(gpu.cache).whole_line()),
+      keeps_copies_(gpu.chiplets.count == 1 || gpu.chiplets.caches_remote),
+      links_(l2_partitions_, {ReservationTable(now)}),
+      max_partial_lines_(gpu.l2.write_policy == L2WritePolicy::write_back
+                             ? gpu.l2.partial_bytes / gpu.cache.line_bytes / memory_partitions_
+                             : 0),
       dram_(gpu, memory_partition, now, counters) {
-  for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_.units(); ++slice)
-    slices_.push_back(
-        {ReservationTable(now), SectorCache(sets_.units(), gpu.l2.ways), MshrFile(now)});
+  for (std::uint32_t slice = 0; slice < l2_partitions_ * partition_slices_.units(); ++slice) {
+    slices_.push_back({ReservationTable(now),
+                       SectorCache(sets_.units(), gpu.l2.ways, gpu.l2.replacement), MshrFile(now)});
+  }
+  links_.insert(links_.end(), gpu.chiplets.count, {ReservationTable(now), true});
+  const std::uint32_t on_chiplet = l2_partitions_ / gpu.chiplets.count;
+  for (std::uint32_t from = 0; from < l2_partitions_; ++from) {
+    for (std::uint32_t to = 0; to < l2_partitions_; ++to) {
+      routes_.push_back(narrow<std::uint8_t>(
+          from / on_chiplet == to / on_chiplet ? to : l2_partitions_ + to / on_chiplet));
+    }
+  }
   set_sm_clock(gpu.clocks.sm_mhz);
 }
 
 void L2Cache::set_sm_clock(double mhz) {
   const L2Config& l2 = gpu_.l2;
+  const int sector_bytes = gpu_.cache.sector_bytes;
   cycle_ = mhz / gpu_.clocks.l2_mhz;
   latency_ = l2.latency * cycle_;
-  sector_time_ = kSectorBytes / l2.slice_bytes_per_cycle * cycle_;
-  link_latency_ = l2.link_latency * cycle_;
-  link_sector_time_ = kSectorBytes / l2.link_bytes_per_cycle * memory_partitions_ * cycle_;
-  link_request_time_ = link_sector_time_ * l2.link_request_bytes / kSectorBytes;
+  sector_time_ = sector_bytes / l2.slice_bytes_per_cycle * cycle_;
+  flit_time_ = std::max(cycle_, kFlitBytes / l2.slice_bytes_per_cycle * cycle_);
+  for (Link& link : links_) {
+    const double width =
+        link.joins_chiplets ? gpu_.chiplets.link_bytes_per_cycle : l2.link_bytes_per_cycle;
+    link.latency = (link.joins_chiplets ? gpu_.chiplets.link_latency : l2.link_latency) * cycle_;
+    link.sector_time = sector_bytes / width * memory_partitions_ * cycle_;
+    link.request_time = link.sector_time * l2.link_request_bytes / sector_bytes;
+  }
   dram_.set_sm_clock(mhz);
 }
 
@@ -75,18 +95,31 @@ L2Cache::Target L2Cache::find(const LineHome& home, bool reads) const {
   return lookup;
 }
 
-FineTime L2Cache::cross_link(int to, SectorMask sectors, FineTime time) {
+FineTime L2Cache::cross_link(int from, int to, SectorMask sectors, FineTime time) {
+  Link& link = link_between(from, to);
   counters_.l2_cross_partition_sectors += sector_count(sectors);
-  return links_[to].reserve(time, sector_count(sectors) * link_sector_time_) + link_latency_;
+  if (link.joins_chiplets) counters_.l2_cross_chiplet_sectors += sector_count(sectors);
+  return link.table.reserve(time, sector_count(sectors) * link.sector_time) + link.latency;
 }
 
-FineTime L2Cache::ask_across_link(int to, FineTime time) {
-  links_[to].reserve(time, link_request_time_);
-  return time + link_request_time_ + link_latency_;
+FineTime L2Cache::ask_across_link(int from, int to, FineTime time) {
+  Link& link = link_between(from, to);
+  link.table.reserve(time, link.request_time);
+  return time + link.request_time + link.latency;
+}
+
+// The slice latency is paid once, in the requester's L2 partition.
+FineTime L2Cache::read_from_home(int partition, const Target& line, SectorMask sectors,
+                                 FineTime time) {
+  const int home = home_of(line);
+  const Response data = read(home, line, sectors, ask_across_link(partition, home, time));
+  return cross_link(home, partition, sectors, data.time - latency_);
 }
 
 L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask sectors,
                                 FineTime time) {
+  if (passes_through(partition, line)) [[unlikely]]
+    return {read_from_home(partition, line, sectors, time) + latency_, sectors};
   const Lookup lookup =
       look_up(partition, line, time, std::max(cycle_, sector_count(sectors) * sector_time_));
   if ((sectors & ~lookup.entry.valid) == 0 &&
@@ -104,15 +137,11 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
   MshrFile::Times times = lookup.slice.mshrs.find(entry);
   const FineTime done = std::max(lookup.done, static_cast<FineTime>(times.locked_until));
   if (missed != 0) {
-    const int home = home_of(line);
     const SectorMask fetched =
-        (line.fills ? kWholeLine : dram_.whole_bursts(missed)) & ~entry.valid;
-    // The slice latency is paid once, in the requester's L2 partition.
-    const FineTime arrives =
-        home == partition
-            ? dram_.read(line.home, fetched, done)
-            : cross_link(partition, fetched,
-                         read(home, line, fetched, ask_across_link(home, done)).time - latency_);
+        (line.fills ? whole_line_ : dram_.whole_bursts(missed)) & ~entry.valid;
+    const FineTime arrives = home_of(line) == partition
+                                 ? dram_.read(line.home, fetched, done)
+                                 : read_from_home(partition, line, fetched, done);
     make_valid(entry, fetched, arrives, times.ready);
     lookup.slice.mshrs.update(entry, times, static_cast<Cycle>(arrives));
   }
@@ -126,16 +155,28 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
                                                         SectorMask sectors, int flits,
                                                         FineTime time) {
   const int home = home_of(line);
-  const auto& [slice, entry, done] =
-      look_up(partition, line, time, flits * std::max(cycle_, sector_time_));
+  const L2WritePolicy policy = gpu_.l2.write_policy;
+  if (passes_through(partition, line) ||
+      (policy == L2WritePolicy::write_around &&
+       !slices_[slice_index(partition, line)].tags.find(line.set))) [[unlikely]]
+    return write_around(partition, line, sectors, flits, time);
+  const auto& [slice, entry, done] = look_up(partition, line, time, flits * flit_time_);
   MshrFile::Times times = slice.mshrs.find(entry);
+  FineTime settled = done;
+  if (const SectorMask absent = whole_line_ & ~entry.valid & ~sectors;
+      policy == L2WritePolicy::fetch_on_write && home == partition && absent != 0) [[unlikely]] {
+    settled = dram_.read(line.home, absent, done);
+    make_valid(entry, absent, settled, times.ready);
+  }
   // No byte masks are kept, so a second write to a partly written sector is taken to complete it.
   const bool tracks_partial = line.is_sparse && home == partition && max_partial_lines_ > 0;
   const SectorMask partial = tracks_partial ? sectors & ~entry.valid & ~entry.dirty : 0;
   const bool is_new_partial = partial != 0 && (entry.dirty & ~entry.valid) == 0;
   make_valid(entry, sectors & ~partial, done, times.ready);
-  FineTime acknowledged = done + latency_;
-  if (home == partition) {
+  FineTime acknowledged = settled + latency_;
+  if (home == partition && policy >= L2WritePolicy::write_through) {
+    acknowledged = dram_.write(line.home.channel, sectors, done) + latency_;
+  } else if (home == partition) {
     dirtied_sectors_ += sector_count(sectors & ~entry.dirty);
     entry.dirty |= sectors;
     if (slice.channels.empty()) slice.channels.resize(slice.tags.lines());
@@ -144,11 +185,23 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
     // The home slice needs only its tags, which are free while it takes in longer writes.
     const int home_flits = std::max(gpu_.l2.home_write_flits, flits == 1 ? 1 : 0);
     acknowledged =
-        write(home, line, sectors, home_flits, cross_link(home, sectors, done)) + link_latency_;
+        write(home, line, sectors, home_flits, cross_link(partition, home, sectors, done)) +
+        link_between(home, partition).latency;
     times.locked_until = static_cast<Cycle>(acknowledged - latency_);
   }
-  slice.mshrs.update(entry, times, std::max(static_cast<Cycle>(done), times.locked_until));
+  slice.mshrs.update(entry, times, std::max(static_cast<Cycle>(settled), times.locked_until));
   return is_new_partial ? hold_partial_line(line, done) + latency_ : acknowledged;
+}
+
+[[gnu::noinline]] FineTime L2Cache::write_around(int partition, const Target& line,
+                                                 SectorMask sectors, int flits, FineTime time) {
+  const int home = home_of(line);
+  if (home != partition) {
+    return write(home, line, sectors, flits, cross_link(partition, home, sectors, time)) +
+           link_between(home, partition).latency;
+  }
+  if (flits > 0) time = slices_[slice_index(home, line)].port.reserve(time, flits * flit_time_);
+  return dram_.write(line.home.channel, sectors, time) + latency_;
 }
 
 [[gnu::noinline]] FineTime L2Cache::hold_partial_line(const Target& line, FineTime time) {
@@ -171,11 +224,19 @@ L2Cache::Response L2Cache::read(int partition, const Target& line, SectorMask se
   const int home = home_of(line);
   if (home != partition) {
     const FineTime done =
-        atomic(home, line, sectors, returns_data, cross_link(home, sectors, time)).time;
-    return {returns_data ? cross_link(partition, sectors, done) : done + link_latency_, sectors};
+        atomic(home, line, sectors, returns_data, cross_link(partition, home, sectors, time)).time;
+    return {returns_data ? cross_link(home, partition, sectors, done)
+                         : done + link_between(home, partition).latency,
+            sectors};
   }
   const Response old = read(home, line, sectors, time);
   return {write(home, line, sectors, sector_count(sectors), old.time - latency_), old.missed};
+}
+
+FineTime L2Cache::mean_time(std::span<const Link> links) {
+  FineTime total = 0;
+  for (const Link& link : links) total += link.table.reserved();
+  return total / static_cast<double>(links.size());
 }
 
 FineTime L2Cache::busy_time() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 #include <vector>
 
 #include "sim/timing/memory/dram.hpp"
@@ -8,9 +9,10 @@
 
 namespace hgemmsim::timing {
 
-/// The slices of the write-back L2 in one memory partition, with the DRAM behind them. A line's
+/// The slices of L2 in one memory partition, with the DRAM behind them. A line's
 /// home is the L2 partition of its DRAM channel. Another L2 partition reaches the home over a link,
 /// caches what it reads, and writes through. Reads of that line wait for the acknowledgement.
+/// The partitions of one chiplet have a link each, and the chiplets have further links.
 class L2Cache {
  public:
   L2Cache(const GpuConfig& gpu, int memory_partition, const FineTime& now, Counters& counters);
@@ -59,6 +61,13 @@ class L2Cache {
 
   /// Time for which a slice has been busy, on average.
   FineTime busy_time() const;
+  /// The same for the links into the L2 partitions, and for those into the chiplets.
+  FineTime partition_link_time() const {
+    return mean_time(std::span(links_).first(l2_partitions_));
+  }
+  FineTime chiplet_link_time() const {
+    return mean_time(std::span(links_).subspan(l2_partitions_));
+  }
   std::uint64_t dirtied_sectors() const { return dirtied_sectors_; }
   Dram& dram() { return dram_; }
   const Dram& dram() const { return dram_; }
@@ -69,6 +78,12 @@ class L2Cache {
     SectorCache tags;
     MshrFile mshrs;
     std::vector<std::uint16_t> channels;  ///< The DRAM channel of each dirty line.
+  };
+  /// This memory partition's share of the link into an L2 partition or into a chiplet.
+  struct Link {
+    ReservationTable table;
+    bool joins_chiplets = false;
+    FineTime latency = 0, sector_time = 0, request_time = 0;
   };
   struct Lookup {
     Slice& slice;
@@ -85,19 +100,34 @@ class L2Cache {
   /// Notes a line that has partly written sectors. If there are too many, the oldest such line is
   /// completed from DRAM and written back. Returns when DRAM has accepted that.
   FineTime hold_partial_line(const Target& line, FineTime time);
-  /// Carries sectors into a partition, and returns when they are there.
-  FineTime cross_link(int to, SectorMask sectors, FineTime time);
-  /// Carries a read request into a partition. Requests bypass any data that wait for the link.
-  FineTime ask_across_link(int to, FineTime time);
+  /// Carries sectors between two L2 partitions, and returns when they have arrived.
+  FineTime cross_link(int from, int to, SectorMask sectors, FineTime time);
+  /// Carries a read request between two L2 partitions. Requests bypass any data that wait for the
+  /// link.
+  FineTime ask_across_link(int from, int to, FineTime time);
+  Link& link_between(int from, int to) { return links_[routes_[from * l2_partitions_ + to]]; }
+  static FineTime mean_time(std::span<const Link> links);
+  /// Whether an L2 partition passes the line on without keeping a copy.
+  bool passes_through(int partition, const Target& line) {
+    return !keeps_copies_ && link_between(partition, home_of(line)).joins_chiplets;
+  }
+  /// Reads a line from its home, for another L2 partition. Returns when the data has arrived there.
+  FineTime read_from_home(int partition, const Target& line, SectorMask sectors, FineTime time);
+  /// A write that allocates no line in this L2 partition. Returns when it is acknowledged.
+  FineTime write_around(int partition, const Target& line, SectorMask sectors, int flits,
+                        FineTime time);
 
   const GpuConfig& gpu_;
   Counters& counters_;
   int memory_partitions_;
   std::uint32_t l2_partitions_;
   Interleaving partition_slices_, sets_, read_sets_;
-  FineTime cycle_, latency_, sector_time_, link_latency_, link_sector_time_, link_request_time_;
+  SectorMask whole_line_;
+  bool keeps_copies_;
+  FineTime cycle_, latency_, sector_time_, flit_time_;
   std::vector<Slice> slices_;
-  std::vector<ReservationTable> links_;
+  std::vector<Link> links_;             ///< Into each L2 partition, and then into each chiplet.
+  std::vector<std::uint8_t> routes_;    ///< For each pair of L2 partitions, an index into `links_`.
   std::deque<LineHome> partial_lines_;  ///< Oldest first. Some have been completed since.
   std::size_t max_partial_lines_;
   Dram dram_;

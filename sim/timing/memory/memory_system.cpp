@@ -9,8 +9,9 @@
 namespace hgemmsim::timing {
 
 MemorySystem::MemorySystem(const GpuConfig& gpu) : gpu_(gpu), map_(gpu) {
+  if (PageTable::is_needed(gpu)) pages_.emplace(gpu);
   for (std::vector<int>& sms : sms_by_gpc(gpu.sm))
-    gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_);
+    gpcs_.emplace_back(gpu, gpcs_.size(), std::move(sms), now_, pages_ ? &*pages_ : nullptr);
   for (int memory_partition = 0; memory_partition < map_.memory_partitions(); ++memory_partition)
     memory_partitions_.emplace_back(gpu, memory_partition, now_);
   set_sm_clock(gpu.clocks.sm_mhz);
@@ -63,6 +64,8 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
   for (const std::span<MemoryRequest>& some : by_sm) requests += some.size();
   if (requests == 0) return;
   now_ = static_cast<FineTime>(window_start);
+  if (remote_.is_used()) by_sm = remote_.serve(by_sm, mhz_, least_round_trip(mhz_));
+  if (pages_) pages_->place_new_pages(by_sm);
   const auto for_each = [&](auto& units, auto work) {
     if (requests < kWorthSharing) return void(std::ranges::for_each(units, work));
     team.run(static_cast<int>(units.size()), [&](int unit, int /*member*/) { work(units[unit]); });
@@ -72,23 +75,30 @@ void MemorySystem::serve(std::span<const std::span<MemoryRequest>> by_sm, Cycle 
     call_optimised([&] { memory_partition->serve(gpcs_); });
   });
   for_each(gpcs_, [](GpcPort& gpc) { call_optimised([&] { gpc.deliver(); }); });
+  if (remote_.is_used()) remote_.return_local_responses();
 }
 
 void MemorySystem::prefetch(std::uint64_t address, std::uint64_t bytes, Cycle time) {
   now_ = static_cast<FineTime>(time);
-  for (std::uint64_t line = address / kLineBytes; line * kLineBytes < address + bytes; ++line) {
+  const LineGeometry geometry(gpu_.cache);
+  for (std::uint64_t line = geometry.line_of(address); geometry.address_of(line) < address + bytes;
+       ++line) {
     const LineHome home = map_.locate(line);
     L2Cache& l2 = memory_partitions_[home.memory_partition].l2();
     const L2Cache::Target target = l2.find(home);
-    l2.read(l2.home_of(target), target, kWholeLine, now_);
+    l2.read(l2.home_of(target), target, geometry.whole_line(), now_);
   }
 }
 
 MemorySystem::Activity MemorySystem::Activity::since(const Activity& earlier) const {
   Activity added{counters,
                  crossbar - earlier.crossbar,
+                 crossbar_writes - earlier.crossbar_writes,
                  l2 - earlier.l2,
+                 l2_link - earlier.l2_link,
+                 chiplet_link - earlier.chiplet_link,
                  dram - earlier.dram,
+                 remote_link - earlier.remote_link,
                  written_sectors - earlier.written_sectors,
                  dirtied_sectors - earlier.dirtied_sectors};
 #define HGEMMSIM_COUNTER(name, unit, nsight_metric, meaning) \
@@ -99,16 +109,23 @@ MemorySystem::Activity MemorySystem::Activity::since(const Activity& earlier) co
 }
 
 MemorySystem::Activity MemorySystem::activity() const {
-  Activity total;
-  for (const GpcPort& gpc : gpcs_)
-    total.crossbar += gpc.busy_time() / static_cast<double>(gpcs_.size());
+  Activity total{.counters = remote_.counters(), .remote_link = remote_.busy_time()};
+  const auto gpcs = static_cast<double>(gpcs_.size());
+  for (const GpcPort& gpc : gpcs_) {
+    total.counters += gpc.counters();
+    total.crossbar += gpc.read_time() / gpcs;
+    total.crossbar_writes += gpc.write_time() / gpcs;
+  }
+  const auto partitions = static_cast<double>(memory_partitions_.size());
   for (const MemoryPartition& memory_partition : memory_partitions_) {
+    const L2Cache& l2 = memory_partition.l2();
     total.counters += memory_partition.counters();
     total.written_sectors += memory_partition.written_sectors();
-    total.dirtied_sectors += memory_partition.l2().dirtied_sectors();
-    total.l2 += memory_partition.l2().busy_time() / static_cast<double>(memory_partitions_.size());
-    total.dram +=
-        memory_partition.l2().dram().busy_time() / static_cast<double>(memory_partitions_.size());
+    total.dirtied_sectors += l2.dirtied_sectors();
+    total.l2 += l2.busy_time() / partitions;
+    total.l2_link += l2.partition_link_time() / partitions;
+    total.chiplet_link += l2.chiplet_link_time() / partitions;
+    total.dram += l2.dram().busy_time() / partitions;
   }
   return total;
 }

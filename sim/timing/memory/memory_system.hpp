@@ -6,6 +6,7 @@
 
 #include "sim/base/platform/thread_team.hpp"
 #include "sim/timing/memory/memory_partition.hpp"
+#include "sim/timing/memory/remote_memory.hpp"
 
 namespace hgemmsim::timing {
 
@@ -30,6 +31,9 @@ class MemorySystem {
   const AddressMap& address_map() const { return map_; }
   bool is_sampled(std::uint32_t channel) const { return sampled_channels_[channel] != 0; }
 
+  /// From now on, requests for these addresses go over a link.
+  void set_remote_ranges(std::vector<RemoteRange> ranges) { remote_.set_ranges(std::move(ranges)); }
+
   /// Empties L2, with no write-back.
   void invalidate();
 
@@ -46,7 +50,8 @@ class MemorySystem {
   /// Totals since construction. Busy times are averaged over the units of a kind.
   struct Activity {
     Counters counters;
-    FineTime crossbar = 0, l2 = 0, dram = 0;
+    FineTime crossbar = 0, crossbar_writes = 0, l2 = 0, l2_link = 0, chiplet_link = 0, dram = 0,
+             remote_link = 0;
     /// Sectors that the SMs wrote, and those of them that were not dirty in L2 yet.
     std::uint64_t written_sectors = 0, dirtied_sectors = 0;
 
@@ -60,6 +65,8 @@ class MemorySystem {
   std::vector<std::uint8_t> sampled_channels_;
   FineTime now_ = 0;
   double mhz_ = 0;
+  std::optional<PageTable> pages_;
+  RemoteMemory remote_{gpu_, now_};
   std::vector<GpcPort> gpcs_;
   std::deque<MemoryPartition> memory_partitions_;
   std::vector<MemoryPartition*> in_use_;

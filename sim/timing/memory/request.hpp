@@ -13,12 +13,12 @@ struct MemoryRequest {
   static constexpr std::uint32_t kNoAccess = ~0U;
   static constexpr std::uint8_t kMulticast = 255;
 
-  std::uint64_t line = 0;  ///< The byte address divided by kLineBytes.
+  std::uint64_t line = 0;  ///< The byte address divided by the size of a line.
   /// When the request leaves the SM; once served, when its response arrives.
   Cycle time = 0;
   Kind kind = Kind::read;
   SectorMask sectors = 0;
-  /// The request's size on the crossbar, in units of kSectorBytes. A write of partial sectors also
+  /// The request's size on the crossbar, in units of kFlitBytes. A write of partial sectors also
   /// carries a byte mask.
   std::uint8_t flits = 1;
 

@@ -41,6 +41,11 @@ class AsyncUnit final : private CopyEngine::Listener {
   /// As CopyEngine::take_responses.
   void take_responses(Cycle now);
   Cycle stores_done() const { return engine_.stores_done(); }
+  BusyTimes busy_times() const {
+    BusyTimes busy = tcgen05_.busy_times();
+    busy.tma = engine_.busy_time();
+    return busy;
+  }
   std::uint64_t take_multiply_adds() { return tcgen05_.take_multiply_adds(); }
 
  private:

@@ -11,7 +11,7 @@ constexpr int kMaxLaneWords = 4;
 
 int lane_words(int bytes) { return std::clamp(bytes / kBankBytes, 1, kMaxLaneWords); }
 
-bool pairs_up(const LaneAddresses& addresses, LaneMask lanes, int distance) {
+bool pairs_up(WarpAddresses addresses, WarpMask lanes, int distance) {
   bool paired = true;
   for_each_bit(lanes, [&](int lane) {
     const int partner = lane ^ distance;
@@ -22,22 +22,21 @@ bool pairs_up(const LaneAddresses& addresses, LaneMask lanes, int distance) {
 
 struct FullestBank {
   int words = 0;
-  LaneMask lanes = 0;
+  WarpMask lanes = 0;
 };
 
-FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int words, bool merge,
+FullestBank fullest_bank(WarpAddresses addresses, WarpMask lanes, int words, bool merge,
                          int banks) {
   // The words seen so far, chained by bank. Entry 0 ends a chain.
   struct Seen {
     std::uint64_t word;
-    std::uint8_t previous, depth;
+    std::uint16_t previous, depth;
   };
-  std::array<Seen, 1 + kWarpSize * kMaxLaneWords> seen;
-  static_assert(kWarpSize * kMaxLaneWords <= UINT8_MAX);
-  std::array<std::uint8_t, kMaxBanks> latest;
+  std::array<Seen, 1 + kMaxWarpSize * kMaxLaneWords> seen;
+  std::array<std::uint16_t, kMaxBanks> latest;
   std::fill_n(latest.begin(), banks, 0);
   seen[0] = {};
-  std::uint8_t count = 0;
+  std::uint16_t count = 0;
   int fullest = 0;
   std::uint64_t fullest_word = 0;
   const bool by_mask = std::has_single_bit<unsigned>(banks);
@@ -47,21 +46,21 @@ FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int wor
   for_each_bit(lanes, [&](int lane) {
     for (int i = 0; i < words; ++i) {
       const std::uint64_t word = addresses[lane] / kBankBytes + i;
-      std::uint8_t& chain = latest[bank_of(word)];
+      std::uint16_t& chain = latest[bank_of(word)];
       int at = merge ? chain : 0;
       while (at != 0 && seen[at].word != word) at = seen[at].previous;
       if (at != 0) continue;
-      seen[++count] = {word, chain, static_cast<std::uint8_t>(seen[chain].depth + 1)};
+      seen[++count] = {word, chain, static_cast<std::uint16_t>(seen[chain].depth + 1)};
       chain = count;
       if (seen[count].depth <= fullest) continue;
       fullest = seen[count].depth;
       fullest_word = word;
     }
   });
-  LaneMask colliding = 0;
+  WarpMask colliding = 0;
   for_each_bit(fullest > 1 ? lanes : 0, [&](int lane) {
     for (int i = 0; i < words; ++i)
-      colliding |= LaneMask{bank_of(addresses[lane] / kBankBytes + i) == bank_of(fullest_word)}
+      colliding |= WarpMask{bank_of(addresses[lane] / kBankBytes + i) == bank_of(fullest_word)}
                    << lane;
   });
   return {fullest, colliding};
@@ -69,23 +68,24 @@ FullestBank fullest_bank(const LaneAddresses& addresses, LaneMask lanes, int wor
 
 }  // namespace
 
-int lanes_in_group(const LaneAddresses& addresses, LaneMask lanes, int bytes, BankAccess access,
+int lanes_in_group(WarpAddresses addresses, WarpMask lanes, int bytes, BankAccess access,
                    int banks) {
+  const auto warp_lanes = static_cast<int>(addresses.size());
   const int lanes_across = std::max(1, banks / lane_words(bytes));
-  const int group = static_cast<int>(std::bit_floor<unsigned>(std::min(kWarpSize, lanes_across)));
-  const bool doubles = access == BankAccess::shared_load && group < kWarpSize &&
+  const int group = static_cast<int>(std::bit_floor<unsigned>(std::min(warp_lanes, lanes_across)));
+  const bool doubles = access == BankAccess::shared_load && group < warp_lanes &&
                        (pairs_up(addresses, lanes, 1) || pairs_up(addresses, lanes, 2));
   return doubles ? 2 * group : group;
 }
 
-[[gnu::noinline]] Wavefronts count_wavefronts(const LaneAddresses& addresses, LaneMask lanes,
-                                              int bytes, BankAccess access, int banks) {
+[[gnu::noinline]] Wavefronts count_wavefronts(WarpAddresses addresses, WarpMask lanes, int bytes,
+                                              BankAccess access, int banks) {
   const int words = lane_words(bytes);
   const int group = lanes_in_group(addresses, lanes, bytes, access, banks);
   Wavefronts total;
   int worst = 1;
-  for (int first = 0; first < kWarpSize; first += group) {
-    const LaneMask members = lanes & kAllLanes >> (kWarpSize - group) << first;
+  for (int first = 0; first < std::ssize(addresses); first += group) {
+    const WarpMask members = lanes & first_lanes(group) << first;
     if (members == 0) continue;
     const FullestBank fullest =
         fullest_bank(addresses, members, words, access != BankAccess::unmerged, banks);

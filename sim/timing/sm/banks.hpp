@@ -11,7 +11,7 @@ struct Wavefronts {
   int actual = 0;
   int ideal = 0;  ///< The wavefronts that the access would need without bank conflicts.
 
-  LaneMask colliding = 0;  ///< The lanes in the fullest bank of the worst group, if it conflicts.
+  WarpMask colliding = 0;  ///< The lanes in the fullest bank of the worst group, if it conflicts.
 
   bool operator==(const Wavefronts&) const = default;
 };
@@ -23,12 +23,12 @@ enum class BankAccess : std::uint8_t {
 };
 
 /// Consecutive lanes go in groups that span the banks once.
-int lanes_in_group(const LaneAddresses& addresses, LaneMask lanes, int bytes, BankAccess access,
+int lanes_in_group(WarpAddresses addresses, WarpMask lanes, int bytes, BankAccess access,
                    int banks);
 
 /// A group costs as many wavefronts as there are distinct words in its fullest bank.
-Wavefronts count_wavefronts(const LaneAddresses& addresses, LaneMask lanes, int bytes,
-                            BankAccess access, int banks);
+Wavefronts count_wavefronts(WarpAddresses addresses, WarpMask lanes, int bytes, BankAccess access,
+                            int banks);
 
 /// Caches the last address pattern of one instruction. Moving a pattern by whole words only rotates
 /// the banks, so later iterations of a loop hit here.

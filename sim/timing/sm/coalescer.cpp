@@ -7,11 +7,10 @@
 namespace hgemmsim::timing {
 namespace {
 
-/// Counts the addresses from the line of `first`, and keeps the bits of `mask`. Returns whether
+/// Counts the addresses from `base`, and keeps the bits of `mask`. Returns whether
 /// that changed `offsets`.
-bool rebase(const LaneAddresses& addresses, std::uint64_t first, std::uint64_t mask,
+bool rebase(const LaneAddresses& addresses, std::uint64_t base, std::uint64_t mask,
             LaneAddresses& __restrict offsets) {
-  const std::uint64_t base = first / kLineBytes * kLineBytes;
   std::uint64_t difference = 0;
   for (int lane = 0; lane < kWarpSize; ++lane) {
     const std::uint64_t offset = (addresses[lane] - base) & mask;
@@ -20,29 +19,30 @@ bool rebase(const LaneAddresses& addresses, std::uint64_t first, std::uint64_t m
   return difference != 0;
 }
 
-/// The number of a line below `first` wraps around, and adding the base undoes that.
-void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
+/// The number of a line below `first_line` wraps around, and adding the base undoes that.
+void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first_line,
                   std::vector<LineAccess>& lines) {
   const std::size_t start = lines.size();
   lines.insert(lines.end(), pattern.begin(), pattern.end());
-  for (LineAccess& line : std::span(lines).subspan(start)) line.line += first / kLineBytes;
+  for (LineAccess& line : std::span(lines).subspan(start)) line.line += first_line;
 }
 
 }  // namespace
 
-[[gnu::noinline]] int coalesce(const LaneAddresses& addresses, LaneMask lanes,
-                               std::vector<LineAccess>& lines) {
-  std::array<std::uint64_t, kWarpSize> found;
-  std::array<SectorMask, kWarpSize> sectors{};
+[[gnu::noinline]] int coalesce(WarpAddresses addresses, WarpMask lanes,
+                               std::vector<LineAccess>& lines, LineGeometry geometry) {
+  std::array<std::uint64_t, kMaxWarpSize> found;
+  std::array<SectorMask, kMaxWarpSize> sectors{};
+  const std::uint64_t sector_start = ~(geometry.sector_bytes() - std::uint64_t{1});
   std::ptrdiff_t count = 0;
   std::ptrdiff_t current = 0;
   std::uint64_t highest = 0;
   std::uint64_t previous_sector = ~std::uint64_t{0};
   for_each_bit(lanes, [&](int lane) {
-    const std::uint64_t sector = addresses[lane] / kSectorBytes;
+    const std::uint64_t sector = addresses[lane] & sector_start;
     if (sector == previous_sector) return;
     previous_sector = sector;
-    const std::uint64_t line = sector / kSectorsPerLine;
+    const std::uint64_t line = geometry.line_of(sector);
     if (count == 0 || found[current] != line) {
       // Addresses mostly rise with the lane, and then there is nothing to search.
       current = line > highest
@@ -51,7 +51,7 @@ void append_moved(const std::vector<LineAccess>& pattern, std::uint64_t first,
       if (current == count) found[count++] = line;
       highest = std::max(highest, line);
     }
-    sectors[current] |= 1 << sector % kSectorsPerLine;
+    sectors[current] |= 1 << geometry.sector_of(sector);
   });
   int total = 0;
   for (std::ptrdiff_t i = 0; i < count; ++i) {
@@ -65,13 +65,15 @@ int Coalescer::coalesce(const LaneAddresses& addresses, LaneMask lanes,
                         std::vector<LineAccess>& lines) {
   if (lanes == 0) return 0;
   const std::uint64_t first = addresses[std::countr_zero(lanes)];
-  Pattern& pattern = patterns_[first / kSectorBytes % kSectorsPerLine];
-  const bool is_new = rebase(addresses, first, ~std::uint64_t{kSectorBytes - 1}, pattern.offsets);
+  const std::uint64_t line = geometry_.line_of(first);
+  Pattern& pattern = patterns_[geometry_.sector_of(first)];
+  const bool is_new = rebase(addresses, geometry_.address_of(line),
+                             ~(geometry_.sector_bytes() - std::uint64_t{1}), pattern.offsets);
   if (std::exchange(pattern.lanes, lanes) != lanes || is_new) {
     pattern.lines.clear();
-    pattern.sectors = timing::coalesce(pattern.offsets, lanes, pattern.lines);
+    pattern.sectors = timing::coalesce(pattern.offsets, lanes, pattern.lines, geometry_);
   }
-  append_moved(pattern.lines, first, lines);
+  append_moved(pattern.lines, line, lines);
   return pattern.sectors;
 }
 
@@ -79,15 +81,18 @@ int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, Lane
                         std::vector<LineAccess>& lines) {
   if (lanes == 0) return 0;
   const int first = std::countr_zero(lanes);
-  const bool new_sources = rebase(from, from[first], ~std::uint64_t{0}, from_);
-  const bool new_targets = rebase(to, to[first], ~std::uint64_t{0}, to_);
+  const bool new_sources =
+      rebase(from, geometry_.address_of(geometry_.line_of(from[first])), ~std::uint64_t{0}, from_);
+  const bool new_targets =
+      rebase(to, geometry_.address_of(geometry_.line_of(to[first])), ~std::uint64_t{0}, to_);
   if (std::exchange(lanes_, lanes) != lanes || new_sources || new_targets) analyse();
-  append_moved(requests_, from[first], lines);
+  append_moved(requests_, geometry_.line_of(from[first]), lines);
   return sectors_;
 }
 
 [[gnu::noinline]] void CopySplitter::analyse() {
-  constexpr unsigned kHalfSector = kSectorBytes / 2;
+  const unsigned half_sector = geometry_.sector_bytes() / 2;
+  const unsigned last_sector = geometry_.sectors() - 1;
   struct Route {
     std::uint64_t from_line, to_line;
     unsigned swap, written;
@@ -98,12 +103,12 @@ int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, Lane
   requests_.clear();
   sectors_ = 0;
   for_each_bit(lanes_, [&](int lane) {
-    const unsigned source = from_[lane] / kSectorBytes % kSectorsPerLine;
-    const unsigned target = to_[lane] / kSectorBytes % kSectorsPerLine;
+    const unsigned source = geometry_.sector_of(from_[lane]);
+    const unsigned target = geometry_.sector_of(to_[lane]);
     const Route own{
-        from_[lane] / kLineBytes, to_[lane] / kLineBytes,
-        static_cast<unsigned>(from_[lane] ^ to_[lane]) & kHalfSector, 0,
-        1U << (target - source) % kSectorsPerLine | 1U << (kSectorsPerLine + (target ^ source))};
+        geometry_.line_of(from_[lane]), geometry_.line_of(to_[lane]),
+        static_cast<unsigned>(from_[lane] ^ to_[lane]) & half_sector, 0,
+        1U << ((target - source) & last_sector) | 1U << (kSectorsPerLine + (target ^ source))};
     std::size_t chosen = requests_.size();
     unsigned written = 0;
     for (std::size_t i = requests_.size(); i-- > 0;) {

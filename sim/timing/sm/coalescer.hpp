@@ -16,12 +16,15 @@ struct LineAccess {
 
 /// Appends one entry for each distinct line that the lanes touch, in the order of the lanes, and
 /// returns the number of sectors. An aligned access never spans two sectors.
-int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
+int coalesce(WarpAddresses addresses, WarpMask lanes, std::vector<LineAccess>& lines,
+             LineGeometry geometry = {});
 
 /// The coalescer of one instruction, which caches its results. An address pattern that has only
 /// moved by whole lines is not analysed again.
 class Coalescer {
  public:
+  explicit Coalescer(LineGeometry geometry = {}) : geometry_(geometry) {}
+
   int coalesce(const LaneAddresses& addresses, LaneMask lanes, std::vector<LineAccess>& lines);
 
  private:
@@ -32,6 +35,7 @@ class Coalescer {
     int sectors = 0;
     std::vector<LineAccess> lines;
   };
+  LineGeometry geometry_;
   std::array<Pattern, kSectorsPerLine> patterns_;
 };
 
@@ -40,6 +44,8 @@ class Coalescer {
 /// whose halves land apart is therefore requested twice.
 class CopySplitter {
  public:
+  explicit CopySplitter(LineGeometry geometry = {}) : geometry_(geometry) {}
+
   /// Appends the requests. Returns the sectors of shared memory that each source line writes to,
   /// which is what a profiler counts. A pattern that has only moved by whole lines costs little.
   int split(const LaneAddresses& from, const LaneAddresses& to, LaneMask lanes,
@@ -48,6 +54,7 @@ class CopySplitter {
  private:
   void analyse();
 
+  LineGeometry geometry_;
   LaneAddresses from_{}, to_{};  ///< Relative to the first lane's lines, as are `requests_`.
   LaneMask lanes_ = 0;
   int sectors_ = 0;

@@ -15,10 +15,10 @@ MemoryRequest::Kind request_kind(const Instruction& copy) {
 }
 
 /// How many of these bytes of a line one request reads: whole sectors, or a part of one sector.
-std::uint64_t bytes_of_read(std::uint64_t offset, std::uint64_t bytes) {
-  const std::uint64_t in_sector = offset % kSectorBytes;
-  if (in_sector != 0 || bytes < kSectorBytes) return std::min(bytes, kSectorBytes - in_sector);
-  return bytes - bytes % kSectorBytes;
+std::uint64_t bytes_of_read(std::uint64_t offset, std::uint64_t bytes, std::uint64_t sector_bytes) {
+  const std::uint64_t in_sector = offset & (sector_bytes - 1);
+  if (in_sector != 0 || bytes < sector_bytes) return std::min(bytes, sector_bytes - in_sector);
+  return bytes & ~(sector_bytes - 1);
 }
 
 }  // namespace
@@ -39,13 +39,13 @@ void CopyEngine::step(Cycle now) {
   free_ = std::max(free_, static_cast<FineTime>(now));
   if (!cursor_) {
     if (job.instruction->opcode == Opcode::cp_tensor) next_start_ = now + config_.interval;
-    cursor_.emplace(job);
+    cursor_.emplace(job, geometry_.line_bytes());
   }
   if (send_lines(job) < config_.lines_per_step) finish_sending(job);
   plan(now + 1);
 }
 
-CopyEngine::Cursor::Cursor(const Job& job) : row(job.copy.address) {
+CopyEngine::Cursor::Cursor(const Job& job, std::uint32_t line_bytes) : row(job.copy.address) {
   const BulkCopy& copy = job.copy;
   std::uint64_t inside = copy.row_bytes;
   for (const BulkCopy::Repeat& repeat : copy.repeats) inside *= repeat.count;
@@ -54,8 +54,8 @@ CopyEngine::Cursor::Cursor(const Job& job) : row(job.copy.address) {
   // A trace does not hold the width of the box, but only that of its part inside the tensor.
   constexpr std::uint32_t kMinRowBytes = 64;
   outside_row_bytes =
-      at_end ? kLineBytes
-             : std::bit_ceil(std::clamp<std::uint32_t>(copy.row_bytes, kMinRowBytes, kLineBytes));
+      at_end ? line_bytes
+             : std::bit_ceil(std::min(std::max(copy.row_bytes, kMinRowBytes), line_bytes));
   outside_rows = divide_up(static_cast<std::uint32_t>(copy.bytes - inside), outside_row_bytes);
 }
 
@@ -80,32 +80,36 @@ int CopyEngine::send_lines(const Job& job) {
       .pc = job.pc,
       .access = static_cast<std::uint32_t>(first_job_ + sent_jobs_)};
   Cursor& cursor = *cursor_;
+  const std::uint64_t line_bytes = geometry_.line_bytes();
+  const std::uint64_t sector_bytes = geometry_.sector_bytes();
   int lines = 0;
   for (; lines < config_.lines_per_step && !cursor.at_end; ++lines) {
     const std::uint64_t address = cursor.row + cursor.sent_bytes;
-    const std::uint64_t offset = address % kLineBytes;
-    std::uint64_t bytes = std::min(job.copy.row_bytes - cursor.sent_bytes, kLineBytes - offset);
-    if (common.kind == MemoryRequest::Kind::read) bytes = bytes_of_read(offset, bytes);
-    const unsigned below_end = (2U << (offset + bytes - 1) / kSectorBytes) - 1;
-    const unsigned below_start = (1U << offset / kSectorBytes) - 1;
+    const std::uint64_t offset = address & (line_bytes - 1);
+    std::uint64_t bytes = std::min(job.copy.row_bytes - cursor.sent_bytes, line_bytes - offset);
+    if (common.kind == MemoryRequest::Kind::read)
+      bytes = bytes_of_read(offset, bytes, sector_bytes);
+    const unsigned below_end = (2U << geometry_.sector_of(offset + bytes - 1)) - 1;
+    const unsigned below_start = (1U << geometry_.sector_of(offset)) - 1;
     const auto sectors = static_cast<SectorMask>(below_end & ~below_start);
-    const std::uint8_t flits = common.kind == MemoryRequest::Kind::read
-                                   ? 1
-                                   : l1_.write_flits(sectors, (offset | bytes) % kSectorBytes != 0);
-    l1_.send(common, {address / kLineBytes, sectors}, flits, static_cast<Cycle>(free_));
-    free_ += line_time(bytes);
+    const std::uint8_t flits =
+        common.kind == MemoryRequest::Kind::read
+            ? 1
+            : l1_.write_flits(sectors, ((offset | bytes) & (sector_bytes - 1)) != 0);
+    l1_.send(common, {geometry_.line_of(address), sectors}, flits, static_cast<Cycle>(free_));
+    spend(bytes);
     cursor.sent_bytes += bytes;
     if (cursor.sent_bytes == job.copy.row_bytes) cursor.next_row(job.copy);
   }
   for (; lines < config_.lines_per_step && cursor.outside_rows > 0;
        ++lines, --cursor.outside_rows) {
     if (common.kind == MemoryRequest::Kind::read) {
-      const unsigned sectors = (1U << cursor.outside_row_bytes / kSectorBytes) - 1;
+      const unsigned sectors = (2U << geometry_.sector_of(cursor.outside_row_bytes - 1)) - 1;
       l1_.send(common, {zero_reads_++, static_cast<SectorMask>(sectors)}, 1,
                static_cast<Cycle>(free_))
           .reads_zeros = true;
     }
-    free_ += line_time(cursor.outside_row_bytes);
+    spend(cursor.outside_row_bytes);
   }
   return lines;
 }
@@ -113,7 +117,7 @@ int CopyEngine::send_lines(const Job& job) {
 void CopyEngine::finish_sending(Job& job) {
   // A copy between shared memories takes the engine's time too.
   if (job.copy.row_bytes == 0 && job.instruction->opcode != Opcode::cp_tensor)
-    free_ += divide_up<std::uint32_t>(job.copy.bytes, kLineBytes) * line_time(kLineBytes);
+    spend(kLineBytes, divide_up<std::uint32_t>(job.copy.bytes, kLineBytes));
   job.time = std::max(job.time, static_cast<Cycle>(free_));
   cursor_.reset();
   ++sent_jobs_;

@@ -40,6 +40,7 @@ class CopyEngine {
 
   CopyEngine(const GpuConfig& gpu, L1Cache& l1, Listener& listener)
       : config_(gpu.tma),
+        geometry_(gpu.cache),
         min_line_time_(1 / gpu.tma.lines_per_cycle),
         byte_time_(1 / gpu.tma.bytes_per_cycle),
         l1_(l1),
@@ -55,6 +56,7 @@ class CopyEngine {
   /// Reads the responses to bulk requests. It must be called before L1Cache::take_responses().
   void take_responses(Cycle now);
   Cycle stores_done() const { return stores_done_; }
+  FineTime busy_time() const { return busy_time_; }
 
  private:
   /// How far the engine has come in a job.
@@ -66,12 +68,15 @@ class CopyEngine {
     /// The rows of the box that lie outside the tensor and have yet to be handled, and their size.
     std::uint32_t outside_rows = 0, outside_row_bytes = 0;
 
-    explicit Cursor(const Job& job);
+    Cursor(const Job& job, std::uint32_t line_bytes);
     void next_row(const BulkCopy& copy);
   };
 
-  FineTime line_time(std::uint64_t bytes) const {
-    return std::max(min_line_time_, static_cast<double>(bytes) * byte_time_);
+  /// Takes the engine's time for `lines` lines of so many bytes each.
+  void spend(std::uint64_t bytes, std::uint32_t lines = 1) {
+    const FineTime time = lines * std::max(min_line_time_, static_cast<double>(bytes) * byte_time_);
+    free_ += time;
+    busy_time_ += time;
   }
   /// Sends up to `tma.lines_per_step` lines of the job, and returns how many.
   int send_lines(const Job& job);
@@ -80,6 +85,7 @@ class CopyEngine {
 
   Cycle next_event_ = kNever;
   const TmaConfig& config_;
+  LineGeometry geometry_;
   FineTime min_line_time_, byte_time_;
   L1Cache& l1_;
   Listener& listener_;
@@ -88,7 +94,7 @@ class CopyEngine {
   /// The sequence number of the oldest job. Requests carry their job's.
   std::uint32_t first_job_ = 0;
   std::optional<Cursor> cursor_;  ///< Empty between jobs.
-  FineTime free_ = 0;
+  FineTime free_ = 0, busy_time_ = 0;
   std::uint32_t zero_reads_ = 0;
   bool has_map_ = false;
   Cycle next_start_ = 0, stores_done_ = 0;

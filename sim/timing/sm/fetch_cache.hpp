@@ -50,6 +50,8 @@ class FetchCache {
     runs_[run.number] = std::min(runs_[run.number], run.arrives);
   }
 
+  /// The cycles that fills have occupied the cache's port since it was made.
+  Cycle busy_cycles() const { return busy_cycles_; }
   void set_miss_interval(int cycles) { miss_interval_ = cycles; }
   /// Invalidates every line. No fill arrives before `first_fill`.
   void clear(Cycle first_fill) {
@@ -73,6 +75,7 @@ class FetchCache {
     const std::size_t size = entries_.size();
     Entry& entry = entries_[line < size ? line : line % size];
     if (entry.line != line) {
+      busy_cycles_ += miss_interval_;
       last_fill_ = std::max({last_fill_ + miss_interval_, now + miss_latency_, first_fill_});
       entry = {line, false,
                line < preloaded_lines_ ? last_fill_ : std::max(last_fill_, from_dram(line, now))};
@@ -90,7 +93,7 @@ class FetchCache {
   std::vector<Entry> entries_;
   int miss_latency_, miss_interval_ = 0, prefetch_lines_ = 0, dram_latency_ = 0;
   std::uint32_t preloaded_lines_ = ~0U, run_lines_ = 1;
-  Cycle first_fill_ = 0, last_fill_ = -kNever;
+  Cycle first_fill_ = 0, last_fill_ = -kNever, busy_cycles_ = 0;
   std::vector<Cycle> runs_;  ///< When each run of lines has come from DRAM.
   std::vector<Run> new_runs_;
 };

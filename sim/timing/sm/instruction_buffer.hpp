@@ -73,6 +73,8 @@ class InstructionBuffer {
 
  private:
   std::size_t take_chunk(const Program& program, const GpuConfig& gpu, Workspace& workspace);
+  /// The same for a warp of 64 lanes, whose instructions have an event for each half.
+  std::size_t take_wide_chunk(const Program& program, const GpuConfig& gpu, Workspace& workspace);
 
   const Step* next_ = nullptr;
   const Step* end_ = nullptr;

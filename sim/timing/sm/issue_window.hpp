@@ -60,8 +60,8 @@ class IssueWindow {
     return earliest(first);
   }
 
-  /// Removes an instruction that issues in the cycle before `from`, and closes its port and the
-  /// dispatch port until they open again. Returns first_eligible(), which is at least `from`.
+  /// Removes an instruction that issues in the slot before cycle `from`, and closes its port and
+  /// the dispatch port until they open again. Returns first_eligible(), which is at least `from`.
   Cycle issue(int slot, int port, Cycle from, Cycle port_opens, Cycle dispatch_opens) {
     const Times start = static_cast<double>(from) - Times{};
     const Times pipe_end = static_cast<double>(port_opens) - Times{};

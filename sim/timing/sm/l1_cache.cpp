@@ -8,10 +8,6 @@
 namespace hgemmsim::timing {
 namespace {
 
-bool is_sparse(int bytes, SectorMask sectors) {
-  return 2 * bytes <= sector_count(sectors) * kSectorBytes;
-}
-
 MemoryRequest::Kind write_kind(const Operation& operation) {
   if (operation.memory == MemoryAction::store) return MemoryRequest::Kind::write;
   return operation.only_writes() ? MemoryRequest::Kind::reduction : MemoryRequest::Kind::atomic;
@@ -34,7 +30,7 @@ int tag_passes(std::span<const LineAccess> lines, const L1Config& l1) {
 }
 
 L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
-    : gpu_(gpu), bytes_(bytes), flit_time_(kSectorBytes / gpu.crossbar.sm_write_bytes_per_cycle) {}
+    : gpu_(gpu), bytes_(bytes), flit_time_(kFlitBytes / gpu.crossbar.sm_write_bytes_per_cycle) {}
 
 [[gnu::noinline]] Cycle L1Cache::accepts_store() const {
   const Cycle earliest = std::max(tags_free_, port_opens());
@@ -53,6 +49,7 @@ L1Cache::L1Cache(const GpuConfig& gpu, int bytes)
 void L1Cache::start(Access& access, Cycle now, Counters& counters) {
   access.tag_passes = tag_passes(access.lines, gpu_.l1);
   tags_free_ = now + access.tag_passes;
+  tag_passes_ += access.tag_passes;
   access.ready = now;
   const MemoryAction action = access.operation->memory;
   if (action == MemoryAction::store || action == MemoryAction::atomic) {
@@ -70,7 +67,7 @@ void L1Cache::start(Access& access, Cycle now, Counters& counters) {
 
 SectorCache::Entry L1Cache::touch(std::uint64_t line) {
   if (!tags_) {
-    tags_.emplace(bytes_ / kLineBytes / gpu_.l1.ways, gpu_.l1.ways);
+    tags_.emplace(bytes_ / gpu_.cache.line_bytes / gpu_.l1.ways, gpu_.l1.ways, gpu_.l1.replacement);
     // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     ready_ = std::make_unique_for_overwrite<SectorTimes[]>(tags_->lines());
   }
@@ -115,14 +112,24 @@ void L1Cache::load(Access& access, Cycle now, Counters& counters) {
   counters.l1_hit_sectors += sectors - misses;
 }
 
+void L1Cache::write_tags(const Access& access, LineAccess line, Cycle now) {
+  const bool is_plain = access.operation->memory == MemoryAction::store &&
+                        !access.operation->bypass_l1 &&
+                        (access.step.flags & Step::kPartialSectors) == 0;
+  if ((access.step.flags & Step::kLocal) != 0 ||
+      (gpu_.l1.write_policy == L1WritePolicy::write_allocate && is_plain)) {
+    const SectorCache::Entry entry = touch(line.line);
+    for_each_bit<unsigned>(line.sectors & ~entry.valid,
+                           [&](int sector) { ready_[entry.index][sector] = now; });
+    entry.valid |= line.sectors;
+  } else if (gpu_.l1.write_policy == L1WritePolicy::write_evict && tags_) {
+    if (const auto entry = tags_->find(tags_->place(line.line))) entry->valid = 0;
+  }
+}
+
 void L1Cache::store(Access& access, const MemoryRequest& common, LineAccess line, Cycle now) {
   const auto sectors = static_cast<SectorMask>(line.sectors);
-  if ((access.step.flags & Step::kLocal) != 0) {
-    const SectorCache::Entry entry = touch(line.line);
-    for_each_bit<unsigned>(sectors & ~entry.valid,
-                           [&](int sector) { ready_[entry.index][sector] = now; });
-    entry.valid |= sectors;
-  }
+  write_tags(access, line, now);
   const bool is_atomic = access.operation->memory == MemoryAction::atomic;
   if (is_atomic || access.operation->bypass_l1) {
     held_stores_.clear();  // No later store may overtake one that others can watch for.
@@ -152,13 +159,20 @@ bool L1Cache::merge_store(LineAccess line, int bytes, Cycle now) {
   held->bytes += bytes;
   stored_sectors_ += sector_count(line.sectors & ~request.sectors);
   request.sectors |= line.sectors;
-  const std::uint8_t flits =
-      write_flits(request.sectors, held->bytes < sector_count(request.sectors) * kSectorBytes);
+  const std::uint8_t flits = write_flits(
+      request.sectors, held->bytes < sector_count(request.sectors) * gpu_.cache.sector_bytes);
   port_free_ += (flits - request.flits) * flit_time_;
   request.flits = flits;
   request.is_sparse = is_sparse(held->bytes, request.sectors);
   request.time = std::max(request.time, now);
   return true;
+}
+
+BusyTimes L1Cache::busy_times() const {
+  return {.tags = static_cast<double>(tag_passes_),
+          .reads = static_cast<double>(read_sectors_ * gpu_.cache.sector_bytes) /
+                   gpu_.crossbar.sm_read_bytes_per_cycle,
+          .writes = static_cast<double>(sent_flits_) * flit_time_};
 }
 
 void L1Cache::invalidate() {
@@ -173,6 +187,8 @@ void L1Cache::take_responses(std::deque<Access>& accesses, Cycle now) {
   std::int64_t sectors =
       acknowledgements_.empty() ? acknowledged_sectors_ : acknowledgements_.back().sectors;
   for (const MemoryRequest& request : requests_) {
+    sent_flits_ += request.flits;
+    read_sectors_ += request.kind == MemoryRequest::Kind::read ? sector_count(request.sectors) : 0;
     if (request.bulk) continue;
     if (request.access == MemoryRequest::kNoAccess) {
       stores_done_ = std::max(stores_done_, request.time);

@@ -9,6 +9,7 @@
 #include "sim/base/narrow.hpp"
 #include "sim/timing/memory/request.hpp"
 #include "sim/timing/memory/reservation_table.hpp"
+#include "sim/timing/sm/busy_times.hpp"
 #include "sim/timing/sm/warp.hpp"
 
 namespace hgemmsim::timing {
@@ -61,7 +62,7 @@ class L1Cache {
 
   /// The size of a write on the crossbar. A partial write covers only part of some sectors.
   std::uint8_t write_flits(SectorMask sectors, bool is_partial) const {
-    return narrow<std::uint8_t>(sector_count(sectors) +
+    return narrow<std::uint8_t>(sector_count(sectors) * gpu_.cache.sector_bytes / kFlitBytes +
                                 (is_partial ? gpu_.crossbar.byte_mask_flits : 0));
   }
 
@@ -85,6 +86,9 @@ class L1Cache {
   /// Passes the arrival times of the responses to the cache lines and the waiting accesses.
   void take_responses(std::deque<Access>& accesses, Cycle now);
 
+  /// Those of the tags, and of the SM's crossbar port in each direction.
+  BusyTimes busy_times() const;
+
   /// When the last store so far is acknowledged.
   Cycle stores_done() const { return stores_done_; }
 
@@ -104,6 +108,13 @@ class L1Cache {
 
   /// Returns whether the store was merged into an earlier one.
   bool merge_store(LineAccess line, int bytes, Cycle now);
+  /// Whether a write of so many bytes covers at most half of these sectors.
+  bool is_sparse(int bytes, SectorMask sectors) const {
+    return 2 * bytes <= sector_count(sectors) * gpu_.cache.sector_bytes;
+  }
+  /// Applies a store to the line's tags: local memory is kept in L1, and global memory follows
+  /// `l1.write_policy`.
+  void write_tags(const Access& access, LineAccess line, Cycle now);
   SectorCache::Entry touch(std::uint64_t line);
   void load(Access& access, Cycle now, Counters& counters);
   void store(Access& access, const MemoryRequest& common, LineAccess line, Cycle now);
@@ -114,6 +125,7 @@ class L1Cache {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page to zero it.
   std::unique_ptr<SectorTimes[]> ready_;  ///< For each line. Only valid sectors have a time.
   Cycle tags_free_ = 0;
+  std::int64_t tag_passes_ = 0, sent_flits_ = 0, read_sectors_ = 0;
   FineTime port_free_ = 0, flit_time_;
   int missed_sectors_ = 0;
   std::int64_t stored_sectors_ = 0, acknowledged_sectors_ = 0;

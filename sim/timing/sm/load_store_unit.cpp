@@ -163,6 +163,7 @@ void LoadStoreUnit::start(Access& access, Cycle now, Counters& counters) {
     const int bytes = access.step.wavefronts * gpu_.shared.banks * 4;
     remote_free_ =
         std::max(remote_free_, static_cast<FineTime>(now)) + bytes / gpu_.cluster.bytes_per_cycle;
+    remote_time_ += bytes / gpu_.cluster.bytes_per_cycle;
     through = std::max(through, static_cast<Cycle>(remote_free_)) + gpu_.cluster.latency;
   }
   complete(access, through + access.operation->latency);

@@ -52,7 +52,12 @@ class LoadStoreUnit {
   void take_responses(Cycle now);
 
   Cycle stores_done() const { return l1_.stores_done(); }
-  Cycle busy_cycles() const { return busy_cycles_; }
+  BusyTimes busy_times() const {
+    BusyTimes busy = l1_.busy_times();
+    busy.access_banks = static_cast<double>(busy_cycles_);
+    busy.cluster_network = remote_time_;
+    return busy;
+  }
 
  private:
   struct Return {
@@ -88,6 +93,7 @@ class LoadStoreUnit {
   Cycle operands_ready_ = kNever;  ///< When the first unsent access has its operands.
   Cycle banks_free_ = 0, busy_cycles_ = 0;
   FineTime remote_free_ = 0;  ///< When the port to other SMs' shared memory is free.
+  FineTime remote_time_ = 0;  ///< How long that port has been busy.
   Cycle return_credit_ = 0;   ///< Bank time that returning data is owed.
   int queued_ = 0;            ///< Accesses in the SM's queue.
   int queued_hits_ = 0;       ///< L1 hits that wait for the banks after their tag lookup.

@@ -51,7 +51,7 @@ int operand_path_cycles(const Instruction& instruction, const GpuConfig& gpu) {
     if (reads_register_file(operand)) words += operand.words;
   });
   return std::max(pipe_occupancy(instruction, gpu.datapath),
-                  divide_up(words * kWarpSize * 4, gpu.lsu.operand_bytes_per_cycle));
+                  divide_up(words * gpu.isa.warp_size * 4, gpu.lsu.operand_bytes_per_cycle));
 }
 
 /// Whether a warp may issue the instruction while its barrier is incomplete.
@@ -84,7 +84,7 @@ void send_to_pipe(Operation& operation, const Instruction& instruction, const Gp
   operation.occupancy = pipe_occupancy(instruction, gpu.datapath);
   if (instruction.pipe == Pipe::imad && instruction.passes > 1) {
     // The warp's own stall count starts only after the hold, and with the last pass.
-    const int earlier_passes = operation.occupancy - gpu.datapath.pipe(Pipe::imad).interval;
+    const int earlier_passes = operation.occupancy - operation.occupancy / instruction.passes;
     operation.holds_dispatch = narrow<std::uint16_t>(gpu.sm.wide_multiply_hold);
     operation.stall += std::max(gpu.sm.wide_multiply_hold, earlier_passes);
   }

@@ -10,6 +10,7 @@ namespace hgemmsim::timing {
 namespace {
 
 constexpr std::uint64_t kLocalMemoryBase = 0x6000'0000'0000;
+constexpr int kMaxBlockWarps = 64;
 
 std::string block_name(const Kernel& kernel, const Block& block) {
   const Dim3 at = kernel.source.launch().grid.at(block.index);
@@ -150,7 +151,7 @@ void Sm::start_warp(Block& block, int index) {
   const Cycle start = std::max(now_ + 1, launcher_free_);
   launcher_free_ = start + kernel_.gpu.launch.warp_interval;
   const auto block_age = static_cast<std::int64_t>(block.index);
-  Warp& warp = sub_cores_[chosen].add_warp(start, {block_age * kWarpSize + index, block_age});
+  Warp& warp = sub_cores_[chosen].add_warp(start, {block_age * kMaxBlockWarps + index, block_age});
   warp.block = &block;
   warp.index = index;
   warp.started = warp.charged = start;
@@ -164,7 +165,8 @@ void Sm::start_warp(Block& block, int index) {
   warp.scoreboard.reset(kernel_.counted_counters);
   const SmConfig& sm = kernel_.gpu.sm;
   const std::uint64_t slot = index_ * sm.max_warps + warp.slot * sm.sub_cores + chosen;
-  const auto local_bytes = round_up<std::uint64_t>(kernel_.program.local_bytes, 4) * kWarpSize;
+  const auto local_bytes =
+      round_up<std::uint64_t>(kernel_.program.local_bytes, 4) * kernel_.gpu.isa.warp_size;
   warp.buffer.start(*block.trace, index, kLocalMemoryBase + slot * local_bytes, block.rank);
   schedule(warp);
 }

@@ -67,7 +67,12 @@ class Sm final : private AccessListener {
   /// The cycles before `now` in which the SM held a block, and its sub-cores a warp.
   Cycle occupied_cycles(Cycle now) const { return blocks_resident_.cycles(now); }
   Cycle scheduler_cycles(Cycle now) const;
-  Cycle bank_cycles() const { return lsu_.busy_cycles(); }
+  BusyTimes busy_times() const {
+    BusyTimes busy = lsu_.busy_times();
+    busy.add(async_.busy_times());
+    return busy;
+  }
+  Cycle fetch_cycles() const { return instruction_cache_.busy_cycles() - earlier_fetch_cycles_; }
 
   /// Throws KernelHang if a block is still resident. Call it once the GPU has no more events.
   void refuse_stuck_blocks() const;
@@ -124,6 +129,7 @@ class Sm final : private AccessListener {
   std::vector<SubCore> sub_cores_;
   std::vector<TensorQueue> tensor_queues_;  ///< One for each sub-core.
   FetchCache& instruction_cache_;
+  Cycle earlier_fetch_cycles_ = instruction_cache_.busy_cycles();
   FetchCache constant_cache_;
   LoadStoreUnit lsu_;
   AsyncUnit async_;

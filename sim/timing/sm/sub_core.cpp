@@ -1,6 +1,7 @@
 #include "sim/timing/sm/sub_core.hpp"
 
 #include <span>
+#include <utility>
 
 #include "sim/base/narrow.hpp"
 
@@ -9,6 +10,7 @@ namespace hgemmsim::timing {
 SubCore::SubCore(const SmConfig& config, int index, TensorQueue& wgmma)
     : banks_(config.register_banks),
       read_window_(config.register_read_window),
+      issue_width_(config.issue_width),
       wgmma_(&wgmma),
       scheduler_(make_warp_scheduler(config)),
       warps_(config.max_warps / config.sub_cores) {
@@ -105,6 +107,11 @@ void SubCore::charge_competition(Warp& warp, Cycle now, Workspace& workspace) co
   warp.tell(pc, Stall::not_selected, open + to_dispatch, now);
 }
 
+bool SubCore::has_further_slot(Cycle now) {
+  issued_in_cycle_ = std::exchange(last_issue_, now) == now ? issued_in_cycle_ + 1 : 1;
+  return issued_in_cycle_ < issue_width_;
+}
+
 void SubCore::occupy(Warp& warp, Cycle now) {
   const Operation& operation = *warp.operation;
   const Step& step = warp.buffer.front();
@@ -136,13 +143,17 @@ void SubCore::occupy(Warp& warp, Cycle now) {
   const Cycle all_read = banks_ == 2 ? read_from(2) : read_from(banks_);
   // The load-store unit takes its operands when it can, so only later instructions wait for them.
   const Cycle in_pipe = operation.port != Operation::kMemoryPort ? 1 : 0;
-  const Cycle opens = now + in_pipe * operation.occupancy * step.wavefronts;
+  Cycle opens = now + in_pipe * operation.occupancy * step.wavefronts;
   const Cycle held = std::max<Cycle>(all_read - read_window_ - now, operation.holds_dispatch);
-  port_opens_[operation.port] = opens;
   dispatch_opens_ = now + 1 + in_pipe * held;
-  next_event_ =
-      std::max(window_.issue(warp.slot, operation.port, issued + 1, opens, dispatch_opens_),
-               dispatch_opens_);
+  Cycle next_slot = issued + 1;
+  if (issue_width_ > 1 && has_further_slot(issued) && dispatch_opens_ == next_slot) [[unlikely]] {
+    opens = std::max(opens, next_slot);
+    dispatch_opens_ = next_slot = issued;
+  }
+  port_opens_[operation.port] = opens;
+  next_event_ = std::max(
+      window_.issue(warp.slot, operation.port, next_slot, opens, dispatch_opens_), dispatch_opens_);
   next_eligible_ = window_.eligible(next_event_);
 }
 

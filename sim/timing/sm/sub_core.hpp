@@ -31,7 +31,8 @@ class Residency {
 };
 
 /// A sub-core (SM sub-partition): one warp scheduler with its pipes and register banks. It picks
-/// one of the ready warps each cycle, and charges the others' cycles to their stall reasons.
+/// up to `sm.issue_width` of the ready warps each cycle, and charges the others' cycles to their
+/// stall reasons.
 class SubCore {
  public:
   SubCore(const SmConfig& config, int index, TensorQueue& wgmma);
@@ -61,7 +62,7 @@ class SubCore {
   void prefetch_instructions() const;
   void note_long_wait(const Warp& warp) { scheduler_->on_long_wait(warp.slot); }
 
-  /// Runs the cycle next_event(). Returns the warp that issues, if any.
+  /// Runs one issue slot of the cycle next_event(). Returns the warp that issues, if any.
   Warp* issue(Cycle now, Workspace& workspace);
 
   void close_memory_queue(Cycle now);
@@ -75,6 +76,8 @@ class SubCore {
   }
   void charge_competition(Warp& warp, Cycle now, Workspace& workspace) const;
   void occupy(Warp& warp, Cycle now);
+  /// Counts an issue in cycle `now`, and returns whether that cycle has another slot.
+  bool has_further_slot(Cycle now);
 
   Cycle next_event_ = kNever;
   /// The warps that can issue at `next_event_`. Finding them ahead of time hides the latency.
@@ -83,7 +86,9 @@ class SubCore {
   int last_slot_ = kMaxSubCoreWarps - 1;
   bool last_yielded_ = false;
   bool always_ask_ = false;
-  int banks_, read_window_;
+  int banks_, read_window_, issue_width_;
+  int issued_in_cycle_ = 0;
+  Cycle last_issue_ = -1;
   TensorQueue* wgmma_;
   std::unique_ptr<WarpScheduler> scheduler_;
   std::vector<Warp> warps_;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/timing/sm/busy_times.hpp"
 #include "sim/timing/sm/tensor_queue.hpp"
 #include "sim/timing/sm/warp.hpp"
 
@@ -22,6 +23,8 @@ class Tcgen05Unit {
   Cycle add(const Tcgen05Cost& cost, Cycle start);
   /// The multiply-adds that were queued since the last call.
   std::uint64_t take_multiply_adds() { return std::exchange(multiply_adds_, 0); }
+
+  const BusyTimes& busy_times() const { return busy_; }
 
   /// Takes columns for a warp. If too few are free, the warp waits and the result is false.
   bool allocate(Warp& warp, int columns);
@@ -47,6 +50,7 @@ class Tcgen05Unit {
 
   std::span<TensorQueue> queues_;
   std::uint64_t multiply_adds_ = 0;
+  BusyTimes busy_;
   int free_columns_;
   std::vector<Waiter> waiters_;
 };

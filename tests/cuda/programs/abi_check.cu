@@ -43,6 +43,7 @@ COMPARE(DeviceProperties, cudaDeviceProp,
   SAME_FIELD(caches_globals, globalL1CacheSupported); SAME_FIELD(caches_locals, localL1CacheSupported);
   SAME_FIELD(sm_shared_bytes, sharedMemPerMultiprocessor);
   SAME_FIELD(sm_registers, regsPerMultiprocessor); SAME_FIELD(managed_memory, managedMemory);
+  SAME_FIELD(pci_bus, pciBusID);
   SAME_FIELD(concurrent_managed_access, concurrentManagedAccess);
   SAME_FIELD(cooperative_launch, cooperativeLaunch);
   SAME_FIELD(opt_in_shared_bytes, sharedMemPerBlockOptin);

@@ -1,9 +1,28 @@
-// A whole program, for the keys that no single launch meets. It prints all that it can see of them.
+// A whole program, for the keys that no single launch meets.
 #include <cstdio>
 #include <vector>
 
 __global__ void count(int* counter) {
   for (int i = 0; i < 16; ++i) atomicAdd(counter, atomicAdd(counter, 1));
+}
+
+__global__ void gather(int* pages) { pages[threadIdx.x * 16384] = 1; }
+
+/// Page faults, a load from the host's memory, and a copy and a load from another GPU.
+void use_other_memory(char* device) {
+  constexpr size_t kBytes = 4 << 20;
+  int *managed = nullptr, *peers = nullptr;
+  cudaMallocManaged(&managed, kBytes);
+  for (size_t i = 0; i < kBytes / sizeof(int); i += 1024) managed[i] = 0;
+  gather<<<1, 17>>>(managed);
+  cudaMemAdvise(managed, kBytes, cudaMemAdviseSetPreferredLocation, {cudaMemLocationTypeHost, 0});
+  count<<<1, 1>>>(managed + kBytes / sizeof(int) - 1);
+  cudaSetDevice(1);
+  cudaMalloc(&peers, 4096);
+  cudaSetDevice(0);
+  cudaDeviceEnablePeerAccess(1, 0);
+  cudaMemcpyPeer(peers, 1, device, 0, 4096);
+  count<<<1, 1>>>(peers);
 }
 
 int main() {
@@ -35,12 +54,11 @@ int main() {
   cudaGraphInstantiate(&fill, graph);
   cudaGraphLaunch(fill, up);
   count<<<1, 1>>>(reinterpret_cast<int*>(device));
+  use_other_memory(device);
   cudaEventRecord(stop);
   cudaEventSynchronize(stop);
 
-  float milliseconds = 0;
-  cudaEventElapsedTime(&milliseconds, start, stop);
   size_t free = 0, total = 0;
   cudaMemGetInfo(&free, &total);
-  std::printf("%.9g %zu\n", milliseconds, free);
+  std::printf("%zu\n", free);
 }

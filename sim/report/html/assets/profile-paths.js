@@ -1,11 +1,13 @@
 // One warp, step by step, as its lanes split and reconverge: under each divergence model, side by side.
 "use strict";
 
+const laneBit = (mask, lane) => Number((BigInt(mask) >> BigInt(lane)) & 1n);
+
 /** One model's column. `lineText(file, number)` gives a line of source, if it is known. */
 class PathColumn {
   constructor(log, lineText, go) {
     Object.assign(this, { log, lineText, go });
-    this.lanes = 32 - Math.clz32(log.steps.reduce((all, [, active]) => all | active, 0));
+    this.lanes = log.steps.reduce((all, [, active]) => all | BigInt(active), 0n).toString(2).length;
     this.parts = { history: el("div"), source: el("pre.excerpt"), changes: el("ul.changes"), stack: el("tbody") };
     const heads = log.is_stack ? ["", "Reconvergence PC", "Next PC", "Mask"] : ["State", "Reconverges at", "Next PC", "Mask"];
     this.element = el("div", el("h3", log.title), el(`p.note.${log.fault ? "bad" : ""}`, log.outcome),
@@ -29,10 +31,9 @@ class PathColumn {
   }
 
   mask(active, enabled = active) {
-    const bit = (mask, lane) => (mask >>> lane) & 1;
-    const digits = range(this.lanes).map((lane) => bit(active, lane)).join("");
+    const digits = range(this.lanes).map((lane) => laneBit(active, lane)).join("");
     return [el(`span.lanes.${this.lanes <= 8 ? "few" : ""}`, { role: "img", "aria-label": `Lanes from 0: ${digits}` },
-      range(this.lanes).map((lane) => el(`i.${bit(enabled, lane) ? "on" : bit(active, lane) ? "off" : ""}`))),
+      range(this.lanes).map((lane) => el(`i.${laneBit(enabled, lane) ? "on" : laneBit(active, lane) ? "off" : ""}`))),
     this.lanes <= 8 && el("code", ` ${digits}`)];
   }
 
@@ -44,7 +45,7 @@ class PathColumn {
     return svg("svg", { viewBox: `-1 -2 ${width + 2} ${this.lanes * height + 4}`, role: "img", "aria-label": "Lanes against steps" },
       steps.slice(first, first + columns).map(([pc, active], x) => svg("g", { onclick: () => this.go(first + x) },
         svg("rect", { x: x * cell, width: cell - 1, height: this.lanes * height, fill: "var(--sunken)" }),
-        range(this.lanes).filter((lane) => (active >>> lane) & 1).map((lane) =>
+        range(this.lanes).filter((lane) => laneBit(active, lane)).map((lane) =>
           svg("rect", { x: x * cell, y: lane * height, width: cell - 1, height: height * 0.9, fill: hue(this.placeAt(pc)[1] || pc) })))),
       svg("rect", { x: (now - first) * cell - 0.5, y: -1, width: cell, height: this.lanes * height + 2, fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }));
   }

@@ -59,12 +59,18 @@ function stallCard(profile) {
     profile.stallKey());
 }
 
-function unitCard({ report }) {
+function unitCard({ report, bottleneck }) {
   const names = { issue: "warp schedulers", l1_and_shared: "L1 and shared memory", l2: "L2", dram: "DRAM",
-    lsu: "load-store units", tensor: "tensor cores", crossbar: "crossbar" };
+    lsu: "load-store units", tensor: "tensor cores", crossbar: "crossbar from L2", gpc_writes: "crossbar to L2",
+    mma_operands: "mma operand path", register_banks: "register banks", fetch: "instruction fetch", l1_tags: "L1 tags",
+    tma: "TMA units", cluster_links: "cluster network", sm_reads: "SM read ports", sm_writes: "SM write ports",
+    l2_link: "link between L2 partitions", chiplet_link: "link between chiplets", remote_link: "link to other memory",
+    block_dispatch: "block dispatch" };
   const busiest = Object.entries(report.utilisation).sort((a, b) => b[1] - a[1]).slice(0, 6);
   return card("The busiest units", "The share of the active cycles for which each worked, over the whole GPU.",
-    ranking(busiest.map(([unit, busy]) => [names[unit] ?? `${unit} pipe`, busy, "var(--accent)", format.percent(busy)])));
+    ranking(busiest.map(([unit, busy]) => [names[unit] ?? `${unit} pipe`, busy, "var(--accent)", format.percent(busy)])),
+    el("p", "The bottleneck is ", el("code", bottleneck.resource), `: ${bottleneck.reason}.`),
+    (report.key_notes ?? []).map(({ key, text }) => el("p", el("code", key), ` ${text}.`)));
 }
 
 /** `reveal(pc)` shows an instruction in its source. */

@@ -16,7 +16,8 @@ const axes = data.axes
 const metrics = distinct(["tflops", "time_us", "speedup", ...data.columns])
   .filter((name) => !["M", "N", "K"].includes(name))
   .filter((name) => good.some((row) => typeof cell(row, name) === "number"));
-const titles = { tflops: "TFLOP/s", time_us: "Time, µs", speedup: "Speed-up", energy_uj: "Energy, µJ (estimate)" };
+const titles = { tflops: "TFLOP/s", time_us: "Time, µs", speedup: "Speed-up", energy_uj: "Energy, µJ (estimate)",
+  area_mm2: "Area, mm² (estimate)", sustained_us: "Sustained time, µs" };
 const titleOf = (column) => titles[column] ?? column;
 const nameOf = (row) => axes.map((axis) => `${axis.name} ${axis.of(row)}`).join(", ") || row.code;
 const causeOf = (row) =>
@@ -198,6 +199,12 @@ function tableCard(columns, some) {
 }
 
 summary();
+if (data.totals) {
+  const { column, over, svg: picture } = data.totals;
+  section("Totals", "Which design gains most in all?", `The sum of ${column} over ${over}. An error bar is that of sampling.`,
+    card("", "", el("img", { src: `data:image/svg+xml,${encodeURIComponent(picture)}`, alt: "The gain of each design",
+      style: "max-width: 100%" })));
+}
 if (axes.length > 0) trendSection();
 if (distinct(good.map((row) => row.code)).length > 1) {
   const text = (title, key) => ({ title, value: (row) => row[key] });

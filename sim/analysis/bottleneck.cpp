@@ -1,0 +1,78 @@
+#include "sim/analysis/bottleneck.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/report/figures.hpp"
+#include "sim/report/summary.hpp"
+#include "sim/report/units.hpp"
+
+namespace hgemmsim::analysis {
+namespace {
+
+double stall_share(const Statistics& statistics, std::initializer_list<Stall> reasons) {
+  double cycles = 0;
+  for (const Stall reason : reasons) cycles += statistics.warp_cycles[static_cast<int>(reason)];
+  return share(cycles, statistics.counters.warp_cycles);
+}
+
+/// The waits that a shorter latency or more warps would shorten. They cost time only while the
+/// busiest unit idles, which is `slack` of the active cycles.
+std::vector<Bottleneck> latency_candidates(const Report& report, double slack) {
+  using enum Stall;
+  const Statistics& statistics = report.statistics;
+  const Counters& counters = statistics.counters;
+  // A warp at a barrier waits for whatever holds up the others.
+  const double own_waits = 1 - stall_share(statistics, {barrier, not_selected});
+  std::vector<Bottleneck> candidates;
+  double all_waits = 0;
+  const auto add = [&](ResourceGroup resource, double waits, std::string_view awaited) {
+    all_waits += share(waits, own_waits);
+    candidates.push_back(
+        {resource, fmt::format("warps wait for {} in {} of their cycles", awaited, percent(waits)),
+         slack * share(waits, own_waits) / 2});
+  };
+  const double global = stall_share(statistics, {long_scoreboard, drain, membar});
+  const double dram_ns = report.gpu.dram.latency / report.gpu.clocks.dram_mhz;
+  const double l2_ns =
+      (report.gpu.l2.latency + report.gpu.l2.link_latency) / report.gpu.clocks.l2_mhz +
+      2 * report.gpu.crossbar.latency / report.gpu.clocks.sm_mhz;
+  const double misses =
+      share(counters.l2_miss_sectors, counters.l2_hit_sectors + counters.l2_miss_sectors);
+  const double in_dram = share(misses * dram_ns, misses * dram_ns + l2_ns);
+  add(ResourceGroup::l2_latency, global * (1 - in_dram), "the crossbar and L2");
+  add(ResourceGroup::dram_latency, global * in_dram, "DRAM");
+  add(ResourceGroup::shared_latency, stall_share(statistics, {short_scoreboard}), "shared memory");
+  add(ResourceGroup::arithmetic_latency, stall_share(statistics, {wait}), "results of arithmetic");
+  add(ResourceGroup::instruction_fetch, stall_share(statistics, {no_instruction, imc_miss}),
+      "their code and constants");
+  if (const double rounds = std::ceil(waves(report)); rounds > 1) {
+    candidates.push_back({ResourceGroup::occupancy,
+                          fmt::format("an SM holds {} warps, too few to hide their waits",
+                                      report.occupancy.warps_per_sm),
+                          slack * all_waits * (1 - std::ceil(rounds / 2) / rounds)});
+  }
+  return candidates;
+}
+
+}  // namespace
+
+Bottleneck find_bottleneck(const Report& report) {
+  const std::vector<UnitLoad> units = busiest_units(report);
+  const UnitLoad& busiest = units.front();
+  std::vector<Bottleneck> candidates = latency_candidates(report, 1 - busiest.busy);
+  // The busier a unit is, the more of its work lies on the critical path.
+  candidates.push_back({busiest.resource,
+                        fmt::format("the load on {} is {}", busiest.title, percent(busiest.busy)),
+                        busiest.busy * busiest.busy / 2});
+  const double overhead = share(launch_overhead_us(report.gpu), report.statistics.time_us);
+  for (Bottleneck& candidate : candidates) candidate.gain *= 1 - overhead;
+  candidates.push_back({ResourceGroup::launch_overhead,
+                        fmt::format("{} of the time passes outside the kernel", percent(overhead)),
+                        overhead / 2});
+  return std::ranges::max(candidates, {}, &Bottleneck::gain);
+}
+
+}  // namespace hgemmsim::analysis

@@ -1,0 +1,154 @@
+// The area and the energy of changed hardware, and the studies that hold them fixed.
+#include <fmt/format.h>
+
+#include "sim/config/key_value.hpp"
+#include "sim/config/load_config.hpp"
+#include "sim/config/scaling.hpp"
+#include "sim/report/energy.hpp"
+#include "tests/doc_figures.hpp"
+#include "tests/study/key_probes.hpp"
+
+namespace hgemmsim {
+namespace {
+
+double area_with(const Words& settings) { return area_of(load_gpu("h100", settings)).total_mm2; }
+EnergyConfig energy_with(const Words& settings) {
+  return scaled_energy(load_gpu("h100", settings));
+}
+
+TEST(Area, FollowsEachLaw) {
+  const AreaConfig keys = load_gpu("h100").area;
+  const double base = area_with({});
+  EXPECT_NEAR(area_with({"tensor.units=2"}) - base, keys.tensor_cores, 1e-6);
+  EXPECT_NEAR(area_with({"sm.issue_width=2"}) - base, keys.schedulers / 2, 1e-6);
+  EXPECT_NEAR(area_with({"dram.bus_width=2x"}) - base, keys.dram_interface, 1e-6);
+  EXPECT_NEAR(area_with({"l2.size=2x", "l2.slices=2x"}) - base, keys.l2, 1e-6);
+  EXPECT_NEAR(area_with({"shared.banks=128"}) - base, 0.45 * keys.l1, 1e-6);
+  EXPECT_EQ(area_with({"l2.latency=9"}), base);
+  EXPECT_EQ(area_of(load_gpu("v100")).total_mm2, 0);
+}
+
+// No die was used to set a coefficient. All are made in the H100's process.
+TEST(Area, HasTheStatedErrorsAgainstWholeDies) {
+  Words as_h100 = {"scaling.reference=h100"};
+  GpuConfig h100 = load_gpu("h100");
+  for (const Key& key : keys_of(h100)) {
+    if (key.name.starts_with("area.")) as_h100.push_back(key.name + "=" + value_text(key));
+  }
+  const auto expect_die = [&](const std::string& die, double mm2, const std::string& gpu,
+                              const Words& settings) {
+    const double area = area_of(load_gpu(gpu, as_h100 + settings)).total_mm2;
+    expect_figure("energy.md", die, area);
+    expect_figure("energy.md", die + " error", 100 * (area / mm2 - 1));
+  };
+  expect_die("GH100", 814, "h100",
+             {"sm.count=144", "l2.size=60MiB", "l2.slices=96", "dram.bus_width=6144"});
+  expect_die("AD102", 608, "rtx4090", {"sm.count=144", "sm.gpcs=12", "l2.size=96MiB"});
+  expect_die("AD104", 295, "l4", {"sm.count=60"});
+  expect_die("GB202", 750, "rtx5090", {"sm.count=192", "sm.gpcs=12", "l2.size=128MiB"});
+}
+
+TEST(ScaledEnergy, FollowsVoltageClockAndSize) {
+  const EnergyConfig base = energy_with({});
+  EXPECT_EQ(base.idle_watts, load_gpu("h100").energy.idle_watts);
+  EXPECT_NEAR(energy_with({"power.voltage=1.1"}).instruction / base.instruction, 1.21, 1e-9);
+  EXPECT_NEAR(energy_with({"clocks.sm=2x"}).tensor_multiply_add / base.tensor_multiply_add,
+              std::pow(2, 1.5), 1e-9);
+  EXPECT_NEAR(energy_with({"sm.registers=4x"}).register_access / base.register_access, 2, 1e-9);
+  EXPECT_NEAR(energy_with({"shared.banks=2x"}).wavefront / base.wavefront, 2, 1e-9);
+  EXPECT_GT(energy_with({"sm.count=2x"}).idle_watts, 1.2 * base.idle_watts);
+  EXPECT_GT(leakage_watts(load_gpu("h100", {"l2.size=4x"})), 1.2 * leakage_watts(load_gpu("h100")));
+}
+
+using CostStudy = Cli;
+
+TEST_F(CostStudy, AGpuSaysWhichCoefficientsItLacks) {
+  const Words run = {"run", "wmma", "--mnk", "64", "--gpu", "v100"};
+  EXPECT_THAT(output_of(run), testing::HasSubstr("v100 has no energy coefficients"));
+  EXPECT_THAT(hgemmsim(run + Words{"--set", "energy.dram_byte=100"}).errors,
+              testing::HasSubstr("only some of the energy keys"));
+}
+
+std::vector<nlohmann::json> rows_of(const std::string& lines) {
+  std::vector<nlohmann::json> rows;
+  for (const std::string_view line : split(trim(lines), '\n'))
+    rows.push_back(nlohmann::json::parse(line));
+  return rows;
+}
+
+TEST_F(CostStudy, TheFastestDesignIsNeitherTheSmallestNorTheMostFrugal) {
+  const auto rows = rows_of(
+      output_of({"sweep", "persistent", "--mnk", "256x256x1024", "--set", "sm.count=2", "--warm",
+                 "--vary", "tensor.units=1,8", "--vary", "clocks.sm=1x,2x", "--jsonl", "-"}));
+  const auto least = [&](const char* column) {
+    return std::ranges::min(rows, {}, [&](const nlohmann::json& row) {
+      return row["columns"][column].get<double>();
+    })["point"];
+  };
+  EXPECT_EQ(least("time_us"), 4);
+  EXPECT_NE(least("energy_uj"), 4);
+  EXPECT_EQ(least("area_mm2"), 1);
+  EXPECT_EQ(rows[0]["pareto"], true);
+}
+
+TEST_F(CostStudy, AKeyIsFittedToTheAreaAndALargerDesignIsRefused) {
+  const Words sweep = {"sweep", "naive", "--mnk", "8", "--jsonl", "-"};
+  const auto rows = rows_of(output_of(
+      sweep + Words{"--max-area", "1.1x", "--vary", "sm.count=fit,200", "--column", "sm.count"}));
+  const int sms = rows[0]["columns"]["sm.count"];
+  EXPECT_LE(area_with({fmt::format("sm.count={}", sms)}), 1.1 * area_with({}));
+  EXPECT_GT(area_with({fmt::format("sm.count={}", sms + 1)}), 1.1 * area_with({}));
+  EXPECT_EQ(rows[1]["status"], "refused");
+  EXPECT_THAT(rows[1]["reason"].get<std::string>(), testing::HasSubstr("over the limit"));
+
+  expect_refusal(2, sweep + Words{"--vary", "sm.count=fit"}, {"needs --max-area"});
+  expect_refusal(2, sweep + Words{"--max-area", "large"}, {"neither an area"});
+  expect_refusal(2, sweep + Words{"--max-area", "700", "--gpu", "v100"}, {"no area coefficients"});
+  expect_refusal(2, sweep + Words{"--max-area", "700", "--vary", "dram.queue=fit"}, {"no law"});
+  expect_refusal(2, sweep + Words{"--total", "time_us", "--over", "size"}, {"no axis 'size'"});
+}
+
+TEST_F(CostStudy, AChartKeepsLabelsAsText) {
+  write_file(path("study.yaml"),
+             "kernels: [naive]\nshapes: [8x8x8, 16x8x8]\ntotal: cycles\n"
+             "vary: {design: [{name: '<b>&'}, {name: slow, l2.latency: 4x}]}");
+  EXPECT_THAT(output_of({"sweep", "study.yaml", "--svg", "chart.svg"}),
+              testing::HasSubstr("Totals over shape"));
+  EXPECT_THAT(read_file(path("chart.svg")), testing::HasSubstr("&lt;b&gt;&amp;"));
+}
+
+TEST_F(CostStudy, OfALlamaLayerHasTheFiguresOfItsPage) {
+  const auto rows = rows_of(output_of({"sweep", source("configs/what-if/studies/llama-area.yaml"),
+                                       "--svg", "chart.svg", "--jsonl", "-"}));
+  constexpr std::size_t kGemms = 4;
+  const std::size_t designs = rows.size() / kGemms / 2;
+  const auto total = [&](std::size_t design, const char* column) {
+    double sum = 0;
+    for (std::size_t gemm = 0; gemm < kGemms; ++gemm)
+      sum += rows[design * kGemms + gemm]["columns"].at(column).get<double>();
+    return sum;
+  };
+  for (std::size_t design = 0; design < 2 * designs; ++design) {
+    const std::size_t first = design / designs * designs;
+    const std::string name =
+        fmt::format("{} {}", design < designs ? "prefill" : "decode", design % designs);
+    if (design < designs)
+      expect_figure("area-study.md", fmt::format("area {}", design),
+                    total(design, "area_mm2") / kGemms);
+    if (design == first) {
+      expect_figure("area-study.md", name + " us", total(first, "sustained_us"));
+      continue;
+    }
+    expect_figure("area-study.md", name,
+                  total(first, "sustained_us") / total(design, "sustained_us"));
+    expect_figure("area-study.md", name + " burst",
+                  total(first, "back_to_back_us") / total(design, "back_to_back_us"));
+  }
+  const std::string picture = source("docs/images/llama-area.svg");
+  if (!environment_value("HGEMMSIM_UPDATE_GOLDEN").empty())
+    write_file(picture, read_file(path("chart.svg")));
+  EXPECT_EQ(read_file(picture), read_file(path("chart.svg")));
+}
+
+}  // namespace
+}  // namespace hgemmsim
