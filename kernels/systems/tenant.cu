@@ -31,8 +31,9 @@ int main(int argc, char** argv) {
   MUST(cudaMalloc(&in, blocks * kReads * kThreads * sizeof *in));
   MUST(cudaMemset(in, 0, blocks * kReads * kThreads * sizeof *in));
   MUST(cudaMalloc(&out, blocks * kThreads * sizeof *out));
-  for (long i = 0; i < launches; ++i) {
-    computes ? compute<<<blocks, kThreads>>>(out) : read<<<blocks, kThreads>>>(in, out);
-  }
-  MUST(cudaDeviceSynchronize());
+  const double time = microseconds([&] {
+    for (long i = 0; i < launches; ++i)
+      computes ? compute<<<blocks, kThreads>>>(out) : read<<<blocks, kThreads>>>(in, out);
+  });
+  std::printf("us_per_launch %.2f\n", time / launches);
 }

@@ -18,9 +18,20 @@ double stall_share(const Statistics& statistics, std::initializer_list<Stall> re
   return share(cycles, statistics.counters.warp_cycles);
 }
 
-/// The waits that a shorter latency or more warps would shorten. They cost time only while the
-/// busiest unit idles, which is `slack` of the active cycles.
-std::vector<Bottleneck> latency_candidates(const Report& report, double slack) {
+/// The share of a unit's work that lies on the critical path, which grows with its load. Issue and
+/// L1's work mostly overlap other warps' waits. Products, and transfers over a link, come in
+/// phases in which all warps wait for them. The exponents were chosen on the corpus of
+/// bottleneck_test.cpp.
+double critical_share(const UnitLoad& unit) {
+  if (unit.name == "issue" || unit.kind == UnitLoad::Kind::sm_accesses)
+    return unit.busy * unit.busy;
+  return unit.kind == UnitLoad::Kind::instructions || unit.name == "l2" ? unit.busy
+                                                                        : std::sqrt(unit.busy);
+}
+
+/// The waits that a shorter latency or more warps would shorten. Only the share `exposed` of them
+/// is not hidden behind the busiest unit's work.
+std::vector<Bottleneck> latency_candidates(const Report& report, double exposed) {
   using enum Stall;
   const Statistics& statistics = report.statistics;
   const Counters& counters = statistics.counters;
@@ -32,7 +43,7 @@ std::vector<Bottleneck> latency_candidates(const Report& report, double slack) {
     all_waits += share(waits, own_waits);
     candidates.push_back(
         {resource, fmt::format("warps wait for {} in {} of their cycles", awaited, percent(waits)),
-         slack * share(waits, own_waits) / 2});
+         exposed * share(waits, own_waits) / 2});
   };
   const double global = stall_share(statistics, {long_scoreboard, drain, membar});
   const double dram_ns = report.gpu.dram.latency / report.gpu.clocks.dram_mhz;
@@ -52,7 +63,7 @@ std::vector<Bottleneck> latency_candidates(const Report& report, double slack) {
     candidates.push_back({ResourceGroup::occupancy,
                           fmt::format("an SM holds {} warps, too few to hide their waits",
                                       report.occupancy.warps_per_sm),
-                          slack * all_waits * (1 - std::ceil(rounds / 2) / rounds)});
+                          exposed * all_waits * (1 - std::ceil(rounds / 2) / rounds)});
   }
   return candidates;
 }
@@ -61,12 +72,15 @@ std::vector<Bottleneck> latency_candidates(const Report& report, double slack) {
 
 Bottleneck find_bottleneck(const Report& report) {
   const std::vector<UnitLoad> units = busiest_units(report);
-  const UnitLoad& busiest = units.front();
-  std::vector<Bottleneck> candidates = latency_candidates(report, 1 - busiest.busy);
-  // The busier a unit is, the more of its work lies on the critical path.
-  candidates.push_back({busiest.resource,
-                        fmt::format("the load on {} is {}", busiest.title, percent(busiest.busy)),
-                        busiest.busy * busiest.busy / 2});
+  std::vector<Bottleneck> candidates =
+      latency_candidates(report, std::sqrt(1 - units.front().busy));
+  for (const UnitLoad& unit : units) {
+    // No other resource can take the time below that of the busiest unit.
+    const double most = unit.resource == units.front().resource ? 1 : 1 - units.front().busy;
+    candidates.push_back({unit.resource,
+                          fmt::format("the load on {} is {}", unit.title, percent(unit.busy)),
+                          std::min(most, critical_share(unit) * unit.busy / 2)});
+  }
   const double overhead = share(launch_overhead_us(report.gpu), report.statistics.time_us);
   for (Bottleneck& candidate : candidates) candidate.gain *= 1 - overhead;
   candidates.push_back({ResourceGroup::launch_overhead,

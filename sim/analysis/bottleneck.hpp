@@ -12,6 +12,12 @@ struct Bottleneck {
   ResourceGroup resource = ResourceGroup::fixed;
   std::string reason;
   double gain = 0;  ///< The share of the time that doubling it is estimated to save.
+
+  /// As `hgemmsim bottleneck` has it. The link to other memory is in no group, since only `exec`
+  /// has one.
+  std::string_view name() const {
+    return resource == ResourceGroup::fixed ? "remote_link" : resource_name(resource);
+  }
 };
 
 /// Estimates it from one run. More SMs or sub-cores are no candidates, since they multiply every

@@ -89,8 +89,7 @@ Json profile_document(const Profile& profile, std::size_t max_instructions) {
   const Json report_json = Json::parse(json_report(report));
   if (report.hazards) json["hazards"] = report_json["hazards"];
   const Bottleneck bottleneck = find_bottleneck(report);
-  json["bottleneck"] = {{"resource", resource_name(bottleneck.resource)},
-                        {"reason", bottleneck.reason}};
+  json["bottleneck"] = {{"resource", bottleneck.name()}, {"reason", bottleneck.reason}};
   json["roofline"] = roofline_json(report);
   json["lines"] = lines_json(profile, max_instructions);
   json["report"] = report_json;

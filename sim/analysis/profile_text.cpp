@@ -139,11 +139,10 @@ std::string overview_rows(const Report& report, Pen pen) {
   }
   std::string text = hanging_row(pen(Ink::bold, "Time"), time, kLabelColumns, kProseWidth);
   const Bottleneck bottleneck = find_bottleneck(report);
-  text += hanging_row(
-              pen(Ink::bold, "Bottleneck"),
-              fmt::format("{}: {}", pen(Ink::cyan, std::string(resource_name(bottleneck.resource))),
-                          bottleneck.reason),
-              kLabelColumns, kProseWidth) +
+  text += hanging_row(pen(Ink::bold, "Bottleneck"),
+                      fmt::format("{}: {}", pen(Ink::cyan, std::string(bottleneck.name())),
+                                  bottleneck.reason),
+                      kLabelColumns, kProseWidth) +
           key_notes_text(report, pen.colour);
   const Roofline roofline = roofline_of(report);
   if (roofline.operations == 0) return text;

@@ -201,7 +201,7 @@ void Launcher::find_remote_memory(const Program& program, const Launch& launch, 
                                    : deferred_.named_by(program, launch)) {
     if (one->kind != Allocation::Kind::device || one->gpu == gpu_) continue;
     ranges.push_back({one->address, one->address + one->bytes, link});
-    if (history.peer == kNoGpu) history.peer = one->gpu;
+    history.peers |= 1U << one->gpu;
   }
   std::ranges::sort(ranges, {}, &RemoteRange::begin);
 }
@@ -390,7 +390,7 @@ Launcher::Timing Launcher::simulate(CurrentLaunch& current) {
   Task task = kernel_task(statistics, launch.grid.count(), resident_blocks(gpu, program, launch));
   task.name = short_kernel_name(record.kernel);
   task.gpu = gpu_;
-  task.peer = statistics.counters.remote_sectors > 0 ? history.peer : kNoGpu;
+  task.accessed_peers = history.peers;
   task.engine_share = options_.sm_share;
   // The demand is a mean that includes the gap between launches.
   const double to_running = statistics.back_to_back_us / std::max(task.duration, 1e-9);

@@ -61,7 +61,7 @@ class Launcher {
   struct History {
     const Kernel& kernel;
     std::vector<RemoteRange> remote_ranges;
-    int peer = kNoGpu;  ///< A GPU whose memory is among those ranges.
+    std::uint32_t peers = 0;  ///< A bit for each GPU whose memory is among those ranges.
     std::vector<Address> touched;
     std::uint64_t max_digest_bytes = 0;  ///< Beyond this, hashing costs more than simulating.
     /// The kernel reads the clock, or may exceed the instruction limit of an untimed launch.

@@ -46,8 +46,7 @@ std::vector<UnitLoad> unit_loads(const Statistics& statistics) {
        sm_accesses, busy.l1_and_shared},
       {"crossbar", "the crossbar from L2", "crossbar.gpc_read_bytes_per_cycle",
        Group::crossbar_bandwidth, memory_system, busy.crossbar},
-      {"l2", "the L2 slices", "l2.slice_bytes_per_cycle", Group::l2_bandwidth, memory_system,
-       busy.l2},
+      {"l2", "the L2 slices", "l2.slices", Group::l2_bandwidth, memory_system, busy.l2},
       {"dram", "DRAM", "dram.bus_width", Group::dram_bandwidth, memory_system, busy.dram}};
   for (int pipe = 0; pipe < kPipeCount; ++pipe)
     units.push_back(pipe_load(static_cast<Pipe>(pipe), busy.pipes[pipe]));

@@ -1,6 +1,7 @@
 #include "sim/streams/engines.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -17,15 +18,16 @@ constexpr double kSlack = 1e-9;
 double waves_of(const Task& task) { return divide_up(task.blocks, task.slots); }
 
 /// What leaves one GPU enters its peer. A copy also loads the peer's DRAM and its link to the host.
+/// A kernel is taken to read equally from its peers.
 double load_on(const Task& task, int gpu, int resource) {
   using enum Resource;
   const auto load = [&](Resource which) { return task.load[static_cast<int>(which)]; };
   const auto which = static_cast<Resource>(resource);
   if (gpu == task.gpu) return load(which) * (which >= issue ? task.engine_share : 1);
-  if (gpu != task.peer) return 0;
-  if (which == peer_in) return load(peer_out);
-  if (which == peer_out) return load(peer_in);
-  return task.kind == Task::Kind::to_peer ? load(which) : 0;
+  if (which == peer_out && (task.accessed_peers >> gpu & 1) != 0)
+    return load(peer_in) / std::popcount(task.accessed_peers);
+  if (gpu != task.peer || which == peer_out) return 0;
+  return load(which == peer_in ? peer_out : which);
 }
 
 /// A task's load is its average over all waves, of which the last may be part full.
@@ -164,8 +166,7 @@ void Engines::dispatch() {
   constexpr int kAll = -1;
   std::map<std::tuple<int, Task::Kind, int, int>, double> taken;
   const auto taken_by = [&](const Task& task, int process) -> double& {
-    return taken[{task.gpu, task.kind, task.kind == Task::Kind::to_peer ? task.peer : kNoGpu,
-                  process}];
+    return taken[{task.gpu, task.kind, task.peer, process}];
   };
   const auto take = [&](const Task& task, std::uint64_t blocks) {
     for (const int process : {kAll, task.process})

@@ -56,11 +56,12 @@ struct Task {
   std::array<float, kResourceCount> load{};
   PowerDemand power;  ///< Over `duration`.
   int stream = 0;
-  int priority = 0;          ///< A lower value is dispatched first.
-  std::uint64_t bytes = 0;   ///< The size of a copy, a fill or a migration.
-  std::uint64_t launch = 0;  ///< A kernel's number.
-  int gpu = 0;               ///< Whose engine it runs on.
-  int peer = kNoGpu;         ///< The GPU at the other end of its link.
+  int priority = 0;                  ///< A lower value is dispatched first.
+  std::uint64_t bytes = 0;           ///< The size of a copy, a fill or a migration.
+  std::uint64_t launch = 0;          ///< A kernel's number.
+  int gpu = 0;                       ///< Whose engine it runs on.
+  int peer = kNoGpu;                 ///< The GPU to which a copy goes.
+  std::uint32_t accessed_peers = 0;  ///< A bit for each other GPU whose memory a kernel may access.
   int stream_gpu = 0;
   int process = 0;
   double engine_share = 1;  ///< The share of the SMs to which its process is capped.

@@ -114,13 +114,17 @@ TEST_F(Systems, ProcessesShareAGpuInTurnsOrSideBySide) {
   }
   expect_on_timeline("Context switch");
 
-  const auto measured = figures(recorded("time_slices"));
-  const double switch_share =
-      std::stod(measured.at("switch_us")) / std::stod(measured.at("slice_us"));
-  const Words twice = {"--share", "time-slices", "--processes", "2"};
-  EXPECT_NEAR(ends(twice, compute).at(1) / alone, 2 * (1 + switch_share), 0.03);
+  const auto real = figures(recorded("tenants"));
+  for (const std::string count : {"3", "2"}) {
+    const double slowdown =
+        std::stod(real.at("us_per_launch_of_" + count)) / std::stod(real.at("us_per_launch_of_1"));
+    expect_shown("real " + count, slowdown);
+    expect_near_published(
+        "slices " + count,
+        ends({"--share", "time-slices", "--processes", count}, compute).back() / alone, slowdown);
+  }
   const nlohmann::json first = summary();
-  ends(twice, compute);
+  ends({"--share", "time-slices", "--processes", "2"}, compute);
   EXPECT_EQ(summary(), first);
 }
 

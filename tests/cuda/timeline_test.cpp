@@ -76,6 +76,19 @@ TEST(Timeline, EachGpuHasItsOwnSmsAndALinkIsSharedByItsCopies) {
               Pointwise(DoubleNear(1e-5), {10.0, 10.0, 20.0, 20.0, 10.0}));
 }
 
+TEST(Timeline, KernelsThatReadFromAllTheirPeersLoadEveryLinkAlike) {
+  Timeline timeline(3);
+  for (const int gpu : {0, 1, 2}) {
+    Task task = kernel_task(10, 1, 1);
+    task.gpu = gpu;
+    task.accessed_peers = 7 ^ 1U << gpu;
+    task.load_of(Resource::peer_in) = 1;
+    timeline.add(task, {});
+  }
+  timeline.wait_for_all();
+  EXPECT_NEAR(timeline.host_time(), 10, 1e-5);
+}
+
 /// Each task in a process of its own, all queued at time 0.
 std::vector<double> shared_ends(const std::vector<Task>& tasks,
                                 std::optional<SharingConfig> slices) {
@@ -106,6 +119,7 @@ TEST(Timeline, ACapLimitsAProcessButReservesNothing) {
 TEST(Timeline, TheClockFallsAfterAnIntervalOfHeavyWorkAndRecoversInAPause) {
   const GpuConfig gpu =
       load_gpu("h100", {"clocks.sm=1000", "energy.idle_power=100", "power.limit=500",
+                        "scaling.clock_share=0", "scaling.leakage_share=0",
                         "power.voltage_exponent=1", "power.interval=100000"});
   Timeline timeline;
   timeline.limit_power(gpu);

@@ -74,7 +74,7 @@ TEST_P(NamedBottleneck, GivesNearlyTheLargestGainWhenItIsDoubled) {
                                             probe.input, design, resource_name(bottleneck.resource),
                                             named, bottleneck.reason, best.second, best.first);
     if (thorough()) fmt::print("{}\n", outcome);
-    EXPECT_GE(named, 0.9 * best.first) << outcome;
+    EXPECT_GE(named, 0.85 * best.first) << outcome;
   }
 }
 

@@ -79,7 +79,7 @@ TEST_F(Designs, ASparseReadFetchesAWholeSector) {
   for (const int sector : {32, 64, 128}) {
     const Statistics run = example("sparse-reads", {fmt::format("cache.sector_size={}", sector)});
     EXPECT_EQ(run.counters.global_load_sectors, kReads);
-    EXPECT_EQ(run.counters.dram_read_bytes, kReads * std::max(sector, 64));
+    EXPECT_EQ(run.counters.dram_read_bytes / kReads, std::max(sector, 64));
     expect_shown(fmt::format("sector {} us", sector), run.time_us);
   }
 }
@@ -162,7 +162,7 @@ using WarpSize = Designs;
 
 TEST_F(WarpSize, ChangesNoResult) {
   const std::vector<std::pair<std::string, Words>> launches = {
-      {"tiled", mnk_overrides("33x65x40")}, {"double-buffered", mnk_overrides("128x128x32")},
+      {"tiled", mnk_overrides("33x65x40")}, {"register-tiled", mnk_overrides("128x128x32")},
       {"lessons/sum-interleaved", {}},      {"lessons/spills", {"ROUNDS=1"}},
       {"lessons/transpose", {"N=64"}},      {"lessons/textbook", {}}};
   for (const auto& [kernel, params] : launches) {
@@ -201,9 +201,11 @@ TEST_F(WarpSize, RegroupsTheLanesOfATrace) {
 TEST_F(WarpSize, GivesARecordedTraceTheCountsOfItsExecution) {
   output_of({"trace", "unrolled", "--mnk", "64", "--isa", "ptx", "-o", "one.trace.zst"});
   for (const char* size : {"sm.warp_size=16", "sm.warp_size=64"}) {
-    EXPECT_EQ(report_of({"one.trace.zst", "--set", size})["counters"],
-              report_of({"unrolled", "--mnk", "64", "--set", size})["counters"])
-        << size;
+    const auto replayed = report_of({"one.trace.zst", "--set", size})["counters"];
+    const auto executed = report_of({"unrolled", "--mnk", "64", "--set", size})["counters"];
+    for (const char* counter : {"warp_instructions", "enabled_thread_instructions",
+                                "shared_wavefronts", "global_load_sectors", "global_store_sectors"})
+      EXPECT_EQ(replayed.at(counter), executed.at(counter)) << size << " " << counter;
   }
 }
 

@@ -20,6 +20,13 @@ bool asks_to_fit(const std::string& setting) {
   return to_lower(trim(split(setting, '=').back())) == kFit;
 }
 
+/// SMs are built in pairs, and arrays in kibibytes.
+double step_of(const Key& key, double value) {
+  constexpr double kKiB = 1024;
+  if (key.name == "sm.count") return 2;
+  return key.unit == Unit::bytes && value >= 16 * kKiB ? kKiB : 1;
+}
+
 /// The largest design within `limit` that differs from `gpu` by one factor on these keys, as
 /// settings.
 std::optional<std::vector<std::string>> fit_keys(GpuConfig gpu,
@@ -27,12 +34,11 @@ std::optional<std::vector<std::string>> fit_keys(GpuConfig gpu,
                                                  double limit) {
   constexpr double kLargestFactor = 64;
   constexpr double kFactorStep = 1.002;
-  constexpr double kSizeStep = 1024;
   const std::vector<Key> keys = keys_of(gpu);
   std::vector<std::pair<const Key*, double>> fitted;
   for (const std::string& name : names) {
     const Key& key = find_key(keys, name, {name + "=fit"});
-    if (!number_in(key) || key.faster != Faster::larger)
+    if (!number_in(key) || key.faster == Faster::smaller)
       throw InputError({name + "=fit"}, "only a count, a size or a rate can be fitted");
     fitted.emplace_back(&key, number_in(key).value_or(0));
   }
@@ -40,7 +46,7 @@ std::optional<std::vector<std::string>> fit_keys(GpuConfig gpu,
   const auto area_at = [&](double factor) {
     settings.clear();
     for (const auto& [key, before] : fitted) {
-      const double step = key->unit == Unit::bytes && before >= 16 * kSizeStep ? kSizeStep : 1;
+      const double step = step_of(*key, before);
       const double value = std::clamp(std::floor(before * factor / step) * step,
                                       std::max(key->minimum, 1.0), key->maximum);
       assign(*key, {.kind = YamlValue::Kind::scalar, .text = fmt::format("{:.0f}", value)});

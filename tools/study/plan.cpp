@@ -136,7 +136,8 @@ class Planner {
   void check_names() {
     GpuConfig blank;
     const std::vector<Key> keys = keys_of(blank);
-    std::vector<std::string> known = {"kernel", "shape", "gpu", "isa", "caches", "flags"};
+    std::vector<std::string> known = {"kernel", "shape", "gpu",       "isa",
+                                      "caches", "flags", "simulation"};
     for (const Key& key : keys) known.push_back(key.name);
 
     add_gpu(plan_.study.base.gpu);

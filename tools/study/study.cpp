@@ -51,7 +51,7 @@ std::vector<std::string> expand_range(const std::string& value) {
 std::string plain_name(std::string_view name) {
   std::string lower = to_lower(name);
   if (lower == "mnk") return "shape";
-  for (const char* own : {"kernel", "shape", "gpu", "isa", "caches", "flags"})
+  for (const char* own : {"kernel", "shape", "gpu", "isa", "caches", "flags", "simulation"})
     if (lower == own) return lower;
   return lower.find('.') != std::string::npos ? lower : std::string(name);
 }
@@ -59,11 +59,13 @@ std::string plain_name(std::string_view name) {
 std::string plain_value(const std::string& name, const std::string& value) {
   if (value.empty()) throw InputError(fmt::format("a value of {} is empty", name));
   if (name == "shape") return plain_shape(value);
-  if (name != "isa" && name != "caches") return value;
+  if (name != "isa" && name != "caches" && name != "simulation") return value;
   std::string lower = to_lower(value);
   if (name == "isa") parse_isa_choice(lower);
   if (name == "caches" && lower != "cold" && lower != "warm")
     throw InputError(fmt::format("caches are cold or warm, not '{}'", value));
+  if (name == "simulation" && lower != "full" && lower != "fast")
+    throw InputError(fmt::format("a simulation is full or fast, not '{}'", value));
   return lower;
 }
 
@@ -99,11 +101,11 @@ Role role_of(const Assignment& assignment) {
   const std::string name = to_lower(assignment.name);
   if (name == "gpu" || name.find('.') != std::string::npos) return Role::hardware;
   const bool is_size = name == "shape" || name == "m" || name == "n" || name == "k";
-  return is_size || name == "caches" ? Role::problem : Role::code;
+  return is_size || name == "caches" || name == "simulation" ? Role::problem : Role::code;
 }
 
 bool is_workload_param(const Assignment& assignment) {
-  constexpr std::array kOthers = {"kernel", "shape", "isa", "caches", "flags"};
+  constexpr std::array kOthers = {"kernel", "shape", "isa", "caches", "flags", "simulation"};
   return role_of(assignment) != Role::hardware && std::ranges::count(kOthers, assignment.name) == 0;
 }
 
@@ -119,6 +121,8 @@ void apply(const Assignment& assignment, Point& point) {
     point.isa = value;
   } else if (name == "caches") {
     point.warm = value == "warm";
+  } else if (name == "simulation") {
+    point.fast = value == "fast" && !point.check;
   } else if (name == "flags") {
     for (const std::string_view flag : split(value, ' '))
       if (!flag.empty() && flag != "none") point.flags.emplace_back(flag);

@@ -11,8 +11,8 @@
 // What a sweep is asked to do, from flags or from a file. Each function throws InputError.
 namespace hgemmsim::study {
 
-/// `name` is `kernel`, `shape`, `gpu`, `isa`, `caches` or `flags`; else a hardware key if it has a
-/// dot, and a parameter of the workload if it has none.
+/// `name` is `kernel`, `shape`, `gpu`, `isa`, `caches`, `flags` or `simulation`; else a hardware
+/// key if it has a dot, and a parameter of the workload if it has none.
 struct Assignment {
   std::string name, value;
 };

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxShownRows = 40, kMaxShownReasons = 8;
 
 /// Whether the figures of a row were estimated from a sample, under --fast.
 bool is_estimate(const SweepTable& table, const Row& row) {
-  return table.plan().study.base.fast && table.cell(row, "mode").text == "estimate";
+  return row.planned->point.fast && table.cell(row, "mode").text == "estimate";
 }
 
 std::size_t count_estimates(const SweepTable& table) {

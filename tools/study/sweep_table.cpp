@@ -133,7 +133,9 @@ SweepTable::SweepTable(const Plan& plan) : plan_(plan) {
     columns_.emplace_back("cost");
   }
   if (study.base.check) add_column("check.verdict");
-  if (study.base.fast) add_column("mode");
+  if (study.base.fast ||
+      std::ranges::any_of(plan.points, [](const PlannedPoint& one) { return one.point.fast; }))
+    add_column("mode");
   for (const std::string& name : study.columns) add_column(name);
 
   if (!study.total.empty()) {
@@ -240,31 +242,37 @@ void SweepTable::rank() {
 std::vector<Total> SweepTable::totals() const {
   const Study& study = plan_.study;
   if (study.total.empty()) return {};
+  const bool compares_hardware = varies(&Row::hardware);
+  const auto value_of = [&](const Row* row) { return cell(*row, study.total).number; };
   std::vector<Total> totals;
-  std::map<std::pair<std::string, std::string>, std::pair<std::size_t, std::size_t>>
-      places;  // And counts.
+  // For each total, the row with the least value at each level of the axis.
+  std::map<std::pair<std::string, std::string>, std::map<std::string, const Row*>> parts;
   for (const Row& row : rows_) {
+    if (!value_of(&row)) continue;
     Total next{.first = &row};
     for (std::size_t a = 0; a < study.axes.size(); ++a) {
-      const Axis& axis = study.axes[a];
-      if (a != total_axis_ && axis.levels.size() > 1)
-        append_label(role_of_axis(axis) == Role::problem ? next.problem : next.design, axis,
-                     row.planned->labels[a]);
+      const Role role = role_of_axis(study.axes[a]);
+      if (a == total_axis_ || study.axes[a].levels.size() == 1 ||
+          (role == Role::code && compares_hardware))
+        continue;
+      append_label(role == Role::problem ? next.problem : next.design, study.axes[a],
+                   row.planned->labels[a]);
     }
-    auto& [place, count] =
-        places.try_emplace({next.problem, next.design}, totals.size(), 0).first->second;
-    if (place == totals.size()) totals.push_back(next);
-    const std::optional<double> value = cell(row, study.total).number;
-    if (!value) continue;
-    ++count;
-    // The errors of a design's estimates may all have one sign, so they add up.
-    totals[place].sum += *value;
-    totals[place].error += *value * row.error;
+    auto& levels = parts[{next.problem, next.design}];
+    if (levels.empty()) totals.push_back(next);
+    const Row*& least = levels[row.planned->labels[total_axis_]];
+    if (least == nullptr || value_of(&row) < value_of(least)) least = &row;
   }
-  std::erase_if(totals, [&](const Total& total) {
-    return total.sum <= 0 ||
-           places.at({total.problem, total.design}).second != study.axes[total_axis_].levels.size();
-  });
+  for (Total& total : totals) {
+    const auto& levels = parts.at({total.problem, total.design});
+    if (levels.size() != study.axes[total_axis_].levels.size()) continue;
+    // The errors of a design's estimates may all have one sign, so they add up.
+    for (const auto& [label, row] : levels) {
+      total.sum += value_of(row).value_or(0);
+      total.error += value_of(row).value_or(0) * row->error;
+    }
+  }
+  std::erase_if(totals, [](const Total& total) { return total.sum <= 0; });
   std::map<std::string, const Total*> firsts;
   for (Total& total : totals) {
     total.error /= total.sum;

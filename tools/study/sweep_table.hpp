@@ -60,7 +60,8 @@ class SweepTable {
   /// Whether the successful rows differ in this label.
   bool varies(std::string Row::*label) const;
 
-  /// The totals that the study asks for. A design for which some point failed has none.
+  /// The totals that the study asks for. If the hardware varies, each design takes its best code at
+  /// each level of the axis. A design that could not run at some level has no total.
   std::vector<Total> totals() const;
   /// A bar chart of their gains, with error bars.
   std::string svg() const;

@@ -26,6 +26,14 @@ done
 "$bin/time_slices" >/dev/null &
 "$bin/time_slices" >recorded/time_slices.txt
 wait
+nvcc -O3 -arch=sm_90a ../../kernels/systems/tenant.cu -o "$bin/tenant"
+{
+  echo "gpu $(nvidia-smi --query-gpu=name --format=csv,noheader | cut -d' ' -f2)"
+  for count in 1 2 3; do
+    seq "$count" | xargs -P "$count" -I{} "$bin/tenant" compute 1056 200000 |
+      awk -v count="$count" '{ sum += $2 } END { printf "us_per_launch_of_%d %.2f\n", count, sum / NR }'
+  done
+} >recorded/tenants.txt
 for program in cutlass_ampere cutlass_hopper; do
   {
     "$bin/$program" 256
