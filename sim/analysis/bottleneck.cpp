@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/isa/operand_access.hpp"
 #include "sim/report/figures.hpp"
 #include "sim/report/summary.hpp"
 #include "sim/report/units.hpp"
@@ -16,6 +17,18 @@ double stall_share(const Statistics& statistics, std::initializer_list<Stall> re
   double cycles = 0;
   for (const Stall reason : reasons) cycles += statistics.warp_cycles[static_cast<int>(reason)];
   return share(cycles, statistics.counters.warp_cycles);
+}
+
+/// The short scoreboard also holds the results of special functions and other slow pipes.
+double share_waiting_for_slow_pipes(const Report& report) {
+  double cycles = 0;
+  for (std::size_t pc = 0; pc < report.statistics.instructions.size(); ++pc) {
+    const std::uint64_t waits =
+        report.statistics.instructions[pc].warp_cycles[static_cast<int>(Stall::short_scoreboard)];
+    const Instruction* producer = waits > 0 ? awaited_instruction(report.program, pc) : nullptr;
+    if (producer != nullptr && producer->pipe != Pipe::memory) cycles += waits;
+  }
+  return share(cycles, report.statistics.counters.warp_cycles);
 }
 
 /// The share of a unit's work that lies on the critical path, which grows with its load. Issue and
@@ -55,8 +68,11 @@ std::vector<Bottleneck> latency_candidates(const Report& report, double exposed)
   const double in_dram = share(misses * dram_ns, misses * dram_ns + l2_ns);
   add(ResourceGroup::l2_latency, global * (1 - in_dram), "the crossbar and L2");
   add(ResourceGroup::dram_latency, global * in_dram, "DRAM");
-  add(ResourceGroup::shared_latency, stall_share(statistics, {short_scoreboard}), "shared memory");
-  add(ResourceGroup::arithmetic_latency, stall_share(statistics, {wait}), "results of arithmetic");
+  const double slow_pipes = share_waiting_for_slow_pipes(report);
+  add(ResourceGroup::shared_latency, stall_share(statistics, {short_scoreboard}) - slow_pipes,
+      "shared memory");
+  add(ResourceGroup::arithmetic_latency, stall_share(statistics, {wait}) + slow_pipes,
+      "results of arithmetic");
   add(ResourceGroup::instruction_fetch, stall_share(statistics, {no_instruction, imc_miss}),
       "their code and constants");
   if (const double rounds = std::ceil(waves(report)); rounds > 1) {
@@ -69,6 +85,19 @@ std::vector<Bottleneck> latency_candidates(const Report& report, double exposed)
 }
 
 }  // namespace
+
+const Instruction* awaited_instruction(const Program& program, std::uint32_t pc) {
+  const unsigned waits = program.instructions[pc].control.wait_mask;
+  while (pc-- > 0) {
+    const Instruction& earlier = program.instructions[pc];
+    const int counter = earlier.control.write_counter;
+    if (waits_for_mbarrier(earlier.opcode) ||
+        (counter != kNoCounter && (waits >> counter & 1) != 0))
+      return &earlier;
+    if (is_control(earlier.opcode) && waits == 0) break;
+  }
+  return nullptr;
+}
 
 Bottleneck find_bottleneck(const Report& report) {
   const std::vector<UnitLoad> units = busiest_units(report);

@@ -20,8 +20,12 @@ struct Bottleneck {
   }
 };
 
-/// Estimates it from one run. More SMs or sub-cores are no candidates, since they multiply every
-/// unit in them.
+/// The latest instruction before `pc` that sets a scoreboard for which `pc` waits; null if none
+/// does.
+const Instruction* awaited_instruction(const Program& program, std::uint32_t pc);
+
+/// Estimates the bottleneck from one run. More SMs or sub-cores are no candidates, since they
+/// multiply every unit in them.
 Bottleneck find_bottleneck(const Report& report);
 
 }  // namespace hgemmsim::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/analysis/bottleneck.hpp"
 #include "sim/analysis/findings.hpp"
 #include "sim/base/text.hpp"
 #include "sim/report/summary.hpp"
@@ -61,25 +62,12 @@ Finding busiest_unit(const Report& report) {
   return busiest;
 }
 
-/// The latest instruction before `pc` that sets a scoreboard for which `pc` waits, or else nop.
-Opcode awaited_opcode(const Program& program, std::uint32_t pc) {
-  const unsigned waits = program.instructions[pc].control.wait_mask;
-  while (pc-- > 0) {
-    const Instruction& earlier = program.instructions[pc];
-    const int counter = earlier.control.write_counter;
-    if (waits_for_mbarrier(earlier.opcode) ||
-        (counter != kNoCounter && (waits >> counter & 1) != 0))
-      return earlier.opcode;
-    if (is_control(earlier.opcode) && waits == 0) break;
-  }
-  return Opcode::nop;
-}
-
 /// Describes a stall at `pc`. Hardware counts waits for a wgmma, an mbarrier and tensor memory
 /// under the reasons of other units, but they need different advice.
 StallWords words_at(const Program& program, std::uint32_t pc, Stall reason) {
   StallWords words = stall_words(reason);
-  const Opcode awaited = awaited_opcode(program, pc);
+  const Instruction* producer = awaited_instruction(program, pc);
+  const Opcode awaited = producer != nullptr ? producer->opcode : Opcode::nop;
   if (reason == Stall::short_scoreboard && awaited == Opcode::tmem_ld) {
     words.waits_for = "loads from tensor memory";
     words.remedy = "Load more columns at once, or start the next load before using this one.";

@@ -205,8 +205,15 @@ void Module::update_constants(Program& program) {
   }
 }
 
-void Module::reset_variables() {
-  for (const DeviceVariable& one : variables_) memory_.reset_variable(address_of(one), one.initial);
+void Module::reset_variables(std::optional<int> gpu) {
+  if (gpu) memory_.select_variables(*gpu);
+  for (const DeviceVariable& one : variables_) {
+    if (gpu) {
+      memory_.write(address_of(one), one.initial);
+    } else {
+      memory_.reset_variable(address_of(one), one.initial);
+    }
+  }
 }
 
 Program& Function::program() {

@@ -47,7 +47,8 @@ class Module {
   Allocation& memory_of(const DeviceVariable& variable);
   /// Copies the current values of the __constant__ variables into `program`.
   void update_constants(Program& program);
-  void reset_variables();
+  /// Gives the variables their initial values: on one GPU, or on all.
+  void reset_variables(std::optional<int> gpu = {});
 
  private:
   /// `first_kernel`, if it is not empty, is about to be read.

@@ -143,6 +143,9 @@ ExecOptions with_cap(ExecOptions options, double sm_percent) {
   const int all = options.gpu.sm.count;
   options.gpu.sm.count = std::clamp<int>(std::ceil(all * sm_percent / 100), 1, all);
   options.sm_share = 1.0 * options.gpu.sm.count / all;
+  if (options.gpu.sm.count == all) return options;
+  options.gpu.trust = {TrustLevel::derived,
+                       fmt::format("a cap leaves it {} of its {} SMs", options.gpu.sm.count, all)};
   return options;
 }
 

@@ -194,8 +194,8 @@ bool Warp::arrive(TraceEvent& event) {
   if (barrier >= kBlockBarriers || threads % warp_size != 0 || threads > block_threads) {
     throw LaneFault{first_lane(),
                     fmt::format("asks for {} threads at barrier {}; barriers are numbered below {} "
-                                "and count whole warps of the block",
-                                threads, barrier, kBlockBarriers)};
+                                "and count whole warps of the block, of {} lanes each",
+                                threads, barrier, kBlockBarriers, warp_size)};
   }
   const WarpMask arrived = enabled_ | paths_.lanes_at_barrier(barrier);
   if (arrived != enabled_) require_aligned_barrier(barrier);

@@ -65,8 +65,15 @@ class KeyReview {
   }
 
   std::optional<KeyNote> for_unused_part() const {
-    if (key_.affects == Affects::programs)
-      return no_effect("it acts on whole programs under exec, and not within a launch");
+    if (key_.affects == Affects::programs) {
+      if (report_.statistics.counters.remote_sectors > 0) return std::nullopt;
+      return KeyNote{
+          key_.name,
+          "acts on whole programs under exec, and leaves the time of this launch as it is"};
+    }
+    if (key_.name == "chiplets.page_size" && gpu_.chiplets.count > 1 &&
+        gpu_.chiplets.placement == PagePlacement::interleaved)
+      return no_effect("chiplets.placement is interleaved", "chiplets.placement");
     if (is_in("tlb.") && key_.name != "tlb.enabled" && !gpu_.tlb.enabled)
       return no_effect("tlb.enabled is false", "tlb.enabled");
     if (is_in("chiplets.") && key_.name != "chiplets.count" && gpu_.chiplets.count == 1)
@@ -171,7 +178,7 @@ class KeyReview {
                                 percent(busiest.busy), unit->title, percent(unit->busy)));
     }
     if (unit->busy > kNearlyIdle) return std::nullopt;
-    return KeyNote{key_.name, fmt::format("can gain no more: the load on {} is only {}",
+    return KeyNote{key_.name, fmt::format("is unlikely to gain more: the load on {} is only {}",
                                           unit->title, percent(unit->busy))};
   }
 

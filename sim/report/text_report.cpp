@@ -266,8 +266,9 @@ class Screen {
     const double area = area_of(report_.gpu).total_mm2;
     const double before = reference != nullptr ? area_of(*reference).total_mm2 : area;
     if (area == before || before == 0) return "";
-    return row("Area", fmt::format("about {:.0f} mm², {:+.1f}% beside the {}'s {:.0f}", area,
-                                   100 * (area / before - 1), reference->name, before));
+    return row("Area",
+               fmt::format("about {} mm², {:+.1f}% beside the {}'s {}", three_digits(area),
+                           100 * (area / before - 1), reference->name, three_digits(before)));
   }
 
   std::string host_line() const {

@@ -88,7 +88,14 @@ double on_used_sms(const Report& report, double share_of_all) {
 
 std::vector<UnitLoad> busiest_units(const Report& report) {
   std::vector<UnitLoad> units = unit_loads(report.statistics);
+  const std::uint64_t blocks = std::min<std::uint64_t>(
+      report.occupancy.blocks_per_sm,
+      divide_up<std::uint64_t>(report.launch.grid.count(), report.gpu.sm.count));
+  const double per_used_sub_core =
+      std::max(1.0, share(report.gpu.sm.sub_cores, blocks * report.launch.warps_per_block()));
   for (UnitLoad& unit : units) {
+    if (unit.kind == UnitLoad::Kind::instructions && unit.name != "fetch")
+      unit.busy *= per_used_sub_core;
     if (unit.is_in_sm()) unit.busy = on_used_sms(report, unit.busy);
   }
   std::ranges::stable_sort(units, std::greater{}, &UnitLoad::busy);

@@ -34,8 +34,8 @@ std::vector<UnitLoad> unit_loads(const Statistics& statistics);
 /// Converts a share of all SMs' time to a share of the time of the SMs that ran a block.
 double on_used_sms(const Report& report, double share_of_all);
 
-/// The same units, the busiest first. The load of a unit in an SM is that of the SMs that ran a
-/// block.
+/// The same units, the busiest first. Sub-cores without a warp do not count for an ordinary pipe.
+/// The load of a unit in an SM is that of the SMs that ran a block.
 std::vector<UnitLoad> busiest_units(const Report& report);
 
 /// A unit that is busy for this share of the time is taken to bound its launch.

@@ -1,5 +1,7 @@
 #include "sim/trace/regrouped_warps.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "sim/base/error.hpp"
@@ -40,13 +42,17 @@ class EventCursor {
 };
 
 /// Converts a barrier's count of warps.
-void recount_arrival(TraceEvent& event, int warp_size) {
+void recount_arrival(TraceEvent& event, int warp_size, int warps) {
   if ((event.flags & TraceEvent::arrives) == 0) return;
   BarrierArrival arrival = BarrierArrival::unpack(event.value);
-  if (arrival.expected_warps * kWarpSize % warp_size != 0)
-    throw InputError(
-        "a barrier of the trace counts threads that are no whole warps of sm.warp_size");
-  arrival.expected_warps = arrival.expected_warps * kWarpSize / warp_size;
+  const int threads = arrival.expected_warps * kWarpSize;
+  // The last warp of a block may be partial.
+  arrival.expected_warps = std::min(divide_up(threads, warp_size), warps);
+  if (threads % warp_size != 0 && arrival.expected_warps != warps) {
+    throw InputError(fmt::format(
+        "instruction {} of the trace waits for {} threads, which are no whole warps of {} lanes",
+        event.pc, threads, warp_size));
+  }
   event.value = arrival.pack();
 }
 
@@ -98,7 +104,7 @@ class SplitBlock final : public BlockTrace {
                     chunk.addresses.emplace_back().begin());
     }
     if (cursor.rule().exits()) part.live &= ~event.enabled;
-    recount_arrival(event, warp_size_);
+    recount_arrival(event, warp_size_, static_cast<int>(warps_.size()));
     cursor.advance();
     const LaneMask going_on = cursor.at_end() ? 0 : part.own(cursor.event().active);
     if (going_on == 0 || going_on == event.active) event.flags &= ~TraceEvent::diverged;
@@ -136,22 +142,28 @@ class MergedBlock final : public BlockTrace {
     return {false, half.arrives(), half.event().pc};
   }
 
-  static void take_instruction(std::span<EventCursor> halves, TraceChunk& chunk) {
+  void take_instruction(std::span<EventCursor> halves, TraceChunk& chunk) const {
     const auto turn = std::min(turn_of(halves.front()), turn_of(halves.back()));
     const bool is_joint = halves.size() == 2 && turn_of(halves[0]) == turn_of(halves[1]);
-    if (!is_joint && halves.size() == 2 && std::get<1>(turn) && !halves[0].at_end() &&
-        !halves[1].at_end())
+    const bool arrive_apart = !is_joint && std::ranges::all_of(halves, [](const EventCursor& half) {
+      return !half.at_end() && half.arrives();
+    }) && halves.size() == 2;
+    if (arrive_apart && halves[0].event().value != halves[1].event().value) {
       throw InputError(
-          "two warps of the trace wait at different barriers, so they cannot be one warp of 64 "
-          "lanes");
+          fmt::format("instructions {} and {} of the trace hold two warps at different barriers, "
+                      "so those cannot be one warp of 64 lanes",
+                      halves[0].event().pc, halves[1].event().pc));
+    }
     for (EventCursor& half : halves) {
-      if (turn_of(half) != turn) continue;
+      if (turn_of(half) != turn && !arrive_apart) continue;
       TraceEvent& event = chunk.events.emplace_back(half.event());
       if (&half != halves.data()) event.flags |= TraceEvent::upper_half;
       std::ranges::copy(half.addresses(), std::back_inserter(chunk.addresses));
       half.advance();
     }
     TraceEvent& last = chunk.events.back();
+    // The warp arrives when its second half does.
+    if (arrive_apart) chunk.events[chunk.events.size() - 2].flags &= ~TraceEvent::arrives;
     if (is_joint) {
       TraceEvent& first = chunk.events[chunk.events.size() - 2];
       last.flags |= first.flags & ~TraceEvent::has_addresses;
@@ -161,7 +173,7 @@ class MergedBlock final : public BlockTrace {
           halves[0].event().pc != halves[1].event().pc)
         last.flags |= TraceEvent::diverged;
     }
-    recount_arrival(last, kMaxWarpSize);
+    recount_arrival(last, kMaxWarpSize, divide_up(static_cast<int>(halves_.size()), 2));
   }
 
   const EventRules& rules_;

@@ -63,6 +63,9 @@ TEST_F(Systems, NvlinkHasThePublishedRateAndLatencies) {
   expect_near_published("load", nvlink.at("load_ns"), 826);
   expect_near_published("small copy", nvlink.at("small_copy_us"), 2.8);
   expect_on_timeline("Copy between GPUs, through the host");
+  const Outcome slower = start(
+      {"hgemmsim", "exec", "--gpus", "2", "--set", "peer.access_latency=2x", example("links")});
+  EXPECT_THAT(slower.errors, testing::Not(testing::HasSubstr("Changed keys")));
   const auto pcie = printed({"--gpus", "2", "--set", "peer.link=pcie", example("links")});
   EXPECT_NEAR(pcie.at("copy_gb_per_s"), 31, 0.5);
   EXPECT_NEAR(nvlink.at("through_host_gb_per_s"), 31, 0.5);
@@ -73,7 +76,7 @@ TEST_F(Systems, TwoGpusKeepTheirMemoryVariablesAndStreamsApart) {
   EXPECT_EQ(
       outcome.output,
       "cudaErrorInvalidDevice 7 6 1 cudaErrorInvalidResourceHandle cudaErrorInvalidResourceHandle "
-      "cudaErrorPeerAccessNotEnabled cudaErrorPeerAccessAlreadyEnabled cudaSuccess "
+      "cudaErrorPeerAccessNotEnabled cudaErrorPeerAccessAlreadyEnabled cudaSuccess 5 "
       "cudaErrorIllegalAddress ");
   EXPECT_THAT(outcome.errors, testing::HasSubstr("cudaDeviceEnablePeerAccess"));
 }

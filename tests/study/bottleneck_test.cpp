@@ -97,6 +97,13 @@ TEST(Bottleneck, IsTheLinkBetweenPartitionsOnceDramIsWideEnough) {
             ResourceGroup::l2_link_bandwidth);
 }
 
+TEST(Bottleneck, OfALoneWarpThatWaitsForSpecialFunctionsIsNotSharedMemory) {
+  const Report report = report_on({study_data("special-functions.trace")}, {});
+  EXPECT_THAT(analysis::find_bottleneck(report).resource,
+              testing::AnyOf(ResourceGroup::sfu_rate, ResourceGroup::arithmetic_latency));
+  EXPECT_GT(busiest_units(report).front().busy, 0.4);
+}
+
 TEST(LaunchOverhead, IsATimeThatTheSmClockDoesNotChange) {
   const auto overhead_us = [](const Words& settings) {
     const Statistics statistics = report_on({"naive", "8x8x8"}, settings).statistics;
@@ -127,7 +134,7 @@ TEST(KeyNotes, SayWhyAKeyDoesNothingAndAreRight) {
            {"h100", "wmma", "host.call_time=9", "exec"},
            {"h100", "wmma", "sm.registers=2x", "resident already"},
            {"h100", "wmma", "sm.count=2x", "idle SMs", false},
-           {"h100", "wmma", "dram.bus_width=2x", "can gain no more", false}}) {
+           {"h100", "wmma", "dram.bus_width=2x", "unlikely to gain more", false}}) {
     SCOPED_TRACE(setting);
     const Probe probe{kernel, "128x128x64"};
     const Report report = run_probe(probe, load_gpu(gpu, {setting}), 1).report;

@@ -103,6 +103,11 @@ TEST_F(CostStudy, AKeyIsFittedToTheAreaAndALargerDesignIsRefused) {
   EXPECT_EQ(rows[1]["status"], "refused");
   EXPECT_THAT(rows[1]["reason"].get<std::string>(), testing::HasSubstr("over the limit"));
 
+  const Words overridden = {"--max-area", "700mm2",       "--set",    "sm.count=fit",
+                            "--vary",     "sm.count=100", "--column", "sm.count"};
+  EXPECT_EQ(rows_of(output_of(sweep + overridden))[0]["columns"]["sm.count"], 100);
+
+  expect_refusal(2, sweep + Words{"--total", "tflops"}, {"cannot be added up"});
   expect_refusal(2, sweep + Words{"--vary", "sm.count=fit"}, {"needs --max-area"});
   expect_refusal(2, sweep + Words{"--max-area", "large"}, {"neither an area"});
   expect_refusal(2, sweep + Words{"--max-area", "700", "--gpu", "v100"}, {"no area coefficients"});

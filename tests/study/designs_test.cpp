@@ -198,6 +198,17 @@ TEST_F(WarpSize, RegroupsTheLanesOfATrace) {
   EXPECT_EQ(example("divergence", {"sm.warp_size=16"}).counters.warp_instructions, 2 * 7 + 2 * 5);
 }
 
+TEST_F(WarpSize, KeepsTheBarriersOfATrace) {
+  const std::string apart =
+      "block 64\nwarp 0\nadd.f32 r1, r1, r1\nbar.sync 0\nwarp 1\nmul.f32 r1, r1, r1\nbar.sync ";
+  EXPECT_EQ(replay_text(apart + "0\n", {"sm.warp_size=64"}).counters.thread_instructions, 3 * 64);
+  EXPECT_THROW(replay_text(apart + "1\n", {"sm.warp_size=64"}), InputError);
+  for (const char* size : {"sm.warp_size=16", "sm.warp_size=64"})
+    EXPECT_EQ(
+        replay_text("block 48\nwarp all\nbar.sync 1, 64\n", {size}).counters.thread_instructions,
+        2 * 48);
+}
+
 TEST_F(WarpSize, GivesARecordedTraceTheCountsOfItsExecution) {
   output_of({"trace", "unrolled", "--mnk", "64", "--isa", "ptx", "-o", "one.trace.zst"});
   for (const char* size : {"sm.warp_size=16", "sm.warp_size=64"}) {

@@ -69,10 +69,13 @@ AreaBudget::AreaBudget(const std::string& limit, std::vector<std::string> base_s
     : is_multiple_(to_lower(limit).ends_with('x')), base_settings_(std::move(base_settings)) {
   if (limit.empty()) return;
   std::erase_if(base_settings_, asks_to_fit);
-  amount_ = parse_real(limit.substr(0, limit.size() - (is_multiple_ ? 1 : 0))).value_or(0);
+  amount_ = parse_real(limit.substr(0, limit.size() - (is_multiple_             ? 1
+                                                       : limit.ends_with("mm2") ? 3
+                                                                                : 0)))
+                .value_or(0);
   if (amount_ <= 0)
     throw InputError(
-        {"max_area"},
+        {"--max-area"},
         fmt::format("'{}' is neither an area in mm2 nor a multiple such as 1.1x", limit));
 }
 
@@ -80,8 +83,10 @@ std::string AreaBudget::apply(Point& point) const {
   std::vector<std::string> fixed;
   std::vector<std::string> names;
   for (const std::string& setting : point.settings) {
+    const std::string name = to_lower(trim(split(setting, '=').front()));
+    std::erase(names, name);  // The later setting holds.
     if (asks_to_fit(setting)) {
-      names.push_back(to_lower(trim(split(setting, '=').front())));
+      names.push_back(name);
     } else {
       fixed.push_back(setting);
     }
@@ -89,11 +94,12 @@ std::string AreaBudget::apply(Point& point) const {
   if (amount_ == 0 && !names.empty())
     throw InputError({names[0] + "=fit"}, "this needs --max-area");
   if (amount_ == 0) return "";
+  point.settings = fixed;
 
   GpuConfig base = load_gpu(point.gpu, base_settings_);
   const double base_area = area_of(base).total_mm2;
   if (base_area == 0)
-    throw InputError({"max_area"}, fmt::format("{} has no area coefficients", base.name));
+    throw InputError({"--max-area"}, fmt::format("{} has no area coefficients", base.name));
   const double limit = is_multiple_ ? amount_ * base_area : amount_;
   GpuConfig gpu;
   try {
@@ -112,8 +118,7 @@ std::string AreaBudget::apply(Point& point) const {
   if (!settings)
     return fmt::format("no value of {} keeps it within {:.1f} mm2 and within the rules", names[0],
                        limit);
-  fixed.insert(fixed.end(), settings->begin(), settings->end());
-  point.settings = fixed;
+  point.settings.insert(point.settings.end(), settings->begin(), settings->end());
   return "";
 }
 

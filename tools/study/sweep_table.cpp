@@ -140,6 +140,12 @@ SweepTable::SweepTable(const Plan& plan) : plan_(plan) {
 
   if (!study.total.empty()) {
     add_column(study.total);
+    const std::string& name = study.total;
+    if (!name.ends_with("_us") && !name.ends_with("_uj") && !name.ends_with("cycles") &&
+        !name.starts_with("counters."))
+      throw InputError(
+          {"total"},
+          fmt::format("'{}' cannot be added up; times, cycles, energies and counters can", name));
     total_axis_ = std::ranges::find(study.axes, to_lower(study.total_over),
                                     [](const Axis& axis) { return to_lower(axis.name); }) -
                   study.axes.begin();

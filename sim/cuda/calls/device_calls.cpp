@@ -152,6 +152,7 @@ void reset_device(Call& call, Ordinal device) {
     thread.own_streams.erase(device.gpu);
     thread = {.own_streams = std::move(thread.own_streams), .contexts = std::move(thread.contexts)};
   }
+  for (const auto& [handle, module] : context.modules) module->reset_variables(device.gpu);
   // The rest belongs to no one GPU, so it lasts while another GPU is in use.
   context.driver_contexts[primary_context(device.gpu)].is_active = context.options.gpus == 1;
   for (int gpu = 0; gpu < context.options.gpus; ++gpu) {
@@ -160,7 +161,6 @@ void reset_device(Call& call, Ordinal device) {
   context.graphs.clear();
   context.instances.clear();
   context.limits.clear();
-  for (const auto& [handle, module] : context.modules) module->reset_variables();
 }
 
 Error last_error(Call& call) {

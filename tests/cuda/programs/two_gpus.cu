@@ -35,6 +35,10 @@ int main() {
   SHOW(cudaGetErrorName(cudaDeviceEnablePeerAccess(0, 0)));
   add<<<1, 1>>>(first);
   SHOW(cudaGetErrorName(cudaDeviceSynchronize()));
+  cudaDeviceReset();
+  cudaMemcpyFromSymbol(&value, counter, 4);
+  std::printf("%d ", value);
+  cudaMalloc(&second, 4);
   cudaSetDevice(0);
   add<<<1, 1>>>(second);
   SHOW(cudaGetErrorName(cudaDeviceSynchronize()));
