@@ -77,9 +77,12 @@ if(HGEMMSIM_PYTHON)
 endif()
 
 if(HGEMMSIM_LAB AND EXISTS ${PROJECT_SOURCE_DIR}/.tools/venv/bin/pytest)
-  foreach(name browser server)
+  set(chromium browser_test.py -k chromium)
+  set(firefox browser_test.py -k firefox)
+  set(server server_test.py)
+  foreach(name chromium firefox server)
     add_test(NAME Lab.${name} COMMAND ${PROJECT_SOURCE_DIR}/.tools/venv/bin/python -B -m pytest
-      -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/lab/${name}_test.py)
+      -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/lab/${${name}})
     set_tests_properties(Lab.${name} PROPERTIES COST 200 ENVIRONMENT
       "PYTHONPATH=${PROJECT_SOURCE_DIR}/lab;HGEMMSIM_PROGRAM=$<TARGET_FILE:hgemmsim>;HGEMMSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache")
   endforeach()

@@ -81,10 +81,11 @@ class LabServer {
     if (host != fmt::format("{}:{}", kLoopback, port_) &&
         host != fmt::format("localhost:{}", port_)) {
       refuse(response, 403, "this server answers only to its own address");
-    } else if (request.method == "GET" || request.method == "HEAD") {
-      return true;
-    } else if (program_.empty() || request.get_header_value("Origin") != "http://" + host ||
-               request.get_header_value("X-Lab-Key") != key_) {
+      return false;
+    }
+    if (request.method == "GET" || request.method == "HEAD") return true;
+    if (program_.empty() || request.get_header_value("Origin") != "http://" + host ||
+        request.get_header_value("X-Lab-Key") != key_) {
       refuse(response, 403, "only the page at the address that 'hgemmsim lab' printed may compile");
     } else if (request.has_header("Transfer-Encoding") || request.has_header("Content-Encoding") ||
                !request.has_header("Content-Length")) {

@@ -14,7 +14,8 @@ namespace {
 /// Empty for a unit that a matrix product should be bound by.
 std::string advice_for(const UnitLoad& unit) {
   using enum UnitLoad::Kind;
-  if (unit.name == "issue")
+  if (unit.name == "fetch") return std::string(stall_words(Stall::no_instruction).remedy);
+  if (unit.name == "issue" || unit.name == "register_banks")
     return "Issue fewer instructions: unroll, use wider accesses, or let each thread reuse its "
            "values.";
   if (unit.name == "l1_and_shared")

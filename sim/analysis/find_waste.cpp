@@ -130,7 +130,8 @@ class WasteFinder {
     const double l2_sectors = statistics_.counters.l2_sectors;
     const double missing = std::min(share(l2_sectors, sectors), share(sectors, l2_sectors));
     return std::max(
-        on_used_sms(report_, busy.l1_and_shared) *
+        on_used_sms(report_, share(statistics_.access_bank_cycles,
+                                   1.0 * statistics_.active_cycles * report_.gpu.sm.count)) *
             share(total_.sectors.actual, total_.sectors.actual + total_.wavefronts.actual),
         missing * std::max({busy.crossbar, busy.l2, busy.dram, waiting}));
   }

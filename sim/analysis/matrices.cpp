@@ -72,11 +72,12 @@ class MatrixFollower final : public Watcher {
     if (!loads && instruction.opcode != Opcode::mma && values.b.empty()) return;
     Execution execution{pc, values, loads ? chunk.addresses[0] : LaneAddresses{}};
     // The scheduler may interleave the steps of several products.
-    for (auto earlier = operations.rbegin(); earlier != operations.rend(); ++earlier) {
-      const Instruction& first = program.instructions[earlier->front().pc];
+    for (std::size_t i = operations.size(); i-- > 0;) {
+      auto& earlier = operations[i];
+      const Instruction& first = program.instructions[earlier.front().pc];
       if (loads || first.listing_line != instruction.listing_line) continue;
-      if (!is_volta_step(instruction) || earlier->front().pc == pc) break;
-      earlier->push_back(std::move(execution));
+      if (!is_volta_step(instruction) || earlier.front().pc == pc) break;
+      earlier.push_back(std::move(execution));
       return;
     }
     if (operations.size() == kMaxMatrixOperations) throw SeenEnough{};

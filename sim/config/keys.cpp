@@ -65,6 +65,12 @@ constexpr Needed always{};
 constexpr Needed never{.optional = true};
 constexpr Needed with(Feature feature) { return {feature}; }
 
+void add_key(std::vector<Key>& keys, Key key, const Needed& needed) {
+  key.feature = needed.feature;
+  key.optional = needed.optional;
+  keys.push_back(std::move(key));
+}
+
 }  // namespace
 
 std::vector<Key> keys_of(GpuConfig& gpu) {
@@ -78,10 +84,8 @@ std::vector<Key> keys_of(GpuConfig& gpu) {
     auto& section = gpu.name;              \
     const std::string prefix = #name ".";  \
     const Needed needed = when;
-#define HGEMMSIM_KEY(type, field, name, ...)                                 \
-  keys.push_back({prefix + (name), bind_field(section.field), __VA_ARGS__}); \
-  keys.back().feature = needed.feature;                                      \
-  keys.back().optional = needed.optional;
+#define HGEMMSIM_KEY(type, field, name, ...) \
+  add_key(keys, {prefix + (name), bind_field(section.field), __VA_ARGS__}, needed);
 #define HGEMMSIM_END_SECTION }
 #define HGEMMSIM_BOUND_KEY(member, name, ...) \
   keys.push_back({name, bind_field(gpu.member), __VA_ARGS__});

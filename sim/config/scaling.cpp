@@ -52,13 +52,14 @@ Design design_of(const GpuConfig& gpu) {
           .l2_mhz = gpu.clocks.l2_mhz};
 }
 
-/// Compares a GPU with its reference.
+/// Compares a GPU with an earlier design, or with itself if that is null.
 class Growth {
  public:
-  explicit Growth(const GpuConfig& gpu)
+  Growth(const GpuConfig& gpu, const GpuConfig* before)
       : gpu_(gpu),
+        before_gpu_(before != nullptr ? *before : gpu),
         now_(design_of(gpu)),
-        before_(gpu.reference ? design_of(*gpu.reference) : now_) {}
+        before_(design_of(before_gpu_)) {}
 
   /// 1 if the reference has none of the quantity.
   double of(double Design::*quantity) const {
@@ -92,11 +93,7 @@ class Growth {
 
   /// Without `area` keys, the chip is taken to grow as its SMs do.
   double of_chip() const {
-    const AreaConfig& area = gpu_.area;
-    const double before = area.schedulers + area.pipes + area.fp64 + area.tensor_cores +
-                          area.registers + area.l1 + area.crossbar + area.l2 + area.dram_interface +
-                          area.io;
-    if (!gpu_.reference) return 1;
+    const double before = area_of(before_gpu_).total_mm2;
     return before > 0 ? area_of(gpu_).total_mm2 / before : of(&Design::registers);
   }
 
@@ -105,16 +102,41 @@ class Growth {
   }
 
  private:
-  const GpuConfig& gpu_;
+  const GpuConfig &gpu_, &before_gpu_;
   Design now_, before_;
 };
 
 double square(double value) { return value * value; }
 
+EnergyConfig energy_after(const Growth& growth, const GpuConfig& gpu) {
+  const ScalingConfig& laws = gpu.scaling;
+  const double in_sm = square(growth.of_voltage(&Design::sm_mhz));
+  EnergyConfig energy = gpu.energy;
+  energy.idle_watts *=
+      1 + laws.leakage_share * (growth.of_leakage() - 1) +
+      laws.clock_share * (growth.of_chip() * growth.of(&Design::sm_mhz) * in_sm - 1) +
+      laws.dram_share * (growth.of(&Design::dram_gb_per_s) - 1);
+  energy.busy_cycle *= in_sm;
+  energy.instruction *= in_sm;
+  energy.register_access *= in_sm * growth.of_access(growth.of(&Design::per_sub_core_registers));
+  energy.tensor_multiply_add *= in_sm;
+  energy.wavefront *= in_sm * growth.of(&Design::per_sm_banks) *
+                      growth.of_access(growth.of(&Design::per_sm_l1_bytes));
+  energy.l2_sector *= square(growth.of_voltage(&Design::l2_mhz)) *
+                      growth.of(&Design::per_sector_bytes) * growth.of_access(growth.of_chip());
+  return energy;
+}
+
+/// False for a coefficient that a description sets for its own design.
+bool is_inherited(const GpuConfig& gpu, double EnergyConfig::*coefficient) {
+  const GpuConfig& file = gpu.before_settings ? *gpu.before_settings : gpu;
+  return gpu.reference && file.energy.*coefficient == gpu.reference->energy.*coefficient;
+}
+
 }  // namespace
 
 Area area_of(const GpuConfig& gpu) {
-  const Growth growth(gpu);
+  const Growth growth(gpu, gpu.reference.get());
   const AreaConfig& keys = gpu.area;
   Area area{{
       {"schedulers",
@@ -139,27 +161,22 @@ Area area_of(const GpuConfig& gpu) {
 }
 
 EnergyConfig scaled_energy(const GpuConfig& gpu) {
-  const Growth growth(gpu);
-  const ScalingConfig& laws = gpu.scaling;
-  const double in_sm = square(growth.of_voltage(&Design::sm_mhz));
-  EnergyConfig energy = gpu.energy;
-  energy.idle_watts *=
-      1 + laws.leakage_share * (growth.of_leakage() - 1) +
-      laws.clock_share * (growth.of_chip() * growth.of(&Design::sm_mhz) * in_sm - 1) +
-      laws.dram_share * (growth.of(&Design::dram_gb_per_s) - 1);
-  energy.busy_cycle *= in_sm;
-  energy.instruction *= in_sm;
-  energy.register_access *= in_sm * growth.of_access(growth.of(&Design::per_sub_core_registers));
-  energy.tensor_multiply_add *= in_sm;
-  energy.wavefront *= in_sm * growth.of(&Design::per_sm_banks) *
-                      growth.of_access(growth.of(&Design::per_sm_l1_bytes));
-  energy.l2_sector *= square(growth.of_voltage(&Design::l2_mhz)) *
-                      growth.of(&Design::per_sector_bytes) * growth.of_access(growth.of_chip());
+  using Config = EnergyConfig;
+  const EnergyConfig inherited = energy_after(Growth(gpu, gpu.reference.get()), gpu);
+  EnergyConfig energy = energy_after(Growth(gpu, gpu.before_settings.get()), gpu);
+  for (const auto coefficient :
+       {&Config::idle_watts, &Config::busy_cycle, &Config::instruction, &Config::register_access,
+        &Config::tensor_multiply_add, &Config::wavefront, &Config::l2_sector}) {
+    if (is_inherited(gpu, coefficient)) energy.*coefficient = inherited.*coefficient;
+  }
   return energy;
 }
 
 double leakage_watts(const GpuConfig& gpu) {
-  return gpu.energy.idle_watts * gpu.scaling.leakage_share * Growth(gpu).of_leakage();
+  const Growth growth(
+      gpu,
+      (is_inherited(gpu, &EnergyConfig::idle_watts) ? gpu.reference : gpu.before_settings).get());
+  return gpu.energy.idle_watts * gpu.scaling.leakage_share * growth.of_leakage();
 }
 
 }  // namespace hgemmsim

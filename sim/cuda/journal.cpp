@@ -75,6 +75,37 @@ double host_time(const Journal& journal) {
   return total;
 }
 
+/// The tasks of one kernel, or of one kind.
+struct SummaryRow {
+  std::string name;
+  std::uint64_t count = 0, timed = 0;
+  double time = 0;
+  bool has_estimate = false;
+};
+
+/// The rows, with the largest total time first.
+std::vector<SummaryRow> summary_rows(const Journal& journal) {
+  std::map<std::string, SummaryRow> by_name;
+  for (const ProcessRecord& process : journal.processes) {
+    for (const Timeline::Entry& entry : process.tasks) {
+      const Task& task = entry.task;
+      if (task.kind == Task::Kind::marker) continue;
+      const LaunchRecord* launch = task.launch != 0 ? &journal.launches[task.launch - 1] : nullptr;
+      SummaryRow& row = by_name[launch != nullptr ? launch->kernel : task.name];
+      row.name = task.name;
+      ++row.count;
+      row.timed += launch != nullptr && launch->effort == Effort::timed ? 1 : 0;
+      row.has_estimate |= launch != nullptr && (launch->is_estimate || launch->has_typical_values);
+      row.time += task.latency + entry.end - entry.start;
+    }
+  }
+  std::vector<SummaryRow> rows;
+  rows.reserve(by_name.size());
+  for (const auto& [name, row] : by_name) rows.push_back(row);
+  std::ranges::stable_sort(rows, std::greater{}, &SummaryRow::time);
+  return rows;
+}
+
 Json task_details(const Task& task) {
   Json details = {{"kind", kTaskKindNames[static_cast<int>(task.kind)]}};
   details["gpu"] = task.gpu;
@@ -170,32 +201,8 @@ std::string launch_name(std::uint64_t number, const std::string& mangled_name) {
 }
 
 std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
-  struct Row {
-    std::string name;
-    std::uint64_t count = 0, timed = 0;
-    double time = 0;
-    bool has_estimate = false;
-  };
-  std::map<std::string, Row> by_name;
-  for (const ProcessRecord& process : journal.processes) {
-    for (const Timeline::Entry& entry : process.tasks) {
-      const Task& task = entry.task;
-      if (task.kind == Task::Kind::marker) continue;
-      const LaunchRecord* launch = task.launch != 0 ? &journal.launches[task.launch - 1] : nullptr;
-      Row& row = by_name[launch != nullptr ? launch->kernel : task.name];
-      row.name = task.name;
-      ++row.count;
-      row.timed += launch != nullptr && launch->effort == Effort::timed ? 1 : 0;
-      row.has_estimate |= launch != nullptr && (launch->is_estimate || launch->has_typical_values);
-      row.time += task.latency + entry.end - entry.start;
-    }
-  }
-  std::vector<Row> rows;
-  rows.reserve(by_name.size());
-  for (const auto& [name, row] : by_name) rows.push_back(row);
-  std::ranges::stable_sort(rows, std::greater{}, &Row::time);
-
-  const bool has_estimate = std::ranges::any_of(rows, &Row::has_estimate);
+  const std::vector<SummaryRow> rows = summary_rows(journal);
+  const bool has_estimate = std::ranges::any_of(rows, &SummaryRow::has_estimate);
   std::string text = fmt::format(
       "The program took {}{} on {}, without its own computing.\n",
       has_estimate ? "an estimated " : "", duration(host_time(journal)),
@@ -205,14 +212,14 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
                         duration(journal.processes[process].host_us));
   std::size_t width = 0;
   double total = 0;
-  for (const Row& row : rows) {
+  for (const SummaryRow& row : rows) {
     width = std::max(width, row.name.size());
     total += row.time;
   }
   constexpr const char* kRow = "  {:<{}} {:>7} {:>9} {:>11} {:>11} {:>6}{}\n";
   if (!rows.empty())
     text += fmt::format(kRow, "", width, "Count", "Simulated", "Each", "In all", "Share", "");
-  for (const Row& row : rows) {
+  for (const SummaryRow& row : rows) {
     text += fmt::format(kRow, row.name, width, with_commas(row.count),
                         row.timed != 0 ? with_commas(row.timed) : "",
                         duration(row.time / row.count), duration(row.time),
@@ -221,7 +228,8 @@ std::string text_summary(const Journal& journal, const GpuConfig& gpu) {
   }
   if (std::ranges::any_of(journal.launches, is_blas_kernel, &LaunchRecord::kernel))
     text += fmt::format("hgemmsim_blas_*: {}\n", kBlasNote);
-  if (by_name.contains("Page faults") || by_name.contains("Page faults of the host"))
+  if (std::ranges::any_of(
+          rows, [](const SummaryRow& row) { return row.name.starts_with("Page faults"); }))
     text +=
         "The times of page faults follow published figures, and were not measured by this "
         "project.\n";

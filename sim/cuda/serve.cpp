@@ -185,6 +185,7 @@ Journal serve_sharing_programs(const std::vector<SharingProgram>& programs, Shar
   if (sharing == Sharing::time_slices) engines->slice_time(options.gpu.sharing);
   std::deque<Tenant> tenants;
   std::vector<Timeline*> running;
+  running.reserve(programs.size());
   for (const SharingProgram& one : programs)
     running.push_back(
         &tenants.emplace_back(one, options, journal, engines, tenants.size()).timeline);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "sim/base/text.hpp"
 #include "sim/config/key_value.hpp"
 #include "sim/config/scheduler_policy.hpp"
 #include "sim/isa/operand_access.hpp"
@@ -177,7 +178,12 @@ class KeyReview {
                     fmt::format("the load on {} is {}, and on {} only {}", busiest.title,
                                 percent(busiest.busy), unit->title, percent(unit->busy)));
     }
-    if (unit->busy > kNearlyIdle) return std::nullopt;
+    // A description of a whole GPU has many units that one kernel leaves idle.
+    const auto sets_it = [&](const std::string& setting) {
+      return to_lower(setting).starts_with(key_.name);
+    };
+    if (unit->busy > kNearlyIdle || std::ranges::none_of(report_.settings, sets_it))
+      return std::nullopt;
     return KeyNote{key_.name, fmt::format("is unlikely to gain more: the load on {} is only {}",
                                           unit->title, percent(unit->busy))};
   }

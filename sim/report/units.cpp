@@ -52,7 +52,7 @@ std::vector<UnitLoad> unit_loads(const Statistics& statistics) {
     units.push_back(pipe_load(static_cast<Pipe>(pipe), busy.pipes[pipe]));
   units.insert(
       units.end(),
-      {{"mma_operands", "the path from the registers to the tensor cores",
+      {{"mma_operands", "the tensor cores' path from the registers",
         "tensor.operand_bytes_per_cycle", Group::tensor_rate, tensor, busy.tensor_operands},
        {"register_banks", "the register banks", "sm.register_banks", Group::register_banks,
         instructions, busy.register_banks},

@@ -128,6 +128,27 @@ bool Paging::needs_fault(const PageAccess& access, int gpu) {
   return access.writes ? page.holders != bit(gpu) : (page.holders & bit(gpu)) == 0;
 }
 
+struct Paging::FaultBatch {
+  std::set<std::pair<Address, int>> faults;  ///< The page and the SM.
+  std::map<Address, bool> is_written;        ///< For each page.
+};
+
+bool Paging::run_warp(const std::vector<PageAccess>& accesses, std::size_t& next, int gpu, int sm,
+                      FaultBatch& batch) {
+  bool is_stalled = false;
+  for (; next < accesses.size() && (!is_stalled || accesses[next].with_previous); ++next) {
+    const PageAccess& access = accesses[next];
+    if (!needs_fault(access, gpu)) continue;
+    if (std::ssize(batch.faults) >= gpu_.paging.batch_faults &&
+        !batch.faults.contains({access.address, sm}))
+      return true;
+    batch.faults.emplace(access.address, sm);
+    batch.is_written[access.address] |= access.writes;
+    is_stalled = true;
+  }
+  return is_stalled;
+}
+
 // Each resident warp runs until an instruction of its faults. The driver serves one batch of those
 // faults, and the warps go on. An SM sends one fault for all its warps that miss the same page.
 Task Paging::serve_kernel(const PageLog& log, int gpu, std::uint64_t resident_blocks) {
@@ -144,38 +165,23 @@ Task Paging::serve_kernel(const PageLog& log, int gpu, std::uint64_t resident_bl
   std::vector<Slot> slots(std::min<std::uint64_t>(resident_blocks, log.size()));
   std::ranges::generate(slots, next_block);
 
-  std::set<std::pair<Address, int>> faults;  // The page and the SM.
-  std::map<Address, bool> batch;             // Whether each page is written.
-  // Returns whether the warp has accesses left. It passes those whose faults are in the batch.
-  const auto run_warp = [&](const std::vector<PageAccess>& accesses, std::size_t& next, int sm) {
-    bool is_stalled = false;
-    for (; next < accesses.size() && (!is_stalled || accesses[next].with_previous); ++next) {
-      const PageAccess& access = accesses[next];
-      if (!needs_fault(access, gpu)) continue;
-      if (std::ssize(faults) >= gpu_.paging.batch_faults && !faults.contains({access.address, sm}))
-        return true;
-      faults.emplace(access.address, sm);
-      batch[access.address] |= access.writes;
-      is_stalled = true;
-    }
-    return is_stalled;
-  };
-  do {
-    faults.clear();
-    batch.clear();
+  while (true) {
+    FaultBatch batch;
     for (std::size_t index = 0; index < slots.size(); ++index) {
       for (Slot& slot = slots[index]; !slot.next_access.empty(); slot = next_block()) {
         bool is_running = false;
         for (std::size_t warp = 0; warp < slot.next_access.size(); ++warp)
-          is_running |=
-              run_warp(log[slot.block][warp], slot.next_access[warp], index % gpu_.sm.count);
+          is_running |= run_warp(log[slot.block][warp], slot.next_access[warp], gpu,
+                                 index % gpu_.sm.count, batch);
         if (is_running) break;
       }
     }
-    task.faults += faults.size();
-    task.fault_batches += faults.empty() ? 0 : 1;
-    for (const auto& [address, writes] : batch) serve_fault(place_of(address), gpu, writes, task);
-  } while (!faults.empty());
+    if (batch.faults.empty()) break;
+    task.faults += batch.faults.size();
+    ++task.fault_batches;
+    for (const auto& [address, writes] : batch.is_written)
+      serve_fault(place_of(address), gpu, writes, task);
+  }
   return task.faults == 0 ? Task{} : finished(std::move(task), "Page faults");
 }
 

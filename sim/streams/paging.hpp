@@ -94,6 +94,11 @@ class Paging {
   void for_each_page(Address address, std::uint64_t bytes, Visit visit);
   static bool is_mapped_remotely(const Page& page, int gpu);
   bool needs_fault(const PageAccess& access, int gpu);
+  struct FaultBatch;
+  /// Advances `next` past a warp's accesses, up to and including those whose faults join the batch.
+  /// Returns whether the warp has stalled.
+  bool run_warp(const std::vector<PageAccess>& accesses, std::size_t& next, int gpu, int sm,
+                FaultBatch& batch);
 
   // These add the time and the bytes of their transfers to `task`.
   void serve_fault(const Place& place, int processor, bool writes, Task& task);

@@ -48,7 +48,7 @@ class TextPrinter {
 
   void print_warp(WarpId id) {
     constexpr std::size_t kPieceBytes = 64 << 10;
-    const LaneMask lanes = static_cast<LaneMask>(trace_.header().launch.lanes_of(id.warp));
+    const auto lanes = static_cast<LaneMask>(trace_.header().launch.lanes_of(id.warp));
     const std::unique_ptr<WarpReader> reader = trace_.open_warp(id);
     text_ += fmt::format("\nwarp {} block {}\n", id.warp, id.block);
     do {

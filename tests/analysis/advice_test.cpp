@@ -195,7 +195,7 @@ TEST_F(Advice, EachStallHasARemedyThatShortensIt) {
   expect_gain("stall", "Sleep for less", 1, {20, "nanosleep 1000"}, {20, "nanosleep 250"});
   expect_gain("stall", "more between barriers", 8, {1000, sum + "bar.sync 0"},
               {125, times(8, kSum) + "bar.sync 0"});
-  expect_gain("stall", "Unroll less", 1, {1, times(1000, four_sums)}, {250, times(4, four_sums)});
+  expect_gain("bound", "Unroll less", 1, {1, times(1000, four_sums)}, {250, times(4, four_sums)});
   // A full queue comes with a busy unit, whose finding has the rest of the gain.
   const std::string wide =
       "st.global.u32 [r20.b64], {r0..r3}; at=0x100000+16*lane+512*warp+16384*block";
@@ -222,7 +222,7 @@ TEST_F(Advice, IsNotGivenWhereNothingCouldFollowIt) {
   EXPECT_EQ(advice_for(profile({"lessons/textbook"}), "stall"), "");
   const Json findings =
       profile({"lessons/two-of-four", "--set", "sm.count=1", "--set", "sm.gpcs=1"})["findings"];
-  EXPECT_EQ(findings.back()["title"], "Bound by the tensor cores");
+  EXPECT_EQ(findings.back()["title"], "Bound by the tensor cores' path from the registers");
   EXPECT_EQ(findings.back()["advice"], Json::array());
 }
 

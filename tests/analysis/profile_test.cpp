@@ -151,8 +151,8 @@ TEST_F(Views, ATimelineHoldsEveryCycleOfItsWarpsAndUnits) {
   for (const auto& [reason, each] : report["warp_stalls"].items())
     EXPECT_NEAR(cycles[reason], each.get<double>() * issued, 0.01) << reason;
   const double sm_cycles = 132 * report["active_cycles"].get<double>();
-  EXPECT_NEAR(cycles["tensor cores 0"], report["utilisation"]["tensor"].get<double>() * sm_cycles,
-              1);
+  EXPECT_NEAR(cycles["tensor cores 0"],
+              report["utilisation"]["mma_operands"].get<double>() * sm_cycles, 1);
   EXPECT_NEAR(cycles["banks"] / (report["utilisation"]["l1_and_shared"].get<double>() * sm_cycles),
               1, 0.05);
   EXPECT_GT(cycles["copies"], 0);

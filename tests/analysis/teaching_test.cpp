@@ -27,8 +27,8 @@ TEST_F(Teaching, TheLadderIsRightAsWrittenAndNoFaster) {
     const Words run = {rung, "--mnk", "128,128,64", "--isa", "ptx"};
     const Json written = report_of(run + Words{"--as-written"});
     EXPECT_EQ(written["check"]["verdict"], "correct") << rung;
-    EXPECT_GT(written["counters"]["warp_instructions"],
-              report_of(run)["counters"]["warp_instructions"]);
+    EXPECT_GT(written["counters"]["warp_instructions"].get<double>(),
+              report_of(run)["counters"]["warp_instructions"].get<double>());
   }
 }
 

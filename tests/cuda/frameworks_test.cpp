@@ -45,7 +45,7 @@ TEST_F(Frameworks, TritonTunesAndLaunchesAKernel) {
              python, source("tests/cuda/programs/triton_launch.py")});
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_THAT(outcome.output, testing::MatchesRegex(".'block': 256. True\n.*cpu tensor.*"));
-  EXPECT_THAT(outcome.errors, testing::ContainsRegex("triple +3 .* 100.0%"));
+  EXPECT_THAT(outcome.errors, testing::ContainsRegex("triple +3 +3 "));
   EXPECT_THAT(outcome.errors, testing::Not(testing::HasSubstr("Occupancy")));
 }
 

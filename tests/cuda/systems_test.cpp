@@ -37,7 +37,7 @@ class Systems : public WholeProgram {
 TEST_F(Systems, ManagedMemoryFollowsItsAdvice) {
   for (const std::string mode : {"prefetch", "read-mostly", "on-host", "demand"}) {
     for (const auto& [name, rate] : printed({"--gpu", "v100", example("managed"), mode, "4"}))
-      expect_shown(mode + " " + name, rate);
+      expect_shown(fmt::format("{} {}", mode, name), rate);
   }
   expect_on_timeline("Page faults of the host");
   expect_on_timeline("\"batches\"");

@@ -3,6 +3,7 @@
 import base64
 import csv
 import json
+import os
 import re
 import subprocess
 import zlib
@@ -94,8 +95,10 @@ def tab_to(page, name):
 
 
 def test_every_command_of_the_lessons_has_the_native_answer(page, tmp_path):
-    """Chromium takes the odd lessons and Firefox the even ones: both run the same module."""
-    for lesson in LESSONS[page.driver.name == "firefox" :: 2]:
+    """Both browsers run the same module, so they divide the lessons. With HGEMMSIM_THOROUGH, they
+    take all of them, and otherwise half."""
+    step = 2 if os.environ.get("HGEMMSIM_THOROUGH") else 4
+    for lesson in LESSONS[step - 1 if page.driver.name == "firefox" else 0 :: step]:
         page.load(f"page=docs/lessons/{lesson.name}")
         page.evaluate("for (const one of document.querySelectorAll('details')) one.open = true")
         commands = re.findall(r"(?m)^hgemmsim .*", lesson.read_text())

@@ -38,7 +38,7 @@ class Matrices : public testing::Test {
       const int row = i / matrix.columns;
       const int column = i % matrix.columns;
       ASSERT_EQ(matrix.at(row, column).bits,
-                transposed ? stored(buffer, column, row) : stored(buffer, first_row + row, column))
+                stored(buffer, transposed ? column : first_row + row, transposed ? row : column))
           << matrix.name << "[" << row << "][" << column << "]";
     }
   }

@@ -10,6 +10,7 @@ namespace {
 /// 400 W above idle at 1,000 MHz, and power that follows the square of the clock.
 GpuConfig limited_gpu(const std::string& setting = "power.limit=500") {
   return load_gpu("h100", {"clocks.sm=1000", "energy.idle_power=100", "power.limit=500",
+                           "scaling.clock_share=0", "scaling.leakage_share=0",
                            "power.voltage_exponent=1", "power.tensor_limit=0.6", setting});
 }
 

@@ -137,7 +137,8 @@ TEST(KeyNotes, SayWhyAKeyDoesNothingAndAreRight) {
            {"h100", "wmma", "dram.bus_width=2x", "unlikely to gain more", false}}) {
     SCOPED_TRACE(setting);
     const Probe probe{kernel, "128x128x64"};
-    const Report report = run_probe(probe, load_gpu(gpu, {setting}), 1).report;
+    Report report = run_probe(probe, load_gpu(gpu, {setting}), 1).report;
+    report.settings = {setting};
     const std::vector<KeyNote> notes = key_notes(report);
     ASSERT_EQ(notes.size(), 1);
     EXPECT_THAT(notes[0].text, testing::HasSubstr(words));

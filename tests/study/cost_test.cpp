@@ -64,6 +64,14 @@ TEST(ScaledEnergy, FollowsVoltageClockAndSize) {
 
 using CostStudy = Cli;
 
+TEST_F(CostStudy, AFileKeepsTheCoefficientsThatItSetsItself) {
+  write_file(path("own.yaml"), "extends: h100\nclocks.sm: 2x\nenergy.instruction: 50");
+  const EnergyConfig own = scaled_energy(load_gpu(path("own.yaml")));
+  EXPECT_EQ(own.instruction, 50);
+  EXPECT_EQ(own.wavefront, energy_with({"clocks.sm=2x"}).wavefront);
+  EXPECT_GT(scaled_energy(load_gpu(path("own.yaml"), {"clocks.sm=2x"})).instruction, 100);
+}
+
 TEST_F(CostStudy, AGpuSaysWhichCoefficientsItLacks) {
   const Words run = {"run", "wmma", "--mnk", "64", "--gpu", "v100"};
   EXPECT_THAT(output_of(run), testing::HasSubstr("v100 has no energy coefficients"));

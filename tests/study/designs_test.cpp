@@ -169,7 +169,7 @@ TEST_F(WarpSize, ChangesNoResult) {
     const RunResult usual = execute(kernel, params, {"sm.count=2"});
     for (const char* model : {"sm.divergence=stack", "sm.divergence=independent"}) {
       for (const char* size : {"sm.warp_size=16", "sm.warp_size=64"}) {
-        SCOPED_TRACE(kernel + " " + size + " " + model);
+        SCOPED_TRACE(fmt::format("{} {} {}", kernel, size, model));
         const RunResult run = execute(kernel, params, {"sm.count=2", size, model});
         EXPECT_FALSE(run.report.has_hazards());
         EXPECT_EQ(run.report.statistics.counters.enabled_thread_instructions,

@@ -11,6 +11,7 @@
 #include "sim/config/key_value.hpp"
 #include "sim/config/load_config.hpp"
 #include "tests/study/key_probes.hpp"
+#include "tests/thorough.hpp"
 
 namespace hgemmsim {
 namespace {
@@ -60,6 +61,8 @@ class KeyDirection : public testing::TestWithParam<Probe> {
 };
 
 TEST_P(KeyDirection, HoldsOverEachKeysWholeRange) {
+  if (!GetParam().shape.empty() && !thorough())
+    GTEST_SKIP() << "a whole kernel runs with HGEMMSIM_THOROUGH=1";
   ASSERT_TRUE(time_us_with({}));
   for (const Key& key : keys) {
     double longest = 0;

@@ -145,6 +145,7 @@ TEST_F(StudyFiles, MistakesInAStudyNameTheirLine) {
 TEST(StudyExamples, AllPlan) {
   for (const auto& entry :
        std::filesystem::directory_iterator(data_folder() / "configs/what-if/studies")) {
+    if (entry.path().extension() != ".yaml") continue;
     const Plan plan = make_plan(read_study(entry.path()));
     EXPECT_GE(SweepTable(plan).plan().points.size(), 10) << entry.path();
   }

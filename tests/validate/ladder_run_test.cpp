@@ -10,6 +10,11 @@ namespace {
 /// Checks the product on both readers, and that they give the same bits.
 void expect_right_product(const Workload& workload, const GpuConfig& gpu) {
   SCOPED_TRACE(workload.name + " " + workload.params_text());
+  if (gpu.datapath.tensor.units == 0 &&
+      load_kernel_text(workload, gpu, Isa::ptx).text.find("wmma.") != std::string::npos) {
+    EXPECT_THROW(Session(gpu).run({workload}), InputError);
+    return;
+  }
   const RunResult from_ptx = Session(gpu).run({workload, {.isa = Isa::ptx}});
   EXPECT_TRUE(from_ptx.report.check->passed) << from_ptx.report.check->summary();
   if (!gpu.isa.takes_sass()) return;

@@ -16,7 +16,8 @@ void assign_each(const std::vector<std::string>& texts, const std::string& optio
                  std::map<std::string, std::string>& values) {
   for (const std::string& text : texts) {
     const std::size_t equals = text.find('=');
-    if (equals == std::string::npos) throw InputError({option + " " + text}, "expected NAME=VALUE");
+    if (equals == std::string::npos)
+      throw InputError({fmt::format("{} {}", option, text)}, "expected NAME=VALUE");
     values[std::string(trim(text.substr(0, equals)))] = trim(text.substr(equals + 1));
   }
 }

@@ -91,7 +91,6 @@ ExitStatus energy_command(CommandLine& line) {
       text += fmt::format("  {}: {:.4g} {}\n", term.name, coefficients.*term.coefficient,
                           is_idle ? "W  # measured" : "pJ  # fitted");
     }
-    text += "scaling:\n  reference: self  # assumed: the coefficients are this design's own\n";
   }
   print_result(text);
   return limit && mean > *limit ? ExitStatus::failed : ExitStatus::done;
