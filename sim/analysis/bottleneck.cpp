@@ -104,11 +104,11 @@ Bottleneck find_bottleneck(const Report& report) {
   std::vector<Bottleneck> candidates =
       latency_candidates(report, std::sqrt(1 - units.front().busy));
   for (const UnitLoad& unit : units) {
-    // No other resource can take the time below that of the busiest unit.
-    const double most = unit.resource == units.front().resource ? 1 : 1 - units.front().busy;
+    // The further a unit's load lies below the busiest unit's, the more of its work that one hides.
+    const double unhidden = share(unit.busy, units.front().busy);
     candidates.push_back({unit.resource,
                           fmt::format("the load on {} is {}", unit.title, percent(unit.busy)),
-                          std::min(most, critical_share(unit) * unit.busy / 2)});
+                          unhidden * critical_share(unit) * unit.busy / 2});
   }
   const double overhead = share(launch_overhead_us(report.gpu), report.statistics.time_us);
   for (Bottleneck& candidate : candidates) candidate.gain *= 1 - overhead;
