@@ -91,8 +91,9 @@ int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, Lane
 }
 
 [[gnu::noinline]] void CopySplitter::analyse() {
-  const unsigned half_sector = geometry_.sector_bytes() / 2;
-  const unsigned last_sector = geometry_.sectors() - 1;
+  const LineGeometry geometry = geometry_;  // A copy stays in registers across the stores below.
+  const unsigned half_sector = geometry.sector_bytes() / 2;
+  const unsigned last_sector = geometry.sectors() - 1;
   struct Route {
     std::uint64_t from_line, to_line;
     unsigned swap, written;
@@ -103,10 +104,10 @@ int CopySplitter::split(const LaneAddresses& from, const LaneAddresses& to, Lane
   requests_.clear();
   sectors_ = 0;
   for_each_bit(lanes_, [&](int lane) {
-    const unsigned source = geometry_.sector_of(from_[lane]);
-    const unsigned target = geometry_.sector_of(to_[lane]);
+    const unsigned source = geometry.sector_of(from_[lane]);
+    const unsigned target = geometry.sector_of(to_[lane]);
     const Route own{
-        geometry_.line_of(from_[lane]), geometry_.line_of(to_[lane]),
+        geometry.line_of(from_[lane]), geometry.line_of(to_[lane]),
         static_cast<unsigned>(from_[lane] ^ to_[lane]) & half_sector, 0,
         1U << ((target - source) & last_sector) | 1U << (kSectorsPerLine + (target ^ source))};
     std::size_t chosen = requests_.size();
