@@ -36,6 +36,13 @@ def page(request, site, tmp_path_factory):
     page.driver.quit()
 
 
+@pytest.fixture
+def one_browser(page):
+    """For what does not depend on the browser, which Firefox runs only with HGEMMSIM_THOROUGH."""
+    if page.driver.name == "firefox" and not os.environ.get("HGEMMSIM_THOROUGH"):
+        pytest.skip("it runs with HGEMMSIM_THOROUGH=1")
+
+
 def native(tmp_path, request):
     (tmp_path / "request.json").write_text(json.dumps(request))
     return json.loads(
@@ -140,6 +147,7 @@ def test_every_command_of_the_lessons_has_the_native_answer(page, tmp_path):
         page.evaluate(broken)
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_every_kind_of_kernel_has_the_native_cycles_and_bits(page, tmp_path):
     page.load()
     sizes = {"M": "256", "N": "256", "K": "128"}
@@ -199,6 +207,7 @@ def test_every_view_takes_its_controls_and_fits(page):
     page.resize(1440, 900)
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_errors_conflicts_and_races_show_on_their_lines(page):
     page.load(link({"input": "lessons/transpose", "params": {"N": "64"}, "checks": "races"}))
     [(line, message)] = marks(page)
@@ -306,6 +315,7 @@ def test_a_challenge_is_solved_and_handed_in_by_keyboard_alone(page):
     assert page.find(".prediction").get_attribute("value") == "all in bank 0"
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_only_the_students_own_runs_are_answers_and_they_resume(page):
     saved = (
         "return [lab.answers.saved.solved.transpose, lab.answers.saved.attempts.transpose?.params]"
@@ -326,6 +336,7 @@ def test_only_the_students_own_runs_are_answers_and_they_resume(page):
     assert page.evaluate(saved) == [False, {"N": "256", "SWIZZLE": "3"}]
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_the_form_shows_what_runs(page):
     page.load(link({"input": "lessons/transpose", "params": {"N": "64"}}))
     page.click("transpose.yaml")
@@ -347,6 +358,7 @@ def test_the_form_shows_what_runs(page):
     assert page.find("[data-focus='param PITCH']").get_attribute("value") == "33"
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_back_returns_to_the_place_in_a_lesson(page):
     page.load("page=docs/lessons/04-divergence.md")
     page.evaluate("scrollTo({ top: 900, behavior: 'instant' }); location.hash = 'page=answers'")
@@ -355,6 +367,7 @@ def test_back_returns_to_the_place_in_a_lesson(page):
     WebDriverWait(page.driver, 5).until(lambda _: page.evaluate("return scrollY") == 900)
 
 
+@pytest.mark.usefixtures("one_browser")
 def test_cuda_is_compiled_only_by_the_local_server_and_only_on_request(page, served):
     if "key=" not in served:
         pytest.skip("it needs nvcc")
